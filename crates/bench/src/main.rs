@@ -1,0 +1,3 @@
+//! Benchmarks and training for nearlore
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! A private, explainable memory and recommender on the command line
+
+fn main() {}

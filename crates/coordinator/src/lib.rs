@@ -1,0 +1,1 @@
+//! The server that tallies what nearlore devices share and publishes noisy snapshots

@@ -1,0 +1,1 @@
+//! Beliefs, ranking and the privacy filter of nearlore, free of I/O

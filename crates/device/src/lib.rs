@@ -1,0 +1,1 @@
+//! A private memory of an app's user that stays on the device

@@ -1,0 +1,1 @@
+//! Readers for the catalogue and history files that people bring to nearlore

@@ -1,0 +1,1 @@
+//! The quantized language model and the embedder of nearlore

@@ -1,0 +1,1 @@
+//! What nearlore devices and coordinators say to each other

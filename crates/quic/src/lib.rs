@@ -1,0 +1,1 @@
+//! The QUIC transport between nearlore devices and their coordinator

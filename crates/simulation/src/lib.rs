@@ -1,0 +1,1 @@
+//! Whole nearlore federations in one process
