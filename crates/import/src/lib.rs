@@ -1,1 +1,38 @@
-//! Readers for the catalogue and history files that people bring to nearlore
+//! Readers for the catalogue and history files that people bring to nearlore.
+//!
+//! CSV, TSV, semicolon-separated text, JSON Lines and JSON arrays all read alike, however they
+//! were saved. A broken row is skipped with a reason, and a file that cannot be understood is an
+//! [`Error`]. Reasons and errors quote a little of the file: they are for its owner, not for logs.
+//!
+//! ```
+//! use nearlore_import::{HistoryOptions, read_history};
+//!
+//! let file = b"Item ID;Rating\r\ndune;4,5\r\nalien;superb\r\n";
+//! let history = read_history(file, &HistoryOptions::default())?;
+//! assert_eq!(history.rows[0].rating, Some(0.9));
+//! assert_eq!(history.skipped[0].line, 3);
+//! # Ok::<(), nearlore_import::Error>(())
+//! ```
+
+mod catalog;
+mod cell;
+mod encoding;
+mod error;
+mod file;
+mod history;
+mod limits;
+mod rating;
+mod table;
+mod time;
+
+pub use catalog::{CatalogRow, read_catalog};
+pub use error::Error;
+pub use file::read_file;
+pub use history::{HistoryOptions, HistoryRow, read_history};
+pub use limits::{
+    MAX_DESCRIPTION_BYTES, MAX_FILE_BYTES, MAX_ID_BYTES, MAX_SKIPPED_ROWS, MAX_TAG_BYTES, MAX_TAGS,
+    MAX_TITLE_BYTES,
+};
+pub use rating::{Rating, parse_rating};
+pub use table::{Skipped, Table};
+pub use time::{DateOrder, parse_time};

@@ -1,0 +1,127 @@
+//! What a cell's text means, whichever table it is in. An `Err` is the reason to skip its row.
+
+use crate::{MAX_ID_BYTES, error::Quoted};
+
+/// The cell without the padding and the `="…"` wrapping that spreadsheets add.
+pub(crate) fn clean(cell: &str) -> &str {
+    let cell = cell.trim_matches(is_padding);
+    let wrapped = cell
+        .strip_prefix("=\"")
+        .and_then(|rest| rest.strip_suffix('"'));
+    wrapped.map_or(cell, |inner| inner.trim_matches(is_padding))
+}
+
+/// White space, invisible marks from pasted text, and the end-of-file byte of DOS.
+pub(crate) fn is_padding(c: char) -> bool {
+    c.is_whitespace()
+        || matches!(
+            c,
+            '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{1a}'
+        )
+}
+
+/// The cell, unless it is empty or holds what people and programs write for "no value".
+pub(crate) fn value(cell: &str) -> Option<&str> {
+    let typed = matches!(cell, "NA" | "n/a" | "None" | "-" | "–" | "—");
+    (!typed && !is_null(cell)).then_some(cell)
+}
+
+/// The marks for "no value" that are unlikely to be anyone's id.
+fn is_null(cell: &str) -> bool {
+    matches!(
+        cell,
+        "" | "NULL" | "null" | "\\N" | "NaN" | "nan" | "N/A" | "#N/A" | "#REF!"
+    )
+}
+
+/// An id, as it was before a spreadsheet took it for a number.
+pub(crate) fn id(column: &str, cell: &str) -> Result<Option<String>, String> {
+    if is_null(cell) {
+        return Ok(None);
+    }
+    within(column, cell, MAX_ID_BYTES)?;
+    if cell.contains(char::is_control) {
+        return Err(format!(
+            "{column} {} holds a control character; remove it",
+            Quoted(cell)
+        ));
+    }
+    let id = match cell.split_once(['.', ',']) {
+        // Three zeros could be a thousand.
+        Some((whole, "0" | "00")) if is_digits(whole) => whole,
+        _ => cell
+            .strip_prefix('\'')
+            .filter(|rest| is_digits(rest))
+            .unwrap_or(cell),
+    };
+    if scientific_digits(id).is_some() {
+        return Err(rounded(column, cell));
+    }
+    Ok(Some(id.to_owned()))
+}
+
+/// An item's id, without which a row means nothing.
+pub(crate) fn item_id(cell: &str) -> Result<String, String> {
+    id("item_id", cell)?.ok_or_else(|| "the row has no item_id; fill it in".to_owned())
+}
+
+/// How many digits are left of a number that a spreadsheet shows as `9.78E+12`.
+pub(crate) fn scientific_digits(cell: &str) -> Option<usize> {
+    let (mantissa, exponent) = cell.split_once('+')?;
+    let mantissa = mantissa.strip_suffix(['E', 'e'])?;
+    (is_digits(exponent) && decimal(mantissa).is_some())
+        .then(|| mantissa.bytes().filter(u8::is_ascii_digit).count())
+}
+
+pub(crate) fn rounded(column: &str, cell: &str) -> String {
+    format!(
+        "{column} {} lost digits in a spreadsheet; export the original again with the column as text",
+        Quoted(cell)
+    )
+}
+
+/// A number of zero or more, with a decimal point or a decimal comma.
+pub(crate) fn decimal(text: &str) -> Option<f64> {
+    if !text
+        .bytes()
+        .all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
+    {
+        return None;
+    }
+    let number = text.parse().or_else(|_| text.replace(',', ".").parse());
+    number.ok().filter(|number: &f64| number.is_finite())
+}
+
+/// A yes or a no. An empty cell is a no.
+pub(crate) fn flag(column: &str, cell: &str) -> Result<bool, String> {
+    match value(cell).unwrap_or("no").to_lowercase().as_str() {
+        "yes" | "y" | "true" | "t" | "1" | "1.0" | "x" | "✓" | "ja" | "wahr" | "oui" | "vrai" => {
+            Ok(true)
+        }
+        "no" | "n" | "false" | "f" | "0" | "0.0" | "nein" | "falsch" | "non" | "faux" => Ok(false),
+        _ => Err(format!("{column} is {}; write yes or no", Quoted(cell))),
+    }
+}
+
+/// Text on one line, so that printing it cannot break a list or steer a terminal.
+pub(crate) fn one_line(cell: &str) -> String {
+    let words = cell.split(|c: char| c.is_whitespace() || c.is_control());
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub(crate) fn within(column: &str, cell: &str, limit: usize) -> Result<(), String> {
+    if cell.len() > limit {
+        return Err(format!(
+            "{column} {} is over {limit} bytes long; shorten it",
+            Quoted(cell)
+        ));
+    }
+    Ok(())
+}
+
+pub(crate) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -1,0 +1,121 @@
+//! Why a file or a value cannot be read.
+
+use std::{fmt, io, path::PathBuf};
+
+use crate::{MAX_FILE_BYTES, MAX_SKIPPED_ROWS};
+
+/// Why a whole file, or a value on the command line, cannot be read.
+///
+/// Each message is one line that names the cause and the way out.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Nothing exists at the path.
+    #[error("there is no file at {0:?}; check the name and the folder")]
+    NotFound(PathBuf),
+    /// The path names a folder.
+    #[error("{0:?} is a folder; name a file inside it")]
+    Folder(PathBuf),
+    /// The system refused to read the file.
+    #[error("cannot read {path:?}: {cause}; check that the file is readable")]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file is over [`MAX_FILE_BYTES`].
+    #[error("the file is larger than {} MiB; split it into smaller files", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    /// The file holds nothing but white space.
+    #[error("the file is empty; it needs a header row that names the columns, then the rows")]
+    Empty,
+    /// The file is not a table in readable text.
+    #[error("the file is {kind}; {remedy}")]
+    Unsupported {
+        /// What the file looks like.
+        kind: &'static str,
+        /// How to get a readable file from it.
+        remedy: &'static str,
+    },
+    /// A required column is absent.
+    #[error(
+        "the file has no {column} column (line {line} has {found}); \
+         add a header row that names it, or rename a column to {column}"
+    )]
+    MissingColumn {
+        /// The column's usual name.
+        column: &'static str,
+        /// The line that looks most like a header.
+        line: u64,
+        /// The names on that line, quoted.
+        found: String,
+    },
+    /// Two columns have the same name.
+    #[error("line {line} has two {column} columns; rename or remove one")]
+    RepeatedColumn {
+        /// The column's usual name.
+        column: &'static str,
+        /// The header's line.
+        line: u64,
+    },
+    /// A JSON array is damaged, so that the rows after the damage cannot be found.
+    #[error("line {line} is not valid JSON: {cause}; correct it or export the file again")]
+    Json {
+        /// Where the damage is.
+        line: u64,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// More than [`MAX_SKIPPED_ROWS`] rows are broken.
+    #[error("more than {MAX_SKIPPED_ROWS} rows cannot be read, starting at line {line}: {reason}")]
+    TooManySkipped {
+        /// The first broken row.
+        line: u64,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A date reads both day first and month first, and the rest of the file does not settle it.
+    #[error(
+        "line {line}: {} could be day first or month first, and the other dates do not settle it; \
+         add --date-order day-first or --date-order month-first",
+        Quoted(.value)
+    )]
+    DateOrder {
+        /// The first such row.
+        line: u64,
+        /// Its date.
+        value: String,
+    },
+    /// A time, a rating or a rating scale given on its own is unreadable.
+    #[error("{0}")]
+    Value(String),
+}
+
+/// A piece of the user's text, made safe for one line of a terminal.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN_CHARS: usize = 40;
+        match self.0.char_indices().nth(SHOWN_CHARS) {
+            Some((end, _)) => write!(f, "{:?}…", &self.0[..end]),
+            None => write!(f, "{:?}", self.0),
+        }
+    }
+}
+
+/// The first few of `names`, quoted.
+pub(crate) fn quoted_list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN_NAMES: usize = 6;
+    let shown = names.iter().take(SHOWN_NAMES);
+    let shown: Vec<_> = shown
+        .map(|name| Quoted(name.as_ref()).to_string())
+        .collect();
+    let more = if names.len() > SHOWN_NAMES {
+        " and more"
+    } else {
+        ""
+    };
+    shown.join(", ") + more
+}

@@ -1,0 +1,22 @@
+//! How much a file may hold. Lengths of text are in bytes of UTF-8.
+
+/// The largest file. A file is read whole, because its last row can decide how its first is read.
+pub const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
+
+/// The longest id of an item, a user or an event, and the longest action.
+pub const MAX_ID_BYTES: usize = 256;
+
+/// The longest title.
+pub const MAX_TITLE_BYTES: usize = 1024;
+
+/// The most tags on one item.
+pub const MAX_TAGS: usize = 64;
+
+/// The longest tag.
+pub const MAX_TAG_BYTES: usize = 128;
+
+/// The longest description.
+pub const MAX_DESCRIPTION_BYTES: usize = 16 * 1024;
+
+/// The most rows skipped before a file is refused. It bounds the memory that the reasons take.
+pub const MAX_SKIPPED_ROWS: usize = 100_000;

@@ -1,0 +1,137 @@
+//! One way to read rows by column name, whatever the file's format.
+
+mod columns;
+mod delimited;
+mod json;
+mod records;
+
+pub(crate) use columns::Column;
+
+use crate::{Error, MAX_SKIPPED_ROWS, cell, encoding, file};
+
+/// What a file held.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Table<T> {
+    /// The readable rows, in the file's order.
+    pub rows: Vec<T>,
+    /// The rows left out, in the file's order.
+    pub skipped: Vec<Skipped>,
+    /// What was inferred or ignored, for the user to check.
+    pub notes: Vec<String>,
+}
+
+/// A row that was left out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The line on which the row starts, counted from 1 as an editor does.
+    pub line: u64,
+    /// The cause and the way out, on one line.
+    pub reason: String,
+}
+
+/// A row's cells in the order of the columns asked for, or why it has none.
+type Cells<'a, const N: usize> = Result<[&'a str; N], String>;
+
+/// Hands `parse` each row's line and cleaned cells, in the order of `columns`.
+///
+/// The cell of an absent column is empty. `parse` returns a row, `None` to drop it quietly, or
+/// the reason to skip it.
+pub(crate) fn read<T, const N: usize>(
+    bytes: &[u8],
+    columns: &[Column; N],
+    mut parse: impl FnMut(u64, [&str; N]) -> Result<Option<T>, String>,
+) -> Result<Table<T>, Error> {
+    file::check_size(bytes.len() as u64)?;
+    let mut table = Table::with_notes(Vec::new());
+    let text = encoding::decode(bytes, &mut table.notes)?;
+    if text.chars().all(cell::is_padding) {
+        return Err(Error::Empty);
+    }
+    let add = |line, cells: Cells<'_, N>| {
+        table.add(
+            line,
+            cells.and_then(|cells| parse(line, cells.map(cell::clean))),
+        )
+    };
+    let notes = if json::is_json(&text) {
+        json::read(&text, columns, add)?
+    } else {
+        delimited::read(&text, columns, add)?
+    };
+    table.notes.extend(notes);
+    Ok(table)
+}
+
+impl<T> Table<T> {
+    /// A second pass, for what only the whole file can tell. `finish` returns a row or the reason
+    /// to skip it.
+    pub(crate) fn refine<U>(
+        self,
+        mut finish: impl FnMut(T) -> Result<U, Skipped>,
+    ) -> Result<Table<U>, Error> {
+        let mut table = Table::with_notes(self.notes);
+        table.skipped = self.skipped;
+        table.rows.reserve_exact(self.rows.len());
+        for row in self.rows {
+            match finish(row) {
+                Ok(row) => table.rows.push(row),
+                Err(skipped) => table.add(skipped.line, Err(skipped.reason))?,
+            }
+        }
+        table.skipped.sort_by_key(|skipped| skipped.line);
+        Ok(table)
+    }
+
+    fn with_notes(notes: Vec<String>) -> Self {
+        Self {
+            rows: Vec::new(),
+            skipped: Vec::new(),
+            notes,
+        }
+    }
+
+    fn add(&mut self, line: u64, row: Result<Option<T>, String>) -> Result<(), Error> {
+        match row {
+            Ok(row) => self.rows.extend(row),
+            Err(reason) => self.skipped.push(Skipped { line, reason }),
+        }
+        if self.skipped.len() > MAX_SKIPPED_ROWS {
+            let Skipped { line, reason } = self.skipped.swap_remove(0);
+            return Err(Error::TooManySkipped { line, reason });
+        }
+        Ok(())
+    }
+}
+
+/// A place in a text whose lines end with `\n`.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    rest: &'a str,
+    line: u64,
+}
+
+impl<'a> Cursor<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            rest: text,
+            line: 1,
+        }
+    }
+
+    fn advance(&mut self, bytes: usize) -> &'a str {
+        let (passed, rest) = self.rest.split_at(bytes);
+        self.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u64;
+        self.rest = rest;
+        passed
+    }
+
+    fn take_line(&mut self) -> &'a str {
+        self.advance(self.rest.find('\n').map_or(self.rest.len(), |end| end + 1))
+    }
+
+    fn skip_while(&mut self, skip: impl Fn(char) -> bool) {
+        self.advance(self.rest.len() - self.rest.trim_start_matches(skip).len());
+    }
+}

@@ -1,0 +1,101 @@
+//! Times as programs, spreadsheets and people write them. Results are Unix milliseconds.
+
+mod calendar;
+mod number;
+
+use std::str::FromStr;
+
+use crate::{Error, cell, error::Quoted};
+
+/// Reads a time given on its own, as Unix milliseconds. A time without an offset is in UTC.
+///
+/// A date such as `03/04/2021`, which could be day first or month first, is an error.
+pub fn parse_time(text: &str) -> Result<i64, Error> {
+    let text = cell::clean(text);
+    match Time::parse(text).map_err(Error::Value)? {
+        Time::Exact(at) | Time::Ordered(_, at) => Ok(at),
+        Time::Small {
+            as_seconds,
+            as_date,
+        } => Ok(as_date.unwrap_or(as_seconds)),
+        Time::Ambiguous { .. } => Err(Error::Value(format!(
+            "{} could be day first or month first; write it year first, as in 2024-03-09",
+            Quoted(text)
+        ))),
+    }
+}
+
+/// Which of the first two numbers in `03/04/2021` is the day.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DateOrder {
+    /// The third of April.
+    DayFirst,
+    /// The fourth of March.
+    MonthFirst,
+}
+
+impl DateOrder {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::DayFirst => "day-first",
+            Self::MonthFirst => "month-first",
+        }
+    }
+}
+
+/// Reads `day-first` or `month-first`.
+impl FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        [Self::DayFirst, Self::MonthFirst]
+            .into_iter()
+            .find(|order| order.name() == text)
+            .ok_or_else(|| {
+                Error::Value(format!(
+                    "{} is not a date order; use day-first or month-first",
+                    Quoted(text)
+                ))
+            })
+    }
+}
+
+/// What one cell can mean before the rest of the file is known.
+#[derive(Clone, Copy)]
+pub(crate) enum Time {
+    Exact(i64),
+    /// A date that exists in only one order.
+    Ordered(DateOrder, i64),
+    Ambiguous {
+        day_first: i64,
+        month_first: i64,
+    },
+    /// A number too small to be a recent Unix time. It may count steps, or be a date in disguise.
+    Small {
+        as_seconds: i64,
+        as_date: Option<i64>,
+    },
+}
+
+impl Time {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        /// As many digits as Unix seconds have.
+        const ENOUGH_DIGITS: usize = 10;
+        let bare = text.strip_prefix('\'').unwrap_or(text);
+        let time = match cell::scientific_digits(bare) {
+            Some(digits) if digits < ENOUGH_DIGITS => return Err(cell::rounded("time", text)),
+            Some(_) => bare
+                .replace(',', ".")
+                .parse()
+                .ok()
+                .and_then(number::from_float),
+            None => number::parse(bare).or_else(|| calendar::parse(bare)),
+        };
+        time.ok_or_else(|| {
+            format!(
+                "{} is not a date or time; write it as 2024-03-09, 2024-03-09T18:30:00Z or Unix seconds",
+                Quoted(text)
+            )
+        })
+    }
+}
