@@ -14,18 +14,13 @@ use crate::{
 /// the same id is skipped.
 pub fn read_catalog(bytes: &[u8]) -> Result<Table<CatalogRow>, Error> {
     let mut seen = HashMap::new();
-    table::read(bytes, &COLUMNS, |line, cells| {
+    let mut table = table::read(bytes, &COLUMNS, |line, cells| {
         let row = CatalogRow::parse(line, cells)?;
         match seen.entry(row.id.clone()) {
             Entry::Vacant(entry) => Ok(Some(entry.insert(row).clone())),
             Entry::Occupied(entry) => {
                 let first = entry.get();
-                if *first
-                    == (CatalogRow {
-                        line: first.line,
-                        ..row
-                    })
-                {
+                if *first == (CatalogRow { line: first.line, ..row }) {
                     return Ok(None);
                 }
                 Err(format!(
@@ -35,7 +30,9 @@ pub fn read_catalog(bytes: &[u8]) -> Result<Table<CatalogRow>, Error> {
                 ))
             }
         }
-    })
+    })?;
+    table.notes.extend(unsplit_tags_note(&table.rows));
+    Ok(table)
 }
 
 /// One item of a catalogue.
@@ -103,10 +100,21 @@ fn split_tags(text: &str) -> Result<Vec<String>, String> {
             tags.push(tag);
         }
         if tags.len() > MAX_TAGS {
-            return Err(format!(
-                "the item has more than {MAX_TAGS} tags; remove some"
-            ));
+            return Err(format!("the item has more than {MAX_TAGS} tags; remove some"));
         }
     }
     Ok(tags)
+}
+
+/// A tag may hold a comma, but a file with no `|` at all probably means it as a separator.
+fn unsplit_tags_note(rows: &[CatalogRow]) -> Option<String> {
+    if rows.iter().any(|row| row.tags.len() > 1) {
+        return None;
+    }
+    let row = rows.iter().find(|row| row.tags.iter().any(|tag| tag.contains([',', ';'])))?;
+    Some(format!(
+        "line {}: {} was read as one tag; separate tags with |",
+        row.line,
+        Quoted(&row.tags[0])
+    ))
 }

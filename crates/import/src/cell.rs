@@ -5,19 +5,13 @@ use crate::{MAX_ID_BYTES, error::Quoted};
 /// The cell without the padding and the `="…"` wrapping that spreadsheets add.
 pub(crate) fn clean(cell: &str) -> &str {
     let cell = cell.trim_matches(is_padding);
-    let wrapped = cell
-        .strip_prefix("=\"")
-        .and_then(|rest| rest.strip_suffix('"'));
+    let wrapped = cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
     wrapped.map_or(cell, |inner| inner.trim_matches(is_padding))
 }
 
 /// White space, invisible marks from pasted text, and the end-of-file byte of DOS.
 pub(crate) fn is_padding(c: char) -> bool {
-    c.is_whitespace()
-        || matches!(
-            c,
-            '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{1a}'
-        )
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{1a}')
 }
 
 /// The cell, unless it is empty or holds what people and programs write for "no value".
@@ -28,10 +22,7 @@ pub(crate) fn value(cell: &str) -> Option<&str> {
 
 /// The marks for "no value" that are unlikely to be anyone's id.
 fn is_null(cell: &str) -> bool {
-    matches!(
-        cell,
-        "" | "NULL" | "null" | "\\N" | "NaN" | "nan" | "N/A" | "#N/A" | "#REF!"
-    )
+    matches!(cell, "" | "NULL" | "null" | "\\N" | "NaN" | "nan" | "N/A" | "#N/A" | "#REF!")
 }
 
 /// An id, as it was before a spreadsheet took it for a number.
@@ -41,18 +32,12 @@ pub(crate) fn id(column: &str, cell: &str) -> Result<Option<String>, String> {
     }
     within(column, cell, MAX_ID_BYTES)?;
     if cell.contains(char::is_control) {
-        return Err(format!(
-            "{column} {} holds a control character; remove it",
-            Quoted(cell)
-        ));
+        return Err(format!("{column} {} holds a control character; remove it", Quoted(cell)));
     }
     let id = match cell.split_once(['.', ',']) {
         // Three zeros could be a thousand.
         Some((whole, "0" | "00")) if is_digits(whole) => whole,
-        _ => cell
-            .strip_prefix('\'')
-            .filter(|rest| is_digits(rest))
-            .unwrap_or(cell),
+        _ => cell.strip_prefix('\'').filter(|rest| is_digits(rest)).unwrap_or(cell),
     };
     if scientific_digits(id).is_some() {
         return Err(rounded(column, cell));
@@ -80,12 +65,9 @@ pub(crate) fn rounded(column: &str, cell: &str) -> String {
     )
 }
 
-/// A number of zero or more, with a decimal point or a decimal comma.
+/// A number of zero or more, with a decimal point or a decimal comma, and perhaps `E+01`.
 pub(crate) fn decimal(text: &str) -> Option<f64> {
-    if !text
-        .bytes()
-        .all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
-    {
+    if !text.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
         return None;
     }
     let number = text.parse().or_else(|_| text.replace(',', ".").parse());
@@ -106,18 +88,12 @@ pub(crate) fn flag(column: &str, cell: &str) -> Result<bool, String> {
 /// Text on one line, so that printing it cannot break a list or steer a terminal.
 pub(crate) fn one_line(cell: &str) -> String {
     let words = cell.split(|c: char| c.is_whitespace() || c.is_control());
-    words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn within(column: &str, cell: &str, limit: usize) -> Result<(), String> {
     if cell.len() > limit {
-        return Err(format!(
-            "{column} {} is over {limit} bytes long; shorten it",
-            Quoted(cell)
-        ));
+        return Err(format!("{column} {} is over {limit} bytes long; shorten it", Quoted(cell)));
     }
     Ok(())
 }

@@ -41,10 +41,7 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked(bytes), 0));
     let bytes = &bytes[mark..];
     if encoding == UTF_8 && is_binary(bytes) {
-        return Err(Error::Unsupported {
-            kind: "binary, not text",
-            remedy: EXPORT,
-        });
+        return Err(Error::Unsupported { kind: "binary, not text", remedy: EXPORT });
     }
     let text = match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
         Some(text) => text,
@@ -58,11 +55,7 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow
     };
     if text.contains('\r') {
         // `\r\r\n` is what a writer of `\r\n` leaves in a file opened in Windows' text mode.
-        return Ok(text
-            .replace("\r\r\n", "\n")
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-            .into());
+        return Ok(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into());
     }
     Ok(text)
 }
@@ -70,14 +63,7 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow
 /// Headers are ASCII, so UTF-16 without a mark shows as a zero in every other byte.
 fn unmarked(bytes: &[u8]) -> &'static Encoding {
     let start = &bytes[..bytes.len().min(64)];
-    let zeros = |from| {
-        start
-            .iter()
-            .skip(from)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
+    let zeros = |from| start.iter().skip(from).step_by(2).filter(|&&byte| byte == 0).count();
     let (many, few) = (start.len() / 4, start.len() / 16);
     match (zeros(0), zeros(1)) {
         (even, odd) if odd > many && even <= few => UTF_16LE,
@@ -89,9 +75,7 @@ fn unmarked(bytes: &[u8]) -> &'static Encoding {
 /// A stray control character spoils only its own row; a tenth of random bytes are such.
 fn is_binary(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];
-    let controls = sample
-        .iter()
-        .filter(|b| b.is_ascii_control() && !b.is_ascii_whitespace());
+    let controls = sample.iter().filter(|b| b.is_ascii_control() && !b.is_ascii_whitespace());
     controls.count() > 2 + sample.len() / 20
 }
 
@@ -106,11 +90,7 @@ fn legacy(bytes: &[u8], notes: &mut Vec<String>) -> Result<String, Error> {
         }
         // Western languages scatter accents among ASCII letters. Other scripts fill whole words.
         for run in line.split(u8::is_ascii) {
-            *(if run.len() > 3 {
-                &mut foreign
-            } else {
-                &mut accents
-            }) += run.len();
+            *(if run.len() > 3 { &mut foreign } else { &mut accents }) += run.len();
         }
         text.push_str(&WINDOWS_1252.decode_without_bom_handling(line).0);
     }

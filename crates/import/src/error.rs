@@ -41,7 +41,7 @@ pub enum Error {
     /// A required column is absent.
     #[error(
         "the file has no {column} column (line {line} has {found}); \
-         add a header row that names it, or rename a column to {column}"
+         name one {column} in the header row, or in each JSON object"
     )]
     MissingColumn {
         /// The column's usual name.
@@ -109,13 +109,7 @@ impl fmt::Display for Quoted<'_> {
 pub(crate) fn quoted_list(names: &[impl AsRef<str>]) -> String {
     const SHOWN_NAMES: usize = 6;
     let shown = names.iter().take(SHOWN_NAMES);
-    let shown: Vec<_> = shown
-        .map(|name| Quoted(name.as_ref()).to_string())
-        .collect();
-    let more = if names.len() > SHOWN_NAMES {
-        " and more"
-    } else {
-        ""
-    };
+    let shown: Vec<_> = shown.map(|name| Quoted(name.as_ref()).to_string()).collect();
+    let more = if names.len() > SHOWN_NAMES { " and more" } else { "" };
     shown.join(", ") + more
 }

@@ -13,10 +13,7 @@ pub fn read_file(path: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
     let path = path.as_ref();
     let failed = |cause: io::Error| match cause.kind() {
         io::ErrorKind::NotFound => Error::NotFound(path.to_owned()),
-        _ => Error::Io {
-            path: path.to_owned(),
-            cause,
-        },
+        _ => Error::Io { path: path.to_owned(), cause },
     };
     let metadata = fs::metadata(path).map_err(failed)?;
     if metadata.is_dir() {
@@ -33,9 +30,5 @@ pub fn read_file(path: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
 }
 
 pub(crate) fn check_size(bytes: u64) -> Result<(), Error> {
-    if bytes > MAX_FILE_BYTES {
-        Err(Error::TooLarge)
-    } else {
-        Ok(())
-    }
+    if bytes > MAX_FILE_BYTES { Err(Error::TooLarge) } else { Ok(()) }
 }

@@ -13,10 +13,7 @@ use crate::{
 ///
 /// Rows keep the file's order, and repeats are kept. Either every row names a user or none does.
 pub fn read_history(bytes: &[u8], options: &HistoryOptions) -> Result<Table<HistoryRow>, Error> {
-    if let Some(scale) = options
-        .rating_scale
-        .filter(|scale| !(scale.is_finite() && *scale > 0.0))
-    {
+    if let Some(scale) = options.rating_scale.filter(|scale| !(scale.is_finite() && *scale > 0.0)) {
         return Err(Error::Value(format!(
             "--rating-scale is {scale}; give the best possible rating, such as 5 or 10"
         )));
@@ -43,10 +40,7 @@ pub fn read_history(bytes: &[u8], options: &HistoryOptions) -> Result<Table<Hist
         if let (Some(Time::Ambiguous { .. }), Some(value), None) =
             (draft.time, time, &first_ambiguous)
         {
-            first_ambiguous = Some(Error::DateOrder {
-                line,
-                value: value.into_owned(),
-            });
+            first_ambiguous = Some(Error::DateOrder { line, value: value.into_owned() });
         }
         Ok(Some(draft))
     })?;
@@ -59,15 +53,11 @@ pub fn read_history(bytes: &[u8], options: &HistoryOptions) -> Result<Table<Hist
             (given, _) => given,
         },
         numbers_are_dates: infer_numbers_are_dates(rows, notes),
-        rating_scale: options
-            .rating_scale
-            .or_else(|| infer_rating_scale(rows, notes)),
+        rating_scale: options.rating_scale.or_else(|| infer_rating_scale(rows, notes)),
     };
     drafts.refine(|draft| {
         let line = draft.row.line;
-        conventions
-            .apply(draft)
-            .map_err(|reason| Skipped { line, reason })
+        conventions.apply(draft).map_err(|reason| Skipped { line, reason })
     })
 }
 
@@ -105,15 +95,7 @@ pub struct HistoryRow {
 // second file would pass for repeats of the first's.
 const COLUMNS: [Column; 7] = [
     Column::optional(&["user_id", "user", "customer_id", "user_name", "customer"]),
-    Column::required(&[
-        "item_id",
-        "product_id",
-        "movie_id",
-        "film_id",
-        "book_id",
-        "sku",
-        "item",
-    ]),
+    Column::required(&["item_id", "product_id", "movie_id", "film_id", "book_id", "sku", "item"]),
     Column::optional(&[
         "timestamp",
         "date_time",
@@ -181,12 +163,7 @@ impl Conventions {
             (Time::Exact(at) | Time::Ordered(_, at), _) => Ok(at),
             (Time::Ambiguous { month_first, .. }, Some(DateOrder::MonthFirst)) => Ok(month_first),
             (Time::Ambiguous { day_first, .. }, _) => Ok(day_first),
-            (
-                Time::Small {
-                    as_date: Some(at), ..
-                },
-                _,
-            ) if self.numbers_are_dates => Ok(at),
+            (Time::Small { as_date: Some(at), .. }, _) if self.numbers_are_dates => Ok(at),
             (Time::Small { as_seconds, .. }, _) => Ok(as_seconds),
         }
     }
@@ -208,10 +185,7 @@ fn infer_date_order(drafts: &[Draft], notes: &mut Vec<String>) -> Option<DateOrd
         _ => None,
     });
     let (order, line) = evidence.next()?;
-    notes.push(format!(
-        "dates were read {}, as line {line} requires",
-        order.name()
-    ));
+    notes.push(format!("dates were read {}, as line {line} requires", order.name()));
     evidence.all(|(other, _)| other == order).then_some(order)
 }
 
@@ -223,11 +197,8 @@ fn infer_numbers_are_dates(drafts: &[Draft], notes: &mut Vec<String>) -> bool {
     });
     let all_dates = readings.reduce(|all, this| all && this);
     notes.extend(all_dates.map(|all_dates| {
-        let reading = if all_dates {
-            "calendar dates or spreadsheet day numbers"
-        } else {
-            "Unix seconds"
-        };
+        let reading =
+            if all_dates { "calendar dates or spreadsheet day numbers" } else { "Unix seconds" };
         format!("times too small to be recent Unix times were read as {reading}")
     }));
     all_dates == Some(true)
@@ -240,13 +211,8 @@ fn infer_rating_scale(drafts: &[Draft], notes: &mut Vec<String>) -> Option<f32> 
             Some((rating::usual_scale(bare.value)?, draft.row.line))
         })
         .reduce(|best, next| if next.0 > best.0 { next } else { best })?;
-    let because = if scale > 5.0 {
-        format!(", because of line {line}")
-    } else {
-        String::new()
-    };
-    notes.push(format!(
-        "ratings were read as out of {scale}{because}; if not, give --rating-scale"
-    ));
+    let because = if scale > 5.0 { format!(", because of line {line}") } else { String::new() };
+    notes
+        .push(format!("ratings were read as out of {scale}{because}; if not, give --rating-scale"));
     Some(scale)
 }

@@ -8,14 +8,12 @@ use crate::{Error, cell, error::Quoted};
 pub fn parse_rating(text: &str) -> Result<Rating, Error> {
     let text = cell::clean(text);
     let Written { value, scale } = Written::parse(text).map_err(Error::Value)?;
-    let scale = scale
-        .or(usual_scale(value).filter(|&scale| scale <= 10.0))
-        .ok_or_else(|| {
-            Error::Value(format!(
-                "rating {} has no scale; write it with one, as in 80/100",
-                Quoted(text)
-            ))
-        })?;
+    let scale = scale.or(usual_scale(value).filter(|&scale| scale <= 10.0)).ok_or_else(|| {
+        Error::Value(format!(
+            "rating {} has no scale; write it with one, as in 80/100",
+            Quoted(text)
+        ))
+    })?;
     Ok(Rating { value, scale })
 }
 
@@ -43,18 +41,13 @@ pub(crate) struct Written {
 
 impl Written {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let rating = Self::number(text)
-            .or_else(|| Self::stars(text))
-            .ok_or_else(|| {
-                format!(
-                    "rating {} is not a number of 0 or more; write it as 4, 4.5 or 4/5",
-                    Quoted(text)
-                )
-            })?;
-        if rating
-            .scale
-            .is_some_and(|scale| scale == 0.0 || rating.value > scale)
-        {
+        let rating = Self::number(text).or_else(|| Self::stars(text)).ok_or_else(|| {
+            format!(
+                "rating {} is not a number of 0 or more; write it as 4, 4.5 or 4/5",
+                Quoted(text)
+            )
+        })?;
+        if rating.scale.is_some_and(|scale| scale == 0.0 || rating.value > scale) {
             return Err(format!(
                 "rating {} does not fit its scale; write it as in 4/5",
                 Quoted(text)
@@ -67,24 +60,13 @@ impl Written {
         let number =
             |text: &str| Some(cell::decimal(text.trim())? as f32).filter(|n| n.is_finite());
         let text = text.to_ascii_lowercase();
-        let text = text
-            .trim_start_matches(['\'', '+'])
-            .trim_end_matches("stars")
-            .trim_end_matches("star");
-        let parts = (text.strip_suffix('%').map(|value| (value, "100"))).or_else(|| {
-            ["/", "out of", "of"]
-                .iter()
-                .find_map(|word| text.split_once(word))
-        });
+        let text =
+            text.trim_start_matches(['\'', '+']).trim_end_matches("stars").trim_end_matches("star");
+        let parts = (text.strip_suffix('%').map(|value| (value, "100")))
+            .or_else(|| ["/", "out of", "of"].iter().find_map(|word| text.split_once(word)));
         Some(match parts {
-            Some((value, scale)) => Self {
-                value: number(value)?,
-                scale: Some(number(scale)?),
-            },
-            None => Self {
-                value: number(text)?,
-                scale: None,
-            },
+            Some((value, scale)) => Self { value: number(value)?, scale: Some(number(scale)?) },
+            None => Self { value: number(text)?, scale: None },
         })
     }
 
@@ -96,9 +78,6 @@ impl Written {
             _ => None,
         };
         let value = text.chars().map(star).sum::<Option<f32>>()?;
-        (!text.is_empty()).then_some(Self {
-            value,
-            scale: Some(5.0),
-        })
+        (!text.is_empty()).then_some(Self { value, scale: Some(5.0) })
     }
 }

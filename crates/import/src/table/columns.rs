@@ -11,17 +11,11 @@ pub(crate) struct Column {
 
 impl Column {
     pub(crate) const fn required(names: &'static [&'static str]) -> Self {
-        Self {
-            names,
-            required: true,
-        }
+        Self { names, required: true }
     }
 
     pub(crate) const fn optional(names: &'static [&'static str]) -> Self {
-        Self {
-            names,
-            required: false,
-        }
+        Self { names, required: false }
     }
 }
 
@@ -35,9 +29,7 @@ pub(super) struct Layout<const N: usize> {
 
 impl<const N: usize> Layout<N> {
     pub fn new(columns: &[Column; N], names: impl Iterator<Item = impl AsRef<str>>) -> Self {
-        let names: Vec<_> = names
-            .map(|name| cell::clean(name.as_ref()).to_owned())
-            .collect();
+        let names: Vec<_> = names.map(|name| cell::clean(name.as_ref()).to_owned()).collect();
         let keys: Vec<_> = names.iter().map(|name| key(name)).collect();
         let (mut missing, mut repeated) = (None, None);
         let positions = columns.each_ref().map(|column| {
@@ -52,29 +44,19 @@ impl<const N: usize> Layout<N> {
             }
             position
         });
-        Self {
-            names,
-            positions,
-            missing,
-            repeated,
-        }
+        Self { names, positions, missing, repeated }
     }
 
     /// How much the names look like the header: higher is likelier.
     pub fn fit(&self) -> (bool, usize) {
-        (
-            self.missing.is_none(),
-            self.positions.iter().flatten().count(),
-        )
+        (self.missing.is_none(), self.positions.iter().flatten().count())
     }
 
     pub fn check(&self, line: u64) -> Result<(), Error> {
         match (self.missing, self.repeated) {
-            (Some(column), _) => Err(Error::MissingColumn {
-                column,
-                line,
-                found: quoted_list(&self.names),
-            }),
+            (Some(column), _) => {
+                Err(Error::MissingColumn { column, line, found: quoted_list(&self.names) })
+            }
             (_, Some(column)) => Err(Error::RepeatedColumn { column, line }),
             _ => Ok(()),
         }
@@ -93,8 +75,5 @@ impl<const N: usize> Layout<N> {
 /// A name without its case, spacing, punctuation and remark: `Item ID (required)` is `itemid`.
 fn key(name: &str) -> String {
     let name = name.split(['(', '[']).next().unwrap_or(name);
-    name.chars()
-        .filter(|c| c.is_alphanumeric())
-        .flat_map(char::to_lowercase)
-        .collect()
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap};
 
 use super::{
-    Cells, Column, Cursor,
+    Cells, Column, Cursor, FENCE,
     columns::Layout,
     records::{self, Broken},
 };
@@ -48,7 +48,12 @@ pub(super) fn read<const N: usize>(
             Err(Broken::TooWide) => {
                 Err("the row has too many cells; put each row on its own line".to_owned())
             }
+            Ok(text) if text.trim() == FENCE => continue,
             Ok(_) if is_blank(&cells) || header.is_repeated_in(&cells) => continue,
+            Ok(_) if is_summary(&cells, cursor.rest) => {
+                Err("the row is a total of the others; if it is data, move it higher in the file"
+                    .to_owned())
+            }
             Ok(_) if !widths.allow(&cells) => Err(widths.complaint(cells.len(), header.delimiter)),
             Ok(_) => Ok((header.layout.positions)
                 .map(|at| at.and_then(|at| cells.get(at)).map_or("", |cell| cell))),
@@ -79,11 +84,7 @@ impl<'a, const N: usize> Header<'a, N> {
         let mut searched = 0;
         while searched <= HEADER_SEARCH_LINES && !cursor.rest.is_empty() {
             let start = cursor;
-            if cursor
-                .take_line()
-                .chars()
-                .all(|c| cell::is_padding(c) || delimiters.contains(&c))
-            {
+            if cursor.take_line().chars().all(|c| cell::is_padding(c) || delimiters.contains(&c)) {
                 continue;
             }
             searched += 1;
@@ -93,16 +94,8 @@ impl<'a, const N: usize> Header<'a, N> {
                     continue;
                 }
                 let layout = Layout::new(columns, cells.iter());
-                if best
-                    .as_ref()
-                    .is_none_or(|best| layout.fit() > best.layout.fit())
-                {
-                    best = Some(Self {
-                        layout,
-                        delimiter,
-                        line: start.line,
-                        body,
-                    });
+                if best.as_ref().is_none_or(|best| layout.fit() > best.layout.fit()) {
+                    best = Some(Self { layout, delimiter, line: start.line, body });
                 }
             }
         }
@@ -118,10 +111,7 @@ impl<'a, const N: usize> Header<'a, N> {
     fn is_repeated_in(&self, cells: &[Cow<'_, str>]) -> bool {
         let names = &self.layout.names;
         cells.len() == names.len()
-            && cells
-                .iter()
-                .zip(names)
-                .all(|(text, name)| cell::clean(text) == name)
+            && cells.iter().zip(names).all(|(text, name)| cell::clean(text) == name)
     }
 
     /// Whether a record of several lines is really several rows, joined by two stray quotes.
@@ -131,9 +121,7 @@ impl<'a, const N: usize> Header<'a, N> {
         };
         // Prose can have a row's number of commas by chance, but it starts with several words.
         let starts_with_words = |line: &str| {
-            line.split(self.delimiter)
-                .next()
-                .is_some_and(|cell| cell.trim().contains(' '))
+            line.split(self.delimiter).next().is_some_and(|cell| cell.trim().contains(' '))
         };
         let rows_start_with_words = starts_with_words(first);
         let width = self.layout.names.len();
@@ -148,9 +136,7 @@ impl<'a, const N: usize> Header<'a, N> {
 /// Excel's `sep=;` line.
 fn declared_delimiter(text: &str) -> Option<char> {
     let (name, rest) = text.trim_start_matches('"').split_at_checked(4)?;
-    rest.chars()
-        .next()
-        .filter(|&c| name.eq_ignore_ascii_case("sep=") && c != '\n' && c != '"')
+    rest.chars().next().filter(|&c| name.eq_ignore_ascii_case("sep=") && c != '\n' && c != '"')
 }
 
 /// How many cells a whole row has.
@@ -170,10 +156,7 @@ struct Widths {
 impl Widths {
     fn learn<const N: usize>(header: &Header<'_, N>) -> Self {
         let names = &header.layout.names;
-        let named = names
-            .iter()
-            .rposition(|name| !name.is_empty())
-            .map_or(0, |last| last + 1);
+        let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let mut counts = BTreeMap::<usize, usize>::new();
         let (mut short, mut padded) = (0, false);
         let (mut cursor, mut cells) = (header.body, Vec::new());
@@ -190,9 +173,7 @@ impl Widths {
             }
         }
         let full: usize = counts.values().sum();
-        let commonest = counts
-            .into_iter()
-            .max_by_key(|&(width, count)| (count, Reverse(width)));
+        let commonest = counts.into_iter().max_by_key(|&(width, count)| (count, Reverse(width)));
         let usual = match commonest {
             Some((width, count))
                 if width <= names.len() || (count >= 2 && count * 4 >= full * 3) =>
@@ -226,6 +207,24 @@ impl Widths {
         };
         format!("the header has {named} cells and this row has {width}; {remedy}")
     }
+}
+
+/// A label and figures at the foot of a sheet. Taken for data, a sum would set the rating scale.
+fn is_summary(cells: &[Cow<'_, str>], rest: &str) -> bool {
+    const LABELS: [&str; 7] =
+        ["total", "totals", "grand total", "sum", "average", "summe", "gesamt"];
+    const FOOTER_ROWS: usize = 3;
+    let mut filled = cells.iter().filter_map(|text| cell::value(cell::clean(text)));
+    let label = filled.next().unwrap_or_default().trim_end_matches(':');
+    // In lower case, the word is more likely an id.
+    label.starts_with(char::is_uppercase)
+        && LABELS.iter().any(|known| label.eq_ignore_ascii_case(known))
+        && filled.all(|text| !text.contains(char::is_alphabetic))
+        && rest
+            .lines()
+            .filter(|line| line.contains(char::is_alphanumeric))
+            .nth(FOOTER_ROWS - 1)
+            .is_none()
 }
 
 fn is_blank(cells: &[Cow<'_, str>]) -> bool {

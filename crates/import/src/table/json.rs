@@ -2,19 +2,32 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
-use super::{Cells, Column, Cursor, columns::Layout};
+use super::{Cells, Column, Cursor, FENCE, columns::Layout};
 use crate::{Error, cell, error::Quoted};
 
 /// Looks past the bracket, since a title above a CSV header can start with one too.
 pub(super) fn is_json(text: &str) -> bool {
-    let mut marks = text.chars().filter(|&c| !cell::is_padding(c));
+    let mut cursor = Cursor::new(text);
+    skip_to_value(&mut cursor);
+    let mut marks = cursor.rest.chars().filter(|&c| !cell::is_padding(c));
     matches!(
         (marks.next(), marks.next()),
         (Some('{'), _) | (Some('['), None | Some('{' | '[' | ']' | '"'))
     )
+}
+
+/// Passes separators, comment lines and the fence around text pasted from Markdown.
+fn skip_to_value(cursor: &mut Cursor<'_>) {
+    loop {
+        cursor.skip_while(|c| c == ',' || cell::is_padding(c));
+        if !["//", "#", FENCE].iter().any(|mark| cursor.rest.starts_with(mark)) {
+            return;
+        }
+        cursor.take_line();
+    }
 }
 
 /// Hands `add` each object as a row, and returns notes.
@@ -23,10 +36,7 @@ pub(super) fn read<const N: usize>(
     columns: &[Column; N],
     mut add: impl FnMut(u64, Cells<'_, N>) -> Result<(), Error>,
 ) -> Result<Vec<String>, Error> {
-    let mut objects = Objects {
-        cursor: Cursor::new(text),
-        in_array: false,
-    };
+    let mut objects = Objects { cursor: Cursor::new(text), in_array: false };
     let mut layout = Layout::new(columns, std::iter::empty::<&str>());
     let mut note = None;
     // If no object has the required keys, the first failure is the whole file's.
@@ -35,10 +45,7 @@ pub(super) fn read<const N: usize>(
         let Object(members) = match object {
             Ok(object) => object,
             Err(cause) => {
-                add(
-                    line,
-                    Err(format!("the row is not a JSON object: {cause}; correct it")),
-                )?;
+                add(line, Err(format!("the row is not a JSON object: {cause}; correct it")))?;
                 outcome.get_or_insert(Err(Error::Json { line, cause }));
                 continue;
             }
@@ -48,12 +55,15 @@ pub(super) fn read<const N: usize>(
             layout = Layout::new(columns, keys);
             note = note.or_else(|| layout.ignored_note());
         }
-        if let Err(error) = layout.check(line) {
-            add(line, Err(row_fault(&error)))?;
-            outcome.get_or_insert(Err(error));
-            continue;
+        match layout.check(line) {
+            Ok(()) => outcome = Some(Ok(())),
+            // Writers of JSON leave out the keys that have no value.
+            Err(error @ Error::MissingColumn { .. }) => _ = outcome.get_or_insert(Err(error)),
+            Err(error) => {
+                add(line, Err(error.to_string()))?;
+                continue;
+            }
         }
-        outcome = Some(Ok(()));
         match cells(&members, &layout) {
             Ok(cells) => add(line, Ok(cells.each_ref().map(String::as_str)))?,
             Err(reason) => add(line, Err(reason))?,
@@ -61,13 +71,6 @@ pub(super) fn read<const N: usize>(
     }
     outcome.transpose()?;
     Ok(Vec::from_iter(note))
-}
-
-fn row_fault(error: &Error) -> String {
-    match error {
-        Error::MissingColumn { column, .. } => format!("the row has no {column}; fill it in"),
-        other => other.to_string(),
-    }
 }
 
 fn cells<const N: usize>(
@@ -80,18 +83,13 @@ fn cells<const N: usize>(
             continue;
         };
         let text = match value {
-            Value::Array(list) => list
-                .iter()
-                .map(scalar)
-                .collect::<Option<Vec<_>>>()
-                .map(|list| list.join("|")),
+            Value::Array(list) => {
+                list.iter().map(scalar).collect::<Option<Vec<_>>>().map(|list| list.join("|"))
+            }
             value => scalar(value),
         };
         *cell = text.ok_or_else(|| {
-            format!(
-                "{} is nested or too long a number; write it as a string",
-                Quoted(key)
-            )
+            format!("{} is nested or too long a number; write it as a string", Quoted(key))
         })?;
     }
     Ok(cells)
@@ -103,10 +101,9 @@ fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::Null => Some(String::new()),
         Value::String(text) => Some(text.clone()),
-        Value::Number(number) if number.is_f64() => number
-            .as_f64()
-            .filter(|number| number.abs() <= EXACT)
-            .map(|number| number.to_string()),
+        Value::Number(number) if number.is_f64() => {
+            number.as_f64().filter(|number| number.abs() <= EXACT).map(|number| number.to_string())
+        }
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         Value::Array(_) | Value::Object(_) => None,
     }
@@ -124,7 +121,7 @@ type Found = (u64, Result<Object, String>);
 impl Objects<'_> {
     fn next(&mut self) -> Result<Option<Found>, Error> {
         loop {
-            self.cursor.skip_while(|c| c == ',' || cell::is_padding(c));
+            skip_to_value(&mut self.cursor);
             match (self.cursor.rest.bytes().next(), self.in_array) {
                 (Some(b'['), false) if self.cursor.rest.len() > 1 && !self.is_list_row() => {
                     self.in_array = true
@@ -162,18 +159,16 @@ impl Objects<'_> {
         let cause = if error.is_data() {
             "expected {\"name\": value, …}".to_owned()
         } else {
-            error
-                .to_string()
-                .split(" at line ")
-                .next()
-                .unwrap_or_default()
-                .to_owned()
+            error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
         };
         if self.in_array {
-            return Err(Error::Json {
-                line: line + error.line().saturating_sub(1) as u64,
-                cause,
-            });
+            let mut values =
+                serde_json::Deserializer::from_str(self.cursor.rest).into_iter::<IgnoredAny>();
+            if let Some(Ok(_)) = values.next() {
+                self.cursor.advance(values.byte_offset());
+                return Ok((line, Err(cause)));
+            }
+            return Err(Error::Json { line: line + error.line().saturating_sub(1) as u64, cause });
         }
         self.cursor.take_line();
         Ok((line, Err(cause)))

@@ -31,6 +31,9 @@ pub struct Skipped {
     pub reason: String,
 }
 
+/// Opens and closes a block of code in Markdown.
+const FENCE: &str = "```";
+
 /// A row's cells in the order of the columns asked for, or why it has none.
 type Cells<'a, const N: usize> = Result<[&'a str; N], String>;
 
@@ -50,10 +53,7 @@ pub(crate) fn read<T, const N: usize>(
         return Err(Error::Empty);
     }
     let add = |line, cells: Cells<'_, N>| {
-        table.add(
-            line,
-            cells.and_then(|cells| parse(line, cells.map(cell::clean))),
-        )
+        table.add(line, cells.and_then(|cells| parse(line, cells.map(cell::clean))))
     };
     let notes = if json::is_json(&text) {
         json::read(&text, columns, add)?
@@ -85,11 +85,7 @@ impl<T> Table<T> {
     }
 
     fn with_notes(notes: Vec<String>) -> Self {
-        Self {
-            rows: Vec::new(),
-            skipped: Vec::new(),
-            notes,
-        }
+        Self { rows: Vec::new(), skipped: Vec::new(), notes }
     }
 
     fn add(&mut self, line: u64, row: Result<Option<T>, String>) -> Result<(), Error> {
@@ -114,10 +110,7 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new(text: &'a str) -> Self {
-        Self {
-            rest: text,
-            line: 1,
-        }
+        Self { rest: text, line: 1 }
     }
 
     fn advance(&mut self, bytes: usize) -> &'a str {

@@ -62,10 +62,7 @@ fn first_cell(text: &str, delimiter: char) -> Option<(Cow<'_, str>, &str)> {
     let is_space = |c: char| c.is_whitespace() && !ends.contains(&c);
     let (plain, after_plain) = text.split_at(text.find(ends).unwrap_or(text.len()));
     let start = text.trim_start_matches(is_space);
-    let Some(inside) = start
-        .strip_prefix('"')
-        .or_else(|| start.strip_prefix("=\""))
-    else {
+    let Some(inside) = start.strip_prefix('"').or_else(|| start.strip_prefix("=\"")) else {
         return Some((plain.into(), after_plain));
     };
     // Doubling a quote is the standard. Database dumps put a backslash before it.
@@ -73,28 +70,17 @@ fn first_cell(text: &str, delimiter: char) -> Option<(Cow<'_, str>, &str)> {
         let Some(end) = closing_quote(inside, escape) else {
             continue;
         };
-        let (cell, after) = (
-            &inside[..end],
-            inside[end + 1..].trim_start_matches(is_space),
-        );
+        let (cell, after) = (&inside[..end], inside[end + 1..].trim_start_matches(is_space));
         if after.is_empty() || after.starts_with(ends) {
             let escaped = cell.contains('"');
             return Some((
-                if escaped {
-                    cell.replace(escape, "\"").into()
-                } else {
-                    cell.into()
-                },
+                if escaped { cell.replace(escape, "\"").into() } else { cell.into() },
                 after,
             ));
         }
     }
     // Paired quotes in a cell that was not itself quoted: `"Weird Al" Yankovic`.
-    plain
-        .matches('"')
-        .count()
-        .is_multiple_of(2)
-        .then(|| (plain.into(), after_plain))
+    plain.matches('"').count().is_multiple_of(2).then(|| (plain.into(), after_plain))
 }
 
 fn closing_quote(text: &str, escape: &str) -> Option<usize> {

@@ -21,9 +21,7 @@ const MONTHS: [&str; 12] = [
     "december dezember décembre diciembre",
 ];
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
-const FILLERS: [&str; 11] = [
-    "t", "at", "of", "de", "st", "nd", "rd", "th", "年", "月", "日",
-];
+const FILLERS: [&str; 11] = ["t", "at", "of", "de", "st", "nd", "rd", "th", "年", "月", "日"];
 
 /// No date is longer, and the bound keeps a cell of prose cheap to refuse.
 const MAX_BYTES: usize = 100;
@@ -52,10 +50,7 @@ pub(super) fn parse(text: &str) -> Option<Time> {
         (&[first, second, year], None) => {
             match (at(year, second, first), at(year, first, second)) {
                 (Some(day_first), Some(month_first)) if day_first != month_first => {
-                    return Some(Time::Ambiguous {
-                        day_first,
-                        month_first,
-                    });
+                    return Some(Time::Ambiguous { day_first, month_first });
                 }
                 (Some(at), None) => return Some(Time::Ordered(DateOrder::DayFirst, at)),
                 (None, Some(at)) => return Some(Time::Ordered(DateOrder::MonthFirst, at)),
@@ -90,16 +85,12 @@ fn date_parts(date: &str) -> Option<(Vec<&str>, Option<i8>)> {
         if word.is_empty() || FILLERS.contains(&word) || abbreviates(word, WEEKDAYS) {
             continue;
         }
-        let mut months = (1..)
-            .zip(MONTHS)
-            .filter(|(_, names)| abbreviates(word, names));
+        let mut months = (1..).zip(MONTHS).filter(|(_, names)| abbreviates(word, names));
         if month.replace(months.next()?.0).is_some() || months.next().is_some() {
             return None;
         }
     }
-    let numbers = date
-        .split(|c: char| !c.is_ascii_digit())
-        .filter(|number| !number.is_empty());
+    let numbers = date.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty());
     Some((numbers.collect(), month))
 }
 
@@ -130,12 +121,7 @@ impl Clock {
             _ => (hour, suffix.as_str()),
         };
         let shift = (seconds.fract() * 1000.0).round() as i64 - offset_minutes(zone)? * 60_000;
-        Some(Self {
-            hour,
-            minute,
-            second: seconds as i8,
-            shift,
-        })
+        Some(Self { hour, minute, second: seconds as i8, shift })
     }
 
     fn on(&self, year: &str, month: i8, day: i8) -> Option<i64> {
@@ -153,24 +139,15 @@ impl Clock {
 
 /// Other abbreviations than UTC's are refused: `CST` and `IST` each name three zones.
 fn offset_minutes(zone: &str) -> Option<i64> {
-    let zone = ["utc", "gmt", "z"]
-        .iter()
-        .find_map(|name| zone.strip_prefix(name))
-        .unwrap_or(zone);
+    let zone = ["utc", "gmt", "z"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
     if zone.is_empty() {
         return Some(0);
     }
     let sign = if zone.starts_with('+') { 1 } else { -1 };
     let offset = zone.strip_prefix(['+', '-', '−'])?;
-    let digits = offset
-        .split(|c: char| c == '(' || c.is_alphabetic())
-        .next()?
-        .replace(':', "");
+    let digits = offset.split(|c: char| c == '(' || c.is_alphabetic()).next()?.replace(':', "");
     let number = i64::from(digits.parse::<u16>().ok()?);
-    let (hours, minutes) = if digits.len() <= 2 {
-        (number, 0)
-    } else {
-        (number / 100, number % 100)
-    };
+    let (hours, minutes) =
+        if digits.len() <= 2 { (number, 0) } else { (number / 100, number % 100) };
     (hours < 24 && minutes < 60).then_some(sign * (hours * 60 + minutes))
 }

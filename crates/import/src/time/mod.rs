@@ -14,10 +14,7 @@ pub fn parse_time(text: &str) -> Result<i64, Error> {
     let text = cell::clean(text);
     match Time::parse(text).map_err(Error::Value)? {
         Time::Exact(at) | Time::Ordered(_, at) => Ok(at),
-        Time::Small {
-            as_seconds,
-            as_date,
-        } => Ok(as_date.unwrap_or(as_seconds)),
+        Time::Small { as_seconds, as_date } => Ok(as_date.unwrap_or(as_seconds)),
         Time::Ambiguous { .. } => Err(Error::Value(format!(
             "{} could be day first or month first; write it year first, as in 2024-03-09",
             Quoted(text)
@@ -82,15 +79,10 @@ impl Time {
         /// As many digits as Unix seconds have.
         const ENOUGH_DIGITS: usize = 10;
         let bare = text.strip_prefix('\'').unwrap_or(text);
-        let time = match cell::scientific_digits(bare) {
-            Some(digits) if digits < ENOUGH_DIGITS => return Err(cell::rounded("time", text)),
-            Some(_) => bare
-                .replace(',', ".")
-                .parse()
-                .ok()
-                .and_then(number::from_float),
-            None => number::parse(bare).or_else(|| calendar::parse(bare)),
-        };
+        if cell::scientific_digits(bare).is_some_and(|digits| digits < ENOUGH_DIGITS) {
+            return Err(cell::rounded("time", text));
+        }
+        let time = number::parse(bare).or_else(|| calendar::parse(bare));
         time.ok_or_else(|| {
             format!(
                 "{} is not a date or time; write it as 2024-03-09, 2024-03-09T18:30:00Z or Unix seconds",

@@ -24,7 +24,7 @@ pub(super) fn parse(text: &str) -> Option<Time> {
     from_float(cell::decimal(text).or_else(|| grouped(text))?)
 }
 
-pub(super) fn from_float(number: f64) -> Option<Time> {
+fn from_float(number: f64) -> Option<Time> {
     // A unit takes over where the one before it would pass the year 5000.
     let milliseconds = match number.abs() {
         ..1e11 => number * 1e3,
@@ -43,10 +43,7 @@ pub(super) fn from_float(number: f64) -> Option<Time> {
     } else {
         compact(&number.to_string())
     };
-    Some(Time::Small {
-        as_seconds: at,
-        as_date,
-    })
+    Some(Time::Small { as_seconds: at, as_date })
 }
 
 /// `20240309`, `202403091830` or `20240309183000`.
@@ -64,8 +61,7 @@ fn compact(text: &str) -> Option<i64> {
 fn grouped(text: &str) -> Option<f64> {
     let mut groups = text.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']);
     let first = groups.next().filter(|first| first.len() <= 3)?;
-    let digits = groups.try_fold(first.to_owned(), |digits, group| {
-        (group.len() == 3).then(|| digits + group)
-    })?;
+    let digits = groups
+        .try_fold(first.to_owned(), |digits, group| (group.len() == 3).then(|| digits + group))?;
     cell::decimal(&digits)
 }
