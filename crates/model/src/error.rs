@@ -74,3 +74,24 @@ pub enum Error {
     #[error("the model failed: {0}")]
     Failed(String),
 }
+
+#[cfg(feature = "engine")]
+impl Error {
+    /// For `map_err`: attaches the path to a system error.
+    pub(crate) fn io(path: &std::path::Path) -> impl FnOnce(std::io::Error) -> Self {
+        let path = path.to_owned();
+        |cause| Self::Io { path, cause }
+    }
+
+    pub(crate) fn damaged_weights() -> Self {
+        Self::Failed("its weights are damaged; download or copy the file again".into())
+    }
+
+    /// Keeps only the first line of `reason`, since candle may append a backtrace.
+    pub(crate) fn bad_file(path: &std::path::Path, reason: impl std::fmt::Display) -> Self {
+        Self::BadFile {
+            path: path.to_owned(),
+            reason: reason.to_string().lines().next().unwrap_or_default().into(),
+        }
+    }
+}

@@ -31,10 +31,11 @@ pub trait LanguageModel: Send + Sync {
         Err(Error::Request("it does not expose hidden states".into()))
     }
 
-    /// Drops everything cached from prompts in `scope`.
+    /// Drops everything cached from prompts in `scope`, that of a running call included.
     fn forget(&self, scope: &Scope);
 
-    /// Frees the weights, caches and threads. The next call loads the model again.
+    /// Frees the weights, caches and threads, once any running call has ended. The next call
+    /// loads the model again.
     fn unload(&self);
 }
 
@@ -66,11 +67,7 @@ pub struct Prompt {
 impl Prompt {
     /// An empty conversation in `scope`.
     pub fn new(scope: Scope) -> Self {
-        Self {
-            scope,
-            messages: Vec::new(),
-            answer_start: String::new(),
-        }
+        Self { scope, messages: Vec::new(), answer_start: String::new() }
     }
 
     /// Adds instructions.
@@ -152,12 +149,7 @@ pub struct Request {
 impl Request {
     /// Asks for a free answer of at most `max_tokens`.
     pub fn new(prompt: Prompt, max_tokens: usize) -> Self {
-        Self {
-            prompt,
-            max_tokens,
-            stop: Vec::new(),
-            grammar: None,
-        }
+        Self { prompt, max_tokens, stop: Vec::new(), grammar: None }
     }
 
     /// Adds a stop string. An empty one is ignored.
@@ -187,6 +179,16 @@ pub enum Grammar {
     JsonSchema(String),
 }
 
+#[cfg(any(feature = "engine", feature = "openai"))]
+impl Grammar {
+    pub(crate) fn parse_schema(text: &str) -> Result<serde_json::Value> {
+        serde_json::from_str(text).map_err(|error| {
+            let (line, column) = (error.line(), error.column());
+            Error::Request(format!("its JSON Schema is not JSON at line {line}, column {column}"))
+        })
+    }
+}
+
 /// What a model wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -202,11 +204,7 @@ pub struct Reply {
 impl Reply {
     /// A reply that made no use of a cache.
     pub fn new(text: impl Into<String>, stop: Stop) -> Self {
-        Self {
-            text: text.into(),
-            stop,
-            cached_tokens: 0,
-        }
+        Self { text: text.into(), stop, cached_tokens: 0 }
     }
 }
 

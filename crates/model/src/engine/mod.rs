@@ -1,0 +1,301 @@
+//! The built-in [`LanguageModel`]: a network, its vocabulary and a prefix cache, loaded on demand.
+
+mod cache;
+mod embedder;
+mod grammar;
+mod probe;
+mod vocabulary;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::time::Duration;
+
+pub(crate) use embedder::{ID_KEY, SentenceEmbedder, TOKENIZER_KEY};
+pub use probe::{Probe, Speed};
+pub(crate) use vocabulary::NORMAL;
+
+use crate::draft::Draft;
+use crate::gguf::Gguf;
+use crate::kernels::PAGE;
+use crate::network::{FORKS, Footprint, Network, Sequence, Settings};
+use crate::{Control, Error, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop};
+use cache::PrefixCache;
+use grammar::{Constraint, Grammars};
+use vocabulary::Vocabulary;
+
+/// Evaluates `$body` with `$network` as the type that runs `$file` here.
+macro_rules! with_network {
+    ($file:expr, |$network:ident| $body:expr) => {
+        match $file.architecture()? {
+            #[cfg(feature = "transformers")]
+            name @ ("llama" | "qwen3")
+                if name == "qwen3" || $crate::network::Stock::accelerator().is_some() =>
+            {
+                type $network = $crate::network::Stock;
+                $body
+            }
+            "llama" => {
+                type $network = $crate::network::Llama;
+                $body
+            }
+            other => Err($file.bad(format!(
+                "its architecture is {other:?}; language models must be \"llama\", or \"qwen3\" \
+                 with the `transformers` feature"
+            ))),
+        }
+    };
+}
+use with_network;
+
+/// Checks the file's header and the memory cap, and leaves the weights for the first call.
+pub(crate) fn open(name: &str, path: &Path, settings: Settings) -> Result<Arc<dyn LanguageModel>> {
+    let file = Gguf::open(path)?;
+    with_network!(file, |N| {
+        admit::<N>(&file, settings)?;
+        Ok(Arc::new(Engine::<N> {
+            name: name.into(),
+            // The process may change folder before the first call.
+            path: std::path::absolute(path).map_err(Error::io(path))?,
+            settings,
+            loaded: Mutex::default(),
+            cache: Mutex::default(),
+        }))
+    })
+}
+
+struct Engine<N: Network> {
+    name: String,
+    path: PathBuf,
+    settings: Settings,
+    /// Held for the whole of a call.
+    loaded: Mutex<Option<Loaded<N>>>,
+    /// Held only for moments, so that `forget` never waits for a call.
+    cache: Mutex<PrefixCache<N::Sequence>>,
+}
+
+struct Loaded<N> {
+    network: N,
+    footprint: Footprint,
+    vocabulary: Arc<Vocabulary>,
+    /// Built for the first request that has a grammar.
+    grammars: Option<Grammars>,
+}
+
+impl<N: Network> LanguageModel for Engine<N> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn generate(&self, request: &Request, control: &Control) -> Result<Reply> {
+        self.call(&request.prompt, control, |model| {
+            let constraint = request.grammar.as_ref().map(|grammar| model.compile(grammar));
+            let constraint = constraint.transpose()?;
+            let room = Room { longest: request.max_tokens, total: request.max_tokens };
+            self.after(model, &request.prompt, room, control, |model, sequence, cached_tokens| {
+                let reply = model.write(sequence, request, constraint, control)?;
+                Ok(Reply { cached_tokens, ..reply })
+            })
+        })
+    }
+
+    fn score(
+        &self,
+        prompt: &Prompt,
+        continuations: &[&str],
+        control: &Control,
+    ) -> Result<Vec<Score>> {
+        self.call(prompt, control, |model| {
+            let encode = |text: &&str| {
+                control.check()?;
+                model.fit(model.vocabulary.fewest_tokens(text))?;
+                model.vocabulary.encode(text)
+            };
+            let tokens: Vec<Vec<u32>> = continuations.iter().map(encode).collect::<Result<_>>()?;
+            self.after(model, prompt, Room::to_score(&tokens), control, |model, sequence, _| {
+                let totals = model.network.score(sequence, &tokens, control)?;
+                let score = |(log_probability, tokens): (f32, &Vec<u32>)| Score {
+                    log_probability,
+                    tokens: tokens.len(),
+                };
+                Ok(totals.into_iter().zip(&tokens).map(score).collect())
+            })
+        })
+    }
+
+    fn hidden_state(&self, prompt: &Prompt, control: &Control) -> Result<Vec<f32>> {
+        self.call(prompt, control, |model| {
+            self.after(model, prompt, Room::default(), control, |model, sequence, _| {
+                model.network.hidden_state(sequence)
+            })
+        })
+    }
+
+    fn forget(&self, scope: &Scope) {
+        lock(&self.cache).forget(scope);
+    }
+
+    fn unload(&self) {
+        let mut loaded = lock(&self.loaded);
+        *loaded = None;
+        *lock(&self.cache) = PrefixCache::default();
+    }
+}
+
+/// Tokens that a call adds after its prompt.
+#[derive(Clone, Copy, Default)]
+struct Room {
+    /// In any one sequence.
+    longest: usize,
+    /// In memory at once.
+    total: usize,
+}
+
+impl Room {
+    fn to_score(continuations: &[Vec<u32>]) -> Self {
+        // A fork copies the prompt's last page and may leave most of its own last page empty.
+        let held = |forks: &[Vec<u32>]| forks.iter().map(|tokens| tokens.len() + 2 * PAGE).sum();
+        Self {
+            longest: continuations.iter().map(Vec::len).max().unwrap_or(0),
+            total: continuations.chunks(FORKS).map(held).max().unwrap_or(0),
+        }
+    }
+}
+
+impl<N: Network> Engine<N> {
+    /// Waits for the model's turn, loads it if need be, and runs `work`.
+    fn call<T>(
+        &self,
+        prompt: &Prompt,
+        control: &Control,
+        work: impl FnOnce(&mut Loaded<N>) -> Result<T>,
+    ) -> Result<T> {
+        let mut loaded = loop {
+            control.check()?;
+            match self.loaded.try_lock() {
+                Ok(loaded) => break loaded,
+                Err(TryLockError::Poisoned(poisoned)) => break poisoned.into_inner(),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+            }
+        };
+        lock(&self.cache).begin(&prompt.scope);
+        match &mut *loaded {
+            Some(model) => work(model),
+            None => {
+                work(loaded.insert(Loaded::new(&Gguf::open(&self.path)?, self.settings, control)?))
+            }
+        }
+    }
+
+    /// Reads as much of the prompt as is not cached, and runs `work` with the count that was.
+    fn after<T>(
+        &self,
+        model: &mut Loaded<N>,
+        prompt: &Prompt,
+        room: Room,
+        control: &Control,
+        work: impl FnOnce(&mut Loaded<N>, &mut N::Sequence, usize) -> Result<T>,
+    ) -> Result<T> {
+        let texts =
+            prompt.messages.iter().map(|message| &message.text).chain([&prompt.answer_start]);
+        let fewest = texts.map(|text| model.vocabulary.fewest_tokens(text)).sum::<usize>();
+        model.fit(fewest + prompt.messages.len())?;
+        let tokens = model.vocabulary.encode_prompt(prompt)?;
+        model.fit(tokens.len().saturating_add(room.longest))?;
+        let held = (tokens.len() + room.total + PAGE) as u64 * model.footprint.per_token;
+        let spare = self.settings.spare(model.footprint.fixed + held)?;
+
+        let mut sequence = lock(&self.cache).lend(&prompt.scope, &tokens, spare);
+        let cached = sequence.tokens().len();
+        let result = (model.network.read(&mut sequence, &tokens[cached..], control))
+            .and_then(|()| work(model, &mut sequence, cached));
+        lock(&self.cache).give_back(sequence);
+        result
+    }
+}
+
+impl<N: Network> Loaded<N> {
+    fn new(file: &Gguf, settings: Settings, control: &Control) -> Result<Self> {
+        let footprint = admit::<N>(file, settings)?;
+        control.check()?;
+        let network = N::load(file, settings, control)?;
+        control.check()?;
+        let vocabulary = Arc::new(Vocabulary::read(file)?);
+        Ok(Self { network, footprint, vocabulary, grammars: None })
+    }
+
+    fn fit(&self, tokens: usize) -> Result<()> {
+        let context = self.footprint.context;
+        if tokens <= context { Ok(()) } else { Err(Error::TooLong { tokens, context }) }
+    }
+
+    fn compile(&mut self, grammar: &crate::Grammar) -> Result<Constraint> {
+        match &self.grammars {
+            Some(grammars) => grammars.compile(grammar),
+            None => {
+                self.grammars.insert(Grammars::new(Arc::clone(&self.vocabulary))?).compile(grammar)
+            }
+        }
+    }
+
+    fn write(
+        &mut self,
+        sequence: &mut N::Sequence,
+        request: &Request,
+        mut constraint: Option<Constraint>,
+        control: &Control,
+    ) -> Result<Reply> {
+        let mut draft = Draft::new(&request.stop);
+        // The reply's tokens, and how many of them the network has read. It reads them only when
+        // asked what comes next, so the last is never read and forced ones are read together.
+        let (mut written, mut read) = (Vec::new(), 0);
+        loop {
+            if constraint.as_ref().is_some_and(Constraint::is_complete) {
+                return Ok(draft.finish(Stop::Finished));
+            }
+            let mut next = constraint.as_mut().map(Constraint::forced).unwrap_or_default();
+            if next.is_empty() {
+                if written.len() == request.max_tokens {
+                    return Ok(draft.finish(Stop::MaxTokens));
+                }
+                self.network.read(sequence, &written[read..], control)?;
+                read = written.len();
+                let mut logits = self.network.logits(sequence)?;
+                next.push(match &mut constraint {
+                    Some(constraint) => constraint.choose(&mut logits)?,
+                    None => likeliest(&logits),
+                });
+            }
+            for token in next {
+                let stop = match &*self.vocabulary.spellings()[token as usize] {
+                    [] => Stop::Finished,
+                    _ if written.len() == request.max_tokens => Stop::MaxTokens,
+                    bytes if draft.push(bytes) => Stop::StopString,
+                    _ => {
+                        written.push(token);
+                        continue;
+                    }
+                };
+                return Ok(draft.finish(stop));
+            }
+        }
+    }
+}
+
+/// The model's footprint, vocabulary included, if it can run here under the memory cap.
+fn admit<N: Network>(file: &Gguf, settings: Settings) -> Result<Footprint> {
+    let mut footprint = N::footprint(file)?;
+    footprint.fixed += Vocabulary::check(file)? as u64 * vocabulary::BYTES_PER_TOKEN;
+    settings.spare(footprint.fixed)?;
+    Ok(footprint)
+}
+
+/// The first of the tokens with the highest logit.
+fn likeliest(logits: &[f32]) -> u32 {
+    let top = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    logits.iter().position(|&logit| logit == top).unwrap_or(0) as u32
+}
+
+/// A panic leaves nothing half changed behind these locks, so poisoning is ignored.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}

@@ -1,0 +1,138 @@
+//! A language model at the level of token ids, for measuring it against other engines.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::{Loaded, likeliest, with_network};
+use crate::gguf::Gguf;
+use crate::network::{Network, Sequence, Settings};
+use crate::{Control, Error, Result};
+
+/// One sequence of tokens on a loaded model, with no chat template and no cache.
+pub struct Probe(Box<dyn Tape>);
+
+/// Tokens a second, each the best of three runs.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Speed {
+    /// Reading a prompt of 512 tokens.
+    pub read_512: f64,
+    /// Writing 64 tokens after a prompt of 64.
+    pub generate_64: f64,
+}
+
+impl Probe {
+    pub(crate) fn open(path: &Path, settings: Settings) -> Result<Self> {
+        let file = Gguf::open(path)?;
+        with_network!(file, |N| {
+            let model = Loaded::<N>::new(&file, settings, &Control::default())?;
+            Ok(Self(Box::new((model, <N as Network>::Sequence::default()))))
+        })
+    }
+
+    /// Measures the model on this machine, and leaves the sequence empty.
+    pub fn speed(&mut self) -> Result<Speed> {
+        let mut prompt =
+            self.tokenize(&"A ship sailed north past the old lighthouse. ".repeat(512))?;
+        prompt.truncate(512);
+        let mut speed = Speed { read_512: 0.0, generate_64: 0.0 };
+        for _ in 0..3 {
+            self.clear();
+            let start = Instant::now();
+            self.read(&prompt)?;
+            speed.read_512 = speed.read_512.max(512.0 / start.elapsed().as_secs_f64());
+
+            self.clear();
+            self.read(&prompt[..64])?;
+            let start = Instant::now();
+            self.generate(64)?;
+            speed.generate_64 = speed.generate_64.max(64.0 / start.elapsed().as_secs_f64());
+        }
+        self.clear();
+        Ok(speed)
+    }
+
+    /// The tokens of plain text.
+    pub fn tokenize(&self, text: &str) -> Result<Vec<u32>> {
+        self.0.tokenize(text)
+    }
+
+    /// Empties the sequence.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Appends tokens.
+    pub fn read(&mut self, tokens: &[u32]) -> Result<()> {
+        self.0.read(tokens)
+    }
+
+    /// Appends the likeliest token `count` times, past any end of turn, and returns them.
+    pub fn generate(&mut self, count: usize) -> Result<Vec<u32>> {
+        let step = |_| {
+            let token = likeliest(&self.logits()?);
+            self.read(&[token]).map(|()| token)
+        };
+        (0..count).map(step).collect()
+    }
+
+    /// The logit of each token to come next.
+    pub fn logits(&mut self) -> Result<Vec<f32>> {
+        self.0.logits()
+    }
+
+    /// The log probability of each continuation. The sequence is left as it was.
+    pub fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>> {
+        self.0.score(continuations)
+    }
+}
+
+/// Hides the type of the network.
+trait Tape: Send {
+    fn tokenize(&self, text: &str) -> Result<Vec<u32>>;
+    fn clear(&mut self);
+    fn read(&mut self, tokens: &[u32]) -> Result<()>;
+    fn logits(&mut self) -> Result<Vec<f32>>;
+    fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>>;
+}
+
+impl<N: Network> Tape for (Loaded<N>, N::Sequence) {
+    fn tokenize(&self, text: &str) -> Result<Vec<u32>> {
+        self.0.vocabulary.encode(text)
+    }
+
+    fn clear(&mut self) {
+        self.1 = N::Sequence::default();
+    }
+
+    fn read(&mut self, tokens: &[u32]) -> Result<()> {
+        let (model, sequence) = self;
+        check_tokens(model, sequence, tokens)?;
+        model.network.read(sequence, tokens, &Control::default())
+    }
+
+    fn logits(&mut self) -> Result<Vec<f32>> {
+        let (model, sequence) = self;
+        model.network.logits(ready(sequence)?)
+    }
+
+    fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>> {
+        let (model, sequence) = self;
+        for tokens in continuations {
+            check_tokens(model, sequence, tokens)?;
+        }
+        model.network.score(ready(sequence)?, continuations, &Control::default())
+    }
+}
+
+fn check_tokens<N: Network>(model: &Loaded<N>, after: &N::Sequence, tokens: &[u32]) -> Result<()> {
+    if tokens.iter().any(|&token| token as usize >= model.vocabulary.spellings().len()) {
+        return Err(Error::Request("a token is not in the vocabulary".into()));
+    }
+    model.fit(after.tokens().len() + tokens.len())
+}
+
+fn ready<S: Sequence>(sequence: &S) -> Result<&S> {
+    let ready = sequence.is_ready().then_some(sequence);
+    ready.ok_or_else(|| Error::Request("no token has been read".into()))
+}

@@ -1,0 +1,192 @@
+//! The Llama family, which SmolLM2 belongs to, on this crate's own kernels.
+
+mod pass;
+mod weights;
+
+use super::pages::Pages;
+use super::{FORKS, Footprint, Grid, Machine, Network, Settings};
+use crate::gguf::Gguf;
+use crate::kernels::{BLOCK, Block, Halves, LogSum, PAGE, Quantized};
+use crate::{Control, Error, Result};
+use pass::{Keep, Run};
+use weights::{Shape, Weights};
+
+/// The most tokens in one pass. More would spread the cost of unpacking the weights further, but
+/// push the activations out of the second-level cache.
+const BATCH: usize = 192;
+
+pub(crate) struct Llama {
+    shape: Shape,
+    weights: Weights,
+    machine: Machine,
+}
+
+impl Network for Llama {
+    type Sequence = Pages;
+
+    fn footprint(file: &Gguf) -> Result<Footprint> {
+        let shape = Shape::read(file)?;
+        let (queries, keys) = shape.attention_bands();
+        let vocabulary = file.rows("token_embd.weight").unwrap_or(0);
+        let working = (shape.width + queries + 2 * keys) * size_of::<Block>()
+            + (2 * queries + shape.feed_forward) * size_of::<Quantized>()
+            + vocabulary.div_ceil(BLOCK) * size_of::<LogSum>();
+        Ok(Footprint {
+            context: shape.context,
+            fixed: file.loaded_bytes() + (BATCH * working) as u64,
+            per_token: (shape.page_len() * size_of::<Halves>() / PAGE) as u64,
+        })
+    }
+
+    fn load(file: &Gguf, settings: Settings, control: &Control) -> Result<Self> {
+        let shape = Shape::read(file)?;
+        let weights = Weights::read(file, &shape, control)?;
+        Ok(Self { shape, weights, machine: Machine::new(settings) })
+    }
+
+    fn read(&mut self, sequence: &mut Pages, tokens: &[u32], control: &Control) -> Result<()> {
+        // Equal batches, since a small last one would read all the weights for little.
+        let passes = tokens.len().div_ceil(BATCH).max(1);
+        for tokens in tokens.chunks(tokens.len().div_ceil(passes).max(1)) {
+            let state = self.forward(&mut [Run { sequence, tokens }], Keep::Last, control)?;
+            sequence.commit(tokens, Some(state.cells().to_vec()));
+        }
+        Ok(())
+    }
+
+    fn logits(&mut self, sequence: &Pages) -> Result<Vec<f32>> {
+        let input = self.final_norm(&last_state(sequence));
+        let (isa, output) = (self.machine.isa, self.weights.output());
+        let mut logits = Grid::<Block>::default();
+        logits.reshape(output.bands(), 1);
+        self.machine.each_band(&mut logits, |band, out| {
+            isa.multiply(output.weights().band(band), input.cells(), out);
+        });
+        let mut logits =
+            logits.cells().iter().map(|block| block.0).collect::<Vec<_>>().into_flattened();
+        logits.truncate(output.rows());
+        Ok(logits)
+    }
+
+    fn score(
+        &mut self,
+        sequence: &Pages,
+        continuations: &[Vec<u32>],
+        control: &Control,
+    ) -> Result<Vec<f32>> {
+        // The prompt's own state predicts every first token, so a one-token answer costs no pass.
+        let first = self.predict(&last_state(sequence), control)?;
+        let start =
+            |tokens: &Vec<u32>| tokens.first().map_or(0.0, |&t| self.likelihood(&first, 0, t));
+        let mut totals: Vec<f32> = continuations.iter().map(start).collect();
+        for (continuations, totals) in continuations.chunks(FORKS).zip(totals.chunks_mut(FORKS)) {
+            self.score_rest(sequence, continuations, totals, control)?;
+        }
+        Ok(totals)
+    }
+
+    fn hidden_state(&mut self, sequence: &Pages) -> Result<Vec<f32>> {
+        let [_, square] = self.machine.isa.moments(sequence.state().iter());
+        let scale = (square + self.shape.epsilon).sqrt().recip();
+        let values = sequence.state().iter().flat_map(|block| block.0);
+        let gains = self.weights.norm.iter().flat_map(|block| block.0);
+        Ok(values.zip(gains).map(|(value, gain)| value * scale * gain).collect())
+    }
+}
+
+/// What some tokens say about the next, short of the logits themselves, which would be large.
+struct Prediction {
+    input: Grid<Quantized>,
+    /// For each token, the logarithm of the sum of its exponentiated logits.
+    normalizers: Vec<f32>,
+}
+
+impl Llama {
+    fn forward(
+        &mut self,
+        runs: &mut [Run<'_>],
+        keep: Keep,
+        control: &Control,
+    ) -> Result<Grid<Block>> {
+        let states =
+            pass::forward(&mut self.machine, &self.shape, &self.weights, runs, keep, control)?;
+        let sound = states.token(states.tokens() - 1).flat_map(|block| block.0).all(f32::is_finite);
+        sound.then_some(states).ok_or_else(Error::damaged_weights)
+    }
+
+    /// Adds the likelihood of all but the first token of each continuation, side by side.
+    fn score_rest(
+        &mut self,
+        prompt: &Pages,
+        continuations: &[Vec<u32>],
+        totals: &mut [f32],
+        control: &Control,
+    ) -> Result<()> {
+        let mut forks: Vec<_> = (continuations.iter().zip(totals))
+            .map(|(tokens, total)| (prompt.clone(), &tokens[..], total))
+            .collect();
+        loop {
+            // A fork's first remaining token is scored but unread; its last need never be read.
+            forks.retain(|(_, rest, _)| rest.len() > 1);
+            let Some(share) = BATCH.checked_div(forks.len()) else { return Ok(()) };
+            let step = |rest: &[u32]| share.min(rest.len() - 1);
+            let mut runs: Vec<_> = (forks.iter_mut())
+                .map(|(sequence, rest, _)| Run { sequence, tokens: &rest[..step(rest)] })
+                .collect();
+            let states = self.forward(&mut runs, Keep::All, control)?;
+            let prediction = self.predict(&states, control)?;
+
+            let mut rows = 0..;
+            for (sequence, rest, total) in &mut forks {
+                let (read, unread) = rest.split_at(step(rest));
+                for (&next, row) in rest[1..=read.len()].iter().zip(&mut rows) {
+                    **total += self.likelihood(&prediction, row, next);
+                }
+                sequence.commit(read, None);
+                *rest = unread;
+            }
+        }
+    }
+
+    fn predict(&mut self, states: &Grid<Block>, control: &Control) -> Result<Prediction> {
+        control.check()?;
+        let input = self.final_norm(states);
+        let (isa, output) = (self.machine.isa, self.weights.output());
+        let mut sums = Grid::<LogSum>::default();
+        sums.reshape(output.bands(), input.tokens());
+        self.machine.each_band(&mut sums, |band, sums| {
+            let mut start = Block::default();
+            // Rows that only pad the last band get no probability.
+            start.0[BLOCK.min(output.rows() - band * BLOCK)..].fill(f32::NEG_INFINITY);
+            let mut logits = vec![start; sums.len()];
+            isa.multiply(output.weights().band(band), input.cells(), &mut logits);
+            isa.log_sums(&logits, sums);
+        });
+        let mut normalizers = vec![0.0; input.tokens()];
+        self.machine.pool.for_chunks(&mut normalizers, 1, |token, total| {
+            total[0] = LogSum::total(sums.token(token).copied());
+        });
+        Ok(Prediction { input, normalizers })
+    }
+
+    fn likelihood(&self, prediction: &Prediction, row: usize, next: u32) -> f32 {
+        let input = prediction.input.token(row).copied();
+        self.weights.output().weights().dot(next as usize, input, 0.0) - prediction.normalizers[row]
+    }
+
+    fn final_norm(&mut self, states: &Grid<Block>) -> Grid<Quantized> {
+        let mut input = Grid::default();
+        pass::rms_norm(
+            &mut self.machine,
+            states,
+            &self.weights.norm,
+            self.shape.epsilon,
+            &mut input,
+        );
+        input
+    }
+}
+
+fn last_state(sequence: &Pages) -> Grid<Block> {
+    Grid::of_tokens(sequence.state().len(), [sequence.state().iter().copied()].into_iter())
+}

@@ -1,0 +1,260 @@
+//! One trip of a batch of tokens through the layers of a Llama model.
+
+use std::ops::Range;
+
+use super::weights::{Layer, Shape, Weights};
+use crate::gguf::Matrix;
+use crate::kernels::{BLOCK, Block, Quantized, Rotation, page_len};
+use crate::network::pages::Pages;
+use crate::network::{Grid, Machine, Sequence};
+use crate::{Control, Result};
+
+/// Tokens of one run that attend as one task: few enough to share evenly among threads.
+const TASK_TOKENS: usize = 16;
+
+/// New tokens for one sequence. A batch is several runs, end to end.
+pub(super) struct Run<'a> {
+    pub sequence: &'a mut Pages,
+    pub tokens: &'a [u32],
+}
+
+/// Which tokens' final states the caller needs.
+#[derive(PartialEq)]
+pub(super) enum Keep {
+    All,
+    Last,
+}
+
+/// Writes the runs' keys and values after their sequences' own, and returns the final states.
+pub(super) fn forward(
+    machine: &mut Machine,
+    shape: &Shape,
+    weights: &Weights,
+    runs: &mut [Run<'_>],
+    keep: Keep,
+    control: &Control,
+) -> Result<Grid<Block>> {
+    let tokens: Vec<u32> = runs.iter().flat_map(|run| run.tokens).copied().collect();
+    let rows = tokens.iter().map(|&token| weights.embeddings.weights().row(token as usize));
+    let mut pass = Pass {
+        machine,
+        shape,
+        rotations: rotations(&weights.frequencies, runs),
+        stream: Grid::of_tokens(shape.width, rows),
+        input: Grid::default(),
+        projected: Grid::default(),
+        gated: Grid::default(),
+    };
+    for (index, layer) in weights.layers.iter().enumerate() {
+        control.check()?;
+        pass.normalize(&layer.attention_norm);
+        pass.project(layer);
+        pass.remember(index, runs);
+        pass.attend(index, runs, control)?;
+        if keep == Keep::Last && index + 1 == shape.layers {
+            pass.stream.keep_last();
+            pass.input.keep_last();
+        }
+        add_product(pass.machine, &mut pass.stream, &layer.output, &pass.input);
+
+        control.check()?;
+        pass.normalize(&layer.feed_forward_norm);
+        pass.gate(layer);
+        control.check()?;
+        add_product(pass.machine, &mut pass.stream, &layer.down, &pass.gated);
+    }
+    Ok(pass.stream)
+}
+
+/// The working space, which ends with the pass so that nothing of a prompt lingers in it.
+struct Pass<'a> {
+    machine: &'a mut Machine,
+    shape: &'a Shape,
+    /// For each band of a head.
+    rotations: Grid<Rotation>,
+    /// The residual stream.
+    stream: Grid<Block>,
+    /// The input of the next product.
+    input: Grid<Quantized>,
+    /// The queries, then the keys, then the values.
+    projected: Grid<Block>,
+    gated: Grid<Quantized>,
+}
+
+/// The queries of some tokens of one run that share one key head.
+struct Task<'a> {
+    sequence: &'a Pages,
+    key_head: usize,
+    /// Within the batch.
+    tokens: Range<usize>,
+    /// Of the first token, within its sequence.
+    position: usize,
+    out: Vec<Quantized>,
+}
+
+impl Pass<'_> {
+    fn normalize(&mut self, gain: &[Block]) {
+        rms_norm(self.machine, &self.stream, gain, self.shape.epsilon, &mut self.input);
+    }
+
+    fn project(&mut self, layer: &Layer) {
+        let (isa, (queries, keys)) = (self.machine.isa, self.shape.attention_bands());
+        self.projected.reshape(queries + 2 * keys, self.stream.tokens());
+        self.machine.each_band(&mut self.projected, |band, out| {
+            let (matrix, first) = match band {
+                band if band < queries => (&layer.query, 0),
+                band if band < queries + keys => (&layer.key, queries),
+                _ => (&layer.value, queries + keys),
+            };
+            out.fill(Block::default());
+            isa.multiply(matrix.weights().band(band - first), self.input.cells(), out);
+            if band < queries + keys {
+                isa.rotate(out, self.rotations.band(band % self.shape.head_width));
+            }
+        });
+    }
+
+    fn remember(&mut self, layer: usize, runs: &mut [Run<'_>]) {
+        let Shape { key_heads, head_width, .. } = *self.shape;
+        let ((queries, keys), len) = (self.shape.attention_bands(), page_len(head_width));
+        let mut token = 0;
+        for run in runs {
+            for position in run.positions() {
+                let page = run.sequence.page_mut(position, self.shape.page_len());
+                for band in 0..keys {
+                    let head = &mut page[(layer * key_heads + band / head_width) * len..][..len];
+                    let pair =
+                        [queries, queries + keys].map(|at| &self.projected[(at + band, token)]);
+                    self.machine.isa.remember(head, position, band % head_width, pair);
+                }
+                token += 1;
+            }
+        }
+    }
+
+    fn attend(&mut self, layer: usize, runs: &[Run<'_>], control: &Control) -> Result<()> {
+        let Shape { heads, key_heads, head_width, .. } = *self.shape;
+        let (isa, group) = (self.machine.isa, heads / key_heads);
+        let bands = |task: &Task| {
+            task.key_head * group * head_width..(task.key_head + 1) * group * head_width
+        };
+
+        let mut tasks = tasks(runs, key_heads);
+        self.machine.pool.for_chunks(&mut tasks, 1, |_, tasks| {
+            // Far into a long context, this step alone outlasts the time allowed for stopping.
+            let ([task], Ok(())) = (tasks, control.check()) else { return };
+            let mut queries = Vec::with_capacity(task.tokens.len() * group * head_width);
+            let mut visible = Vec::with_capacity(task.tokens.len() * group);
+            for (token, seen) in task.tokens.clone().zip(task.position + 1..) {
+                queries.extend(bands(task).map(|band| self.projected[(band, token)]));
+                visible.extend(std::iter::repeat_n(seen, group));
+            }
+            let (head, end) =
+                (layer * key_heads + task.key_head, task.position + task.tokens.len());
+            isa.attend(
+                &task.sequence.head(head, page_len(head_width), end),
+                &visible,
+                &mut queries,
+            );
+            task.out.resize(queries.len(), Quantized::default());
+            isa.quantize(&queries, &mut task.out);
+        });
+        if tasks.iter().any(|task| task.out.is_empty()) {
+            return control.check().and(Err(crate::Error::Interrupted));
+        }
+
+        self.input.reshape(heads * head_width, self.stream.tokens());
+        for task in &tasks {
+            for (token, cells) in task.tokens.clone().zip(task.out.chunks(group * head_width)) {
+                for (band, &cell) in bands(task).zip(cells) {
+                    self.input[(band, token)] = cell;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn gate(&mut self, layer: &Layer) {
+        let (isa, tokens) = (self.machine.isa, self.stream.tokens());
+        self.gated.reshape(self.shape.feed_forward, tokens);
+        self.machine.each_band(&mut self.gated, |band, out| {
+            let mut both = vec![Block::default(); 2 * tokens];
+            let (gate, up) = both.split_at_mut(tokens);
+            isa.multiply(layer.gate.weights().band(band), self.input.cells(), gate);
+            isa.multiply(layer.up.weights().band(band), self.input.cells(), up);
+            isa.gate(gate, up, out);
+        });
+    }
+}
+
+impl Run<'_> {
+    fn positions(&self) -> Range<usize> {
+        let start = self.sequence.tokens().len();
+        start..start + self.tokens.len()
+    }
+}
+
+fn tasks<'a>(runs: &'a [Run<'_>], key_heads: usize) -> Vec<Task<'a>> {
+    let mut tasks = Vec::new();
+    for key_head in 0..key_heads {
+        let mut token = 0;
+        for run in runs {
+            for position in run.positions().step_by(TASK_TOKENS) {
+                let tokens = token..token + TASK_TOKENS.min(run.positions().end - position);
+                token = tokens.end;
+                tasks.push(Task {
+                    sequence: run.sequence,
+                    key_head,
+                    tokens,
+                    position,
+                    out: Vec::new(),
+                });
+            }
+        }
+    }
+    tasks
+}
+
+fn rotations(frequencies: &[f64], runs: &[Run<'_>]) -> Grid<Rotation> {
+    let positions: Vec<usize> = runs.iter().flat_map(Run::positions).collect();
+    let bands = frequencies.chunks(BLOCK / 2);
+    let tokens = positions.into_iter().map(|position| {
+        bands.clone().map(move |frequencies| {
+            let mut rotation = Rotation::default();
+            for (pair, frequency) in frequencies.iter().enumerate() {
+                let (sin, cos) = (position as f64 * frequency).sin_cos();
+                rotation.cos.0.as_chunks_mut().0[pair] = [cos as f32; 2];
+                rotation.sin.0.as_chunks_mut().0[pair] = [-sin as f32, sin as f32];
+            }
+            rotation
+        })
+    });
+    Grid::of_tokens(bands.len(), tokens)
+}
+
+fn add_product(
+    machine: &mut Machine,
+    stream: &mut Grid<Block>,
+    matrix: &Matrix,
+    input: &Grid<Quantized>,
+) {
+    let isa = machine.isa;
+    machine.each_band(stream, |band, out| {
+        isa.multiply(matrix.weights().band(band), input.cells(), out);
+    });
+}
+
+pub(super) fn rms_norm(
+    machine: &mut Machine,
+    stream: &Grid<Block>,
+    gain: &[Block],
+    epsilon: f32,
+    out: &mut Grid<Quantized>,
+) {
+    let isa = machine.isa;
+    let scales = machine.each_token(stream, |[_, square]| (square + epsilon).sqrt().recip());
+    out.reshape(stream.bands(), stream.tokens());
+    machine.each_band_lightly(out, |band, out| {
+        isa.rescale(stream.band(band), &scales, &gain[band], out);
+    });
+}
