@@ -3,7 +3,33 @@
 //! The rest of nearlore knows only the two traits, [`LanguageModel`] and [`Embedder`]. With
 //! `default-features = false` this crate is those traits and their plain types, for a host that
 //! brings its own model or none.
+//!
+//! ```no_run
+//! # #[cfg(feature = "engine")] {
+//! use std::time::Duration;
+//!
+//! use nearlore_model::{Control, Models, Prompt, Scope};
+//!
+//! let model = Models::new("models").language_model(Models::DEFAULT_LANGUAGE_MODEL)?;
+//! let prompt = Prompt::new(Scope::new("ann"))
+//!     .user("Is Alien a horror film or a comedy?")
+//!     .answer_start("Alien is a");
+//! let control = Control::default().within(Duration::from_secs(5));
+//! let scores = model.score(&prompt, &[" horror film", " comedy"], &control)?;
+//! assert!(scores[0].log_probability > scores[1].log_probability);
+//! # }
+//! # Ok::<(), nearlore_model::Error>(())
+//! ```
+//!
+//! | feature | adds | default |
+//! | --- | --- | --- |
+//! | `engine` | `Models`, which runs GGUF files in this process | yes |
+//! | `hub` | downloading models by name | yes |
+//! | `openai` | `Endpoint`, a model behind the OpenAI API | yes |
+//! | `transformers` | Qwen 3, on candle-transformers' model code | no |
+//! | `metal`, `cuda` | that code on an accelerator | no |
 
+pub mod conformance;
 mod control;
 #[cfg(any(feature = "engine", feature = "openai"))]
 mod draft;
@@ -23,6 +49,8 @@ mod kernels;
 mod models;
 #[cfg(feature = "engine")]
 mod network;
+#[cfg(feature = "openai")]
+mod openai;
 #[cfg(feature = "engine")]
 mod pool;
 
@@ -32,6 +60,8 @@ pub use error::{Error, Result};
 pub use language::{
     Grammar, LanguageModel, Message, Prompt, Reply, Request, Role, Scope, Score, Stop,
 };
+#[cfg(feature = "openai")]
+pub use openai::Endpoint;
 #[cfg(feature = "engine")]
 pub use {
     convert::Quantization,

@@ -188,4 +188,25 @@ mod tests {
         pool.for_chunks(&mut items, 1, |_, items| items[0] = 1);
         assert_eq!(items, [1; 6]);
     }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn an_idle_worker_sleeps_and_wakes_for_the_next_step() {
+        let mut pool = Pool::new(2);
+        for _ in 0..2 {
+            // The barrier holds the caller until the worker has taken the other chunk.
+            let both = std::sync::Barrier::new(2);
+            let mut threads = [None, None];
+            pool.for_chunks(&mut threads, 1, |_, thread| {
+                both.wait();
+                thread[0] = std::fs::canonicalize("/proc/thread-self").ok();
+            });
+            let state = threads[1].take().unwrap().join("stat");
+            let asleep = |_| {
+                thread::sleep(Duration::from_millis(10));
+                std::fs::read_to_string(&state).unwrap().contains(") S ")
+            };
+            assert!((0..3000).any(asleep));
+        }
+    }
 }

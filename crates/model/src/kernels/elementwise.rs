@@ -148,13 +148,15 @@ fn quantize(values: &[f32; BLOCK], out: &mut Quantized) {
     }
     let top = f32::from_bits(top);
     let inverse = 127.0 / top;
-    let mut sum = 0;
+    let mut sum = 0_i32;
     for (value, byte) in values.iter().zip(&mut out.values) {
-        *byte = value.mul_add(inverse, ROUNDER).to_bits() as i8;
-        sum += i32::from(*byte);
+        let rounded = value.mul_add(inverse, ROUNDER).to_bits() as i32;
+        *byte = rounded as i8;
+        sum = sum.wrapping_add(rounded);
     }
     out.scale = top / 127.0;
-    out.excess = -128 * sum;
+    // 32 × 128 copies of the rounder's own bits come to 0 in 32 bits.
+    out.excess = sum.wrapping_mul(-128);
 }
 
 /// `e^x` to about one part in a million; exactly 0 below −88, and capped above 88.

@@ -43,6 +43,9 @@ struct State {
     model: Model,
     logits: Vec<f32>,
     bytes: u64,
+    /// On the processor, candle's Qwen 3 keeps tokens read singly in a cache that a longer pass
+    /// never looks at. So after one single token, all must be.
+    one_at_a_time: bool,
 }
 
 impl Stock {
@@ -94,9 +97,12 @@ impl Network for Stock {
         mut tokens: &[u32],
         control: &Control,
     ) -> Result<()> {
-        let mut step = 1;
+        let mut step = 2;
         while !tokens.is_empty() {
             control.check()?;
+            if sequence.state.as_ref().is_some_and(|state| state.one_at_a_time) {
+                step = 1;
+            }
             let (now, started) = (&tokens[..step.min(tokens.len())], Instant::now());
             let mut model = match sequence.state.take().map(Arc::try_unwrap) {
                 Some(Ok(state)) => state.model,
@@ -107,10 +113,11 @@ impl Network for Stock {
             let logits = logits.inspect_err(|_| sequence.tokens.clear()).map_err(failed)?;
             sequence.tokens.extend(now);
             let bytes = sequence.tokens.len() as u64 * self.per_token;
-            sequence.state = Some(Arc::new(State { model, logits, bytes }));
+            let one_at_a_time = now.len() == 1 && self.device.is_cpu();
+            sequence.state = Some(Arc::new(State { model, logits, bytes, one_at_a_time }));
             tokens = &tokens[now.len()..];
             let fits = PASS_TIME.div_duration_f32(started.elapsed()) * now.len() as f32;
-            step = (fits as usize).clamp(1, 4 * now.len());
+            step = (fits as usize).clamp(2, 4 * now.len());
         }
         Ok(())
     }

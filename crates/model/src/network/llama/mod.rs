@@ -65,7 +65,7 @@ impl Network for Llama {
         let mut logits =
             logits.cells().iter().map(|block| block.0).collect::<Vec<_>>().into_flattened();
         logits.truncate(output.rows());
-        Ok(logits)
+        sound(logits)
     }
 
     fn score(
@@ -82,7 +82,7 @@ impl Network for Llama {
         for (continuations, totals) in continuations.chunks(FORKS).zip(totals.chunks_mut(FORKS)) {
             self.score_rest(sequence, continuations, totals, control)?;
         }
-        Ok(totals)
+        sound(totals)
     }
 
     fn hidden_state(&mut self, sequence: &Pages) -> Result<Vec<f32>> {
@@ -90,7 +90,7 @@ impl Network for Llama {
         let scale = (square + self.shape.epsilon).sqrt().recip();
         let values = sequence.state().iter().flat_map(|block| block.0);
         let gains = self.weights.norm.iter().flat_map(|block| block.0);
-        Ok(values.zip(gains).map(|(value, gain)| value * scale * gain).collect())
+        sound(values.zip(gains).map(|(value, gain)| value * scale * gain).collect())
     }
 }
 
@@ -108,10 +108,7 @@ impl Llama {
         keep: Keep,
         control: &Control,
     ) -> Result<Grid<Block>> {
-        let states =
-            pass::forward(&mut self.machine, &self.shape, &self.weights, runs, keep, control)?;
-        let sound = states.token(states.tokens() - 1).flat_map(|block| block.0).all(f32::is_finite);
-        sound.then_some(states).ok_or_else(Error::damaged_weights)
+        pass::forward(&mut self.machine, &self.shape, &self.weights, runs, keep, control)
     }
 
     /// Adds the likelihood of all but the first token of each continuation, side by side.
@@ -189,4 +186,13 @@ impl Llama {
 
 fn last_state(sequence: &Pages) -> Grid<Block> {
     Grid::of_tokens(sequence.state().len(), [sequence.state().iter().copied()].into_iter())
+}
+
+/// A weight that is not a number spreads to every result after it.
+fn sound(results: Vec<f32>) -> Result<Vec<f32>> {
+    // Counting, unlike stopping at the first, is vectorized.
+    match results.iter().filter(|result| !result.is_finite()).count() {
+        0 => Ok(results),
+        _ => Err(Error::damaged_weights()),
+    }
 }

@@ -1,0 +1,189 @@
+//! Fetching a model from a hub that misbehaves.
+
+mod support;
+
+use std::fs;
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use nearlore_model::{Models, Stage};
+use sha2::{Digest, Sha256};
+use support::{refusal, server, tiny};
+use tempfile::TempDir;
+
+const REVISION: &str = "0123456789abcdef0123456789abcdef01234567";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fault {
+    None,
+    /// Drops the connection half way through any piece but a file's first.
+    CutOff,
+    Corrupt,
+    IgnoreRanges,
+    Forbid,
+}
+
+/// A hub on loopback with one small embedder, and a manifest for it.
+struct Hub {
+    folder: TempDir,
+    manifest: String,
+    models: Models,
+    fault: Arc<Mutex<Fault>>,
+    /// Bytes of files sent in whole responses.
+    sent: Arc<AtomicUsize>,
+    size: usize,
+}
+
+impl Hub {
+    fn new(fault: Fault) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let published = folder.path().join("published");
+        tiny::embedder(&published, 1);
+        // Larger than one piece of a download.
+        fs::write(
+            published.join("large.bin"),
+            Vec::from_iter((0..17 << 20).map(|i: u32| (i % 251) as u8)),
+        )
+        .unwrap();
+
+        let mut text = format!(
+            "name = 'tiny'\nkind = 'embedder'\nsummary = ''\nlicence = 'MIT'\n\
+             repository = 'someone/tiny'\nrevision = '{REVISION}'\n"
+        );
+        let mut size = 0;
+        for path in ["config.json", "tokenizer.json", "model.safetensors", "large.bin"] {
+            let bytes = fs::read(published.join(path)).unwrap();
+            let digest: String =
+                Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+            text += &format!(
+                "[[files]]\npath = '{path}'\nbytes = {}\nsha256 = '{digest}'\n",
+                bytes.len()
+            );
+            size += bytes.len();
+        }
+        let manifest = folder.path().join("tiny.toml").to_str().unwrap().to_owned();
+        fs::write(&manifest, text).unwrap();
+
+        let (fault, sent) = (Arc::new(Mutex::new(fault)), Arc::new(AtomicUsize::new(0)));
+        let (current, counter) = (Arc::clone(&fault), Arc::clone(&sent));
+        let url = server::serve(move |head, stream| {
+            assert_eq!(server::header(head, "authorization"), None);
+            let fault = *current.lock().unwrap();
+            let path = head.split(' ').nth(1).unwrap();
+            let name = path.strip_prefix(&format!("/someone/tiny/resolve/{REVISION}/")).unwrap();
+            let file = fs::read(published.join(name)).unwrap();
+            let range = server::header(head, "range").filter(|_| fault != Fault::IgnoreRanges).map(
+                |range| {
+                    let (first, last) = range.trim_start_matches("bytes=").split_once('-').unwrap();
+                    first.parse::<usize>().unwrap()..last.parse::<usize>().unwrap() + 1
+                },
+            );
+            let status = if fault == Fault::Forbid {
+                403
+            } else if range.is_some() {
+                206
+            } else {
+                200
+            };
+            let range = range.unwrap_or(0..file.len());
+            let (mut body, len) = (file[range.clone()].to_vec(), range.len());
+            let _ = write!(
+                stream,
+                "HTTP/1.1 {status} -\r\ncontent-length: {len}\r\netag: \"e\"\r\n\
+                 x-repo-commit: {REVISION}\r\nconnection: close\r\n\r\n"
+            );
+            match fault {
+                _ if head.starts_with("HEAD") => body.clear(),
+                Fault::CutOff if range.start > 0 => body.truncate(len / 2),
+                Fault::Corrupt => body[0] ^= 1,
+                _ => drop(counter.fetch_add(len, Relaxed)),
+            }
+            let _ = stream.write_all(&body);
+        });
+        let models = Models::new(folder.path().join("models")).hub(url);
+        Self { folder, manifest, models, fault, sent, size }
+    }
+
+    fn set(&self, fault: Fault) {
+        *self.fault.lock().unwrap() = fault;
+    }
+}
+
+#[test]
+fn many_pulls_at_once_download_once_and_keep_only_the_converted_file() {
+    let hub = Hub::new(Fault::None);
+    let finished = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&finished);
+    let models = hub.models.clone().on_progress(move |progress| {
+        assert!(progress.model == "tiny" && progress.done <= progress.total);
+        log.lock().unwrap().extend((progress.done == progress.total).then_some(progress.stage));
+    });
+    std::thread::scope(|threads| {
+        for _ in 0..4 {
+            threads.spawn(|| assert_eq!(models.embedder(&hub.manifest).unwrap().dimensions(), 128));
+        }
+    });
+    assert_eq!(hub.sent.load(Relaxed), hub.size);
+    assert_eq!(*finished.lock().unwrap(), [Stage::Download, Stage::Quantize]);
+    let kept = fs::read_dir(hub.folder.path().join("models")).unwrap().flatten();
+    let mut kept: Vec<_> = kept.map(|entry| entry.file_name()).collect();
+    kept.sort();
+    assert_eq!(kept, ["tiny-0123456789-q8_0.gguf", "tiny-0123456789.lock"]);
+    assert!(models.offline(true).embedder(&hub.manifest).is_ok());
+}
+
+#[test]
+fn a_cut_off_download_says_so_and_resumes() {
+    let hub = Hub::new(Fault::CutOff);
+    refusal(hub.models.pull(&hub.manifest), "try again to resume");
+    hub.set(Fault::None);
+    hub.models.pull(&hub.manifest).unwrap();
+    assert_eq!(hub.sent.load(Relaxed), hub.size, "nothing was fetched twice");
+}
+
+#[test]
+fn a_mirror_that_ignores_ranges_can_finish_a_download() {
+    let hub = Hub::new(Fault::CutOff);
+    refusal(hub.models.pull(&hub.manifest), "was cut off");
+    hub.set(Fault::IgnoreRanges);
+    assert!(hub.models.pull(&hub.manifest).unwrap().exists());
+}
+
+#[test]
+fn a_corrupt_download_is_discarded() {
+    let hub = Hub::new(Fault::Corrupt);
+    refusal(hub.models.pull(&hub.manifest), "does not match its checksum");
+    hub.set(Fault::None);
+    assert!(hub.models.pull(&hub.manifest).unwrap().exists());
+}
+
+#[test]
+fn no_network_offline_mode_and_a_refusal_each_name_the_way_out() {
+    let hub = Hub::new(Fault::Forbid);
+    refusal(hub.models.pull(&hub.manifest), "did not serve it");
+    refusal(
+        hub.models.clone().hub(server::closed_port()).pull("smollm2-135m"),
+        "connect to the network",
+    );
+    refusal(
+        hub.models.clone().offline(true).pull("smollm2-135m"),
+        "nearlore model pull smollm2-135m",
+    );
+}
+
+#[test]
+fn a_manifest_is_checked_and_only_an_untried_one_may_lack_checksums() {
+    let hub = Hub::new(Fault::None);
+    let good = fs::read_to_string(&hub.manifest).unwrap();
+    let pull = |text: String| {
+        fs::write(&hub.manifest, text).unwrap();
+        hub.models.pull(&hub.manifest)
+    };
+    refusal(pull(good.replace("'large.bin'", "'../large.bin'")), "paths may hold only");
+    refusal(pull(good.replace(REVISION, "main")), "must be a commit");
+    refusal(pull(good.replace("kind", "sort")), "unknown field");
+    let unchecked = good.replace("\nbytes", "\n#").replace("\nsha256", "\n#");
+    refusal(pull(unchecked.clone()), "needs `bytes` and `sha256`");
+    assert!(pull(format!("untried = true\n{unchecked}")).unwrap().exists());
+}

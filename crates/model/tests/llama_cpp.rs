@@ -1,0 +1,101 @@
+//! Against llama.cpp's real programs: `cargo test -p nearlore-model --features test-with-llama-cpp`.
+
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use nearlore_model::{
+    Control, Endpoint, LanguageModel, Models, Prompt, Request, Scope, conformance,
+};
+use support::{prompt, real_models, server};
+
+/// The path of `llama-server`, installed if need be.
+fn llama_server() -> PathBuf {
+    let installer = concat!(env!("CARGO_MANIFEST_DIR"), "/../../.ci/install-llama-server");
+    static INSTALLED: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
+    let install = || {
+        let output = Command::new(installer).output().expect("the installer runs");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    };
+    INSTALLED.get_or_init(install).clone()
+}
+
+/// A running server, stopped when dropped.
+struct Server {
+    process: Child,
+    endpoint: Endpoint,
+}
+
+impl Server {
+    fn start(file: &Path) -> Self {
+        let url = server::closed_port();
+        let process = Command::new(llama_server())
+            .args(["--host", "127.0.0.1", "--port", url.rsplit(':').next().unwrap()])
+            .args(["--threads", "1", "--ctx-size", "2048", "--parallel", "1", "--model"])
+            .arg(file)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        let endpoint = Endpoint::local(&format!("{url}/v1"), "smollm2").unwrap();
+        let mut server = Self { process: process.expect("llama-server starts"), endpoint };
+        for _ in 0..1200 {
+            if server.endpoint.score(&prompt("", "ready?"), &[], &Control::default()).is_ok() {
+                return server;
+            }
+            assert_eq!(server.process.try_wait().unwrap(), None, "llama-server has quit");
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        panic!("llama-server never became ready");
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+/// Agreement here covers the file, the tokenizer, the chat template and the forward pass.
+fn assert_engine_agrees(file: &Path, server: &Endpoint) {
+    let engine = real_models().language_model(file.to_str().unwrap()).unwrap();
+    let prompt = Prompt::new(Scope::new("ann")).user("Name a film from 1979 that's set in space.");
+    let texts = ["Alien (1979) is set on a ship.", "I don't   know;\n\tcafé, 科幻 12345"];
+    let [ours, theirs] =
+        [&*engine, server].map(|model| model.score(&prompt, &texts, &Control::default()).unwrap());
+    for (ours, theirs) in ours.iter().zip(theirs) {
+        assert_eq!(ours.tokens, theirs.tokens);
+        assert!(
+            (ours.log_probability / theirs.log_probability - 1.0).abs() < 0.03,
+            "{ours:?} and {theirs:?}"
+        );
+    }
+    let request = Request::new(support::prompt("ann", "What is the capital of France?"), 7);
+    let [ours, theirs] =
+        [&*engine, server].map(|model| model.generate(&request, &Control::default()).unwrap());
+    assert_eq!(ours.text, theirs.text);
+}
+
+#[test]
+fn the_endpoint_conforms_and_the_engine_agrees_with_it() {
+    let file = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
+    let server = Server::start(&file);
+    conformance::check(&server.endpoint);
+    assert_engine_agrees(&file, &server.endpoint);
+}
+
+#[test]
+fn a_k_quant_file_written_by_llama_cpp_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("q4_k_m.gguf");
+    let quantized = Command::new(llama_server().with_file_name("llama-quantize"))
+        .arg("--allow-requantize")
+        .args([&real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap(), &file])
+        .args(["Q4_K_M", "1"])
+        .output()
+        .expect("llama-quantize is beside llama-server");
+    assert!(quantized.status.success(), "{}", String::from_utf8_lossy(&quantized.stderr));
+    assert_engine_agrees(&file, &Server::start(&file).endpoint);
+}

@@ -1,0 +1,144 @@
+//! SmolLM2-135M and all-MiniLM-L6-v2 themselves, downloaded on the first run.
+
+mod support;
+
+use std::time::Duration;
+
+use nearlore_model::{
+    Control, Error, Grammar, Interrupt, Manifest, Models, Request, Scope, Stop, conformance,
+};
+use support::reference::{self, cosine};
+use support::{prompt, real_models, refusal};
+
+const SMALL: &str = Models::SMALL_LANGUAGE_MODEL;
+
+#[test]
+fn the_engine_conforms() {
+    conformance::check(&*real_models().language_model(SMALL).unwrap());
+}
+
+#[test]
+fn its_logits_match_candles() {
+    let mut probe = real_models().probe(SMALL).unwrap();
+    let tokens = probe.tokenize("In 1969, two astronauts walked on the surface of the").unwrap();
+    probe.read(&tokens).unwrap();
+    let expected = reference::logits(&real_models().pull(SMALL).unwrap(), &tokens);
+    let likeness = cosine(&probe.logits().unwrap(), &expected);
+    assert!(likeness > 0.998, "{likeness}");
+    let next = probe.generate(1).unwrap();
+    assert!([" moon", " Moon"].iter().any(|word| probe.tokenize(word).unwrap() == next));
+}
+
+#[test]
+fn a_grammar_may_end_where_the_model_likes_and_force_any_script() {
+    let model = real_models().language_model(SMALL).unwrap();
+    let write = |grammar, max_tokens| {
+        let prompt = prompt("ann", "What is the capital of France?")
+            .answer_start("The capital of France is");
+        let reply =
+            model.generate(&Request::new(prompt, max_tokens).grammar(grammar), &Control::default());
+        reply.map(|reply| (reply.text, reply.stop)).unwrap()
+    };
+    assert_eq!(write(Grammar::Regex(".*".into()), 50), (" Paris.".into(), Stop::Finished));
+    assert_eq!(
+        write(Grammar::Regex("我喜欢科幻".into()), 50),
+        ("我喜欢科幻".into(), Stop::Finished)
+    );
+    assert_eq!(
+        write(Grammar::Regex(" one two three".into()), 2),
+        (" one two".into(), Stop::MaxTokens)
+    );
+    assert_eq!(write(Grammar::Lark(r#"start: " " ("Rome" | "Paris")"#.into()), 9).0, " Paris");
+}
+
+#[test]
+fn hidden_states_tell_likes_from_dislikes() {
+    let model = real_models().language_model(SMALL).unwrap();
+    let state = |text| {
+        let prompt = prompt("ann", text).answer_start("In one word, the user feels");
+        model.hidden_state(&prompt, &Control::default()).unwrap()
+    };
+    let [love, adore, hate] =
+        ["I love this film!", "I adore this film!", "I hate this film!"].map(state);
+    assert_eq!(love.len(), 576);
+    assert!(cosine(&love, &adore) > cosine(&love, &hate));
+}
+
+#[test]
+fn forgetting_covers_a_call_that_is_still_running() {
+    let model = real_models().language_model(SMALL).unwrap();
+    let secret = prompt("ann", "My password is zebra-7731.");
+    let cached = || {
+        model.generate(&Request::new(secret.clone(), 0), &Control::default()).unwrap().cached_tokens
+    };
+    assert_eq!((cached(), cached() > 0), (0, true));
+
+    let interrupt = Interrupt::default();
+    let control = Control::default().interrupted_by(interrupt.clone());
+    let endless = Request::new(secret.clone(), 8000).grammar(Grammar::Regex("[0-9]{8000}".into()));
+    std::thread::scope(|threads| {
+        let call = threads.spawn(|| model.generate(&endless, &control));
+        // Another user's call gives up waiting only while the first is running.
+        let busy = || {
+            model
+                .score(&prompt("bob", ""), &[], &Control::default().within(Duration::from_secs(1)))
+                .is_err()
+        };
+        while !busy() {
+            std::thread::yield_now();
+        }
+        model.forget(&Scope::new("ann"));
+        assert!(!call.is_finished(), "forgetting does not wait for the call");
+        interrupt.raise();
+        assert!(matches!(call.join().unwrap(), Err(Error::Interrupted)));
+    });
+    assert_eq!(cached(), 0);
+}
+
+#[test]
+fn a_model_twice_the_cap_is_refused_and_the_embedder_still_runs() {
+    let models = real_models().memory_cap(72_000_000);
+    refusal(models.language_model(SMALL), "the memory cap is 72 MB");
+    assert_eq!(
+        models.embedder(Models::DEFAULT_EMBEDDER).unwrap().embed(&["Dune"]).unwrap().len(),
+        1
+    );
+    refusal(models.memory_cap(10_000_000).embedder(Models::DEFAULT_EMBEDDER), "memory cap");
+}
+
+#[test]
+fn embeddings_match_candles_at_full_precision() {
+    let long = "A retired detective returns to the town where he grew up. ".repeat(18);
+    let texts = ["Dune", "", "café 科幻 🙂", "The Legend of Zelda: Breath of the Wild", &long];
+    let embedder = real_models().embedder(Models::DEFAULT_EMBEDDER).unwrap();
+    let vectors = embedder.embed(&texts).unwrap();
+    let states =
+        reference::bert_states(&real_models().published(Models::DEFAULT_EMBEDDER).unwrap(), &texts);
+
+    // Stored vectors depend on this id staying the same.
+    assert_eq!((embedder.id(), embedder.dimensions()), ("bert-384-q8_0-e249b5cd46624aadf94d", 384));
+    for ((text, vector), states) in texts.iter().zip(&vectors).zip(states) {
+        let likeness = cosine(vector, &states.mean(0).unwrap().to_vec1().unwrap());
+        assert!(likeness > 0.995, "{likeness} for {text}");
+        assert!((vector.iter().map(|value| value * value).sum::<f32>() - 1.0).abs() < 1e-5);
+        assert_eq!(&embedder.embed(&[text]).unwrap()[0], vector, "the batch makes no difference");
+    }
+    let book = long.repeat(10_000);
+    assert_eq!(embedder.embed(&[&book]).unwrap(), embedder.embed(&[&long.repeat(2)]).unwrap());
+    assert!(embedder.embed(&[]).unwrap().is_empty());
+}
+
+#[test]
+fn every_manifest_in_the_folder_is_built_in() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests");
+    let built_in = |name: &str| Manifest::built_in().iter().any(|manifest| manifest.name == name);
+    for entry in std::fs::read_dir(folder).unwrap().flatten() {
+        if std::fs::read_to_string(entry.path()).is_ok_and(|text| text.contains("\nrepository = "))
+        {
+            assert!(built_in(entry.path().file_stem().unwrap().to_str().unwrap()), "{entry:?}");
+        }
+    }
+    assert!(
+        [SMALL, Models::DEFAULT_LANGUAGE_MODEL, Models::DEFAULT_EMBEDDER].into_iter().all(built_in)
+    );
+}

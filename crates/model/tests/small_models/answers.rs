@@ -1,0 +1,177 @@
+//! The forward pass is right, and the same however it is run.
+
+use candle_core::quantized::{GgmlDType, QTensor};
+use candle_core::{Device, Tensor};
+use nearlore_model::{Control, Grammar, InstructionSet, Models, Request, Stop};
+use sha2::{Digest, Sha256};
+
+use crate::support::reference::{self, cosine, log_probability};
+use crate::support::{prompt, refusal, tiny};
+use crate::{Fixture, name, tokens};
+
+fn logits(models: &Models, file: &str, tokens: &[u32], step: usize) -> Vec<f32> {
+    let mut probe = models.probe(file).unwrap();
+    tokens.chunks(step).for_each(|tokens| probe.read(tokens).unwrap());
+    probe.logits().unwrap()
+}
+
+#[test]
+fn logits_match_candles_for_every_common_quantization() {
+    use GgmlDType::*;
+    let (fixture, tokens) = (Fixture::llama(), tokens(21));
+    for dtype in [Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q2K, Q3K, Q4K, Q5K, Q6K, F16, F32] {
+        let file = fixture.edited(|_, tensors| {
+            for (_, tensor) in tensors.iter_mut().filter(|(_, tensor)| tensor.rank() == 2) {
+                *tensor =
+                    QTensor::quantize(&tensor.dequantize(&Device::Cpu).unwrap(), dtype).unwrap();
+            }
+        });
+        let ours = logits(&fixture.models, name(&file), &tokens, 21);
+        let likeness = cosine(&ours, &reference::logits(&file, &tokens));
+        assert!(likeness > 0.998, "{dtype:?}: {likeness}");
+    }
+}
+
+#[test]
+fn logits_are_the_same_bits_on_any_processor_threads_and_batches() {
+    let tokens = tokens(230);
+    for (suffix, pinned) in [("", "[00, fe, a7, 6b]"), (":q4_0", "[bf, 86, 30, 5d]")] {
+        let fixture = Fixture::new("llama", tiny::CHATML, suffix);
+        let expected = logits(&fixture.models, fixture.name(), &tokens, 230);
+        for (instructions, threads) in
+            InstructionSet::available().into_iter().zip([1, 3].into_iter().cycle())
+        {
+            let models = fixture.models.clone().instructions(instructions).threads(threads);
+            for step in [1, 37] {
+                assert_eq!(logits(&models, fixture.name(), &tokens, step), expected);
+            }
+        }
+        // Pinned on x86-64; `.ci/arm` meets the same figure on aarch64.
+        let digest =
+            Sha256::digest(Vec::from_iter(expected.iter().flat_map(|logit| logit.to_le_bytes())));
+        assert_eq!(format!("{:02x?}", &digest[..4]), pinned);
+    }
+}
+
+#[test]
+fn scoring_side_by_side_equals_reading_each_continuation_alone() {
+    let fixture = Fixture::llama();
+    let mut probe = fixture.models.probe(fixture.name()).unwrap();
+    // More forks than one pass takes, one longer than a batch, and some too short to be read.
+    let lengths = (0..20).chain([210]);
+    let continuations: Vec<_> =
+        lengths.map(|len| tokens(2 * len).split_off(len as usize)).collect();
+    probe.read(&tokens(19)).unwrap();
+    let scores = probe.score(&continuations).unwrap();
+
+    for (continuation, score) in continuations.iter().zip(scores) {
+        probe.clear();
+        probe.read(&tokens(19)).unwrap();
+        let mut expected = 0.0;
+        for &token in continuation {
+            expected += log_probability(&probe.logits().unwrap(), token);
+            probe.read(&[token]).unwrap();
+        }
+        assert!((score - expected).abs() < 1e-3, "{score} and {expected}");
+    }
+}
+
+#[test]
+fn the_cache_changes_the_work_and_never_the_answer() {
+    let fixture = Fixture::llama();
+    let model = fixture.models.language_model(fixture.name()).unwrap();
+    let control = Control::default();
+    let shared = "a long start that the prompts share, across pages: ";
+    // Extend, repeat, cut back, fork, and return to the first branch.
+    for (index, end) in
+        ["one", "one more", "one more", "o", "two", "one more"].into_iter().enumerate()
+    {
+        let run = |user: &str| {
+            let prompt = prompt(user, "hello").answer_start(format!("{shared}{end}"));
+            let reply = model.generate(&Request::new(prompt.clone(), 3), &control).unwrap();
+            let scores = model.score(&prompt, &[" yes", " no"], &control).unwrap();
+            (
+                reply.cached_tokens,
+                (reply.text, scores, model.hidden_state(&prompt, &control).unwrap()),
+            )
+        };
+        let ((cached, warm), (none, cold)) = (run("regular"), run(&format!("newcomer {index}")));
+        assert_eq!(warm, cold);
+        assert_eq!((none, cached > shared.len()), (0, index > 0));
+        assert_eq!(warm.2.len(), tiny::WIDTH);
+    }
+}
+
+#[test]
+fn qwen_3_runs_on_candles_code() {
+    let markers = ["<|im_start|>", "<|im_end|>", "<think>", "</think>"];
+    let (fixture, tokens) = (Fixture::new("qwen3", &markers, ""), tokens(30));
+    let expected = reference::logits(&fixture.file, &tokens);
+    let mut probe = fixture.models.probe(fixture.name()).unwrap();
+    // A longer pass after a single token is where candle would lose that token.
+    for part in [0..10, 10..11, 11..29] {
+        probe.read(&tokens[part]).unwrap();
+    }
+    let before = probe.logits().unwrap();
+    let pair = vec![tokens[29], 5];
+    // Twice, since a fork that shared its cache with the prompt would spoil the second.
+    for score in probe.score(&[pair.clone(), pair]).unwrap() {
+        let sum = log_probability(&before, tokens[29]) + log_probability(&expected, 5);
+        assert!((score - sum).abs() < 0.1, "{score} and {sum}");
+    }
+    probe.read(&tokens[29..]).unwrap();
+    assert!(cosine(&probe.logits().unwrap(), &expected) > 0.999);
+
+    let model = fixture.models.language_model(fixture.name()).unwrap();
+    let control = Control::default();
+    let scores = model.score(&prompt("ann", "hi"), &["ab"], &control).unwrap();
+    assert_eq!(scores[0].tokens, 1);
+    let request = Request::new(prompt("ann", "hi"), 9).grammar(Grammar::Regex("[0-9]{3}".into()));
+    let reply = model.generate(&request, &control).unwrap();
+    assert!(
+        reply.text.len() == 3 && reply.stop == Stop::Finished && reply.cached_tokens > 0,
+        "{reply:?}"
+    );
+    refusal(model.hidden_state(&prompt("ann", "hi"), &control), "hidden states");
+}
+
+#[test]
+fn each_chat_template_is_followed_token_for_token() {
+    let llama_3 = ["<|begin_of_text|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"];
+    let thinking = ["<|im_start|>", "<|im_end|>", "<think>", "</think>"];
+    // A digit stands for the marker with that index.
+    for (markers, template) in [
+        (tiny::CHATML, "0user\nhi1\n0assistant\nso"),
+        (&thinking[..], "0user\nhi1\n0assistant\n2\n\n3\n\nso"),
+        (&llama_3[..], "01user2\n\nhi31assistant2\n\nso"),
+    ] {
+        let fixture = Fixture::new("llama", markers, "");
+        let mut probe = fixture.models.probe(fixture.name()).unwrap();
+        for character in template.chars() {
+            let marker = character.to_digit(10).map(|index| vec![257 + index]);
+            probe.read(&marker.unwrap_or(probe.tokenize(&character.to_string()).unwrap())).unwrap();
+        }
+        let expected = probe.score(&[probe.tokenize("x").unwrap()]).unwrap()[0];
+        let model = fixture.models.language_model(fixture.name()).unwrap();
+        let scores =
+            model.score(&prompt("ann", "hi").answer_start("so"), &["x"], &Control::default());
+        assert_eq!(scores.unwrap()[0].log_probability, expected, "{template:?}");
+    }
+}
+
+#[test]
+fn llama_3s_frequency_factors_slow_the_rotation() {
+    use candle_core::quantized::gguf_file::Value;
+    let (fixture, tokens) = (Fixture::llama(), tokens(40));
+    // Dividing pair i by 100^(i/32) is the same as a base 100 times as large.
+    let factors: Vec<f32> = (0..32).map(|pair| 100_f32.powf(pair as f32 / 32.0)).collect();
+    let factors =
+        QTensor::quantize(&Tensor::new(factors, &Device::Cpu).unwrap(), GgmlDType::F32).unwrap();
+    let scaled = fixture.edited(|_, tensors| tensors.push(("rope_freqs.weight".into(), factors)));
+    let rebased = fixture
+        .edited(|settings, _| settings.push(("llama.rope.freq_base".into(), Value::F32(1e6))));
+
+    let scaled = logits(&fixture.models, name(&scaled), &tokens, 40);
+    assert!(cosine(&scaled, &reference::logits(&rebased, &tokens)) > 0.998);
+    assert!(cosine(&scaled, &reference::logits(&fixture.file, &tokens)) < 0.99);
+}
