@@ -1,0 +1,147 @@
+//! Building a catalogue, and adding to one.
+
+mod cluster;
+
+use nearlore_protocol::{Vocabulary, codec};
+
+use self::cluster::Points;
+use super::{Catalog, Item, Lexicon, Tree, Vectors, naming, positions};
+use crate::InvalidInput;
+
+/// How many of the commonest tags a shared reason can name.
+const TOPICS: usize = 32;
+
+/// An embedder's vector for the [`Item::text`] of each item.
+#[derive(Debug, Clone, Copy)]
+pub struct Embeddings<'a> {
+    /// The embedder's id.
+    pub embedder: &'a str,
+    /// One for each item, in order.
+    pub vectors: &'a [Vec<f32>],
+}
+
+impl Catalog {
+    /// Indexes `items` and derives their concepts, from words and tags alone if there are no
+    /// embeddings.
+    pub fn build(items: Vec<Item>, embeddings: Option<Embeddings>) -> Result<Self, InvalidInput> {
+        Self::check(&items)?;
+        Self::derive(items, embeddings)
+    }
+
+    /// The catalogue of an app that has no items.
+    pub fn empty() -> Self {
+        Self::derive(Vec::new(), None).expect("nothing is within every limit")
+    }
+
+    fn derive(items: Vec<Item>, embeddings: Option<Embeddings>) -> Result<Self, InvalidInput> {
+        let mut vectors = Vectors::default();
+        if let Some(Embeddings { embedder, vectors: all }) = embeddings {
+            let dimensions = all.first().map_or(0, Vec::len);
+            check_embeddings(all, items.len(), dimensions)?;
+            vectors.embedder = Some(embedder.to_owned());
+            // One imaginary item at the origin keeps a lone item from vanishing into the mean.
+            let mean = |at: usize| {
+                all.iter().map(|vector| vector[at]).sum::<f32>() / (all.len() + 1) as f32
+            };
+            vectors.centre = (0..dimensions).map(mean).collect();
+        }
+        for item in 0..items.len() {
+            vectors.set(item, embeddings.map_or(&[], |embeddings| &embeddings.vectors[item]));
+        }
+        let (words, tags) = (Lexicon::of_words(&items), Lexicon::of_tags(&items));
+        let mut tree = Points::new(&items, &words, &tags, &vectors).tree();
+        naming::name_concepts(&mut tree, &words, &tags);
+        let vocabulary = vocabulary(&items, &tree, &tags);
+        Self::assemble(items, words, tags, vectors, tree, vocabulary)
+    }
+
+    /// The catalogue with `changes` added, or replacing the items with their ids.
+    ///
+    /// New items join the nearest existing concept and changed ones stay in theirs, so the
+    /// vocabulary stays the same. `embeddings` has a vector for each change, from this
+    /// catalogue's embedder; it is empty if there is none.
+    pub fn updated(
+        &self,
+        changes: Vec<Item>,
+        embeddings: &[Vec<f32>],
+    ) -> Result<Self, InvalidInput> {
+        positions(&changes)?;
+        if self.embedder().is_some() {
+            check_embeddings(embeddings, changes.len(), self.vectors.dimensions())?;
+        }
+        let mut vectors = self.vectors.clone();
+        for (index, change) in changes.iter().enumerate() {
+            let position = self.position(&change.id).unwrap_or(vectors.scales.len());
+            vectors.set(position, embeddings.get(index).map_or(&[], Vec::as_slice));
+        }
+        let items = self.merged(changes);
+        Self::check(&items)?;
+        let (words, tags) = (Lexicon::of_words(&items), Lexicon::of_tags(&items));
+        let tree = Points::new(&items, &words, &tags, &vectors).join(&self.tree);
+        Self::assemble(items, words, tags, vectors, tree, self.vocabulary.clone())
+    }
+
+    /// The items with `changes` added, or replacing those with their ids.
+    pub fn merged(&self, changes: Vec<Item>) -> Vec<Item> {
+        let mut items = self.items.clone();
+        for change in changes {
+            match self.position(&change.id) {
+                Some(position) => items[position] = change,
+                None => items.push(change),
+            }
+        }
+        items
+    }
+
+    /// Refuses items that [`Self::build`] would refuse, before time goes into embedding them.
+    pub fn check(items: &[Item]) -> Result<(), InvalidInput> {
+        if items.is_empty() {
+            return Err(InvalidInput::Empty { what: "a catalogue" });
+        }
+        InvalidInput::check_size("the catalogue", items.len(), Self::MAX_ITEMS, "items")?;
+        items.iter().try_for_each(Item::check)?;
+        positions(items).map(drop)
+    }
+
+    fn assemble(
+        items: Vec<Item>,
+        words: Lexicon,
+        tags: Lexicon,
+        vectors: Vectors,
+        tree: Tree,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, InvalidInput> {
+        let positions = positions(&items)?;
+        let years = items.iter().map(Item::year).collect();
+        let mut catalog =
+            Self { items, positions, words, tags, vectors, tree, years, vocabulary, digest: [0; 16] };
+        catalog.digest = catalog.checksum()?;
+        Ok(catalog)
+    }
+}
+
+fn check_embeddings(
+    vectors: &[Vec<f32>],
+    count: usize,
+    dimensions: usize,
+) -> Result<(), InvalidInput> {
+    let sound = |vector: &Vec<f32>| {
+        vector.len() == dimensions && vector.iter().all(|value| value.abs() < 1e6)
+    };
+    let fits = vectors.len() == count && (1..=Vectors::MAX_DIMENSIONS).contains(&dimensions);
+    if fits && vectors.iter().all(sound) { Ok(()) } else { Err(InvalidInput::Embeddings) }
+}
+
+fn vocabulary(items: &[Item], tree: &Tree, tags: &Lexicon) -> Vocabulary {
+    let placed = items.iter().zip(&tree.leaves).map(|(item, leaf)| format!("{leaf} {}", item.id));
+    let coarse = tree.nodes.iter().filter(|node| node.coarse).map(|node| node.name.clone());
+    let conditions = std::iter::once("a fresh start".to_owned()).chain(coarse).collect();
+    let destinations = tree.all_leaves().map(|leaf| tree.name(leaf).to_owned()).collect();
+    let mut topics: Vec<u32> = (0..tags.terms().len() as u32)
+        .filter(|&tag| tags.frequency(tag) >= Tree::MIN_ITEMS)
+        .collect();
+    topics.sort_by_key(|&tag| std::cmp::Reverse(tags.frequency(tag)));
+    let topics = topics.iter().take(TOPICS).map(|&tag| tags.label(tag).to_owned()).collect();
+    Vocabulary::new(codec::digest(placed), conditions, destinations, topics)
+        .expect("the item limit keeps the tables small enough")
+}

@@ -1,0 +1,180 @@
+//! The catalogue as one file: the encoded [`Pack`], then 16 bytes of its digest.
+
+use nearlore_protocol::Vocabulary;
+use nearlore_protocol::codec::{self, DecodeError, Format};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::lexicon::{Row, Term};
+use super::tree::Node;
+use super::{Catalog, Item, Lexicon, Tree, Vectors, positions};
+use crate::{InvalidInput, ItemId};
+
+const FORMAT: Format<{ Catalog::MAX_PACK_BYTES }> = Format::new("catalogue pack", *b"NLpk", 1);
+
+#[derive(Serialize, Deserialize)]
+struct Pack {
+    items: Vec<PackedItem>,
+    words: PackedLexicon,
+    tags: PackedLexicon,
+    embedder: Option<String>,
+    centre: Vec<f32>,
+    vectors: ByteBuf,
+    /// Parent, name, and whether it is coarse.
+    concepts: Vec<(u32, String, bool)>,
+    built_from: u32,
+    vocabulary: ByteBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PackedItem {
+    id: String,
+    title: String,
+    tags: Vec<String>,
+    description: String,
+    repeatable: bool,
+    withdrawn: bool,
+    leaf: u32,
+    scale: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PackedLexicon {
+    /// Label, and whether it is a theme.
+    terms: Vec<(String, bool)>,
+    /// For each item: its terms, and how many more it shares with no other.
+    rows: Vec<(Vec<u32>, u32)>,
+}
+
+impl Catalog {
+    /// The largest pack.
+    pub const MAX_PACK_BYTES: usize = 1 << 30;
+
+    /// Reads a pack.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let (body, digest) = bytes.split_last_chunk::<16>().ok_or(FORMAT.damaged())?;
+        let pack: Pack = FORMAT.decode(body)?;
+        let intact = codec::digest([body]) == *digest;
+        intact.then(|| pack.unpack(*digest)).flatten().ok_or(FORMAT.damaged())
+    }
+
+    /// The pack that ships to devices.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = FORMAT.encode(&Pack::of(self));
+        bytes.extend(self.digest);
+        bytes
+    }
+
+    pub(super) fn checksum(&self) -> Result<[u8; 16], InvalidInput> {
+        let body = FORMAT.encode(&Pack::of(self));
+        // Decoding counts an integer at its full width, so leave it room.
+        InvalidInput::check_size(
+            "the catalogue pack",
+            body.len(),
+            Self::MAX_PACK_BYTES / 4 * 3,
+            "bytes",
+        )?;
+        Ok(codec::digest([body]))
+    }
+}
+
+impl Pack {
+    fn of(catalog: &Catalog) -> Self {
+        let Catalog { items, words, tags, vectors, tree, vocabulary, .. } = catalog;
+        let lexicon = |lexicon: &Lexicon| PackedLexicon {
+            terms: lexicon.terms().iter().map(|term| (term.label.clone(), term.theme)).collect(),
+            rows: (0..items.len())
+                .map(|item| lexicon.row(item))
+                .map(|row| (row.terms, row.unshared))
+                .collect(),
+        };
+        let packed = items.iter().cloned().enumerate().map(|(index, item)| PackedItem {
+            id: item.id.to_string(),
+            title: item.title,
+            tags: item.tags,
+            description: item.description,
+            repeatable: item.repeatable,
+            withdrawn: item.withdrawn,
+            leaf: tree.leaf(index),
+            scale: vectors.scales[index],
+        });
+        Self {
+            items: packed.collect(),
+            words: lexicon(words),
+            tags: lexicon(tags),
+            embedder: vectors.embedder.clone(),
+            centre: vectors.centre.clone(),
+            vectors: vectors
+                .values
+                .iter()
+                .map(|value| value.cast_unsigned())
+                .collect::<Vec<_>>()
+                .into(),
+            concepts: tree
+                .nodes
+                .iter()
+                .map(|node| (node.parent, node.name.clone(), node.coarse))
+                .collect(),
+            built_from: tree.built_from as u32,
+            vocabulary: vocabulary.to_bytes().into(),
+        }
+    }
+
+    /// `None` if the parts disagree, so that no index taken from a pack can be out of range.
+    fn unpack(self, digest: [u8; 16]) -> Option<Catalog> {
+        let count = self.items.len();
+        let lexicon = |packed: PackedLexicon| {
+            let terms =
+                packed.terms.into_iter().map(|(label, theme)| Term { label, theme }).collect();
+            let rows: Vec<Row> =
+                packed.rows.into_iter().map(|(terms, unshared)| Row { terms, unshared }).collect();
+            (rows.len() == count).then(|| Lexicon::new(terms, rows))?
+        };
+        let vectors = Vectors {
+            embedder: self.embedder,
+            centre: self.centre,
+            values: self.vectors.into_vec().into_iter().map(u8::cast_signed).collect(),
+            scales: self.items.iter().map(|item| item.scale).collect(),
+        };
+        let nodes =
+            self.concepts.into_iter().map(|(parent, name, coarse)| Node { parent, name, coarse });
+        let tree = Tree::new(
+            nodes.collect(),
+            self.items.iter().map(|item| item.leaf).collect(),
+            self.built_from as usize,
+        )?;
+        let vocabulary = Vocabulary::from_bytes(&self.vocabulary).ok()?;
+        let items = self.items.into_iter().map(|item| {
+            let PackedItem { id, title, tags, description, repeatable, withdrawn, .. } = item;
+            Some(Item {
+                id: ItemId::new(&id).ok()?,
+                title,
+                tags,
+                description,
+                repeatable,
+                withdrawn,
+            })
+        });
+        let items: Vec<Item> = items.collect::<Option<_>>()?;
+
+        let sound = vectors.dimensions() <= Vectors::MAX_DIMENSIONS
+            && vectors.values.len() == count * vectors.dimensions()
+            && vectors.scales.iter().all(|scale| (0.0..=1.0).contains(scale))
+            && vocabulary.destinations().len() == tree.all_leaves().count()
+            && vocabulary.conditions().len()
+                == 1 + tree.nodes.iter().filter(|node| node.coarse).count();
+        let (words, tags, positions) =
+            (lexicon(self.words)?, lexicon(self.tags)?, positions(&items).ok()?);
+        let years = items.iter().map(Item::year).collect();
+        sound.then_some(Catalog {
+            items,
+            positions,
+            words,
+            tags,
+            vectors,
+            tree, years,
+            vocabulary,
+            digest,
+        })
+    }
+}

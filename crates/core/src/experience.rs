@@ -1,0 +1,185 @@
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use crate::catalog::{Catalog, ItemIndex};
+use crate::{Action, Content, Event, EventId, Rating, Source, Timestamp};
+
+/// Where the user stands with each item, and what they met most recently.
+///
+/// It follows from the events at once, with no maintenance, which is how an event affects the
+/// very next recommendation.
+#[derive(Debug, Clone, Default)]
+pub struct Experience {
+    standings: HashMap<ItemIndex, Standing>,
+    /// Newest first, each item once.
+    recent: VecDeque<Encounter>,
+}
+
+/// How many items count as recent. Older ones act through beliefs.
+const WINDOW: usize = 128;
+
+/// An item that said something of the user's taste, and the event that said it.
+#[derive(Debug, Clone)]
+pub(crate) struct Encounter {
+    pub item: ItemIndex,
+    pub event: EventId,
+    pub at: Timestamp,
+    pub standing: Standing,
+}
+
+/// Everything that the user has done with one item.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Standing {
+    /// The latest rating or dislike. What the user says outranks what their actions imply.
+    pub verdict: Option<Verdict>,
+    /// The most telling action.
+    pub action: Option<Action>,
+    pub consumed: u32,
+    pub wished: bool,
+    pub hidden: bool,
+    /// Times shown or skipped since the user last took it up.
+    pub shown: u32,
+    pub skipped: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Verdict {
+    Rated(Rating),
+    Disliked,
+}
+
+/// What one event adds to what was known.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Signal {
+    pub item: ItemIndex,
+    /// For the item and its like if positive, against if negative. A purchase is 1.
+    pub weight: f32,
+    /// Where the user stood with the item before.
+    pub before: Standing,
+}
+
+impl Experience {
+    /// The experience of these events, oldest first.
+    pub fn of(catalog: &Catalog, events: &[Event]) -> Self {
+        let mut experience = Self::default();
+        events.iter().for_each(|event| experience.observe(catalog, event));
+        experience
+    }
+
+    /// Takes in an event that is no older than any before it.
+    pub fn observe(&mut self, catalog: &Catalog, event: &Event) {
+        let Some((item, standing)) = self.after(catalog, event) else { return };
+        if self.signal(catalog, event).is_some() {
+            if self.standing(item).action.is_some() {
+                self.recent.retain(|encounter| encounter.item != item);
+            }
+            self.recent.push_front(Encounter {
+                item,
+                event: event.id.clone(),
+                at: event.at,
+                standing,
+            });
+            self.recent.truncate(WINDOW);
+        }
+        self.standings.insert(item, standing);
+    }
+
+    /// What the event would add. Finishing a film and then rating it is one piece of evidence,
+    /// adjusted; only a repeatable item can count again.
+    pub(crate) fn signal(&self, catalog: &Catalog, event: &Event) -> Option<Signal> {
+        let (item, after) = self.after(catalog, event)?;
+        let before = self.standing(item);
+        let repeated = catalog.items()[item].repeatable
+            && before.consumed > 0
+            && after.consumed > before.consumed;
+        let change = after.weight() - before.weight();
+        let weight = if repeated && change == 0.0 { after.weight().max(0.0) / 2.0 } else { change };
+        (weight != 0.0).then_some(Signal { item, weight, before })
+    }
+
+    pub(crate) fn standing(&self, item: ItemIndex) -> Standing {
+        self.standings.get(&item).copied().unwrap_or_default()
+    }
+
+    /// Newest first.
+    pub(crate) fn recent(&self) -> impl Iterator<Item = &Encounter> + Clone {
+        self.recent.iter()
+    }
+
+    fn after(&self, catalog: &Catalog, event: &Event) -> Option<(ItemIndex, Standing)> {
+        let Content::Action { item, action, rating } = &event.content;
+        let item = catalog.position(item)?;
+        // Whoever shows an item, the user has seen it. Anything else must be their own doing.
+        match event.source {
+            Source::User => Some((item, self.standing(item).after(*action, *rating))),
+            _ if *action == Action::Impression => {
+                Some((item, self.standing(item).after(*action, None)))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Standing {
+    /// From -1, disliked, to a little over 1, loved.
+    pub fn weight(&self) -> f32 {
+        match self.verdict {
+            Some(Verdict::Disliked) => -1.0,
+            // People mostly rate what they chose themselves, so the middle of a scale is mild approval.
+            Some(Verdict::Rated(rating)) if rating.get() >= 0.45 => {
+                0.4 + 1.6 * (rating.get() - 0.5)
+            }
+            Some(Verdict::Rated(rating)) => (3.3 * (rating.get() - 0.5)).max(-1.0),
+            None => self.action.map_or(0.0, implied),
+        }
+    }
+
+    /// Whether the item may be recommended.
+    pub fn is_open(&self, repeatable: bool) -> bool {
+        let rejected = self.hidden || (self.verdict.is_some() && self.weight() < 0.0);
+        !rejected && (repeatable || self.wished || self.consumed == 0)
+    }
+
+    fn after(mut self, action: Action, rating: Option<Rating>) -> Self {
+        match action {
+            Action::Impression => self.shown = self.shown.saturating_add(1),
+            Action::Skip => self.skipped = self.skipped.saturating_add(1),
+            Action::Open => (self.shown, self.skipped) = (0, 0),
+            Action::Wish => {
+                // Wishing for something is how a user takes back a dislike.
+                self.verdict = self.verdict.filter(|_| self.weight() > 0.0);
+                (self.wished, self.hidden, self.shown, self.skipped) = (true, false, 0, 0);
+            }
+            Action::Finish | Action::Purchase => {
+                self.consumed = self.consumed.saturating_add(1);
+                (self.wished, self.shown, self.skipped) = (false, 0, 0);
+            }
+            Action::Dislike => self.verdict = Some(Verdict::Disliked),
+            Action::Hide => self.hidden = true,
+        }
+        let strongest = self.action.map_or(f32::MIN, implied);
+        let overrules = implied(action) > strongest
+            || (action == Action::Skip && self.action == Some(Action::Open));
+        if overrules && !matches!(action, Action::Impression | Action::Hide) {
+            self.action = Some(action);
+        }
+        if let Some(rating) = rating {
+            self.verdict = Some(Verdict::Rated(rating));
+            self.action.get_or_insert(Action::Open);
+        }
+        self
+    }
+}
+
+fn implied(action: Action) -> f32 {
+    match action {
+        Action::Dislike => -1.0,
+        Action::Skip => -0.25,
+        Action::Impression | Action::Hide => 0.0,
+        Action::Open => 0.3,
+        Action::Wish => 0.6,
+        Action::Finish => 0.9,
+        Action::Purchase => 1.0,
+    }
+}

@@ -1,0 +1,96 @@
+//! The one learner: a score for each possible move, and one rule for improving it.
+
+/// Scores moves by a weighted sum of their features.
+///
+/// What is learned is a multiplier for each weight of a prior. A weight therefore keeps its sign,
+/// so a reason shown to the user cannot turn into its opposite; features need no common scale;
+/// and the distance from the prior is easy to bound.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Policy<const N: usize> {
+    prior: [f32; N],
+    /// The natural logarithm of each multiplier.
+    shifts: [f32; N],
+    weights: [f32; N],
+}
+
+/// How far one outcome may move a [`Policy`].
+#[derive(Debug, Clone, Copy)]
+pub struct Pace {
+    /// The size of a step.
+    pub rate: f32,
+    /// The share of each shift that is given back at every step.
+    pub pull: f32,
+    /// The largest shift, either way.
+    pub bound: f32,
+}
+
+impl Pace {
+    /// Slow, and never more than about threefold from the prior: one user gives few examples.
+    pub const ON_DEVICE: Self = Self { rate: 0.02, pull: 0.005, bound: 1.1 };
+}
+
+impl<const N: usize> Policy<N> {
+    /// The policy that is `shifts` away from `prior`.
+    pub fn new(prior: [f32; N], shifts: [f32; N]) -> Self {
+        let weights = std::array::from_fn(|at| prior[at] * libm::expf(shifts[at]));
+        Self { prior, shifts, weights }
+    }
+
+    /// What has been learned.
+    pub fn shifts(&self) -> &[f32; N] {
+        &self.shifts
+    }
+
+    /// The weight of each feature.
+    pub fn weights(&self) -> &[f32; N] {
+        &self.weights
+    }
+
+    /// How good a move looks.
+    pub fn score(&self, features: &[f32; N]) -> f32 {
+        self.weights.iter().zip(features).map(|(weight, feature)| weight * feature).sum()
+    }
+
+    /// Makes `chosen` likelier than the `others` if `reward` is positive, and less likely if it
+    /// is negative: one step along the gradient of its softmax probability.
+    pub fn learn(&mut self, chosen: &[f32; N], others: &[[f32; N]], reward: f32, pace: Pace) {
+        let moves = || others.iter().chain([chosen]);
+        let best = moves().map(|features| self.score(features)).fold(f32::MIN, f32::max);
+        let (mut expected, mut total) = ([0.0; N], 0.0);
+        for features in moves() {
+            let odds = libm::expf(self.score(features) - best);
+            total += odds;
+            expected.iter_mut().zip(features).for_each(|(sum, feature)| *sum += odds * feature);
+        }
+        let shifts = std::array::from_fn(|at| {
+            let gradient = reward * self.weights[at] * (chosen[at] - expected[at] / total);
+            let shift = self.shifts[at] * (1.0 - pace.pull) + pace.rate * gradient.clamp(-4.0, 4.0);
+            shift.clamp(-pace.bound, pace.bound)
+        });
+        *self = Self::new(self.prior, shifts);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_feature_that_predicts_choices_gains_weight_within_the_bound() {
+        let mut policy = Policy::new([1.0, 1.0, -1.0], [0.0; 3]);
+        for _ in 0..5000 {
+            policy.learn(&[1.0, 0.0, 0.0], &[[0.0, 1.0, 0.0]], 1.0, Pace::ON_DEVICE);
+        }
+        let [helpful, misleading, unused] = *policy.weights();
+        assert!(helpful > 1.5 && helpful <= Pace::ON_DEVICE.bound.exp(), "{helpful}");
+        assert!(misleading > 0.0 && misleading < 0.8, "{misleading}");
+        assert_eq!(unused, -1.0);
+    }
+
+    #[test]
+    fn a_bad_outcome_lowers_the_move_that_led_to_it() {
+        let mut policy = Policy::new([1.0, 1.0], [0.0; 2]);
+        policy.learn(&[1.0, 0.0], &[[0.0, 1.0]], -1.0, Pace::ON_DEVICE);
+        assert!(policy.score(&[1.0, 0.0]) < policy.score(&[0.0, 1.0]));
+    }
+}

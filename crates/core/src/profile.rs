@@ -1,0 +1,186 @@
+//! The profile: a short narrative of the strongest beliefs.
+//!
+//! An [`Outline`] says what the narrative must claim. It can word itself plainly, and it can check
+//! a model's wording against those claims.
+
+use nearlore_protocol::codec;
+
+use crate::catalog::Catalog;
+use crate::text::normalize;
+use crate::{Belief, Subject};
+
+/// The most likings and the most dislikes in a profile.
+const LIKES: usize = 5;
+const DISLIKES: usize = 3;
+/// The longest wording, in bytes.
+const MAX_BYTES: usize = 600;
+
+/// Words that say the user likes what follows.
+const FOR: &str = "adore appreciate back drawn enjoy enjoying fan favor favour favorite favorites favourite favourites fond \
+    fondness gravitate interest interested keen like liking love loving passion passionate prefer preference soft taste";
+/// Words that say the opposite.
+const AGAINST: &str = "avoid avoiding away clear dislike hate skip";
+/// Words that turn the next of those round.
+const NEGATIONS: &str = "aren't don't isn't less little never no not rarely seldom";
+/// Words that claim nothing. Any word outside these lists and the outline is a claim without evidence.
+const NEUTRAL: &str = "a about above all along also although an and are as be besides big both but by coming deep do \
+    especially even for from genre genres good great group has have however in is it keep mix more most much of often on \
+    or other others out particular particularly really seem shy someone spot stay steer still strong such tend the them \
+    things though time titles to too towards toward usually very well when while who with yet you you're your";
+
+/// The beliefs that a profile must state.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Outline {
+    /// Strong likings, strongest first.
+    pub loves: Vec<Subject>,
+    /// Milder ones.
+    pub likes: Vec<Subject>,
+    /// Dislikes.
+    pub dislikes: Vec<Subject>,
+}
+
+/// How a wording departs from the beliefs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Fault {
+    #[error("it was empty, unfinished or too long")]
+    Form,
+    #[error("it said something for which there is no evidence")]
+    Unsupported,
+    #[error("it contradicted a belief")]
+    Contradiction,
+    #[error("it left out a belief")]
+    Omission,
+}
+
+impl Outline {
+    /// The outline of these beliefs, strongest first.
+    pub fn of(beliefs: &[Belief]) -> Self {
+        let mut outline = Self::default();
+        // A concept's name is a list of words that reads badly, so it gets only a place left over.
+        let (concepts, named): (Vec<&Belief>, Vec<_>) =
+            beliefs.iter().partition(|belief| matches!(belief.subject, Subject::Concept { .. }));
+        let spare = 3usize.saturating_sub(named.len());
+        for Belief { subject, strength, .. } in
+            named.into_iter().chain(concepts.into_iter().take(spare))
+        {
+            let repeats =
+                outline.claims().any(|(held, _)| words(held.name()) == words(subject.name()));
+            let (list, room) = match *strength {
+                ..0.0 => (&mut outline.dislikes, DISLIKES),
+                Belief::STRONG.. => (&mut outline.loves, LIKES),
+                _ => (&mut outline.likes, LIKES - outline.loves.len()),
+            };
+            if !repeats && list.len() < room {
+                list.push(subject.clone());
+            }
+        }
+        outline
+    }
+
+    /// Whether there is nothing to say.
+    pub fn is_empty(&self) -> bool {
+        self.claims().next().is_none()
+    }
+
+    /// Changes when a wording would have to: not when beliefs merely swap places.
+    pub fn digest(&self) -> [u8; 16] {
+        let lists = [("love", &self.loves), ("like", &self.likes), ("dislike", &self.dislikes)];
+        let mut claims: Vec<String> = lists
+            .iter()
+            .flat_map(|(verb, list)| list.iter().map(move |subject| format!("{verb} {subject}")))
+            .collect();
+        claims.sort();
+        codec::digest(claims)
+    }
+
+    /// The wording that needs no model.
+    pub fn plain(&self) -> String {
+        if self.is_empty() {
+            return "Nothing is known of your taste yet.".to_owned();
+        }
+        let like = if self.loves.is_empty() { "You like" } else { "You also like" };
+        let sentences =
+            [("You love", &self.loves), (like, &self.likes), ("You tend to avoid", &self.dislikes)];
+        let sentences = sentences
+            .iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(start, list)| format!("{start} {}.", Self::list(list)));
+        sentences.collect::<Vec<_>>().join(" ")
+    }
+
+    /// Subjects as "a, b and c".
+    pub fn list(subjects: &[Subject]) -> String {
+        let names: Vec<String> = subjects.iter().map(ToString::to_string).collect();
+        match names.split_last() {
+            Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+            _ => names.concat(),
+        }
+    }
+
+    /// Accepts a wording only if it names every subject, each after a verb of the right stance,
+    /// and says nothing else.
+    pub fn check(&self, wording: &str, catalog: &Catalog) -> Result<(), Fault> {
+        let wording = wording.trim();
+        if wording.len() > MAX_BYTES
+            || !wording.ends_with(['.', '!'])
+            || wording.contains(char::is_control)
+        {
+            return Err(Fault::Form);
+        }
+        let mut claims: Vec<(Vec<String>, bool, bool)> =
+            self.claims().map(|(subject, liked)| (words(subject.name()), liked, false)).collect();
+        claims.sort_by_key(|(name, ..)| std::cmp::Reverse(name.len()));
+        let tags: Vec<String> = catalog.tags.themes().map(normalize).collect();
+        let listed = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+
+        let all = words(wording);
+        let (mut rest, mut stance, mut negated) = (all.as_slice(), None, false);
+        while let Some(word) = rest.first() {
+            let mut used = 1;
+            if let Some((name, liked, named)) =
+                claims.iter_mut().find(|(name, ..)| !name.is_empty() && rest.starts_with(name))
+            {
+                if negated || stance != Some(*liked) {
+                    return Err(Fault::Contradiction);
+                }
+                (*named, used) = (true, name.len());
+            } else if word == "." {
+                // A negation that turned nothing round, as in "horror, not really", may turn anything.
+                if negated {
+                    return Err(Fault::Contradiction);
+                }
+                stance = None;
+            } else if listed(FOR, word) || listed(AGAINST, word) {
+                // "A dislike of things like horror" keeps its first verb's stance.
+                if word != "like"
+                    || stance != Some(false)
+                    || negated
+                    || all[..all.len() - rest.len()].last().is_some_and(|last| last == "you")
+                {
+                    stance = Some(listed(FOR, word) != std::mem::take(&mut negated));
+                }
+            } else if listed(NEGATIONS, word) {
+                negated = true;
+            } else if !listed(NEUTRAL, word) || tags.contains(word) {
+                return Err(Fault::Unsupported);
+            }
+            rest = &rest[used..];
+        }
+        if claims.iter().all(|&(.., named)| named) { Ok(()) } else { Err(Fault::Omission) }
+    }
+
+    fn claims(&self) -> impl Iterator<Item = (&Subject, bool)> {
+        let liked = self.loves.iter().chain(&self.likes).map(|subject| (subject, true));
+        liked.chain(self.dislikes.iter().map(|subject| (subject, false)))
+    }
+}
+
+/// Normalised words, with a "." for each end of a sentence.
+fn words(text: &str) -> Vec<String> {
+    let spaced = normalize(text).replace(['.', '!', '?', ';'], " . ");
+    let words = spaced.split(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '\''));
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}

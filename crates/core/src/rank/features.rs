@@ -1,0 +1,80 @@
+use std::sync::LazyLock;
+
+use crate::catalog::Facet;
+use crate::policy::Policy;
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// What the ranker knows of an item. "Lasting", "sitting" and "latest" compare it with
+        /// recent items over three horizons.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[non_exhaustive]
+        #[allow(missing_docs, reason = "docs/ranking.md has the table")]
+        pub enum Feature { $($variant,)* }
+
+        /// How many features there are.
+        pub const FEATURES: usize = [$($name,)*].len();
+
+        impl Feature {
+            /// Every feature, in the order of [`Features`].
+            pub const ALL: [Self; FEATURES] = [$(Self::$variant,)*];
+
+            /// The name under which its weight is shipped and stored.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+features! {
+    WordsLasting = "words_lasting",
+    WordsSitting = "words_sitting",
+    WordsLatest = "words_latest",
+    TagsLasting = "tags_lasting",
+    TagsSitting = "tags_sitting",
+    TagsLatest = "tags_latest",
+    MeaningLasting = "meaning_lasting",
+    MeaningSitting = "meaning_sitting",
+    MeaningLatest = "meaning_latest",
+    Closest = "closest",
+    Era = "era",
+    TagBelief = "tag_belief",
+    PhraseBelief = "phrase_belief",
+    ConceptBelief = "concept_belief",
+    Wished = "wished",
+    Habit = "habit",
+    Shown = "shown",
+    Skipped = "skipped",
+    Popular = "popular",
+    Follows = "follows",
+}
+
+/// A value for each [`Feature`].
+pub type Features = [f32; FEATURES];
+
+/// The policy that ranks items.
+pub type RankingPolicy = Policy<FEATURES>;
+
+impl Feature {
+    pub(super) fn of_belief(facet: Facet) -> Self {
+        match facet {
+            Facet::Tag(_) => Self::TagBelief,
+            Facet::Phrase(_) => Self::PhraseBelief,
+            Facet::Concept(_) => Self::ConceptBelief,
+        }
+    }
+}
+
+/// The shipped prior, with each weight shifted as the user's own events have taught.
+pub fn policy(shift: impl Fn(Feature) -> f32) -> RankingPolicy {
+    static PRIOR: LazyLock<Features> = LazyLock::new(|| {
+        let rows =
+            || include_str!("../../ranker.tsv").lines().filter_map(|line| line.split_once('\t'));
+        let weight =
+            |feature: Feature| rows().find(|&(name, _)| name == feature.name())?.1.parse().ok();
+        Feature::ALL
+            .map(|feature| weight(feature).expect("the prior has a weight for every feature"))
+    });
+    Policy::new(*PRIOR, Feature::ALL.map(shift))
+}

@@ -1,0 +1,139 @@
+//! Recommending: the [`Policy`] with one move for each item.
+
+mod crowd;
+mod features;
+mod reason;
+mod request;
+mod taste;
+
+use nearlore_protocol::codec;
+
+pub use self::crowd::Crowd;
+pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy};
+pub use self::reason::{Cause, CauseKind};
+pub use self::request::{Recommendation, Request, UnknownCandidate};
+use self::taste::Taste;
+use crate::catalog::{Catalog, Facet, ItemIndex};
+use crate::experience::{Signal, Standing};
+use crate::policy::Pace;
+use crate::{Belief, EventId, Experience, ItemId, Timestamp};
+
+/// How many items a choice is compared with when learning from it.
+const RIVALS: usize = 15;
+
+/// Scores items for one user as they are now.
+pub struct Ranker<'a> {
+    catalog: &'a Catalog,
+    experience: &'a Experience,
+    taste: Taste<'a>,
+    /// Each belief, its facet, and what it adds to its feature for an item that has the facet.
+    beliefs: Vec<(&'a Belief, Facet, f32)>,
+    /// The shared knowledge, and the user's recent conditions with their weights.
+    crowd: Option<(&'a Crowd, crowd::Mix)>,
+    policy: RankingPolicy,
+}
+
+impl<'a> Ranker<'a> {
+    /// `experience` and `crowd` must have been made with `catalog`.
+    pub fn new(
+        catalog: &'a Catalog,
+        experience: &'a Experience,
+        beliefs: &'a [Belief],
+        crowd: Option<&'a Crowd>,
+        policy: RankingPolicy,
+        now: Timestamp,
+    ) -> Self {
+        let beliefs = beliefs.iter().filter_map(|belief| {
+            let facet = catalog.facet(&belief.subject)?;
+            Some((belief, facet, belief.strength * -libm::logf(catalog.share(facet).max(1e-6))))
+        });
+        let taste = Taste::new(catalog, experience, now);
+        let crowd = crowd.map(|crowd| (crowd, crowd::Mix::new(catalog, &taste)));
+        Self { catalog, experience, taste, beliefs: beliefs.collect(), crowd, policy }
+    }
+
+    /// The best items for the request, best first. Ties go to the item listed first.
+    pub fn recommend(&self, request: &Request) -> Result<Vec<Recommendation>, UnknownCandidate> {
+        let mut scored: Vec<(f32, usize, ItemIndex)> = Vec::new();
+        for (order, item) in request.pool(self.catalog)?.into_iter().enumerate() {
+            let (standing, listed) = (self.experience.standing(item), &self.catalog.items()[item]);
+            if !listed.withdrawn && standing.is_open(listed.repeatable || request.repeats) {
+                scored.push((
+                    self.policy.score(&self.features(item, standing, request.popularity)),
+                    order,
+                    item,
+                ));
+            }
+        }
+        let best_first =
+            |a: &(f32, usize, _), b: &(f32, usize, _)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        let end = request.offset.saturating_add(request.count);
+        if end < scored.len() {
+            scored.select_nth_unstable_by(end, best_first);
+            scored.truncate(end);
+        }
+        scored.sort_unstable_by(best_first);
+        let page = scored.into_iter().skip(request.offset).map(|(score, _, item)| {
+            let causes = self.causes(item, request.popularity);
+            let listed = &self.catalog.items()[item];
+            let reason = reason::sentence(&causes, self.taste.is_empty());
+            Recommendation {
+                item: listed.id.clone(),
+                title: listed.label().to_owned(),
+                score,
+                reason,
+                causes,
+            }
+        });
+        Ok(page.collect())
+    }
+
+    /// What the policy sees of an item. For training the prior.
+    pub fn features_of(&self, item: &ItemId) -> Option<Features> {
+        let item = self.catalog.position(item)?;
+        Some(self.features(item, self.experience.standing(item), 1.0))
+    }
+
+    /// The policy after learning from how the user took an item, against others drawn by the
+    /// event's id so that a replay learns the same.
+    pub(crate) fn learn(self, signal: Signal, event: &EventId) -> RankingPolicy {
+        let seed = u64::from_le_bytes(codec::digest([event.as_str()]));
+        let draws = std::iter::successors(Some(seed), |state| {
+            Some(state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407))
+        });
+        let rivals: Vec<Features> = draws
+            .take(RIVALS)
+            .map(|state| (state >> 33) as usize % self.catalog.items().len())
+            .filter(|&item| item != signal.item && self.experience.standing(item).action.is_none())
+            .map(|item| self.features(item, self.experience.standing(item), 1.0))
+            .collect();
+        let chosen = self.features(signal.item, signal.before, 1.0);
+        let mut policy = self.policy;
+        // An item that is already in the user's taste resembles itself, which teaches nothing.
+        if signal.before.action.is_none() {
+            policy.learn(&chosen, &rivals, signal.weight, Pace::ON_DEVICE);
+        }
+        policy
+    }
+
+    fn features(&self, item: ItemIndex, standing: Standing, popularity: f32) -> Features {
+        let mut features = [0.0; FEATURES];
+        self.taste.describe(item, &mut features);
+        for &(_, facet, value) in
+            self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))
+        {
+            features[Feature::of_belief(facet) as usize] += value;
+        }
+        let damped = |count: u32| if count == 0 { 0.0 } else { libm::log2f(1.0 + count as f32) };
+        features[Feature::Wished as usize] = f32::from(standing.wished);
+        features[Feature::Habit as usize] = damped(standing.consumed);
+        features[Feature::Shown as usize] = damped(standing.shown);
+        features[Feature::Skipped as usize] = damped(standing.skipped);
+        if let Some((crowd, mix)) = &self.crowd {
+            let destination = self.catalog.tree.destination(item);
+            features[Feature::Popular as usize] = popularity * crowd.popularity(destination);
+            features[Feature::Follows as usize] = crowd.lift(mix, destination);
+        }
+        features
+    }
+}

@@ -1,0 +1,168 @@
+//! Taking a score apart into its causes, and putting the largest into words.
+
+use super::{Feature, Ranker};
+use crate::catalog::{ItemIndex, Tree};
+use crate::experience::{Standing, Verdict};
+use crate::{Action, BeliefId, EventId};
+
+/// A second cause is mentioned if it adds this share of what the first does.
+const WORTH_MENTIONING: f32 = 0.25;
+
+/// One part of a score.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Cause {
+    /// Where it comes from.
+    pub kind: CauseKind,
+    /// What it adds to the score. Negative if it speaks against the item.
+    pub contribution: f32,
+    /// The cause as a clause, such as "you like horror".
+    pub text: String,
+}
+
+/// Where a [`Cause`] comes from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CauseKind {
+    /// Likeness to recent items, above all to the one in this event.
+    Event(EventId),
+    /// The item matches this belief.
+    Belief(BeliefId),
+    /// What the user did with the item itself.
+    Item,
+    /// What other devices shared.
+    Shared,
+}
+
+impl Ranker<'_> {
+    /// The parts of an item's score, largest first.
+    pub(super) fn causes(&self, item: ItemIndex, popularity: f32) -> Vec<Cause> {
+        let weights = self.policy.weights();
+        let features = self.features(item, self.experience.standing(item), popularity);
+        let part = |feature: Feature| weights[feature as usize] * features[feature as usize];
+        let mut causes = Vec::new();
+        let mut add = |kind, contribution: f32, text: String| {
+            if contribution != 0.0 {
+                causes.push(Cause { kind, contribution, text });
+            }
+        };
+
+        let (helping, hurting): (Vec<_>, Vec<_>) =
+            self.taste.contributions(item, weights).into_iter().partition(|&(_, part)| part > 0.0);
+        for side in [helping, hurting] {
+            if let Some(&(met, leading)) =
+                side.iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+            {
+                let (title, did) = (self.catalog.items()[met.item].label(), did(met.standing));
+                let likeness =
+                    if leading * met.standing.weight() > 0.0 { "like" } else { "unlike" };
+                let text = if met.item == item {
+                    format!("you {did} it")
+                } else {
+                    format!("it is {likeness} “{title}”, which you {did}")
+                };
+                let kind = if met.item == item {
+                    CauseKind::Item
+                } else {
+                    CauseKind::Event(met.event.clone())
+                };
+                add(kind, side.iter().map(|&(_, part)| part).sum(), text);
+            }
+        }
+        if let Some(met) = self.taste.contemporary(item, part(Feature::Era).signum()) {
+            let (title, did) = (self.catalog.items()[met.item].label(), did(met.standing));
+            add(CauseKind::Event(met.event.clone()), part(Feature::Era), format!("it is from the time of “{title}”, which you {did}"));
+        }
+        for &(belief, facet, value) in
+            self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))
+        {
+            let verb = if belief.strength > 0.0 { "like" } else { "tend to avoid" };
+            let contribution = weights[Feature::of_belief(facet) as usize] * value;
+            add(
+                CauseKind::Belief(belief.id),
+                contribution,
+                format!("you {verb} {}", belief.subject),
+            );
+        }
+        for (feature, text) in [
+            (Feature::Wished, "it is on your wish list"),
+            (Feature::Habit, "you have chosen it before"),
+            (Feature::Shown, "you have been shown it before"),
+            (Feature::Skipped, "you have skipped it before"),
+        ] {
+            add(CauseKind::Item, part(feature), text.to_owned());
+        }
+
+        if let Some((crowd, mix)) = &self.crowd {
+            let (tree, destination) = (&self.catalog.tree, self.catalog.tree.destination(item));
+            let group = tree.name(tree.leaf(item));
+            // A count near the noise still moves the score, but is no fact to state.
+            let how = |part: f32, firm| match (part > 0.0, firm) {
+                (true, true) => "often",
+                (true, false) => "may often",
+                (false, _) => "seem less likely to",
+            };
+            let often = how(part(Feature::Popular), crowd.is_firmly_popular(destination));
+            add(
+                CauseKind::Shared,
+                part(Feature::Popular),
+                format!("other people {often} choose the “{group}” group"),
+            );
+            if let Some((condition, firm)) = crowd.leading_condition(mix, destination) {
+                let (often, from) = (
+                    how(part(Feature::Follows), firm),
+                    &self.catalog.vocabulary().conditions()[condition.0 as usize],
+                );
+                let text = match condition {
+                    Tree::FRESH_START => {
+                        format!("other people {often} start with the “{group}” group")
+                    }
+                    _ => format!("people who like “{from}” {often} go on to the “{group}” group"),
+                };
+                add(CauseKind::Shared, part(Feature::Follows), text);
+            }
+        }
+        causes.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
+        causes
+    }
+}
+
+/// The leading cause, and the next of another kind if it matters too.
+pub(super) fn sentence(causes: &[Cause], no_history: bool) -> String {
+    let total: f32 = causes.iter().map(|cause| cause.contribution).sum();
+    let (Some(first), Some(last)) = (causes.first(), causes.last()) else {
+        let why = if no_history {
+            "Nothing is known of your taste yet."
+        } else {
+            "Nothing in your history speaks for or against it."
+        };
+        return why.to_owned();
+    };
+    if total <= 0.0 {
+        return format!("A poor match: {}.", last.text);
+    }
+    let differs =
+        |cause: &&Cause| std::mem::discriminant(&cause.kind) != std::mem::discriminant(&first.kind);
+    match causes
+        .iter()
+        .find(differs)
+        .filter(|second| second.contribution >= WORTH_MENTIONING * first.contribution)
+    {
+        Some(second) => format!("Because {}, and {}.", first.text, second.text),
+        None => format!("Because {}.", first.text),
+    }
+}
+
+fn did(standing: Standing) -> &'static str {
+    match (standing.verdict, standing.action) {
+        (Some(Verdict::Disliked), _) => "disliked",
+        (Some(Verdict::Rated(rating)), _) if rating.get() >= 0.8 => "rated highly",
+        (Some(Verdict::Rated(_)), _) if standing.weight() < 0.0 => "rated poorly",
+        (Some(Verdict::Rated(_)), _) => "rated",
+        (None, Some(Action::Purchase)) => "bought",
+        (None, Some(Action::Finish)) => "finished",
+        (None, Some(Action::Wish)) => "wished for",
+        (None, Some(Action::Skip)) => "skipped",
+        (None, _) => "opened",
+    }
+}

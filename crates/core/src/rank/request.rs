@@ -1,0 +1,108 @@
+use super::Cause;
+use crate::catalog::{Catalog, ItemIndex};
+use crate::{InvalidInput, ItemId};
+
+/// What to recommend from, and how much.
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Request {
+    pub(super) count: usize,
+    pub(super) offset: usize,
+    pub(super) popularity: f32,
+    pub(super) repeats: bool,
+    candidates: Option<Vec<ItemId>>,
+    excluded: Vec<ItemId>,
+}
+
+/// An item, its score and why.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Recommendation {
+    /// The item's id.
+    pub item: ItemId,
+    /// The item's title.
+    pub title: String,
+    /// Higher is better. Scores compare within one request only.
+    pub score: f32,
+    /// The largest of the causes, in a sentence.
+    pub reason: String,
+    /// Everything that moved the score, most helpful first. The contributions add up to it.
+    pub causes: Vec<Cause>,
+}
+
+/// A candidate that the catalogue does not have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("candidate {} is not in the catalogue; add it there or leave it out", position + 1)]
+#[non_exhaustive]
+pub struct UnknownCandidate {
+    /// Where it stands among the candidates, from 0.
+    pub position: usize,
+}
+
+impl Request {
+    /// The best `count` items of the whole catalogue.
+    ///
+    /// Withdrawn, hidden and disliked items are always left out, and so are those that the user
+    /// has finished or bought, unless they are repeatable.
+    pub fn top(count: usize) -> Self {
+        Self {
+            count,
+            offset: 0,
+            popularity: 1.0,
+            repeats: false,
+            candidates: None,
+            excluded: Vec::new(),
+        }
+    }
+
+    /// Ranks only these items.
+    pub fn among(self, candidates: impl IntoIterator<Item = ItemId>) -> Self {
+        Self { candidates: Some(candidates.into_iter().collect()), ..self }
+    }
+
+    /// Leaves these items out as well.
+    pub fn excluding(mut self, items: impl IntoIterator<Item = ItemId>) -> Self {
+        self.excluded.extend(items);
+        self
+    }
+
+    /// The request for the page after `page`. No item is repeated or missed, even if events
+    /// recorded in between change the order.
+    pub fn after(self, page: &[Recommendation]) -> Self {
+        self.excluding(page.iter().map(|served| served.item.clone()))
+    }
+
+    /// Passes over the best `offset` items. Pages cut this way are stable only while the memory
+    /// stays as it is; see [`Self::after`].
+    pub fn offset(self, offset: usize) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// Treats every item as repeatable.
+    pub fn with_repeats(self) -> Self {
+        Self { repeats: true, ..self }
+    }
+
+    /// How much it counts that other people choose an item: from 0 to 1, the default. Lower it
+    /// where the candidates are already popular ones.
+    pub fn popularity(self, popularity: f32) -> Result<Self, InvalidInput> {
+        (0.0..=1.0)
+            .contains(&popularity)
+            .then_some(Self { popularity, ..self })
+            .ok_or(InvalidInput::Popularity)
+    }
+
+    /// The items to score, each once.
+    pub(super) fn pool(&self, catalog: &Catalog) -> Result<Vec<ItemIndex>, UnknownCandidate> {
+        let mut taken: foldhash::HashSet<ItemIndex> =
+            self.excluded.iter().filter_map(|id| catalog.position(id)).collect();
+        let Some(candidates) = &self.candidates else {
+            return Ok((0..catalog.items().len()).filter(|item| !taken.contains(item)).collect());
+        };
+        let found = candidates
+            .iter()
+            .enumerate()
+            .map(|(position, id)| catalog.position(id).ok_or(UnknownCandidate { position }));
+        found.filter(|item| item.is_err() || item.is_ok_and(|item| taken.insert(item))).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! Splitting text into the words and phrases by which items are matched.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
+
+/// The form in which texts are compared: compatibility-composed and in lower case.
+pub fn normalize(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.nfkc().collect::<String>().to_lowercase().replace('’', "'")
+}
+
+/// The same text with its accents composed, so that names typed on different systems are equal.
+pub fn compose(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// A word, or a run of words that no punctuation interrupts.
+pub(crate) struct Phrase<'a> {
+    /// The normalised words, joined by spaces.
+    pub key: String,
+    /// The phrase as it was written.
+    pub label: &'a str,
+}
+
+/// Every phrase of up to `longest` words that neither starts nor ends with a filler word.
+pub(crate) fn phrases(text: &str, longest: usize) -> Vec<Phrase<'_>> {
+    let mut phrases = Vec::new();
+    let mut run: Vec<(usize, String)> = Vec::new();
+    for (start, token) in text.split_word_bound_indices() {
+        if !token.chars().any(char::is_alphanumeric) {
+            // A hyphen inside a word, as in "Spider-Man", joins like a space.
+            if !token.trim().is_empty() && (token != "-" || text[..start].ends_with(' ')) {
+                run.clear();
+            }
+            continue;
+        }
+        run.push((start, normalize(token)));
+        if is_filler(&run[run.len() - 1].1) {
+            continue;
+        }
+        for first in run.len().saturating_sub(longest)..run.len() {
+            if !is_filler(&run[first].1) {
+                let words: Vec<&str> = run[first..].iter().map(|(_, word)| word.as_str()).collect();
+                phrases.push(Phrase {
+                    key: words.join(" "),
+                    label: &text[run[first].0..start + token.len()],
+                });
+            }
+        }
+    }
+    phrases
+}
+
+/// Whether the words of the key `inner` stand together in the key `outer`.
+pub(crate) fn contains_phrase(outer: &str, inner: &str) -> bool {
+    format!(" {outer} ").contains(&format!(" {inner} "))
+}
+
+/// English words that say nothing of an item. In other languages, rarity weighting does this job.
+fn is_filler(word: &str) -> bool {
+    const FILLERS: &str = "a about after against an and are as at be between but by during each for from has have he her \
+        him his how if in into is it its of off on or our out over own she so than that the their them then they this \
+        through to under until up was we what when where while who whose will with you your";
+    static SET: std::sync::LazyLock<foldhash::HashSet<&str>> =
+        std::sync::LazyLock::new(|| FILLERS.split(' ').collect());
+    SET.contains(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(text: &str) -> Vec<String> {
+        phrases(text, 3).into_iter().map(|phrase| phrase.key).collect()
+    }
+
+    #[test]
+    fn phrases_span_fillers_but_not_punctuation() {
+        assert_eq!(keys("Call of Duty: Ghosts"), ["call", "call of duty", "duty", "ghosts"]);
+        assert_eq!(keys("Spider-Man - PC"), ["spider", "spider man", "man", "pc"]);
+    }
+
+    #[test]
+    fn both_unicode_forms_and_unspaced_scripts_match() {
+        assert_eq!(keys("Caf\u{e9}"), keys("cafe\u{301}"));
+        assert!(keys("我喜欢科幻小说").contains(&"科 幻".to_owned()));
+    }
+}
