@@ -1,0 +1,84 @@
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use nearlore_protocol::ALPN;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+
+use crate::{Error, Result};
+
+const KEY_FILE: &str = "key.pem";
+
+/// The certificate by which devices know a coordinator, and its private key.
+#[derive(Clone)]
+pub struct Identity {
+    certificate: String,
+    key: String,
+}
+
+impl Identity {
+    /// The certificate's name in a coordinator's folder. It may be replaced by a chain from a
+    /// certificate authority, with its key in `key.pem`.
+    pub const CERTIFICATE_FILE: &str = "certificate.pem";
+
+    /// A new self-signed certificate for these host names or IP addresses.
+    pub fn generate(hosts: &[impl AsRef<str>]) -> Result<Self> {
+        let hosts: Vec<String> = hosts.iter().map(|host| host.as_ref().to_owned()).collect();
+        let made = rcgen::generate_simple_self_signed(hosts).map_err(unusable)?;
+        Ok(Self { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() })
+    }
+
+    /// Reads what [`Self::save`] wrote.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let read =
+            |name| fs::read_to_string(folder.join(name)).map_err(Error::io(folder.join(name)));
+        Ok(Self { certificate: read(Self::CERTIFICATE_FILE)?, key: read(KEY_FILE)? })
+    }
+
+    /// Writes the certificate, and the key to a file that only its owner can read.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let mut private = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+        let (key, certificate) = (folder.join(KEY_FILE), folder.join(Self::CERTIFICATE_FILE));
+        private
+            .write(true)
+            .create_new(true)
+            .open(&key)
+            .and_then(|mut file| file.write_all(self.key.as_bytes()))
+            .map_err(Error::io(key))?;
+        fs::write(&certificate, &self.certificate).map_err(Error::io(certificate))
+    }
+
+    /// The certificate as PEM, to ship with the app.
+    pub fn certificate(&self) -> &str {
+        &self.certificate
+    }
+
+    pub(crate) fn tls(&self) -> Result<rustls::ServerConfig> {
+        let chain = CertificateDer::pem_slice_iter(self.certificate.as_bytes())
+            .collect::<Result<_, _>>()
+            .map_err(unusable)?;
+        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(unusable)?;
+        // Named explicitly: with two providers in one program, rustls has no default.
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but is small and cross-compiles simply"
+        )]
+        let builder = rustls::ServerConfig::builder_with_provider(Arc::new(
+            rustls::crypto::ring::default_provider(),
+        ));
+        let builder =
+            builder.with_protocol_versions(&[&rustls::version::TLS13]).map_err(unusable)?;
+        let mut tls =
+            builder.with_no_client_auth().with_single_cert(chain, key).map_err(unusable)?;
+        tls.alpn_protocols = vec![ALPN.to_vec()];
+        tls.send_tls13_tickets = 0;
+        Ok(tls)
+    }
+}
+
+fn unusable(cause: impl ToString) -> Error {
+    Error::Identity(cause.to_string())
+}
