@@ -1,1 +1,52 @@
-//! A private memory of an app's user that stays on the device
+//! A private memory of an app's user that stays on the device.
+//!
+//! Record what happens, call [`Device::maintain`] when there is time, and ask for recommendations:
+//!
+//! ```
+//! use std::{sync::Arc, time::Duration};
+//! use nearlore_device::{Action, Catalog, Device, Draft, Item, Request};
+//!
+//! let items = vec![
+//!     Item::new("alien".parse()?, "Alien").with_tags(["space"]),
+//!     Item::new("annie".parse()?, "Annie Hall").with_tags(["comedy"]),
+//!     Item::new("moon".parse()?, "Moon").with_tags(["space"]),
+//! ];
+//! let catalog = Arc::new(Catalog::build(items, None)?);
+//! let device = Device::builder().catalog(catalog).open_in_memory()?;
+//!
+//! device.record(Draft::action("alien".parse()?, Action::Finish))?;
+//! device.maintain(Duration::from_secs(1))?;
+//! let best = &device.recommend(&Request::top(1))?[0];
+//! assert_eq!(best.title, "Moon");
+//! assert_eq!(best.reason, "Because it is like “Alien”, which you finished.");
+//! # Ok::<(), nearlore_device::Error>(())
+//! ```
+
+mod device;
+mod draft;
+mod error;
+mod export;
+mod files;
+pub mod pack;
+mod store;
+mod wording;
+
+pub use device::{
+    Builder, Device, Erasure, LedgerEntry, Maintenance, Profile, Recorded, Sharing, Synced,
+};
+pub use draft::{Draft, now};
+pub use error::{Error, Result};
+pub use export::is_export;
+pub use nearlore_core::catalog::{Catalog, Item};
+pub use nearlore_core::lifecycle::Operations;
+pub use nearlore_core::profile::Fault;
+pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};
+pub use nearlore_core::{
+    Action, Belief, BeliefId, Content, Ending, Event, EventId, InvalidInput, ItemId, Rating,
+    Source, Subject, Timestamp, compose,
+};
+pub use nearlore_model as model;
+pub use nearlore_protocol::{Epoch, Epsilon, Refusal, Transport, TransportError, Unit, Vocabulary};
+#[cfg(feature = "quic")]
+pub use nearlore_quic::QuicTransport;
+pub use wording::Wording;

@@ -1,0 +1,65 @@
+use std::path::Path;
+use std::sync::{Arc, Mutex, RwLock};
+
+use nearlore_core::{InvalidInput, compose};
+use nearlore_model::{LanguageModel, Scope};
+use nearlore_protocol::codec;
+
+use super::{Device, Sharing, State};
+use crate::draft::random;
+use crate::store::{Medium, Store};
+use crate::{Catalog, Result};
+
+/// What a [`Device`] is opened with.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Builder {
+    catalog: Option<Arc<Catalog>>,
+    model: Option<Arc<dyn LanguageModel>>,
+    sharing: Sharing,
+}
+
+impl Builder {
+    /// The app's items. One catalogue can serve any number of devices. Default: no items.
+    pub fn catalog(self, catalog: Arc<Catalog>) -> Self {
+        Self { catalog: Some(catalog), ..self }
+    }
+
+    /// The language model that maintenance may use. Default: none, and rules do its work.
+    pub fn model(self, model: Arc<dyn LanguageModel>) -> Self {
+        Self { model: Some(model), ..self }
+    }
+
+    /// What [`Device::sync`] may send. Default: [`Sharing::Off`].
+    pub fn sharing(self, sharing: Sharing) -> Self {
+        Self { sharing, ..self }
+    }
+
+    /// Opens `user`'s store in `folder`, creating both if need be.
+    ///
+    /// A name is any text of 1 to 256 bytes, and case matters. Each user has a file of their own,
+    /// which one device at a time can hold.
+    pub fn open(self, folder: impl AsRef<Path>, user: &str) -> Result<Device> {
+        if user.is_empty() {
+            return Err(InvalidInput::Empty { what: "a user's name" }.into());
+        }
+        InvalidInput::check_size("a user's name", user.len(), 256, "bytes")?;
+        self.open_on(Medium::file(folder.as_ref(), &compose(user))?)
+    }
+
+    /// Opens a store that lasts only as long as the device: for guests, tests and simulations.
+    pub fn open_in_memory(self) -> Result<Device> {
+        self.open_on(Medium::Memory)
+    }
+
+    fn open_on(self, medium: Medium) -> Result<Device> {
+        let catalog = self.catalog.unwrap_or_else(|| Arc::new(Catalog::empty()));
+        Ok(Device {
+            state: RwLock::new(Some(State::new(Store::open(medium)?, catalog)?)),
+            model: self.model,
+            scope: Scope::new(codec::hex(&random::<16>())),
+            sharing: self.sharing,
+            interrupt: Mutex::default(),
+        })
+    }
+}

@@ -1,0 +1,63 @@
+use nearlore_core::{Action, Content, Event, EventId, ItemId, Rating, Source, Timestamp};
+use nearlore_protocol::codec;
+
+/// An event that is yet to be recorded. Unless told otherwise, it is the user's, happens now, and
+/// gets a random id.
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Draft {
+    id: Option<EventId>,
+    at: Option<Timestamp>,
+    source: Source,
+    content: Content,
+}
+
+impl Draft {
+    /// An action on an item.
+    pub fn action(item: ItemId, action: Action) -> Self {
+        Self::of(Content::Action { item, action, rating: None })
+    }
+
+    /// An item that the user finished and rated.
+    pub fn rating(item: ItemId, rating: Rating) -> Self {
+        Self::of(Content::Action { item, action: Action::Finish, rating: Some(rating) })
+    }
+
+    /// Any event.
+    pub fn of(content: Content) -> Self {
+        Self { id: None, at: None, source: Source::User, content }
+    }
+
+    /// Give an id wherever a call may be retried: an id counts once.
+    pub fn id(self, id: EventId) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// When it happened.
+    pub fn at(self, at: Timestamp) -> Self {
+        Self { at: Some(at), ..self }
+    }
+
+    /// Who did it.
+    pub fn source(self, source: Source) -> Self {
+        Self { source, ..self }
+    }
+
+    pub(crate) fn into_event(self) -> Event {
+        let id = self.id.unwrap_or_else(|| {
+            EventId::new(&codec::hex(&random::<10>())).expect("twenty digits are an id")
+        });
+        Event::new(id, self.at.unwrap_or_else(now), self.content).with_source(self.source)
+    }
+}
+
+/// The time by this device's clock.
+pub fn now() -> Timestamp {
+    Timestamp(jiff::Timestamp::now().as_millisecond())
+}
+
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system has a random source");
+    bytes
+}

@@ -1,0 +1,56 @@
+use std::{io, path::PathBuf};
+
+use nearlore_core::{InvalidInput, rank::UnknownCandidate};
+use nearlore_protocol::{Refusal, TransportError, codec::DecodeError};
+
+/// The result of a call into this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. No error holds the user's text, so all are safe to log.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] InvalidInput),
+    #[error("the item is not in the catalogue; add it there first")]
+    UnknownItem,
+    #[error(transparent)]
+    UnknownCandidate(#[from] UnknownCandidate),
+    #[error("line {line} of the export {problem}; nothing was imported")]
+    BadExport { line: usize, problem: String },
+    #[error("cannot use {}: {cause}", path.display())]
+    BadPack { path: PathBuf, cause: DecodeError },
+    #[error("cannot access {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+
+    #[error("this user's store is open elsewhere; close it there and try again")]
+    Busy,
+    #[error("the device has been closed")]
+    Closed,
+    #[error("the store was written by a newer nearlore; upgrade to open it")]
+    NewerStore,
+    #[error("the store is damaged{}", set_aside.as_ref().map_or(String::new(), |path| format!(" and has been set aside as {}; the next call starts a new one", path.display())))]
+    Damaged { set_aside: Option<PathBuf> },
+    #[error("the store cannot be read or written ({0}); check the disk's space and permissions")]
+    Storage(String),
+
+    #[error(transparent)]
+    Model(#[from] nearlore_model::Error),
+
+    #[error("sharing is off; turn it on first")]
+    SharingOff,
+    #[error(transparent)]
+    Transport(#[from] TransportError),
+    #[error("the coordinator refused: {0}")]
+    Refused(#[from] Refusal),
+    #[error("the coordinator's answer cannot be used: {0}")]
+    BadAnswer(String),
+}
+
+impl Error {
+    /// For `map_err` on an operation with a file.
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Io { path: path.into(), cause }
+    }
+}

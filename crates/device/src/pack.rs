@@ -1,0 +1,142 @@
+//! Catalogue packs on disk: loading one, and building or updating it.
+
+mod journal;
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use nearlore_core::catalog::Embeddings;
+use nearlore_model::Embedder;
+
+use self::journal::Journal;
+use crate::{Catalog, Error, Item, Result, files};
+
+/// How to [`import`] items.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Without one, items are matched by words and tags alone.
+    pub embedder: Option<&'a dyn Embedder>,
+    /// Withdraws the pack's items that the import does not list.
+    pub withdraw_missing: bool,
+    /// Derives the concepts anew even if that is not needed.
+    pub rebuild: bool,
+    /// Told how many items have been embedded, and of how many.
+    pub progress: Option<&'a dyn Fn(usize, usize)>,
+}
+
+/// What an [`import`] did.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The catalogue as it now is.
+    pub catalog: Catalog,
+    /// Items that the pack did not have.
+    pub added: usize,
+    /// Items that it had in another form.
+    pub changed: usize,
+    /// Why the concepts were derived anew, if they were. The vocabulary is then a new one, and a
+    /// coordinator needs the new pack.
+    pub rebuilt: Option<Rebuild>,
+}
+
+/// Why a pack's concepts were derived anew.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rebuild {
+    /// There was no pack.
+    First,
+    /// [`Options::rebuild`] was set.
+    Asked,
+    /// Vectors from two embedders cannot be compared, even if they are of one size.
+    EmbedderChanged,
+    /// The catalogue has more than doubled since its concepts were derived.
+    Outgrown,
+}
+
+/// Reads the pack at `path`, if there is one.
+pub fn load(path: impl AsRef<Path>) -> Result<Option<Catalog>> {
+    let path = path.as_ref();
+    match fs::read(path) {
+        Ok(bytes) => Catalog::from_bytes(&bytes)
+            .map(Some)
+            .map_err(|cause| Error::BadPack { path: path.into(), cause }),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io(path)(cause)),
+    }
+}
+
+/// Adds `items` to the pack at `path`, or creates it. Items with a known id are replaced, and
+/// none is ever dropped.
+///
+/// The pack changes only once the new one is complete. Embeddings are saved as they are computed,
+/// so an import that is cut short goes on from where it stopped.
+pub fn import(path: impl AsRef<Path>, items: Vec<Item>, options: Options) -> Result<Imported> {
+    let path = path.as_ref();
+    Catalog::check(&items)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    }
+    // Two imports at once would each overwrite the other's items.
+    let lock = files::open_lock(&path.with_added_extension("lock"))
+        .and_then(|lock| lock.lock().map(|()| lock));
+    let _lock = lock.map_err(Error::io(path))?;
+
+    let old = load(path)?.unwrap_or_else(Catalog::empty);
+    let listed: HashSet<_> = items.iter().map(|item| item.id.clone()).collect();
+    let missing =
+        old.items().iter().filter(|item| options.withdraw_missing && !listed.contains(&item.id));
+    let withdrawn = missing.cloned().map(|mut item| {
+        item.withdrawn = true;
+        item
+    });
+    let changes: Vec<Item> = items
+        .into_iter()
+        .chain(withdrawn)
+        .filter(|item| old.item(&item.id) != Some(item))
+        .collect();
+    let added = changes.iter().filter(|item| old.item(&item.id).is_none()).count();
+    let changed = changes.len() - added;
+    let reasons = [
+        (old.items().is_empty(), Rebuild::First),
+        (old.embedder() != options.embedder.map(Embedder::id), Rebuild::EmbedderChanged),
+        (old.items().len() + added > 2 * old.built_from(), Rebuild::Outgrown),
+        (options.rebuild, Rebuild::Asked),
+    ];
+    let rebuilt = reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
+    if rebuilt.is_none() && changes.is_empty() {
+        return Ok(Imported { catalog: old, added, changed, rebuilt });
+    }
+
+    let journal = Journal::at(path.with_added_extension("embeddings"));
+    let embed = |items: &[Item]| match options.embedder {
+        Some(embedder) => journal.embed(embedder, items, options.progress.unwrap_or(&|_, _| {})),
+        None => Ok(Vec::new()),
+    };
+    let catalog = if rebuilt.is_some() {
+        let all = old.merged(changes);
+        let vectors = embed(&all)?;
+        Catalog::build(
+            all,
+            options
+                .embedder
+                .map(|embedder| Embeddings { embedder: embedder.id(), vectors: &vectors }),
+        )?
+    } else {
+        let vectors = embed(&changes)?;
+        old.updated(changes, &vectors)?
+    };
+    save(path, &catalog).map_err(Error::io(path))?;
+    journal.discard()?;
+    Ok(Imported { catalog, added, changed, rebuilt })
+}
+
+fn save(path: &Path, catalog: &Catalog) -> std::io::Result<()> {
+    let new = path.with_added_extension("new");
+    let mut file = File::create(&new)?;
+    file.write_all(&catalog.to_bytes())?;
+    file.sync_all()?;
+    files::replace(&new, path)
+}

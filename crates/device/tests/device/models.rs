@@ -1,0 +1,158 @@
+//! The device with the real 135M model, and with faults put in the model's way.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+
+use nearlore_device::model::{
+    self, Control, LanguageModel, Models, Prompt, Reply, Scope, Score, Stop,
+};
+use nearlore_device::*;
+
+use crate::support::*;
+
+/// A model whose `generate` is the fault under test.
+struct Faulty<F>(F);
+
+impl<F: Fn(&Control) -> model::Result<String> + Send + Sync> LanguageModel for Faulty<F> {
+    fn name(&self) -> &str {
+        "faulty"
+    }
+    fn generate(&self, _: &model::Request, control: &Control) -> model::Result<Reply> {
+        self.0(control).map(|text| Reply::new(text, Stop::Finished))
+    }
+    fn score(&self, _: &Prompt, _: &[&str], _: &Control) -> model::Result<Vec<Score>> {
+        Err(model::Error::Failed("it cannot score".to_owned()))
+    }
+    fn forget(&self, _: &Scope) {}
+    fn unload(&self) {}
+}
+
+/// A device that loves horror, likes comedy and avoids musicals, with its profile still to word.
+fn device_with(model: Arc<dyn LanguageModel>) -> Device {
+    let device = builder().model(model).open_in_memory().unwrap();
+    for (action, genre, count) in [
+        (Action::Finish, "comedy", 3),
+        (Action::Dislike, "musicals", 2),
+        (Action::Finish, "horror", 8),
+    ] {
+        (0..count).for_each(|number| drop(act(&device, action, &format!("{genre}-{number}"))));
+    }
+    device
+}
+
+const PLAIN: &str = "You love horror. You also like comedy. You tend to avoid musicals.";
+
+/// A model that says when it has begun, and then takes until it is let go or interrupted.
+fn stalled() -> (Arc<dyn LanguageModel>, Receiver<()>, Sender<()>) {
+    let ((begin, begun), (release, released)) = (channel(), channel());
+    let released = Mutex::new(released);
+    let model = Faulty(move |control: &Control| {
+        begin.send(()).unwrap();
+        while released.lock().unwrap().recv_timeout(std::time::Duration::from_millis(5)).is_err() {
+            control.check()?;
+        }
+        Ok(PLAIN.to_owned())
+    });
+    (Arc::new(model), begun, release)
+}
+
+#[test]
+fn the_real_model_words_a_profile_that_names_every_belief() {
+    let model =
+        Models::new(Models::default_folder()).language_model(Models::SMALL_LANGUAGE_MODEL).unwrap();
+    let device = device_with(model);
+    assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::ByModel);
+    let profile = device.profile().unwrap();
+    assert_eq!(profile.model.as_deref(), Some("smollm2-135m"));
+    assert!(
+        ["horror", "comedy", "musicals"].iter().all(|genre| profile.text.contains(genre)),
+        "{profile:?}"
+    );
+    assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::Unchanged);
+}
+
+#[test]
+fn a_model_over_the_memory_cap_is_refused_and_ranking_still_works() {
+    let capped = Models::new(Models::default_folder()).memory_cap(50_000_000);
+    let refusal = match capped.language_model(Models::SMALL_LANGUAGE_MODEL) {
+        Ok(model) => device_with(model).maintain(AMPLE).unwrap().wording.to_string(),
+        Err(error) => error.to_string(),
+    };
+    assert!(refusal.contains("memory cap is 50 MB"), "{refusal}");
+    let device = device();
+    binge(&device, Action::Finish, "horror", 0..2);
+    assert_eq!(top(&device, 1), ["horror-2"]);
+}
+
+#[test]
+fn record_and_recommend_answer_while_the_model_is_at_work() {
+    let (model, begun, release) = stalled();
+    let device = device_with(model);
+    std::thread::scope(|scope| {
+        let maintenance = scope.spawn(|| device.maintain(AMPLE).unwrap());
+        begun.recv().unwrap();
+        // The model cannot return until it is released, so these calls cannot have waited for it.
+        let first = top(&device, 1).remove(0);
+        act(&device, Action::Dislike, &first);
+        assert_eq!(score(&device, &first), None);
+        release.send(()).unwrap();
+        assert_eq!(maintenance.join().unwrap().wording, Wording::ByModel);
+    });
+    assert_eq!(device.pending().unwrap(), 1);
+}
+
+#[test]
+fn an_interrupt_stops_the_model_and_keeps_the_beliefs() {
+    let (model, begun, release) = stalled();
+    let device = device_with(model);
+    std::thread::scope(|scope| {
+        let maintenance = scope.spawn(|| device.maintain(AMPLE).unwrap());
+        begun.recv().unwrap();
+        device.interrupt();
+        assert_eq!(maintenance.join().unwrap().wording, Wording::Postponed);
+    });
+    assert_eq!(device.profile().unwrap().text, PLAIN);
+    release.send(()).unwrap();
+    assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::ByModel);
+}
+
+#[test]
+fn what_is_erased_while_the_model_works_does_not_come_back() {
+    let (model, begun, release) = stalled();
+    let device = device_with(model);
+    std::thread::scope(|scope| {
+        let maintenance = scope.spawn(|| device.maintain(AMPLE).unwrap());
+        begun.recv().unwrap();
+        device.forget(&Erasure::Matching("horror".to_owned())).unwrap();
+        release.send(()).unwrap();
+        assert_eq!(maintenance.join().unwrap().wording, Wording::Postponed);
+    });
+    assert_eq!(device.profile().unwrap().text, "You like comedy. You tend to avoid musicals.");
+}
+
+#[test]
+fn a_wording_that_departs_from_the_beliefs_is_rejected_visibly() {
+    let cases = [
+        ("", Some(Fault::Form)),
+        ("{\"profile\": \"You lo", Some(Fault::Form)),
+        ("You love horror and comedy.", Some(Fault::Omission)),
+        ("You love horror, comedy and musicals.", Some(Fault::Contradiction)),
+        ("You don't like horror. You like comedy. You avoid musicals.", Some(Fault::Contradiction)),
+        ("You love horror and comedy, and never avoid musicals.", Some(Fault::Contradiction)),
+        ("You love horror, comedy and westerns, but avoid musicals.", Some(Fault::Unsupported)),
+        (
+            "You love horror and comedy, and avoid musicals. Visit example.com.",
+            Some(Fault::Unsupported),
+        ),
+        ("You adore horror and are fond of comedy, though you are not keen on musicals.", None),
+    ];
+    for (text, fault) in cases {
+        let device = device_with(Arc::new(Faulty(move |_: &Control| Ok(text.to_owned()))));
+        assert_eq!(
+            device.maintain(AMPLE).unwrap().wording,
+            fault.map_or(Wording::ByModel, Wording::Rejected),
+            "{text}"
+        );
+        assert_eq!(device.profile().unwrap().text, if fault.is_some() { PLAIN } else { text });
+    }
+}

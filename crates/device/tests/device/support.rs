@@ -1,0 +1,97 @@
+//! A small catalogue, and short ways to say what happened.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use nearlore_device::*;
+
+pub const GENRES: [&str; 6] =
+    ["horror", "comedy", "westerns", "romance", "science fiction", "musicals"];
+pub const AMPLE: Duration = Duration::from_secs(600);
+
+/// `each` films of every genre, with ids such as `horror-3` and titles that share no word.
+pub fn films(each: usize) -> Vec<Item> {
+    let film = |genre: usize, number: usize| {
+        Item::new(id(&format!("{}-{number}", GENRES[genre])), format!("Title{genre}x{number}"))
+            .with_tags([GENRES[genre]])
+    };
+    (0..each).flat_map(|number| (0..GENRES.len()).map(move |genre| film(genre, number))).collect()
+}
+
+pub fn catalog() -> Arc<Catalog> {
+    static CATALOG: LazyLock<Arc<Catalog>> =
+        LazyLock::new(|| Arc::new(Catalog::build(films(24), None).unwrap()));
+    CATALOG.clone()
+}
+
+pub fn builder() -> Builder {
+    Device::builder().catalog(catalog())
+}
+
+pub fn device() -> Device {
+    builder().open_in_memory().unwrap()
+}
+
+pub fn id(item: &str) -> ItemId {
+    item.parse().unwrap()
+}
+
+pub fn act(device: &Device, action: Action, item: &str) -> EventId {
+    device.record(Draft::action(id(item), action)).unwrap().id
+}
+
+/// Acts on some films of one genre, then maintains.
+pub fn binge(
+    device: &Device,
+    action: Action,
+    genre: &str,
+    numbers: std::ops::Range<usize>,
+) -> Vec<EventId> {
+    let events = numbers.map(|number| act(device, action, &format!("{genre}-{number}"))).collect();
+    device.maintain(AMPLE).unwrap();
+    events
+}
+
+/// A finished film, with the film's id as the event's.
+pub fn finished(item: &str, at: i64) -> Event {
+    Event::new(
+        item.parse().unwrap(),
+        Timestamp(at),
+        Content::Action { item: id(item), action: Action::Finish, rating: None },
+    )
+}
+
+pub fn top(device: &Device, count: usize) -> Vec<String> {
+    device
+        .recommend(&Request::top(count))
+        .unwrap()
+        .iter()
+        .map(|item| item.item.to_string())
+        .collect()
+}
+
+/// `None` if the item is not recommended at all.
+pub fn score(device: &Device, item: &str) -> Option<f32> {
+    device.recommend(&Request::top(1).among([id(item)])).unwrap().first().map(|item| item.score)
+}
+
+pub fn statements(device: &Device) -> Vec<String> {
+    device.beliefs().unwrap().iter().map(Belief::statement).collect()
+}
+
+pub fn holds(bytes: &[u8], text: impl AsRef<[u8]>) -> bool {
+    bytes.windows(text.as_ref().len()).any(|window| window == text.as_ref())
+}
+
+pub fn any_file_holds(folder: &Path, text: &str) -> bool {
+    folder
+        .read_dir()
+        .unwrap()
+        .any(|entry| holds(&std::fs::read(entry.unwrap().path()).unwrap(), text))
+}
+
+pub fn store_file(folder: &Path) -> std::path::PathBuf {
+    let mut paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.find(|path| path.extension().is_some_and(|extension| extension == "redb")).unwrap()
+}
