@@ -16,6 +16,7 @@
 
 mod catalog;
 mod cell;
+mod convert;
 mod encoding;
 mod error;
 mod file;
@@ -26,6 +27,7 @@ mod table;
 mod time;
 
 pub use catalog::{CatalogRow, read_catalog};
+pub use convert::events;
 pub use error::Error;
 pub use file::read_file;
 pub use history::{HistoryOptions, HistoryRow, read_history};

@@ -1,0 +1,17 @@
+use std::path::PathBuf;
+
+/// The result of a call into this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a simulation stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Error {
+    #[error("{}: {problem}", path.display())]
+    Dataset { path: PathBuf, problem: String },
+    #[error(transparent)]
+    Device(#[from] nearlore_device::Error),
+    #[error(transparent)]
+    Coordinator(#[from] nearlore_coordinator::Error),
+}
