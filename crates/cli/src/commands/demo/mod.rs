@@ -1,0 +1,193 @@
+//! `nearlore demo`: the whole of nearlore on a small catalogue of films, in a temporary folder.
+
+mod population;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use nearlore_device::{
+    Catalog, Content, Device, Epsilon, Event, Item, Recommendation, Request, Sharing, pack,
+};
+use nearlore_simulation::{Carrier, Federation};
+use serde_json::{Map, Value, json};
+
+use super::memory::{belief_json, belief_line};
+use super::recommend::recommendation_json;
+use super::{catalog, share};
+use crate::output::{self, count};
+use crate::{Context, progress};
+
+const FILMS: &[u8] = include_bytes!("../../../demo/films.csv");
+const POPULATION: usize = 2000;
+const SHOWN: usize = 6;
+
+pub fn run(context: &Context) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mut story = Story { json: context.json.then(Map::new), chapters: 0 };
+
+    let catalog = Arc::new(films(&folder.path().join("films.pack"), context)?);
+    let builder = context
+        .with_model(Device::builder().catalog(catalog.clone()).sharing(Sharing::Concepts))?;
+    story.tell(
+        "catalog",
+        "Well-known films",
+        json!({"items": catalog.items().len()}),
+        [catalog::summary(&catalog)],
+    )?;
+
+    let device = builder.open(folder.path(), "demo")?;
+    device.import(population::person())?;
+    let history: Vec<String> =
+        device.events()?.iter().map(|event| event_line(event, &catalog)).collect();
+    story.tell(
+        "history",
+        "One made-up person's history, which stays on the device",
+        json!(history),
+        &history,
+    )?;
+
+    let maintenance = device.maintain(Duration::from_secs(60))?;
+    let beliefs = device.beliefs()?;
+    story.tell(
+        "beliefs",
+        "What the device believes",
+        beliefs.iter().map(belief_json).collect(),
+        beliefs.iter().map(belief_line),
+    )?;
+    let profile = device.profile()?;
+    let credit = profile.model.as_ref().map_or(maintenance.wording.to_string(), |model| {
+        format!("worded by {model}, and checked against the beliefs")
+    });
+    story.tell(
+        "profile",
+        "The profile",
+        json!({"text": profile.text, "model": profile.model}),
+        [&profile.text, &format!("({credit})")],
+    )?;
+
+    let everything = Request::top(catalog.items().len());
+    let before = device.recommend(&everything)?;
+    story.ranking("before", "Recommendations from this history alone", &before, None)?;
+
+    let federation = Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Quic)?;
+    let sent = federation.sync(&device)?.sent;
+    let lines = share::sentences(&sent, catalog.vocabulary())
+        .chain(["(Each went as five numbers: no title, item id, time or rating.)".to_owned()]);
+    story.tell(
+        "sent",
+        "Exactly what left the device, over QUIC",
+        share::units_json(&sent, catalog.vocabulary()),
+        lines,
+    )?;
+
+    let bar = progress::bar("syncing simulated devices", POPULATION);
+    federation.contribute(&population::simulated(&catalog, POPULATION), || bar.inc(1))?;
+    drop(bar);
+    let bytes = federation.coordinator().close_epoch()?.to_bytes().len();
+    let lines = [
+        format!(
+            "{} sent their own units. Their histories are generated, not real.",
+            count(POPULATION, "simulated device")
+        ),
+        format!(
+            "The coordinator added noise (epsilon {}) and published a snapshot of {bytes} bytes.",
+            Epsilon::DEFAULT
+        ),
+    ];
+    story.tell(
+        "population",
+        "A simulated population",
+        json!({"simulated": true, "devices": POPULATION, "snapshot_bytes": bytes}),
+        lines,
+    )?;
+
+    federation.sync(&device)?;
+    story.ranking(
+        "after",
+        "Recommendations after the sync",
+        &device.recommend(&everything)?,
+        Some(&before),
+    )?;
+    story.json.map_or(Ok(()), |json| output::print_json(&Value::Object(json).to_string()))
+}
+
+fn films(path: &std::path::Path, context: &Context) -> Result<Catalog> {
+    let items = nearlore_import::read_catalog(FILMS)?
+        .rows
+        .into_iter()
+        .map(Item::try_from)
+        .collect::<Result<_, _>>()?;
+    let (embedder, progress) = (context.embedder()?, progress::for_embedding());
+    let mut options = pack::Options::default();
+    options.embedder = embedder.as_deref();
+    options.progress = Some(&progress);
+    Ok(pack::import(path, items, options)?.catalog)
+}
+
+fn event_line(event: &Event, catalog: &Catalog) -> String {
+    let Content::Action { item, action, rating } = &event.content else { return String::new() };
+    let stars =
+        rating.map(|rating| format!(", {:.1} of 5", rating.get() * 5.0)).unwrap_or_default();
+    format!(
+        "{:.10}  {:<8}  {}{stars}",
+        output::time(event.at),
+        action.name(),
+        catalog.item(item).map_or("", Item::label)
+    )
+}
+
+/// Prints each chapter as it happens, or collects them all for `--json`.
+struct Story {
+    json: Option<Map<String, Value>>,
+    chapters: usize,
+}
+
+impl Story {
+    fn tell(
+        &mut self,
+        key: &str,
+        title: &str,
+        json: Value,
+        lines: impl IntoIterator<Item = impl std::fmt::Display>,
+    ) -> Result<()> {
+        if let Some(all) = &mut self.json {
+            all.insert(key.to_owned(), json);
+            return Ok(());
+        }
+        self.chapters += 1;
+        let body = lines.into_iter().map(|line| format!("   {line}"));
+        output::print_lines(
+            [format!("{}. {title}", self.chapters)].into_iter().chain(body).chain([String::new()]),
+        )
+    }
+
+    fn ranking(
+        &mut self,
+        key: &str,
+        title: &str,
+        ranking: &[Recommendation],
+        earlier: Option<&[Recommendation]>,
+    ) -> Result<()> {
+        let was = |item: &Recommendation| earlier?.iter().position(|other| other.item == item.item);
+        let rise = |&(index, item): &(usize, &Recommendation)| was(item)?.checked_sub(index);
+        let riser = ranking
+            .iter()
+            .enumerate()
+            .take(5 * SHOWN)
+            .skip(SHOWN)
+            .filter(|entry| rise(entry).is_some())
+            .max_by_key(rise);
+        let top = ranking.iter().take(SHOWN);
+        let lines = top.clone().enumerate().chain(riser).flat_map(|(index, item)| {
+            let moved = was(item).filter(|&was| was != index).map(|was| {
+                format!("  [{} from {}]", if was > index { "up" } else { "down" }, was + 1)
+            });
+            [
+                format!("{:>2}. {}{}", index + 1, item.title, moved.unwrap_or_default()),
+                format!("    {}", item.reason),
+            ]
+        });
+        self.tell(key, title, top.map(recommendation_json).collect(), lines)
+    }
+}
