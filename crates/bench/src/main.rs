@@ -1,3 +1,32 @@
-//! Benchmarks and training for nearlore
+//! Benchmarks and training for nearlore.
 
-fn main() {}
+mod data;
+mod engine;
+mod ranking;
+mod speed;
+mod stats;
+mod train;
+
+use clap::Parser;
+
+/// Measures nearlore, and trains the weights that it ships.
+#[derive(Parser)]
+enum Command {
+    /// The language model against llama.cpp, and the embedder against stock candle
+    Engine(engine::Args),
+    /// Ranking quality with sharing off and on, and their paired difference
+    Ranking(ranking::Args),
+    /// The time and memory that a device takes, at the usual size and at ten times that
+    Speed(speed::Args),
+    /// Fit the ranker's prior on the last step of each history
+    TrainRanker(train::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Command::parse() {
+        Command::Engine(args) => engine::run(args),
+        Command::Ranking(args) => ranking::run(args),
+        Command::Speed(args) => speed::run(args),
+        Command::TrainRanker(args) => train::run(args),
+    }
+}

@@ -1,0 +1,166 @@
+//! `nearlore-bench speed`: what a device costs, and how that grows.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use nearlore_core::catalog::Embeddings;
+use nearlore_device::{
+    Action, Catalog, Content, Device, Draft, Epsilon, Event, Request, Sharing, Timestamp, pack,
+};
+use nearlore_simulation::{Carrier, Federation};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::data;
+use crate::stats::median;
+
+/// The usual history: that of a keen user after a few years.
+const EVENTS: usize = 10_000;
+const REPEATS: usize = 200;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A ranking folder, for its items and its histories
+    folder: PathBuf,
+    /// Only open the pack and the store in the folder, use them, and print the peak memory
+    #[arg(long, hide = true)]
+    resident: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if args.resident {
+        return resident(&args.folder);
+    }
+    let (dataset, catalog) = data::load(&args.folder)?;
+    let federation = Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Memory)?;
+    federation.contribute(&dataset.users[..dataset.users.len().min(5000)], || ())?;
+    federation.coordinator().close_epoch()?;
+    let items: Vec<_> =
+        dataset.users.iter().flat_map(|user| &user.events).filter_map(Event::item).collect();
+    let history = |count| {
+        let event = |(item, at): (&&nearlore_device::ItemId, usize)| {
+            let content =
+                Content::Action { item: (*item).clone(), action: Action::Finish, rating: None };
+            Ok(Event::new(
+                format!("event-{at:014}").parse()?,
+                Timestamp(at as i64 * 60_000),
+                content,
+            ))
+        };
+        items.iter().cycle().zip(0..count).map(event).collect::<Result<Vec<_>>>()
+    };
+
+    println!(
+        "| items | events | open | first recommend | recommend | maintain all | record | bare commit | record / bare | peak resident |"
+    );
+    println!("{}|", "| --- ".repeat(10));
+    let larger = Arc::new(tenfold(&catalog)?);
+    for (catalog, events) in [(&catalog, EVENTS), (&catalog, 10 * EVENTS), (&larger, EVENTS)] {
+        let folder = tempfile::tempdir()?;
+        let open = || {
+            Device::builder()
+                .catalog(catalog.clone())
+                .sharing(Sharing::Concepts)
+                .open(folder.path(), "user")
+        };
+        let device = open()?;
+        device.import(history(events)?)?;
+        if catalog.vocabulary() == federation.coordinator().vocabulary() {
+            federation.sync(&device)?;
+        }
+        let maintain = milliseconds(|| Ok(device.maintain(Duration::MAX)?))?;
+        drop(device);
+
+        let started = Instant::now();
+        let device = open()?;
+        let opening = started.elapsed().as_secs_f64() * 1e3;
+        // Repeats are allowed so that a long history does not shrink the pool that is scored.
+        let recommend = || milliseconds(|| Ok(device.recommend(&Request::top(10).with_repeats())?));
+        let first = recommend()?;
+        let later = median((0..REPEATS).map(|_| recommend()).collect::<Result<_>>()?);
+        let (record, bare) = record_and_bare_commit(&device, folder.path())?;
+        drop(device);
+
+        std::fs::write(folder.path().join("pack"), catalog.to_bytes())?;
+        let child = Command::new(std::env::current_exe()?)
+            .args(["speed", "--resident"])
+            .arg(folder.path())
+            .output()?;
+        ensure!(
+            child.status.success(),
+            "measuring memory failed: {}",
+            String::from_utf8_lossy(&child.stderr)
+        );
+        println!(
+            "| {} | {events} | {opening:.1} ms | {first:.1} ms | {later:.1} ms | {maintain:.0} ms | {record:.2} ms | {bare:.2} ms | {:.2} | {} |",
+            catalog.items().len(),
+            record / bare,
+            String::from_utf8_lossy(&child.stdout).trim(),
+        );
+    }
+    Ok(())
+}
+
+/// The median of each, taken in turns so that both meet the same disk.
+fn record_and_bare_commit(device: &Device, folder: &Path) -> Result<(f64, f64)> {
+    const TABLE: redb::TableDefinition<u64, &[u8]> = redb::TableDefinition::new("bare");
+    let database =
+        redb::Database::builder().set_cache_size(2 << 20).create(folder.join("bare.redb"))?;
+    let catalog = device.catalog()?;
+    let (mut records, mut bare) = (Vec::new(), Vec::new());
+    for (item, key) in catalog.items().iter().cycle().zip(0..5 * REPEATS as u64) {
+        records.push(milliseconds(|| {
+            Ok(device.record(Draft::action(item.id.clone(), Action::Finish))?)
+        })?);
+        bare.push(milliseconds(|| {
+            let mut transaction = database.begin_write()?;
+            transaction.set_quick_repair(true);
+            transaction.open_table(TABLE)?.insert(key, [0; 64].as_slice())?;
+            Ok(transaction.commit()?)
+        })?);
+    }
+    Ok((median(records), median(bare)))
+}
+
+/// Each item ten times over. Scoring costs the same whatever the vectors hold, so they are random.
+fn tenfold(catalog: &Catalog) -> Result<Catalog> {
+    let mut items = catalog.items().to_vec();
+    for (copy, item) in
+        (1..10).flat_map(|copy| catalog.items().iter().map(move |item| (copy, item)))
+    {
+        let mut item = item.clone();
+        item.id = format!("{}-{copy}", item.id).parse()?;
+        items.push(item);
+    }
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let vectors: Vec<Vec<f32>> =
+        items.iter().map(|_| (0..384).map(|_| random.random_range(-0.1..0.1)).collect()).collect();
+    Ok(Catalog::build(items, Some(Embeddings { embedder: "random", vectors: &vectors }))?)
+}
+
+/// Runs in a process of its own, which holds nothing but what an app would.
+fn resident(folder: &Path) -> Result<()> {
+    let catalog = Arc::new(pack::load(folder.join("pack"))?.context("no pack")?);
+    let device = Device::builder().catalog(catalog.clone()).open(folder, "user")?;
+    for item in catalog.items().iter().take(20) {
+        device.record(Draft::action(item.id.clone(), Action::Finish))?;
+        device.recommend(&Request::top(10))?;
+    }
+    device.maintain(Duration::MAX)?;
+    let status = std::fs::read_to_string("/proc/self/status")
+        .context("peak memory is measured on Linux only")?;
+    let kibibytes = status.lines().find_map(|line| {
+        line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok()
+    });
+    println!("{:.0} MB", kibibytes.context("no VmHWM")? * 1024.0 / 1e6);
+    Ok(())
+}
+
+fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let started = Instant::now();
+    std::hint::black_box(work()?);
+    Ok(started.elapsed().as_secs_f64() * 1e3)
+}
