@@ -1,0 +1,225 @@
+//! Splits text into words, with contractions spelt out and each name or quotation as one word.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::lexicon::{self, COMPOUNDS, Class, Classes};
+
+/// A word or a mark of punctuation.
+#[derive(Clone, Debug)]
+pub(crate) struct Word {
+    /// Normalised and in lower case.
+    pub text: String,
+    /// Its bytes in the source. The halves of a contraction both have the whole.
+    pub span: Range<usize>,
+    pub shape: Shape,
+    pub classes: Classes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Plain,
+    /// Capitalised, as any word may be at the start of a sentence.
+    Initial,
+    /// Capitalised inside a sentence.
+    Proper,
+    /// One of the utterance's names.
+    Name,
+    Quotation,
+    Mark,
+}
+
+impl Word {
+    pub fn is(&self, class: Class) -> bool {
+        self.classes.has(class)
+    }
+
+    /// Whether it is one of the `|`-separated words.
+    pub fn among(&self, words: &str) -> bool {
+        words.split('|').any(|word| word == self.text)
+    }
+
+    pub fn is_adverb(&self) -> bool {
+        self.is(Class::Adverb) || self.is(Class::Intense) || self.is(Class::Mild)
+    }
+
+    /// Whether it can be part of a topic.
+    pub fn is_content(&self) -> bool {
+        self.shape != Shape::Mark && !self.classes.are_functional()
+    }
+
+    /// Whether it is written as a name or a title, or known to be one.
+    pub fn is_title(&self) -> bool {
+        matches!(self.shape, Shape::Proper | Shape::Name | Shape::Quotation)
+    }
+
+    pub fn ends_sentence(&self) -> bool {
+        self.shape == Shape::Mark && self.among(".|!|?|;|\n|。")
+    }
+}
+
+/// The bytes of the source that some neighbouring words cover.
+pub(crate) fn span(words: &[Word]) -> Range<usize> {
+    words.first().zip(words.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end)
+}
+
+pub(crate) fn split(text: &str, names: &[&str]) -> Vec<Word> {
+    static FIXED: std::sync::LazyLock<Phrases> =
+        std::sync::LazyLock::new(|| Phrases::new(COMPOUNDS.split(", ")));
+    let words = Phrases::new(names.iter().copied()).join(scan(text), Shape::Name);
+    join_quotations(text, FIXED.join(words, Shape::Plain))
+}
+
+fn scan(source: &str) -> Vec<Word> {
+    let mut words: Vec<Word> = Vec::new();
+    let mut start = 0;
+    while let Some(first) = source[start..].chars().next() {
+        let rest = &source[start..];
+        let length = if first.is_alphanumeric() { word_length(rest) } else { first.len_utf8() };
+        let (written, span) = (&rest[..length], start..start + length);
+        start += length;
+        let abbreviated = || words.last().is_some_and(|word| is_abbreviation(word, span.start));
+        if first.is_whitespace() && first != '\n' || first == '.' && abbreviated() {
+            continue;
+        }
+        let text: String = written.nfkc().flat_map(char::to_lowercase).collect();
+        let text = text.replace(['’', '‘', '`'], "'");
+        let shouted = length > 1 && !written.chars().any(char::is_lowercase);
+        let shape = if !first.is_alphanumeric() {
+            Shape::Mark
+        } else if !first.is_uppercase() || shouted || text == "i" || text.starts_with("i'") {
+            Shape::Plain
+        } else if words.last().is_none_or(Word::ends_sentence) {
+            Shape::Initial
+        } else {
+            Shape::Proper
+        };
+        let (head, tail) = lexicon::expansion(&text).unwrap_or((&text, None));
+        for (text, shape) in [(head, shape)].into_iter().chain(tail.zip(Some(Shape::Plain))) {
+            let classes = Classes::of(text);
+            words.push(Word { text: text.into(), span: span.clone(), shape, classes });
+        }
+    }
+    words
+}
+
+/// Whether a full stop at this byte belongs to the word before it.
+fn is_abbreviation(word: &Word, stop: usize) -> bool {
+    let initial = word.shape == Shape::Proper && word.text.len() == 1;
+    word.span.end == stop && (initial || word.among("mr|mrs|ms|dr|st|vs|e.g|i.e|j.k|j.r.r"))
+}
+
+/// The bytes of the word that `text` starts with: "sci-fi", "don't", "3.5", "E.T", "a@b.org".
+fn word_length(text: &str) -> usize {
+    let mut address = text.starts_with("www.");
+    let mut letters = 0;
+    let mut characters = text.char_indices().peekable();
+    while let Some((at, character)) = characters.next() {
+        let next = characters.peek().map_or(' ', |&(_, next)| next);
+        address |= character == '@' || text[at..].starts_with("://");
+        let inside = match character {
+            '-' | '\'' | '’' | '`' | '_' | '@' => next.is_alphanumeric(),
+            '.' => next.is_alphanumeric() && (address || letters == 1 || next.is_numeric()),
+            ':' | '/' | '?' | '=' | '&' | '%' => address && !next.is_whitespace(),
+            '+' | '#' => true,
+            _ => character.is_alphanumeric() || is_combining_mark(character),
+        };
+        if !inside {
+            return at;
+        }
+        letters = if character == '.' { 0 } else { letters + 1 };
+    }
+    text.len()
+}
+
+/// Phrases by their first word, the longest first.
+struct Phrases(HashMap<String, Vec<Vec<Word>>>);
+
+impl Phrases {
+    /// A bound on the work done at each word.
+    const LONGEST: usize = 32;
+
+    fn new<'a>(phrases: impl Iterator<Item = &'a str>) -> Self {
+        let mut index = HashMap::<_, Vec<_>>::default();
+        for phrase in phrases.map(scan).filter(|words| (1..=Self::LONGEST).contains(&words.len())) {
+            index.entry(phrase[0].text.clone()).or_default().push(phrase);
+        }
+        index.values_mut().for_each(|all| all.sort_by_key(|words| usize::MAX - words.len()));
+        Self(index)
+    }
+
+    fn join(&self, words: Vec<Word>, shape: Shape) -> Vec<Word> {
+        if self.0.is_empty() {
+            return words;
+        }
+        let mut joined = Vec::with_capacity(words.len());
+        let mut rest = &words[..];
+        while let Some(first) = rest.first() {
+            let found = self.0.get(&first.text).into_iter().flatten().find_map(|phrase| {
+                let here = rest.get(..phrase.len())?;
+                let same = here.iter().zip(phrase).all(|(a, b)| a.text == b.text);
+                (same && (shape != Shape::Name || is_used_as_name(here))).then_some(here)
+            });
+            joined.push(found.map_or_else(|| first.clone(), |found| merge(found, shape)));
+            rest = &rest[found.map_or(1, <[Word]>::len)..];
+        }
+        joined
+    }
+}
+
+/// A catalogue may have a tag "love", or films called "It" and "My Sister". Such words are a name
+/// only where they are written as one.
+fn is_used_as_name(words: &[Word]) -> bool {
+    let ordinary = |word: &Word| {
+        let known = [Class::Relation, Class::Vague, Class::Kind, Class::Diet, Class::Job];
+        !word.is_content() || known.into_iter().any(|class| word.is(class))
+    };
+    let states = words[0].text == "i" || words[0].among("no|never") && words.len() == 2;
+    words.iter().any(|word| word.shape == Shape::Proper) || !states && !words.iter().all(ordinary)
+}
+
+fn merge(words: &[Word], shape: Shape) -> Word {
+    let text = words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ");
+    let classes = match words {
+        [only] if only.is_content() => only.classes,
+        _ => Classes::default(),
+    };
+    Word { text, span: span(words), shape, classes }
+}
+
+/// Makes one word of what is in quotation marks: it can be a topic but states nothing.
+fn join_quotations(source: &str, words: Vec<Word>) -> Vec<Word> {
+    let mut joined: Vec<Word> = Vec::with_capacity(words.len());
+    let (mut double, mut single) = (None, None);
+    for word in words {
+        let before_word = source[word.span.end..].starts_with(char::is_alphabetic);
+        let opened = match &*word.text {
+            "\"" | "“" | "”" | "«" | "»" if double.is_none() => {
+                double = Some(joined.len());
+                None
+            }
+            "\"" | "“" | "”" | "«" | "»" => double.take(),
+            "'" if before_word => {
+                single = single.or(Some(joined.len()));
+                None
+            }
+            "'" => single.take(),
+            _ => None,
+        };
+        let Some(opened) = opened else {
+            joined.push(word);
+            continue;
+        };
+        (double, single) = (double.filter(|&at| at < opened), single.filter(|&at| at < opened));
+        let quoted = joined.split_off(opened);
+        let end = quoted.iter().rposition(|word| !word.among(",|.")).unwrap_or(0);
+        if end > 0 {
+            joined.push(merge(&quoted[1..=end], Shape::Quotation));
+        }
+        joined.extend_from_slice(&quoted[end + 1..]);
+    }
+    joined
+}
