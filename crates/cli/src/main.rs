@@ -10,7 +10,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{catalog, coordinator, demo, events, memory, model, recommend, share, simulate};
+use crate::commands::{
+    catalog, coordinator, demo, events, memory, model, recommend, share, simulate,
+};
 use crate::context::Context;
 
 const EXAMPLES: &str = "Examples:

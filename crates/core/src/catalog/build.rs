@@ -113,8 +113,17 @@ impl Catalog {
     ) -> Result<Self, InvalidInput> {
         let positions = positions(&items)?;
         let years = items.iter().map(Item::year).collect();
-        let mut catalog =
-            Self { items, positions, words, tags, vectors, tree, years, vocabulary, digest: [0; 16] };
+        let mut catalog = Self {
+            items,
+            positions,
+            words,
+            tags,
+            vectors,
+            tree,
+            years,
+            vocabulary,
+            digest: [0; 16],
+        };
         catalog.digest = catalog.checksum()?;
         Ok(catalog)
     }

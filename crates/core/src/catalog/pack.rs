@@ -172,7 +172,8 @@ impl Pack {
             words,
             tags,
             vectors,
-            tree, years,
+            tree,
+            years,
             vocabulary,
             digest,
         })

@@ -71,7 +71,11 @@ impl Ranker<'_> {
         }
         if let Some(met) = self.taste.contemporary(item, part(Feature::Era).signum()) {
             let (title, did) = (self.catalog.items()[met.item].label(), did(met.standing));
-            add(CauseKind::Event(met.event.clone()), part(Feature::Era), format!("it is from the time of “{title}”, which you {did}"));
+            add(
+                CauseKind::Event(met.event.clone()),
+                part(Feature::Era),
+                format!("it is from the time of “{title}”, which you {did}"),
+            );
         }
         for &(belief, facet, value) in
             self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))

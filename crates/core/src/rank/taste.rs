@@ -75,7 +75,9 @@ impl<'a> Taste<'a> {
                 add(tags.entry(term).or_default(), weights, value);
             }
             if let Some(year) = catalog.years[met.item] {
-                (year - ERA..=year + ERA).for_each(|near| *eras.entry(near).or_default() += weights[0] * nearness(year, near));
+                (year - ERA..=year + ERA).for_each(|near| {
+                    *eras.entry(near).or_default() += weights[0] * nearness(year, near)
+                });
             }
             for (sum, &weight) in
                 meaning.iter_mut().zip(&*weights).filter(|&(_, &weight)| weight != 0.0)
@@ -102,14 +104,17 @@ impl<'a> Taste<'a> {
         for (feature, query) in features[MEANING..].iter_mut().zip(&self.meaning) {
             *feature = self.catalog.vectors.dot(item, query);
         }
-        features[Feature::Era as usize] = self.catalog.years[item].and_then(|year| self.eras.get(&year).copied()).unwrap_or(0.0);
+        features[Feature::Era as usize] =
+            self.catalog.years[item].and_then(|year| self.eras.get(&year).copied()).unwrap_or(0.0);
         features[Feature::Closest as usize] = words[HORIZONS..].iter().copied().fold(0.0, f32::max);
     }
 
     /// The recent item that does most to make `item`'s era count for it, or against it.
     pub fn contemporary(&self, item: ItemIndex, sign: f32) -> Option<&'a Encounter> {
         let years = &self.catalog.years;
-        let near = self.recent.iter().filter_map(|&(met, [lasting, ..])| Some((met, sign * lasting * nearness(years[item]?, years[met.item]?))));
+        let near = self.recent.iter().filter_map(|&(met, [lasting, ..])| {
+            Some((met, sign * lasting * nearness(years[item]?, years[met.item]?)))
+        });
         near.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(met, _)| met)
     }
 

@@ -146,7 +146,8 @@ fn shared_knowledge_moves_scores_with_a_reason_and_forms_no_belief() {
     // Large enough for each genre to be a condition of its own.
     let catalog = Arc::new(Catalog::build(films(40), None).unwrap());
     let coordinator = Coordinator::in_memory(catalog.vocabulary().clone(), None).unwrap();
-    let sharer = || builder().catalog(catalog.clone()).sharing(Sharing::Concepts).open_in_memory().unwrap();
+    let sharer =
+        || builder().catalog(catalog.clone()).sharing(Sharing::Concepts).open_in_memory().unwrap();
     for number in 0..240 {
         let other = sharer();
         let (first, then) =

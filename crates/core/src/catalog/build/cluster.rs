@@ -30,7 +30,10 @@ impl Points {
                 }
             };
             for (kind, lexicon, weight) in [("word", words, 0.5), ("tag", tags, 0.35)] {
-                lexicon.vector(item).iter().for_each(|&(term, value)| add(kind, lexicon.label(term), weight * value));
+                lexicon
+                    .vector(item)
+                    .iter()
+                    .for_each(|&(term, value)| add(kind, lexicon.label(term), weight * value));
             }
             if let Some(year) = items[item].year() {
                 add("year", &year.to_string(), 0.25);
