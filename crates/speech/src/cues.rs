@@ -136,6 +136,7 @@ pub(crate) const VERBS: &[Cue] = &[
     ),
     ("live|lives|living|reside|resides|settled in", Fact("lives in"), Nothing),
     ("moved|relocated back? to", Fact("lives in"), Nothing),
+    ("moved|relocated from .. to", Fact("lives in"), Nothing),
     ("come|comes from", Fact("comes from"), Nothing),
     ("grew up in", Fact("comes from"), Nothing),
     ("work|works|working as", Fact("works as"), Nothing),
@@ -149,6 +150,7 @@ pub(crate) const VERBS: &[Cue] = &[
 /// What follows a person and a form of "be": "I am not | keen on | tea".
 pub(crate) const STATES: &[Cue] = &[
     ("allergic|intolerant|anaphylactic to|of", Allergy, Allow),
+    ("allergic $", Allergy, Allow),
     ("not allowed|supposed to? eat|have|drink?", Ban, Nothing),
     ("unable|not_able to eat|have|drink", Ban, Nothing),
     ("a|the big|huge|massive|biggest|great|die-hard|lifelong fan|lover of", Love, Dislike),
@@ -161,6 +163,7 @@ pub(crate) const STATES: &[Cue] = &[
     ("that|all_that? into|fond_of|keen_on|big_on|partial_to|interested_in", Like, Dislike),
     ("sick_and_tired|sick|tired|bored of|with|by", Dislike, Nothing),
     ("fed_up|done|finished|through with", Dislike, Nothing),
+    ("off|over to|for", Nothing, Nothing),
     ("over|off|put_off_by|not_one_for", Dislike, Nothing),
     ("scared|terrified of", Dislike, Allow),
     ("fine|ok|okay|alright|cool with", Allow, Dislike),
@@ -251,6 +254,7 @@ pub(crate) const ORDERS: &[(&str, Sense)] = &[
     ("never again? :|,?", Ban),
     ("* ,|:|-? never_again|never_ever $", Ban),
     ("no", Ban),
+    ("* allergy $", Allergy),
     ("nothing with|about|containing|involving|by", Ban),
     ("nothing", Refusal),
     ("show|give|find|recommend|suggest me|us?", Wish),

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::lexicon::Class;
+use crate::lexicon::{Class, Classes};
 use crate::pattern::Words;
 use crate::topics;
 use crate::words::{self, Word};
@@ -25,7 +25,13 @@ pub struct Instruction {
 /// assert_eq!(instruction.unwanted, ["horror"]);
 /// ```
 pub fn parse_instruction(text: &str) -> Instruction {
-    let words = words::split(text, &[]);
+    let mut words = words::split(text, &[]);
+    for at in 1..words.len() {
+        // These are nouns after "about", and verbs anywhere else.
+        if words[at - 1].text == "about" && words[at].among("love|hate") {
+            words[at].classes = Classes::default();
+        }
+    }
     let mut instruction = Instruction::default();
     let mut seen = HashSet::default();
     let mut scope = Scope::Wanted;
@@ -118,11 +124,15 @@ fn terms<'t>(text: &'t str, phrase: &[Word]) -> Vec<(&'t str, bool)> {
                 && (word.among(idle) || word.is(Class::Kind) && word.text != "music")
     };
     let denial = |word: &Word| word.text.starts_with("non-") || word.text.ends_with("-free");
-    if let [thing @ .., free] = phrase
-        && free.text == "free"
-        && !thing.is_empty()
+    if let Some(free) = phrase.iter().position(|word| word.text == "free").filter(|&at| at > 0)
+        && !phrase[free].is_title()
     {
-        return vec![(&text[words::span(thing)], true)];
+        let lacking = (&text[words::span(&phrase[..free])], true);
+        let rest = phrase[free + 1..].split(filler).filter(|part| !part.is_empty());
+        return [lacking]
+            .into_iter()
+            .chain(rest.map(|part| (&text[words::span(part)], false)))
+            .collect();
     }
     let parts =
         phrase.split(filler).flat_map(|part| part.chunk_by(|a, b| !denial(a) && !denial(b)));

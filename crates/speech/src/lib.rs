@@ -4,6 +4,7 @@ mod answers;
 mod clauses;
 mod cues;
 mod facts;
+mod findings;
 mod instruction;
 mod lexicon;
 mod pattern;

@@ -11,6 +11,7 @@
 //! | `#` | a number |
 //! | `big?` | that, or nothing |
 //! | `*` | the gap: as few words as will do |
+//! | `..` | the same, but not kept |
 //! | `$` | the end of the clause |
 
 use crate::lexicon::Class;
@@ -55,6 +56,7 @@ impl Words for [Word] {
                 let rest = self[length..].after(later)?;
                 Some(Match { gap: Some(&self[..length]), rest })
             }),
+            ".." => (1..=self.len().min(LONGEST_GAP)).find_map(|at| self[at..].matching(later)),
             "$" => {
                 let idle =
                     |w: &Word| w.is_adverb() || w.is(Class::Opener) || w.shape == Shape::Mark;

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use crate::answers::Question;
 use crate::clauses::{Clause, Mood};
 use crate::cues::{EFFECTS, ORDERS, STATES, Sense, VERBS, VERDICTS};
+use crate::findings::{Finding, settle};
 use crate::lexicon::Class;
 use crate::pattern::Words;
 use crate::statement::{Claim, Holder, Statement};
@@ -20,15 +19,6 @@ pub(crate) const SURE: f32 = 0.9;
 const LIKELY: f32 = 0.6;
 /// "It" stands for at most this many things.
 const MOST_ANTECEDENTS: usize = 8;
-
-/// A statement, and how the rules came by it.
-#[derive(Clone)]
-pub(crate) struct Finding {
-    pub statement: Statement,
-    /// The bytes of the topic, or of the clause that points back at it.
-    pub span: Range<usize>,
-    pub cue: &'static str,
-}
 
 pub(crate) fn find(source: &str, clauses: &[Clause], question: &Question) -> Vec<Finding> {
     let mut reading = Reading {
@@ -44,41 +34,10 @@ pub(crate) fn find(source: &str, clauses: &[Clause], question: &Question) -> Vec
         if clause.asserts() {
             reading.clause(clause, at == 0);
         } else {
-            reading.notice_names(clause.words);
+            reading.notice_names(clause);
         }
     }
     settle(reading.findings)
-}
-
-/// Keeps the last word on each topic, but lets only a retraction replace a hard rule: "I'm allergic
-/// to nuts, though I love them".
-pub(crate) fn settle(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut settled: Vec<Finding> = Vec::new();
-    let mut places = HashMap::default();
-    for finding in findings {
-        let new = &finding.statement;
-        let about = match &new.claim {
-            Claim::Fact { attribute } if attribute != "diet" => (true, attribute.clone()),
-            _ => (false, new.topic.to_lowercase()),
-        };
-        let place = *places.entry((new.holder.clone(), about)).or_insert(settled.len());
-        let Some(old) = settled.get_mut(place) else {
-            settled.push(finding);
-            continue;
-        };
-        let was = &old.statement;
-        let stands = match was.claim {
-            Claim::Never => new.claim != Claim::Allowed && !new.allergy,
-            _ => {
-                was.lasting && !new.lasting
-                    || was.claim == new.claim && was.confidence > new.confidence
-            }
-        };
-        if !stands {
-            *old = finding;
-        }
-    }
-    settled
 }
 
 struct Reading<'a> {
@@ -98,8 +57,11 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn clause(&mut self, clause: &Clause, first: bool) {
         let words = clause.words;
-        if words.starts("i_am|i_was? kidding|joking|jk $") || words.starts("not $") && !first {
-            self.findings.clear();
+        let recants = !first && matches!(words, [only] if only.text == "not");
+        if recants || words.starts("i_am|i_was? kidding|joking|jk $") {
+            // The joke is the last thing said. An allergy before it stands.
+            self.findings.pop();
+            self.findings.retain(|finding| finding.statement.claim == Claim::Never);
             return;
         }
         if clause.whole.as_ptr() == clause.sentence.as_ptr() {
@@ -107,6 +69,7 @@ impl Reading<'_> {
         }
         let read = first && self.yes_or_no(clause)
             || self.possession(clause)
+            || self.favourite_of(clause)
             || self.about_people(clause)
             || self.echo(clause)
             || self.about_thing(clause)
@@ -115,14 +78,17 @@ impl Reading<'_> {
             || first && self.short_answer(clause);
         if !read {
             self.last = None;
-            self.notice_names(words);
+            self.notice_names(clause);
         }
     }
 
-    /// After "I watched Alien", "it" is Alien.
-    fn notice_names(&mut self, words: &[Word]) {
+    /// After "I watched Alien", "it" is Alien, and after "Horror?" it is horror.
+    fn notice_names(&mut self, clause: &Clause) {
+        let words = clause.words;
+        let echoed = clause.mood == Mood::Asked && words.iter().all(Word::is_content);
         let tried = words.after("i|we have|had? watched|saw|seen|read|tried|played|finished|had");
-        let items = tried.map(|object| topics::list(object).items).unwrap_or_default();
+        let raised = words.after("about|as_for|regarding").or(echoed.then_some(words));
+        let items = tried.or(raised).map(|object| topics::list(object).items).unwrap_or_default();
         let mut named: Vec<&[Word]> = items.iter().map(|item| item.words).collect();
         if named.is_empty() {
             named.extend(words.chunks(1).rfind(|word| word[0].shape == Shape::Name));
@@ -186,6 +152,18 @@ impl Reading<'_> {
         };
         self.set_holders(holders);
         self.state(clause, Predicate::plain("my favourite", sense, value), SURE)
+    }
+
+    /// "Jazz is my sister's favourite."
+    fn favourite_of(&mut self, clause: &Clause) -> bool {
+        let Some(found) = clause.words.matching("* is|are") else { return false };
+        let owner = subject::people(self.source, found.rest, None);
+        let Some((holders, _)) = owner.filter(|(_, rest)| rest.starts("'s favourite $")) else {
+            return false;
+        };
+        self.set_holders(holders);
+        let thing = found.gap.unwrap_or_default();
+        self.state(clause, Predicate::plain("my favourite", Sense::Love, thing), SURE)
     }
 
     /// "I love jazz", "my sister is allergic to nuts", "I don't".
@@ -302,7 +280,8 @@ impl Reading<'_> {
         });
         let Some(order) = order else { return false };
         // "No horror" is a rule; "no milk in the fridge" and "never liked jazz" are not.
-        if order.pattern == "no" || order.pattern.starts_with("never again") {
+        if matches!(order.pattern, "no" | "* allergy $") || order.pattern.starts_with("never again")
+        {
             let report =
                 |word: &Word| word.text.ends_with("ed") || word.among("left|available|yet");
             let verb =

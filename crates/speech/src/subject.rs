@@ -12,7 +12,14 @@ pub(crate) fn people<'w>(
     words: &'w [Word],
     other: Option<&Holder>,
 ) -> Option<(Vec<Holder>, &'w [Word])> {
+    let introduced = words.after("i have got?").and_then(|rest| person(source, rest, None));
+    if let Some((holder, rest)) = introduced
+        && let Some(rest) = rest.after("who")
+    {
+        return Some((vec![holder], rest));
+    }
     let (first, rest) = person(source, words, other)?;
+    let rest = rest.after("says|said that? he|she").unwrap_or(rest);
     let (holders, rest) = match rest.after("and").and_then(|rest| person(source, rest, other)) {
         Some((second, rest)) => (vec![first, second], rest),
         None => (vec![first], rest),
@@ -37,7 +44,9 @@ fn person<'w>(
     let phrase = owned.unwrap_or(words);
     let reach = if owned.is_some() { 4 } else { 1 };
     let described = phrase.iter().take(reach).take_while(|word| word.is_content());
-    if let Some(at) = described.into_iter().position(|word| word.is(Class::Relation)) {
+    let mine = words.starts("my|our");
+    let related = |word: &Word| word.is(Class::Relation) || mine && word.is(Class::Job);
+    if let Some(at) = described.into_iter().position(related) {
         let mut key = relation_key(&phrase[at].text).to_owned();
         let mut rest = phrase[at + 1..].after("of_mine?")?;
         // "My sister's boyfriend" is not the sister.

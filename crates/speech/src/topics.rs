@@ -114,6 +114,9 @@ pub(crate) fn phrase_length(words: &[Word]) -> usize {
     let part = |word: &Word| word.is_content() || word.is_title();
     let mut length = usize::from(starts_title(words));
     while let Some(word) = words.get(length).filter(|_| length <= LONGEST_TOPIC) {
+        if !word.is_title() && words[length..].starts("last|next night|week|weekend|month|year") {
+            break;
+        }
         let Some(last) = words[..length].last().filter(|_| !part(word)) else {
             if !part(word) {
                 break;
@@ -158,7 +161,9 @@ pub(crate) fn topic(phrase: &[Word]) -> Option<&[Word]> {
         |word: &Word| word.is(Class::Vague) || word.among("movie|film|recipe|dish|meal|show");
     let titled = phrase.len() > 1 && phrase.iter().all(Word::is_title);
     let about_nothing = phrase.iter().all(empty) && !titled
-        || phrase.last()?.among("allergies|restrictions|preferences|requirements|idea|suggestion");
+        || phrase
+            .last()?
+            .among("allergy|allergies|restrictions|preferences|requirements|idea|suggestion");
     let sentence = phrase.iter().any(|word| word.text.split(' ').count() > 2 * LONGEST_TOPIC);
     let address = phrase.iter().any(|word| word.text.contains("://"));
     (!about_nothing && !sentence && !address && phrase.len() <= LONGEST_TOPIC).then_some(phrase)

@@ -100,6 +100,14 @@ fn scan(source: &str) -> Vec<Word> {
         let (head, tail) = lexicon::expansion(&text).unwrap_or((&text, None));
         for (text, shape) in [(head, shape)].into_iter().chain(tail.zip(Some(Shape::Plain))) {
             let classes = Classes::of(text);
+            // The comma of "really, really" separates nothing.
+            if let [.., before, comma] = &words[..]
+                && comma.text == ","
+                && before.is(Class::Intense)
+                && classes.has(Class::Intense)
+            {
+                words.pop();
+            }
             words.push(Word { text: text.into(), span: span.clone(), shape, classes });
         }
     }
