@@ -1,0 +1,1 @@
+//! HTTP, MCP and the inspector page over a nearlore home folder.
