@@ -3,6 +3,7 @@
 mod data;
 mod engine;
 mod ranking;
+mod recall;
 mod speed;
 mod stats;
 mod train;
@@ -16,6 +17,8 @@ enum Command {
     Engine(engine::Args),
     /// Ranking quality with sharing off and on, and their paired difference
     Ranking(ranking::Args),
+    /// Finding the turns that answer a question, and finding none for an unrelated one
+    Recall(recall::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
     Speed(speed::Args),
     /// Fit the ranker's prior on the last step of each history
@@ -26,6 +29,7 @@ fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Engine(args) => engine::run(args),
         Command::Ranking(args) => ranking::run(args),
+        Command::Recall(args) => recall::run(args),
         Command::Speed(args) => speed::run(args),
         Command::TrainRanker(args) => train::run(args),
     }

@@ -20,6 +20,52 @@ pub fn is_filler(word: &str) -> bool {
     SET.contains(word)
 }
 
+/// Whether a stem frames a question more than it gives the subject: "what music do I like?".
+pub fn is_light(stem: &str) -> bool {
+    const LIGHT: [&str; 22] = [
+        "like", "love", "enjoy", "prefer", "favorit", "favourit", "want", "think", "know",
+        "rememb", "say", "tell", "mention", "talk", "get", "go", "make", "take", "thing", "happen",
+        "pleas", "name",
+    ];
+    LIGHT.contains(&stem)
+}
+
+pub const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+/// Whether a word helps to say when something happened.
+pub fn tells_time(word: &str) -> bool {
+    const WORDS: &str = "ago last next since recently yesterday today tonight tomorrow week \
+        weekend month year monday tuesday wednesday thursday friday saturday sunday";
+    static SET: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| WORDS.split(' ').chain(MONTHS).filter(|&word| word != "may").collect());
+    SET.contains(word)
+}
+
+/// Whether a question's answer is a time.
+pub fn asks_when(words: &[String]) -> bool {
+    let start: Vec<&str> = words.iter().take(3).map(String::as_str).collect();
+    matches!(
+        start[..],
+        ["when", ..]
+            | ["how", "long", ..]
+            | ["what" | "which", "year" | "month" | "day" | "date", ..]
+            | [_, "what" | "which", "year" | "month" | "day" | "date"]
+    )
+}
+
 /// The plain form of an irregular verb or noun, which a stemmer cannot reach.
 ///
 /// A question asks "what did I buy?" of a memory that says "I bought".

@@ -1,38 +1,41 @@
 //! The index, and what goes in and comes out.
 
+use crate::dialogue::Dialogue;
 use crate::meaning::Vector;
+use crate::search;
 use crate::terms::terms;
 use crate::words::Words;
 
 /// Memories, ready to be searched. It keeps no copy of their texts.
 #[derive(Clone, Default)]
 pub struct Index {
-    words: Words,
-    vectors: Vec<Option<Vector>>,
+    pub(crate) words: Words,
+    pub(crate) vectors: Vec<Option<Vector>>,
+    pub(crate) dialogue: Dialogue,
 }
 
 impl Index {
     /// Adds an entry and returns its position, counted from 0. Push entries in time order.
     pub fn push(&mut self, entry: Entry<'_>) -> usize {
         self.words.push(terms(entry.text));
+        self.dialogue.push(&entry);
         self.vectors.push(Vector::new(entry.vector));
         self.vectors.len() - 1
     }
 
     /// Up to `limit` relevant entries, best first; none if nothing is relevant.
+    ///
+    /// Of two that score alike, the later comes first. Only the first 64 distinct terms of the
+    /// question are matched by words.
     pub fn search(&self, question: &Question<'_>, limit: usize) -> Vec<Hit> {
-        let asked = Vector::new(question.vector);
-        let mut hits = Vec::new();
-        for (position, share) in self.words.coverage(&terms(question.text)).into_iter().enumerate()
-        {
-            let pair = asked.as_ref().zip(self.vectors[position].as_ref());
-            let score = share + pair.and_then(|(a, b)| a.cosine(b)).unwrap_or(0.0);
-            if score >= 0.3 {
-                hits.push(Hit { position, score });
-            }
+        let mut hits = search::relevant(self, question);
+        let order =
+            |a: &Hit, b: &Hit| b.score.total_cmp(&a.score).then(b.position.cmp(&a.position));
+        if limit < hits.len() {
+            hits.select_nth_unstable_by(limit, order);
+            hits.truncate(limit);
         }
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-        hits.truncate(limit);
+        hits.sort_unstable_by(order);
         hits
     }
 }
@@ -40,14 +43,17 @@ impl Index {
 /// One memory: a turn of a conversation, unless it is marked [`standalone`](Self::standalone).
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
-    text: &'a str,
-    at: Option<i64>,
+    pub(crate) text: &'a str,
+    pub(crate) at: Option<i64>,
     vector: &'a [f32],
-    standalone: bool,
+    pub(crate) standalone: bool,
 }
 
 impl<'a> Entry<'a> {
     /// A turn may start with its speaker, as in `Ann: I moved to Leeds`.
+    ///
+    /// Turns within an hour of each other are read together where the speaker changes or one asks
+    /// a question, so that "Lisbon!" is found by the words of "Where did you go on holiday?".
     pub fn new(text: &'a str) -> Self {
         Self { text, at: None, vector: &[], standalone: false }
     }
@@ -74,20 +80,37 @@ impl<'a> Entry<'a> {
 /// What to look for: a question, or just some words.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
-    text: &'a str,
-    vector: &'a [f32],
+    pub(crate) text: &'a str,
+    pub(crate) vector: &'a [f32],
+    pub(crate) at: Option<i64>,
+    pub(crate) multilingual: bool,
 }
 
 impl<'a> Question<'a> {
     /// A question that is matched by its words.
     pub fn new(text: &'a str) -> Self {
-        Self { text, vector: &[] }
+        Self { text, vector: &[], at: None, multilingual: false }
     }
 
     /// The embedding of its text, to match by meaning as well.
     #[must_use]
     pub fn vector(self, vector: &'a [f32]) -> Self {
         Self { vector, ..self }
+    }
+
+    /// When it is asked, in milliseconds since 1970 UTC, which gives "yesterday" a meaning.
+    #[must_use]
+    pub fn at(self, unix_ms: i64) -> Self {
+        Self { at: Some(unix_ms), ..self }
+    }
+
+    /// Says that the embedder reads every script.
+    ///
+    /// Otherwise a question that is not mostly in Latin letters is matched by words alone, since
+    /// to an English embedder any two Chinese sentences look alike.
+    #[must_use]
+    pub fn multilingual(self) -> Self {
+        Self { multilingual: true, ..self }
     }
 }
 

@@ -15,9 +15,12 @@
 //! assert!(index.search(&Question::new("What is the capital of Mongolia?"), 10).is_empty());
 //! ```
 
+mod dates;
+mod dialogue;
 mod english;
 mod index;
 mod meaning;
+mod search;
 mod terms;
 mod tokens;
 mod words;

@@ -35,6 +35,12 @@ pub fn words(text: &str) -> Vec<String> {
     runs(&folded).filter(|run| run.0 != Script::Gap).map(|run| run.1.to_owned()).collect()
 }
 
+/// Whether at least half of a text's letters are Latin ones.
+pub fn is_mostly_latin(text: &str) -> bool {
+    let letters = || text.chars().filter(|letter| letter.is_alphabetic());
+    2 * letters().filter(|&letter| letter < '\u{250}').count() >= letters().count().max(1)
+}
+
 fn word(word: &str) -> Term {
     /// In bytes. Anything longer is an identifier, and is matched whole.
     const LONGEST_STEMMED: usize = 64;
@@ -49,7 +55,7 @@ fn word(word: &str) -> Term {
         Some('а'..='я') => stem(Algorithm::Russian, word),
         _ => word.to_owned(),
     };
-    Term { key, weight: 1.0 }
+    Term { weight: if english::is_light(&key) { 0.3 } else { 1.0 }, key }
 }
 
 /// Each character and each adjacent pair, which finds words without a dictionary.
