@@ -5,7 +5,7 @@ use std::collections::{HashMap, hash_map::Entry};
 use crate::{
     Error, MAX_DESCRIPTION_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Table, cell,
     error::Quoted,
-    table::{self, Column},
+    table::{Column, Source},
 };
 
 /// Reads a catalogue: `item_id,title[,tags,description,repeatable,withdrawn]`.
@@ -14,7 +14,7 @@ use crate::{
 /// the same id is skipped.
 pub fn read_catalog(bytes: &[u8]) -> Result<Table<CatalogRow>, Error> {
     let mut seen = HashMap::new();
-    let mut table = table::read(bytes, &COLUMNS, |line, cells| {
+    let mut table = Source::new(bytes)?.read(&COLUMNS, |line, cells| {
         let row = CatalogRow::parse(line, cells)?;
         match seen.entry(row.id.clone()) {
             Entry::Vacant(entry) => Ok(Some(entry.insert(row).clone())),
@@ -55,6 +55,9 @@ pub struct CatalogRow {
     pub withdrawn: bool,
 }
 
+pub(crate) const TAGS: Column =
+    Column::optional(&["tags", "tag", "genres", "genre", "categories", "category"]);
+
 const COLUMNS: [Column; 6] = [
     Column::required(&[
         "item_id",
@@ -67,7 +70,7 @@ const COLUMNS: [Column; 6] = [
         "item",
     ]),
     Column::required(&["title", "item_title", "item_name", "product_name", "name"]),
-    Column::optional(&["tags", "tag", "genres", "genre", "categories", "category"]),
+    TAGS,
     Column::optional(&["description", "summary", "overview", "synopsis"]),
     Column::optional(&["repeatable"]),
     Column::optional(&["withdrawn"]),

@@ -1,5 +1,7 @@
 //! What a cell's text means, whichever table it is in. An `Err` is the reason to skip its row.
 
+use std::borrow::Cow;
+
 use crate::{MAX_ID_BYTES, error::Quoted};
 
 /// The cell without the padding and the `="…"` wrapping that spreadsheets add.
@@ -72,6 +74,36 @@ pub(crate) fn decimal(text: &str) -> Option<f64> {
     }
     let number = text.parse().or_else(|_| text.replace(',', ".").parse());
     number.ok().filter(|number: &f64| number.is_finite())
+}
+
+/// `1,364,883,903`, with any country's separator.
+pub(crate) fn grouped(text: &str) -> Option<f64> {
+    let mut groups = text.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']);
+    let first = groups.next().filter(|first| first.len() <= 3)?;
+    let digits = groups
+        .try_fold(first.to_owned(), |digits, group| (group.len() == 3).then(|| digits + group))?;
+    decimal(&digits)
+}
+
+/// A number or date as typed with an East Asian keyboard, in ASCII: `４．５` is `4.5`.
+pub(crate) fn narrow(cell: &str) -> Cow<'_, str> {
+    let narrow = |c| match c {
+        '！'..='～' => char::from((u32::from(c) - 0xfee0) as u8),
+        _ => c,
+    };
+    if cell.is_ascii() { cell.into() } else { cell.chars().map(narrow).collect() }
+}
+
+/// A count or a year, if the cell has one. Since it has no fraction, `4.100` is 4100.
+pub(crate) fn whole(column: &str, cell: &str) -> Result<Option<u64>, String> {
+    let Some(text) = value(cell).map(narrow) else { return Ok(None) };
+    let text = text.trim_start_matches(['\'', '+']);
+    let without_zeros = text.rsplit_once(['.', ',']).filter(|(_, end)| matches!(*end, "0" | "00"));
+    let text = without_zeros.map_or(text, |(start, _)| start);
+    let number = grouped(text).or_else(|| decimal(text)).filter(|number| number.fract() == 0.0);
+    let number = number
+        .ok_or_else(|| format!("{column} {} is not a whole number; correct it", Quoted(cell)))?;
+    Ok(Some(number as u64))
 }
 
 /// A yes or a no. An empty cell is a no.

@@ -27,24 +27,49 @@ pub fn events<'a>(
     rows: impl IntoIterator<Item = &'a HistoryRow>,
     undated: Timestamp,
 ) -> impl Iterator<Item = Result<Event, InvalidInput>> {
-    let mut seen: HashMap<String, u32> = HashMap::new();
+    let mut ids = Ids::default();
     rows.into_iter().map(move |row| {
         let item = ItemId::new(&row.item)?;
         let action = row.action.as_deref().map_or(Ok(Action::Finish), str::parse)?;
-        let rating = row.rating.map(|share| Rating::out_of(share, 1.0)).transpose()?;
-        let id = row.id.clone().unwrap_or_else(|| {
-            let text =
-                |number: Option<i64>| number.map(|number| number.to_string()).unwrap_or_default();
-            let thousandths = row.rating.map(|share| (share * 1000.0).round() as i64);
-            let said =
-                [text(row.at), text(thousandths), action.name().to_owned(), item.to_string()]
-                    .join(" ");
-            let repeats = seen.entry(said.clone()).and_modify(|repeats| *repeats += 1).or_default();
-            codec::hex(&codec::digest::<10>([said, repeats.to_string()]))
-        });
-        let at = row.at.map_or(undated, Timestamp);
-        Ok(Event::new(EventId::new(&id)?, at, Content::Action { item, action, rating }))
+        let id =
+            row.id.clone().unwrap_or_else(|| ids.next(row.at, row.rating, action, item.as_str()));
+        event(&id, row.at.map_or(undated, Timestamp), item, action, row.rating)
     })
+}
+
+pub(crate) fn event(
+    id: &str,
+    at: Timestamp,
+    item: ItemId,
+    action: Action,
+    rating: Option<f32>,
+) -> Result<Event, InvalidInput> {
+    let rating = rating.map(|share| Rating::out_of(share, 1.0)).transpose()?;
+    Ok(Event::new(EventId::new(id)?, at, Content::Action { item, action, rating }))
+}
+
+/// Names events by what they say, and by how many before them said the same.
+#[derive(Default)]
+pub(crate) struct Ids {
+    seen: HashMap<String, u32>,
+}
+
+impl Ids {
+    pub fn next(
+        &mut self,
+        at: Option<i64>,
+        rating: Option<f32>,
+        action: Action,
+        what: &str,
+    ) -> String {
+        let text =
+            |number: Option<i64>| number.map(|number| number.to_string()).unwrap_or_default();
+        let thousandths = rating.map(|share| (share * 1000.0).round() as i64);
+        let said = [&text(at), &text(thousandths), action.name(), what].join(" ");
+        let repeats =
+            self.seen.entry(said.clone()).and_modify(|repeats| *repeats += 1).or_default();
+        codec::hex(&codec::digest::<10>([said, repeats.to_string()]))
+    }
 }
 
 #[cfg(test)]

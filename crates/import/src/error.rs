@@ -51,6 +51,42 @@ pub enum Error {
         /// The names on that line, quoted.
         found: String,
     },
+    /// Nothing in a plain file says what its rows are about.
+    #[error(
+        "the file has no item_id or title column (line {line} has {found}); \
+         name one so, or point to it with --column title=NAME or --column item_id=NAME"
+    )]
+    NoItems {
+        /// The line that looks most like a header.
+        line: u64,
+        /// The names on that line, quoted.
+        found: String,
+    },
+    /// The caller mapped a column that the file lacks.
+    #[error(
+        "the file has no column named {} (line {line} has {found}); correct --column",
+        Quoted(.name)
+    )]
+    UnknownColumn {
+        /// The name that the caller gave.
+        name: String,
+        /// The line that looks most like a header.
+        line: u64,
+        /// The names on that line, quoted.
+        found: String,
+    },
+    /// The file holds several people and none was chosen, or it lacks the one who was.
+    #[error("the file holds the history of {}; choose one with --profile NAME", quoted_list(.names))]
+    ChooseProfile {
+        /// Everyone in the file, sorted.
+        names: Vec<String>,
+    },
+    /// Letterboxd's `watched.csv` and `watchlist.csv` look alike, and this file was renamed.
+    #[error(
+        "this Letterboxd file could list films seen or films to see; \
+         add --action finish or --action wish"
+    )]
+    ChooseAction,
     /// Two columns have the same name.
     #[error("line {line} has two {column} columns; rename or remove one")]
     RepeatedColumn {
@@ -87,7 +123,7 @@ pub enum Error {
         /// Its date.
         value: String,
     },
-    /// A time, a rating or a rating scale given on its own is unreadable.
+    /// A value given on its own, such as a time or a rating, is unreadable.
     #[error("{0}")]
     Value(String),
 }

@@ -4,6 +4,9 @@
 //! were saved. A broken row is skipped with a reason, and a file that cannot be understood is an
 //! [`Error`]. Reasons and errors quote a little of the file: they are for its owner, not for logs.
 //!
+//! [`Importer`] turns one person's history, whether a service's export or a plain file, into events
+//! and items. [`read_catalog`] and [`read_history`] give a plain file's rows as they are.
+//!
 //! ```
 //! use nearlore_import::{HistoryOptions, read_history};
 //!
@@ -16,13 +19,17 @@
 
 mod catalog;
 mod cell;
+mod conventions;
 mod convert;
 mod encoding;
 mod error;
 mod file;
 mod history;
+mod importer;
+mod kinds;
 mod limits;
 mod rating;
+mod subject;
 mod table;
 mod time;
 
@@ -31,6 +38,8 @@ pub use convert::events;
 pub use error::Error;
 pub use file::read_file;
 pub use history::{HistoryOptions, HistoryRow, read_history};
+pub use importer::{Imported, Importer, LeftOut};
+pub use kinds::{FileKind, Mapping};
 pub use limits::{
     MAX_DESCRIPTION_BYTES, MAX_FILE_BYTES, MAX_ID_BYTES, MAX_SKIPPED_ROWS, MAX_TAG_BYTES, MAX_TAGS,
     MAX_TITLE_BYTES,

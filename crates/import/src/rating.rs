@@ -59,7 +59,7 @@ impl Written {
     fn number(text: &str) -> Option<Self> {
         let number =
             |text: &str| Some(cell::decimal(text.trim())? as f32).filter(|n| n.is_finite());
-        let text = text.to_ascii_lowercase();
+        let text = cell::narrow(text).to_ascii_lowercase();
         let text =
             text.trim_start_matches(['\'', '+']).trim_end_matches("stars").trim_end_matches("star");
         let parts = (text.strip_suffix('%').map(|value| (value, "100")))

@@ -3,19 +3,38 @@
 use crate::{Error, cell, error::quoted_list};
 
 /// A column that a reader wants.
-pub(crate) struct Column {
+#[derive(Clone, Copy)]
+pub(crate) struct Column<'a> {
     /// The usual name, then others from the most to the least telling.
     names: &'static [&'static str],
     required: bool,
+    /// The name that the caller gave, which replaces the others.
+    mapped: Option<&'a str>,
 }
 
-impl Column {
+impl<'a> Column<'a> {
     pub(crate) const fn required(names: &'static [&'static str]) -> Self {
-        Self { names, required: true }
+        Self { names, required: true, mapped: None }
     }
 
     pub(crate) const fn optional(names: &'static [&'static str]) -> Self {
-        Self { names, required: false }
+        Self { names, required: false, mapped: None }
+    }
+
+    pub(crate) const fn or_absent(self) -> Self {
+        Self { required: false, ..self }
+    }
+
+    pub(crate) fn mapped_to(self, name: &'a str) -> Self {
+        Self { mapped: Some(name), ..self }
+    }
+
+    pub(crate) fn is_called(&self, wanted_key: &str) -> bool {
+        self.names.iter().any(|name| key(name) == wanted_key)
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.names[0]
     }
 }
 
@@ -31,15 +50,28 @@ impl<const N: usize> Layout<N> {
     pub fn new(columns: &[Column; N], names: impl Iterator<Item = impl AsRef<str>>) -> Self {
         let names: Vec<_> = names.map(|name| cell::clean(name.as_ref()).to_owned()).collect();
         let keys: Vec<_> = names.iter().map(|name| key(name)).collect();
+        let exactly = |name: &str| names.iter().position(|found| found == name);
+        let loosely = |name: &str| {
+            let name = key(name);
+            keys.iter().position(|key| *key == name && !key.is_empty())
+        };
+        let mapped = columns
+            .map(|column| column.mapped.and_then(|name| exactly(name).or_else(|| loosely(name))));
         let (mut missing, mut repeated) = (None, None);
-        let positions = columns.each_ref().map(|column| {
-            let position = column.names.iter().find_map(|name| {
-                let name = key(name);
-                keys.iter().position(|key| *key == name)
-            });
+        let positions = std::array::from_fn(|number| {
+            let column = &columns[number];
+            let position = match column.mapped {
+                Some(_) => mapped[number],
+                None => (column.names.iter())
+                    .find_map(|name| loosely(name).filter(|&at| !mapped.contains(&Some(at)))),
+            };
+            // An exact name tells `Rating (mine)` from `Rating (critics)`.
+            let spelled = if column.mapped.and_then(exactly).is_some() { &names } else { &keys };
             match position {
-                Some(at) if keys[at + 1..].contains(&keys[at]) => repeated = Some(column.names[0]),
-                None if column.required => missing = missing.or(Some(column.names[0])),
+                Some(at) if spelled[at + 1..].contains(&spelled[at]) => {
+                    repeated = Some(column.name());
+                }
+                None if column.required => missing = missing.or(Some(column.name())),
                 _ => {}
             }
             position
@@ -68,12 +100,15 @@ impl<const N: usize> Layout<N> {
             .filter(|&(at, name)| !name.is_empty() && !self.positions.contains(&Some(at)))
             .map(|(_, name)| name)
             .collect();
-        (!ignored.is_empty()).then(|| format!("columns not read: {}", quoted_list(&ignored)))
+        (!ignored.is_empty()).then(|| format!("{IGNORED}: {}", quoted_list(&ignored)))
     }
 }
 
+/// The start of the note that [`Layout::ignored_note`] writes.
+pub(super) const IGNORED: &str = "columns not read";
+
 /// A name without its case, spacing, punctuation and remark: `Item ID (required)` is `itemid`.
-fn key(name: &str) -> String {
+pub(crate) fn key(name: &str) -> String {
     let name = name.split(['(', '[']).next().unwrap_or(name);
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

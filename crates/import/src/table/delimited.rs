@@ -24,6 +24,7 @@ pub(super) fn read<const N: usize>(
     mut add: impl FnMut(u64, Cells<'_, N>) -> Result<(), Error>,
 ) -> Result<Vec<String>, Error> {
     let header = Header::find(text, columns)?;
+    header.layout.check(header.line)?;
     let widths = Widths::learn(&header);
     let mut notes = Vec::from_iter(header.layout.ignored_note());
     if widths.ragged {
@@ -63,6 +64,14 @@ pub(super) fn read<const N: usize>(
     Ok(notes)
 }
 
+/// The header's line and layout.
+pub(super) fn layout<const N: usize>(
+    text: &str,
+    columns: &[Column; N],
+) -> Result<(u64, Layout<N>), Error> {
+    Header::find(text, columns).map(|header| (header.line, header.layout))
+}
+
 struct Header<'a, const N: usize> {
     layout: Layout<N>,
     delimiter: char,
@@ -99,12 +108,10 @@ impl<'a, const N: usize> Header<'a, N> {
                 }
             }
         }
-        let header = best.ok_or(Error::Unsupported {
+        best.ok_or(Error::Unsupported {
             kind: "not a table",
             remedy: "start it with a header row that names the columns",
-        })?;
-        header.layout.check(header.line)?;
-        Ok(header)
+        })
     }
 
     /// Files joined end to end repeat their header.

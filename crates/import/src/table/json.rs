@@ -1,6 +1,6 @@
 //! Rows from JSON Lines or a JSON array of objects.
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
@@ -71,6 +71,23 @@ pub(super) fn read<const N: usize>(
     }
     outcome.transpose()?;
     Ok(Vec::from_iter(note))
+}
+
+/// The first object's line, and the layout of the keys that the first objects have between them.
+pub(super) fn layout<const N: usize>(
+    text: &str,
+    columns: &[Column; N],
+) -> Result<Option<(u64, Layout<N>)>, Error> {
+    const SAMPLE_OBJECTS: usize = 1000;
+    let mut objects = Objects { cursor: Cursor::new(text), in_array: false };
+    let (mut first, mut seen, mut keys) = (None, HashSet::new(), Vec::new());
+    for _ in 0..SAMPLE_OBJECTS {
+        let Some((line, object)) = objects.next()? else { break };
+        let Ok(Object(members)) = object else { continue };
+        first.get_or_insert(line);
+        keys.extend(members.into_iter().map(|(key, _)| key).filter(|key| seen.insert(key.clone())));
+    }
+    Ok(first.map(|line| (line, Layout::new(columns, keys.iter()))))
 }
 
 fn cells<const N: usize>(

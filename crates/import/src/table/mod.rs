@@ -5,7 +5,9 @@ mod delimited;
 mod json;
 mod records;
 
-pub(crate) use columns::Column;
+use std::borrow::Cow;
+
+pub(crate) use columns::{Column, key};
 
 use crate::{Error, MAX_SKIPPED_ROWS, cell, encoding, file};
 
@@ -37,31 +39,70 @@ const FENCE: &str = "```";
 /// A row's cells in the order of the columns asked for, or why it has none.
 type Cells<'a, const N: usize> = Result<[&'a str; N], String>;
 
-/// Hands `parse` each row's line and cleaned cells, in the order of `columns`.
-///
-/// The cell of an absent column is empty. `parse` returns a row, `None` to drop it quietly, or
-/// the reason to skip it.
-pub(crate) fn read<T, const N: usize>(
-    bytes: &[u8],
-    columns: &[Column; N],
-    mut parse: impl FnMut(u64, [&str; N]) -> Result<Option<T>, String>,
-) -> Result<Table<T>, Error> {
-    file::check_size(bytes.len() as u64)?;
-    let mut table = Table::with_notes(Vec::new());
-    let text = encoding::decode(bytes, &mut table.notes)?;
-    if text.chars().all(cell::is_padding) {
-        return Err(Error::Empty);
+/// A file's text, which can be read more than once.
+pub(crate) struct Source<'a> {
+    text: Cow<'a, str>,
+    notes: Vec<String>,
+}
+
+/// The names that a file gives its columns.
+pub(crate) struct Heading<const N: usize> {
+    pub line: u64,
+    pub names: Vec<String>,
+    /// Which of the columns asked for are there.
+    pub present: [bool; N],
+}
+
+impl<'a> Source<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
+        file::check_size(bytes.len() as u64)?;
+        let mut notes = Vec::new();
+        let text = encoding::decode(bytes, &mut notes)?;
+        if text.chars().all(cell::is_padding) {
+            return Err(Error::Empty);
+        }
+        Ok(Self { text, notes })
     }
-    let add = |line, cells: Cells<'_, N>| {
-        table.add(line, cells.and_then(|cells| parse(line, cells.map(cell::clean))))
-    };
-    let notes = if json::is_json(&text) {
-        json::read(&text, columns, add)?
-    } else {
-        delimited::read(&text, columns, add)?
-    };
-    table.notes.extend(notes);
-    Ok(table)
+
+    /// The header that names most of `columns`, or the keys of the first JSON objects.
+    /// `None` for JSON without an object.
+    pub fn heading<const N: usize>(
+        &self,
+        columns: &[Column; N],
+    ) -> Result<Option<Heading<N>>, Error> {
+        let found = if json::is_json(&self.text) {
+            json::layout(&self.text, columns)?
+        } else {
+            Some(delimited::layout(&self.text, columns)?)
+        };
+        Ok(found.map(|(line, layout)| Heading {
+            line,
+            present: layout.positions.map(|position| position.is_some()),
+            names: layout.names,
+        }))
+    }
+
+    /// Hands `parse` each row's line and cleaned cells, in the order of `columns`.
+    ///
+    /// The cell of an absent column is empty. `parse` returns a row, `None` to drop it quietly, or
+    /// the reason to skip it.
+    pub fn read<T, const N: usize>(
+        &self,
+        columns: &[Column; N],
+        mut parse: impl FnMut(u64, [&str; N]) -> Result<Option<T>, String>,
+    ) -> Result<Table<T>, Error> {
+        let mut table = Table::with_notes(self.notes.clone());
+        let add = |line, cells: Cells<'_, N>| {
+            table.add(line, cells.and_then(|cells| parse(line, cells.map(cell::clean))))
+        };
+        let notes = if json::is_json(&self.text) {
+            json::read(&self.text, columns, add)?
+        } else {
+            delimited::read(&self.text, columns, add)?
+        };
+        table.notes.extend(notes);
+        Ok(table)
+    }
 }
 
 impl<T> Table<T> {
@@ -82,6 +123,11 @@ impl<T> Table<T> {
         }
         table.skipped.sort_by_key(|skipped| skipped.line);
         Ok(table)
+    }
+
+    /// For a known layout, whose other columns are no surprise.
+    pub(crate) fn drop_note_on_ignored_columns(&mut self) {
+        self.notes.retain(|note| !note.starts_with(columns::IGNORED));
     }
 
     fn with_notes(notes: Vec<String>) -> Self {

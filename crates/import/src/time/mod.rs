@@ -78,7 +78,7 @@ impl Time {
     pub fn parse(text: &str) -> Result<Self, String> {
         /// As many digits as Unix seconds have.
         const ENOUGH_DIGITS: usize = 10;
-        let bare = text.strip_prefix('\'').unwrap_or(text);
+        let bare = &*cell::narrow(text.strip_prefix('\'').unwrap_or(text));
         if cell::scientific_digits(bare).is_some_and(|digits| digits < ENOUGH_DIGITS) {
             return Err(cell::rounded("time", text));
         }

@@ -21,7 +21,7 @@ pub(super) fn parse(text: &str) -> Option<Time> {
     {
         return Some(Time::Exact(at));
     }
-    from_float(cell::decimal(text).or_else(|| grouped(text))?)
+    from_float(cell::decimal(text).or_else(|| cell::grouped(text))?)
 }
 
 fn from_float(number: f64) -> Option<Time> {
@@ -55,13 +55,4 @@ fn compact(text: &str) -> Option<i64> {
         (date, "") => calendar::iso(date),
         (date, clock) => calendar::iso(&format!("{date}T{clock}")),
     }
-}
-
-/// `1,364,883,903`, with any country's separator.
-fn grouped(text: &str) -> Option<f64> {
-    let mut groups = text.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']);
-    let first = groups.next().filter(|first| first.len() <= 3)?;
-    let digits = groups
-        .try_fold(first.to_owned(), |digits, group| (group.len() == 3).then(|| digits + group))?;
-    cell::decimal(&digits)
 }

@@ -2,13 +2,18 @@
 
 mod broken_rows;
 mod catalog;
+mod exports;
 mod forms;
 mod history;
+mod importer;
 mod properties;
 mod refusals;
 mod values;
 
-use nearlore_import::{CatalogRow, HistoryOptions, HistoryRow, Table, read_catalog, read_history};
+use nearlore_core::{Content, Timestamp};
+use nearlore_import::{
+    CatalogRow, HistoryOptions, HistoryRow, Imported, Importer, Table, read_catalog, read_history,
+};
 
 /// 2024-03-09 at midnight UTC.
 const MARCH_9: i64 = 1_709_942_400_000;
@@ -23,6 +28,41 @@ fn catalog(file: impl AsRef<[u8]>) -> Table<CatalogRow> {
 #[track_caller]
 fn history(file: &str) -> Table<HistoryRow> {
     read_history(file.as_bytes(), &HistoryOptions::default()).unwrap()
+}
+
+fn importer<'a>() -> Importer<'a> {
+    Importer::new(Timestamp(MARCH_9))
+}
+
+#[track_caller]
+fn import(file: impl AsRef<[u8]>) -> Imported {
+    let imported = importer().read(file.as_ref()).unwrap();
+    assert_eq!(imported.skipped, []);
+    imported
+}
+
+/// Each event as `2024-03-09 finish alien-1979 90%`, with its time of day if it has one.
+fn events(imported: &Imported) -> Vec<String> {
+    let lines = imported.events.iter().map(|event| {
+        let Content::Action { item, action, rating } = &event.content else {
+            panic!("{event:?} is not an action");
+        };
+        let at = jiff::Timestamp::from_millisecond(event.at.0).unwrap().to_string();
+        let rating = rating.map(|rating| format!(" {:.0}%", rating.get() * 100.0));
+        let at = at.trim_end_matches("T00:00:00Z");
+        format!("{at} {} {item}{}", action.name(), rating.unwrap_or_default())
+    });
+    lines.collect()
+}
+
+/// Each new item as `Alien (1979) [horror|space]`.
+fn items(imported: &Imported) -> Vec<String> {
+    imported.items.iter().map(|item| format!("{} [{}]", item.title, item.tags.join("|"))).collect()
+}
+
+/// How many of the later file's events the earlier one lacks.
+fn added(earlier: &Imported, later: &Imported) -> usize {
+    later.events.iter().filter(|new| earlier.events.iter().all(|old| old.id != new.id)).count()
 }
 
 fn titles(table: &Table<CatalogRow>) -> Vec<&str> {

@@ -1,5 +1,6 @@
 //! What holds for any input.
 
+use nearlore_core::catalog::Catalog;
 use nearlore_import::{
     Error, HistoryOptions, Table, parse_rating, parse_time, read_catalog, read_history,
 };
@@ -11,6 +12,12 @@ const STARTS: &[&str] = &[
     "",
     "item_id,title,timestamp,rating\n",
     "item_id;title;date;time\n1;a;",
+    "Title,Date\n",
+    "Profile Name,Start Time,Duration,Title\na,2024-03-09,",
+    "Book Id,Exclusive Shelf,Title\n1,read,",
+    "Letterboxd URI,Name,Year,Rating\n,",
+    "Const,Title,Year,Your Rating\ntt1,",
+    "ts,ms_played,trackName\n2024-03-09,",
     "[{\"item_id\":1,\"title\":",
     "{\"item_id\":1,\"title\":\"\"}\n",
 ];
@@ -40,7 +47,15 @@ proptest! {
     ) {
         let file = [start.as_bytes(), &rest].concat();
         let history = read_history(&file, &HistoryOptions::default());
-        for message in [messages(history), messages(read_catalog(&file))].concat() {
+        let imported = match crate::importer().read(&file) {
+            Ok(read) => {
+                prop_assert!(read.items.is_empty() || Catalog::check(&read.items).is_ok());
+                let titles = read.items.into_iter().map(|item| item.title);
+                read.skipped.into_iter().map(|row| row.reason).chain(read.notes).chain(titles).collect()
+            }
+            Err(error) => vec![error.to_string()],
+        };
+        for message in [messages(history), messages(read_catalog(&file)), imported].concat() {
             prop_assert!(!message.contains(char::is_control), "{message:?}");
         }
     }
