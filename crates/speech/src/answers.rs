@@ -17,6 +17,10 @@ pub(crate) struct Question {
     pub of_yes: Sense,
     /// What "yes" and "it" stand for.
     pub topics: Vec<String>,
+    /// Whether it asks anything.
+    pub asked: bool,
+    /// The catalogue's names in it, as written and in order.
+    pub names: Vec<String>,
 }
 
 /// What a question asks for, by a wording anywhere in it. The first match wins.
@@ -27,6 +31,7 @@ const ASKS: &[(&str, Sense)] = &[
     ("where are you from", Sense::Fact("comes from")),
     ("how old are you", Sense::Fact("age")),
     ("do for a? living|work", Sense::Fact("works as")),
+    ("like~|love|prefer|enjoy or|and|/ dislike~|hate|avoid|do_not", Sense::Nothing),
     ("allergy|allergies|allergic|intolerances", Sense::Allergy),
     ("off_limits|never|can_not_eat|can_not_you_eat", Sense::Ban),
     (
@@ -53,15 +58,17 @@ impl Question {
             [VERBS, STATES].iter().find_map(|cues| subject::cue(rest, cues, Default::default()))
         });
         // "Do you like tea or coffee?" cannot be answered with a yes.
-        let closed = closed.filter(|found| !found.object.mentions("or|any"));
+        let closed = closed
+            .filter(|found| !sentence.mentions("or|any") && topics::list(found.object).complete);
         let items = closed.as_ref().map(|found| topics::list(found.object).items);
         let mut topics: Vec<_> = items.iter().flatten().map(|item| written(item.words)).collect();
         let of_yes = closed.filter(|_| !topics.is_empty()).map_or(Sense::Nothing, |it| it.sense);
+        let names = words.chunks(1).filter(|word| word[0].shape == Shape::Name);
+        let names: Vec<String> = names.map(written).collect();
         if topics.is_empty() {
-            let last_name = words.iter().rfind(|word| word.shape == Shape::Name);
-            topics.extend(last_name.map(|name| written(std::slice::from_ref(name))));
+            topics.extend(names.last().cloned());
         }
         let of_list = asks.map_or(Sense::Nothing, |&(_, sense)| sense);
-        Self { words: sentence.to_vec(), of_list, of_yes, topics }
+        Self { words: sentence.to_vec(), of_list, of_yes, topics, asked: asked.is_some(), names }
     }
 }

@@ -66,6 +66,9 @@ const SUPPOSING: &str = "suppose|supposing|imagine|pretend|assume|assuming|hypot
     let_us_say|let_us_pretend|let_us_assume|say_i|translate|repeat|write|i_wish|if_only|for_example_i";
 const REPORTING: &str =
     "* said|says|say|wrote|writes|thinks|claims|claimed|told|tells|assumes|goes|reads";
+/// What follows "that" here is asserted, however the sentence began.
+const AVOWING: &str =
+    "realise~|realize~|discover~|decide~|admit|note|remember|mention that i|we|my";
 const ASKING: &str = "what|which|who|where|why|how|any_chance|i_wonder|i_was_wondering|whether";
 const INVERTED: &str = "<auxiliary> not? i|you|we|he|she|they|it|there|that|this|my|anyone";
 
@@ -76,7 +79,7 @@ pub(crate) fn split(words: &[Word]) -> Vec<Clause<'_>> {
         let sentence =
             &marked[..marked.len() - marked.iter().filter(|w| w.ends_sentence()).count()];
         let conditional = sentence.iter().any(|word| word.text == "if");
-        let parts = cut(sentence);
+        let parts = cut(sentence, questioned);
         let mut carried = None;
         let mut passing = false;
         for &whole in &parts {
@@ -148,11 +151,17 @@ fn trim(mut words: &[Word]) -> &[Word] {
     words
 }
 
-fn cut(sentence: &[Word]) -> Vec<&[Word]> {
+fn cut(sentence: &[Word], questioned: bool) -> Vec<&[Word]> {
     let mut parts = Vec::new();
     let (mut start, mut has_verb) = (0, false);
     for (at, word) in sentence.iter().enumerate() {
-        if at > start && opens_clause(&sentence[at - 1], word, &sentence[at + 1..], has_verb) {
+        let led_up = !questioned
+            && at >= start + 2
+            && sentence[at - 1].text == "that"
+            && sentence[at - 2..].starts(AVOWING);
+        if led_up
+            || at > start && opens_clause(&sentence[at - 1], word, &sentence[at + 1..], has_verb)
+        {
             parts.push(&sentence[start..at]);
             (start, has_verb) = (at, false);
         }
@@ -170,9 +179,10 @@ fn opens_clause(before: &Word, word: &Word, rest: &[Word], has_verb: bool) -> bo
     match &*word.text {
         "but" => !before.among("anything|everything|nothing|all"),
         "because" | "although" | "whereas" | "if" | "unless" | "while" => true,
-        "so" | "as" | "since" | "though" | "yet" | "however" | "now" | "cause" | "then" => {
-            has_verb && rest.starts("i|we|he|she|it|they|my|no|never|nothing|do_not|please|avoid")
-        }
+        "so" | "as" | "since" | "though" | "yet" | "however" | "now" | "cause" | "then" => has_verb
+            && rest.starts(
+                "i|we|he|she|it|they|my|no|never|nothing|do_not|please|avoid|keep|bear|remember",
+            ),
         "," | "-" | "—" | "–" | ":" | "(" if rest.starts("and|so? i|we|he|she|it|they|you") => {
             true
         }

@@ -8,7 +8,6 @@ use crate::statement::{Claim, Statement};
 
 /// A statement, and how the rules came by it.
 #[derive(Clone)]
-#[expect(dead_code, reason = "only a head needs to know where and how a statement was found")]
 pub(crate) struct Finding {
     pub statement: Statement,
     /// The bytes of the topic, or of the clause that points back at it.

@@ -1,32 +1,62 @@
 //! Reads tastes, hard rules and facts from what people say.
+//!
+//! A grammar proposes spans, and a small trained [`head`] keeps those that it is sure enough of.
+//!
+//! ```
+//! use nearlore_speech::{Claim, Utterance, read_by_rule};
+//!
+//! let said = read_by_rule(&Utterance::new("I used to love horror but I can't stand it now"));
+//! assert_eq!((&said[0].claim, &*said[0].topic), (&Claim::Dislikes, "horror"));
+//! ```
 
 mod answers;
 mod clauses;
 mod cues;
 mod facts;
+mod features;
 mod findings;
+pub mod head;
 mod instruction;
 mod lexicon;
 mod pattern;
+mod proposals;
 mod rules;
 mod statement;
 mod subject;
 mod topics;
 mod words;
 
+use std::sync::LazyLock;
+
+use head::Head;
 pub use instruction::{Instruction, parse_instruction};
 use nearlore_model::Embedder;
 pub use statement::{Claim, Holder, Statement, Utterance};
 
-/// What the utterance states, in the order said. Deterministic, and needs no model.
-pub fn read_by_rule(utterance: &Utterance) -> Vec<Statement> {
-    let words = words::split(utterance.text, &utterance.names);
-    let question = answers::Question::of(utterance);
-    let findings = rules::find(utterance.text, &clauses::split(&words), &question);
-    findings.into_iter().map(|finding| finding.statement).collect()
+static WITH_VECTORS: LazyLock<Head> = LazyLock::new(|| shipped(include_str!("../speech.tsv")));
+static WORDS_ONLY: LazyLock<Head> = LazyLock::new(|| shipped(include_str!("../speech-words.tsv")));
+
+/// What the utterance states, in the order said. This is the better reader. An embedder that its
+/// head was not trained on is not consulted, and the result is then that of [`read_by_rule`].
+///
+/// # Errors
+/// Only the embedder's own.
+pub fn read(
+    utterance: &Utterance,
+    embedder: &dyn Embedder,
+) -> nearlore_model::Result<Vec<Statement>> {
+    if !WITH_VECTORS.knows(embedder) {
+        return Ok(read_by_rule(utterance));
+    }
+    WITH_VECTORS.decide_with(&head::propose(utterance), embedder)
 }
 
-/// What the utterance states. An embedder that no head was trained on is not consulted.
-pub fn read(utterance: &Utterance, _: &dyn Embedder) -> nearlore_model::Result<Vec<Statement>> {
-    Ok(read_by_rule(utterance))
+/// What the utterance states, in the order said, by the grammar and weights on words alone.
+/// Deterministic, and needs no model.
+pub fn read_by_rule(utterance: &Utterance) -> Vec<Statement> {
+    WORDS_ONLY.decide(&head::propose(utterance))
+}
+
+fn shipped(text: &str) -> Head {
+    Head::parse(text).expect("the trainer writes heads that parse")
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::answers::Question;
 use crate::clauses::{Clause, Mood};
 use crate::cues::{EFFECTS, ORDERS, STATES, Sense, VERBS, VERDICTS};
-use crate::findings::{Finding, settle};
+use crate::findings::Finding;
 use crate::lexicon::Class;
 use crate::pattern::Words;
 use crate::statement::{Claim, Holder, Statement};
@@ -13,10 +13,17 @@ use crate::subject::{self, Manner, Predicate};
 use crate::words::{self, Shape, Word};
 use crate::{facts, topics};
 
-/// The confidence of a first-person statement with a plain object. No head overrules it.
+/// The confidence of a first-person statement with a plain object.
 pub(crate) const SURE: f32 = 0.9;
 /// The confidence of a reading that the wording only suggests.
 const LIKELY: f32 = 0.6;
+/// After "no", these say that there is nothing to ask for, or that "no" was an answer.
+const NO_WISHES: &str = "specific|particular|special|real|other|strong|just|only|time|goal~|\
+    preference~|restriction~|requirement~|allergy|allergies|occasion~|favourite|favourites";
+/// "I don't usually eat breakfast" is no rule.
+const SELDOM: &str = "not_usually|not_normally|not_often|not_eat_much|not_eat_a_lot|not_drink_much";
+/// A comparison or a time after a list leaves its meaning plain.
+const ASIDES: &str = "more_than|better_than|rather_than|than|over|to|during|in_the_morning|in_the_evening|at_night|at_the_weekend";
 /// "It" stands for at most this many things.
 const MOST_ANTECEDENTS: usize = 8;
 
@@ -37,7 +44,7 @@ pub(crate) fn find(source: &str, clauses: &[Clause], question: &Question) -> Vec
             reading.notice_names(clause);
         }
     }
-    settle(reading.findings)
+    reading.findings
 }
 
 struct Reading<'a> {
@@ -287,7 +294,12 @@ impl Reading<'_> {
             let verb =
                 order.object.first().is_some_and(|word| word.is(Class::Verb) && !word.is_title());
             let ends = order.object.first().into_iter().chain(order.object.last());
-            if verb || !topics::list(order.object).complete || ends.into_iter().any(report) {
+            let declined = order.object.mentions(NO_WISHES);
+            if verb
+                || declined
+                || !topics::list(order.object).complete
+                || ends.into_iter().any(report)
+            {
                 return false;
             }
         }
@@ -356,9 +368,13 @@ impl Reading<'_> {
             }
             for item in &listing.items {
                 let sense = if item.excepted { silent.opposite() } else { silent };
-                let plain = (listing.complete || object.mentions("than|over|to")) && !item.definite;
+                let plain = (listing.complete || listing.rest.starts(ASIDES)) && !item.definite;
                 let hard = matches!(sense, Sense::Ban | Sense::Allergy | Sense::Allow);
                 let confidence = if plain || hard { confidence } else { LIKELY };
+                // "I can't eat some foods due to…" bans nothing that it names.
+                if hard && !listing.complete && item.words.iter().all(|word| word.is(Class::Kind)) {
+                    continue;
+                }
                 let (topic, span) = (self.written(item.words), words::span(item.words));
                 self.push(clause, pattern, sense, topic, span, confidence);
             }
@@ -371,6 +387,10 @@ impl Reading<'_> {
 
     /// Records a sense for whatever was last talked about.
     fn state_again(&mut self, clause: &Clause, cue: &'static str, sense: Sense) {
+        // In "I'm vegan, so I don't eat that", "that" is not the diet.
+        if matches!(self.last, Some(Sense::Fact(_))) && sense == Sense::Ban {
+            return;
+        }
         for topic in self.antecedents.clone() {
             self.push(clause, cue, sense, topic, words::span(clause.whole), SURE);
         }
@@ -385,13 +405,17 @@ impl Reading<'_> {
         span: Range<usize>,
         confidence: f32,
     ) {
-        let sense = if sense == Sense::Ban && clause.passing { Sense::Refusal } else { sense };
+        let sense = match sense {
+            Sense::Ban if clause.passing => Sense::Refusal,
+            Sense::Ban if clause.words.mentions(SELDOM) => Sense::Dislike,
+            _ => sense,
+        };
         let Some(mut statement) = sense.statement(topic) else { return };
         if matches!(statement.claim, Claim::Likes | Claim::Dislikes) {
             statement.lasting &= !clause.passing;
             statement.strength = (statement.strength + clause.emphasis).clamp(0.4, 1.0);
         }
-        let suggested = !statement.lasting || sense == Sense::Habit;
+        let suggested = !statement.lasting || sense == Sense::Habit || cue == "interested in";
         statement.confidence = if suggested { LIKELY } else { confidence };
         self.record(statement, span, cue);
     }

@@ -12,6 +12,8 @@ pub(crate) struct Listing<'w> {
     pub items: Vec<Item<'w>>,
     /// Whether the list ran to the end of the clause, with nothing after it to qualify it.
     pub complete: bool,
+    /// What follows it.
+    pub rest: &'w [Word],
 }
 
 #[derive(Clone, Copy)]
@@ -78,10 +80,14 @@ pub(crate) fn list(mut words: &[Word]) -> Listing<'_> {
         while let Some(later) = rest.after(AFTERTHOUGHTS) {
             rest = later;
         }
+        // In "light, not heavy, like a soup" there is no telling what the soup is an example of.
+        if excepted && rest.starts(", like|such_as") {
+            return Listing { items, complete: true, rest };
+        }
         let joined = example.or_else(|| rest.after(JOINING));
         match joined.or(rest.starts("but|except|apart_from|other_than|without").then_some(rest)) {
             Some(next) if !rest.starts("$") && next.len() < words.len() => words = next,
-            _ => return Listing { items, complete: rest.starts("$") },
+            _ => return Listing { items, complete: rest.starts("$"), rest },
         }
     }
 }
