@@ -5,6 +5,7 @@ mod engine;
 mod ranking;
 mod recall;
 mod speed;
+mod stated;
 mod stats;
 mod train;
 
@@ -21,8 +22,12 @@ enum Command {
     Recall(recall::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
     Speed(speed::Args),
+    /// Reading stated tastes, against keywords, on LAPS and ReDial
+    Stated(stated::Source),
     /// Fit the ranker's prior on the last step of each history
     TrainRanker(train::Args),
+    /// Fit the heads that read stated tastes
+    TrainSpeech(stated::train::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -31,6 +36,8 @@ fn main() -> anyhow::Result<()> {
         Command::Ranking(args) => ranking::run(args),
         Command::Recall(args) => recall::run(args),
         Command::Speed(args) => speed::run(args),
+        Command::Stated(args) => stated::run(args),
         Command::TrainRanker(args) => train::run(args),
+        Command::TrainSpeech(args) => stated::train::run(args),
     }
 }
