@@ -4,6 +4,8 @@
 //! their side (for each dimension, a vector of positions), then the values upright (for each
 //! position, its dimensions). Both products then run without a sum across lanes.
 
+use std::array::from_fn;
+
 use super::elementwise::{exp, largest, sum_lanes};
 use super::simd::{Halves, LANES, Simd, prefetch};
 use super::{BLOCK, Block, InstructionSet};
@@ -67,17 +69,20 @@ fn attend<S: Simd>(s: S, pages: &[&[Halves]], visible: &[usize], queries: &mut [
         let (visible, queries) = (&visible[done..], &mut queries[done * blocks..]);
         let (scores, cold) = (&mut scores[..], done == 0);
         done += match visible.len() {
-            6.. if S::WIDE => tile::<S, 6>(s, pages, cold, visible, queries, scores),
-            3.. => tile::<S, 3>(s, pages, cold, visible, queries, scores),
-            _ => tile::<S, 1>(s, pages, cold, visible, queries, scores),
+            6.. if S::WIDE => tile::<S, 6, 2>(s, pages, cold, visible, queries, scores),
+            3.. if S::WIDE => tile::<S, 3, 2>(s, pages, cold, visible, queries, scores),
+            6.. => tile::<S, 6, 1>(s, pages, cold, visible, queries, scores),
+            3.. => tile::<S, 3, 1>(s, pages, cold, visible, queries, scores),
+            _ => tile::<S, 1, 2>(s, pages, cold, visible, queries, scores),
         };
     }
 }
 
-/// Attends with the first `R` queries, and returns `R`. `cold` pages are not yet in the cache.
+/// Attends with the first `R` queries, `V` vectors of sums for each at a time, and returns `R`.
+/// `cold` pages are not yet in the cache.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "the indices name registers")]
-fn tile<S: Simd, const R: usize>(
+fn tile<S: Simd, const R: usize, const V: usize>(
     s: S,
     pages: &[&[Halves]],
     cold: bool,
@@ -92,26 +97,26 @@ fn tile<S: Simd, const R: usize>(
     // For each pair of pages, each query's scores for its 32 positions.
     let scores = &mut scores.as_chunks_mut::<R>().0[..pages.len().div_ceil(2)];
 
-    for (index, (pair, scores)) in pages.chunks(2).zip(scores.iter_mut()).enumerate() {
+    for first in (0..pages.len()).step_by(V) {
         if cold {
-            for page in pages.iter().skip(2 * index + 2).take(2) {
+            for page in pages.iter().skip(first + 2).take(V) {
                 prefetch(page.as_ptr().cast(), size_of_val(*page));
             }
         }
-        let mut sums = [[s.splat(0.0); 2]; R];
+        let mut sums = [[s.splat(0.0); V]; R];
         for block in 0..blocks {
-            let left = &pair[0][block * BLOCK..][..BLOCK];
-            let right = &pair[pair.len() - 1][block * BLOCK..][..BLOCK];
-            let query: [&Block; R] = std::array::from_fn(|r| &queries[r * blocks + block]);
+            // Past the last page, any will do: nobody sees those positions.
+            let keys: [&[Halves]; V] =
+                from_fn(|v| &pages[(first + v).min(pages.len() - 1)][block * BLOCK..][..BLOCK]);
+            let query: [&Block; R] = from_fn(|r| &queries[r * blocks + block]);
             for i in 0..BLOCK {
-                let keys = [s.widen(&left[i]), s.widen(&right[i])];
-                for r in 0..R {
-                    add_scaled(s, &mut sums[r], keys, query[r].0[i]);
-                }
+                add_scaled(s, &mut sums, from_fn(|v| &keys[v][i]), from_fn(|r| query[r].0[i]));
             }
         }
         for r in 0..R {
-            scores[r] = to_block(s, sums[r]);
+            for v in 0..V {
+                scores[first / 2][r].0.as_chunks_mut().0[first % 2 + v] = s.store(sums[r][v]);
+            }
         }
     }
 
@@ -120,23 +125,21 @@ fn tile<S: Simd, const R: usize>(
         totals[r] = soften(scores, r, visible[r], (width as f32).sqrt().recip());
     }
 
-    for block in 0..blocks {
-        let mut sums = [[s.splat(0.0); 2]; R];
+    for first in (0..2 * blocks).step_by(V) {
+        let mut sums = [[s.splat(0.0); V]; R];
         for (index, page) in pages.iter().enumerate() {
-            let (weights, first) = (&scores[index / 2], index % 2 * PAGE);
-            let values = page[width..].as_chunks::<2>().0;
-            for slot in 0..PAGE {
-                let [left, right] = &values[slot * blocks + block];
-                let value = [s.widen(left), s.widen(right)];
-                for r in 0..R {
-                    add_scaled(s, &mut sums[r], value, weights[r].0[first + slot]);
-                }
+            let weights: [&[f32; PAGE]; R] =
+                from_fn(|r| &scores[index / 2][r].0.as_chunks().0[index % 2]);
+            for (slot, value) in (0..PAGE).zip(page[width..].chunks_exact(2 * blocks)) {
+                let value = value[first..][..V].as_array().expect("V vectors").each_ref();
+                add_scaled(s, &mut sums, value, from_fn(|r| weights[r][slot]));
             }
         }
         for r in 0..R {
-            let share = s.splat(totals[r].recip());
-            let mean = [s.mul(sums[r][0], share), s.mul(sums[r][1], share)];
-            queries[r * blocks + block] = to_block(s, mean);
+            let (share, out) = (s.splat(totals[r].recip()), &mut queries[r * blocks + first / 2]);
+            for v in 0..V {
+                out.0.as_chunks_mut().0[first % 2 + v] = s.store(s.mul(sums[r][v], share));
+            }
         }
     }
     R
@@ -165,16 +168,19 @@ fn soften<const R: usize>(scores: &mut [[Block; R]], r: usize, visible: usize, s
     sum_lanes(totals)
 }
 
+/// Adds `values`, times a scale for each query, to that query's sums.
 #[inline(always)]
-fn add_scaled<S: Simd>(s: S, sums: &mut [S::Floats; 2], values: [S::Floats; 2], scale: f32) {
-    let scale = s.splat(scale);
-    *sums = [s.mul_add(values[0], scale, sums[0]), s.mul_add(values[1], scale, sums[1])];
-}
-
-#[inline(always)]
-fn to_block<S: Simd>(s: S, [left, right]: [S::Floats; 2]) -> Block {
-    let mut block = Block::default();
-    block.0[..LANES].copy_from_slice(&s.store(left));
-    block.0[LANES..].copy_from_slice(&s.store(right));
-    block
+#[allow(clippy::needless_range_loop, reason = "the indices name registers")]
+fn add_scaled<S: Simd, const R: usize, const V: usize>(
+    s: S,
+    sums: &mut [[S::Floats; V]; R],
+    values: [&Halves; V],
+    scales: [f32; R],
+) {
+    for v in 0..V {
+        let values = s.widen(values[v]);
+        for r in 0..R {
+            sums[r][v] = s.mul_add(values, s.splat(scales[r]), sums[r][v]);
+        }
+    }
 }

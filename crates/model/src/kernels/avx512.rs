@@ -3,10 +3,12 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::simd::{Halves, LANES, Simd, instructions};
+use super::BLOCK;
+use super::avx2::Avx2;
+use super::simd::{Dot, Halves, LANES, Simd, instructions};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Avx512<const VNNI: bool>(());
+pub(super) struct Avx512<const VNNI: bool>(Avx2);
 
 impl<const VNNI: bool> Avx512<VNNI> {
     pub fn detect() -> Option<Self> {
@@ -15,7 +17,7 @@ impl<const VNNI: bool> Avx512<VNNI> {
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512vl")
             && (!VNNI || is_x86_feature_detected!("avx512vnni"));
-        found.then_some(Self(()))
+        Avx2::detect().filter(|_| found).map(Self)
     }
 }
 
@@ -52,6 +54,12 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
             transmute(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(values))
         }
 
+        fn magnitude(self, values: &[f32; BLOCK]) -> u32 { self.0.magnitude(values) }
+
+        fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], i32) {
+            self.0.round(values, factor)
+        }
+
         fn transpose(self, rows: &[[u8; 16]; LANES]) -> [__m512i; 4] {
             // Every fourth row shares a register, which leaves a 4 × 4 transpose in each quarter.
             let mut r = [_mm512_setzero_si512(); 4];
@@ -83,7 +91,11 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
             };
             [_mm512_and_si512(low, mask), _mm512_and_si512(high, mask)]
         }
+    }
+}
 
+impl<const VNNI: bool> Dot for Avx512<VNNI> {
+    instructions! {
         fn start(self, excess: i32) -> __m512i { _mm512_set1_epi32(if VNNI { excess } else { 0 }) }
 
         fn dot<const Q4: bool>(self, sum: __m512i, weights: __m512i, quad: i32) -> __m512i {

@@ -1,13 +1,11 @@
-//! Everything between the matrix products, as branch-free loops that the compiler vectorizes.
+//! Everything between the matrix products, mostly as loops that the compiler vectorizes.
 //!
 //! None of it calls the platform's mathematics library, whose last bits differ between systems.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
+use super::simd::{ROUNDER, Simd};
 use super::{BLOCK, Block, InstructionSet, Quantized};
-
-/// Adding this to a float below 2²² leaves the nearest integer in the low bits of the sum.
-const ROUNDER: f32 = 12_582_912.0;
 
 /// How one block of a query or key turns with its token's position. Neighbours pair up.
 #[derive(Clone, Copy, Default)]
@@ -37,8 +35,8 @@ impl LogSum {
 impl InstructionSet {
     /// Rounds each block to bytes.
     pub(crate) fn quantize(self, input: &[Block], out: &mut [Quantized]) {
-        with_simd!(self, |_s| for (input, out) in input.iter().zip(out) {
-            quantize(&input.0, out);
+        with_simd!(self, |s| for (input, out) in input.iter().zip(out) {
+            quantize(s, &input.0, out);
         });
     }
 
@@ -65,12 +63,12 @@ impl InstructionSet {
         gain: &Block,
         out: &mut [Quantized],
     ) {
-        with_simd!(self, |_s| for ((input, scale), out) in input.iter().zip(scales).zip(out) {
+        with_simd!(self, |s| for ((input, scale), out) in input.iter().zip(scales).zip(out) {
             let mut values = input.0;
             for (value, gain) in values.iter_mut().zip(&gain.0) {
                 *value = *value * scale * gain;
             }
-            quantize(&values, out);
+            quantize(s, &values, out);
         });
     }
 
@@ -105,23 +103,23 @@ impl InstructionSet {
 
     /// Quantizes `silu(gate) × up`.
     pub(crate) fn gate(self, gate: &[Block], up: &[Block], out: &mut [Quantized]) {
-        with_simd!(self, |_s| for ((gate, up), out) in gate.iter().zip(up).zip(out) {
+        with_simd!(self, |s| for ((gate, up), out) in gate.iter().zip(up).zip(out) {
             let mut values = gate.0;
             for (value, up) in values.iter_mut().zip(&up.0) {
                 *value = *value * up / (1.0 + exp(-*value));
             }
-            quantize(&values, out);
+            quantize(s, &values, out);
         });
     }
 
     /// Quantizes `gelu(input)`.
     pub(crate) fn gelu(self, input: &[Block], out: &mut [Quantized]) {
-        with_simd!(self, |_s| for (input, out) in input.iter().zip(out) {
+        with_simd!(self, |s| for (input, out) in input.iter().zip(out) {
             let mut values = input.0;
             for value in &mut values {
                 *value = gelu(*value);
             }
-            quantize(&values, out);
+            quantize(s, &values, out);
         });
     }
 
@@ -139,24 +137,11 @@ impl InstructionSet {
 }
 
 #[inline(always)]
-fn quantize(values: &[f32; BLOCK], out: &mut Quantized) {
-    // Magnitudes order as their bits do, and an integer maximum may be taken in any order.
+fn quantize<S: Simd>(s: S, values: &[f32; BLOCK], out: &mut Quantized) {
     // The floor keeps the scale, and its product with a weight's, clear of the subnormal range.
-    let mut top = 1e-20_f32.to_bits();
-    for value in values {
-        top = top.max(value.abs().to_bits());
-    }
-    let top = f32::from_bits(top);
-    let inverse = 127.0 / top;
-    let mut sum = 0_i32;
-    for (value, byte) in values.iter().zip(&mut out.values) {
-        let rounded = value.mul_add(inverse, ROUNDER).to_bits() as i32;
-        *byte = rounded as i8;
-        sum = sum.wrapping_add(rounded);
-    }
-    out.scale = top / 127.0;
-    // 32 × 128 copies of the rounder's own bits come to 0 in 32 bits.
-    out.excess = sum.wrapping_mul(-128);
+    let top = f32::from_bits(s.magnitude(values).max(1e-20_f32.to_bits()));
+    let (values, sum) = s.round(values, 127.0 / top);
+    *out = Quantized { values, scale: top / 127.0, excess: -128 * sum };
 }
 
 /// `e^x` to about one part in a million; exactly 0 below −88, and capped above 88.

@@ -7,8 +7,8 @@
 
 use half::f16;
 
-use super::simd::{Halves, LANES, Simd, prefetch};
-use super::{BLOCK, Block, InstructionSet, Quantized};
+use super::simd::{Dot, Halves, LANES, Simd, prefetch};
+use super::{BLOCK, Backend, Block, InstructionSet, Quantized};
 
 /// Blocks along a row that are unpacked at once: 18 KB, which leaves room for the activations in
 /// a 32 KB first-level cache.
@@ -75,7 +75,7 @@ impl<'a> Weights<'a> {
         })
     }
 
-    fn row_bytes(self) -> usize {
+    pub(super) fn row_bytes(self) -> usize {
         self.blocks * self.format.block_bytes()
     }
 }
@@ -88,18 +88,32 @@ impl InstructionSet {
     pub(crate) fn multiply(self, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
         assert_eq!(band.bytes.len(), BLOCK * band.row_bytes());
         assert_eq!(input.len(), band.blocks * out.len());
-        match (band.format, &mut *out) {
-            (Format::Q8, [out]) => with_simd!(self, |s| one::<_, false>(s, band, input, out)),
-            (Format::Q4, [out]) => with_simd!(self, |s| one::<_, true>(s, band, input, out)),
-            (Format::Q8, _) => with_simd!(self, |s| many::<_, false>(s, band, input, out)),
-            (Format::Q4, _) => with_simd!(self, |s| many::<_, true>(s, band, input, out)),
+        match self.0 {
+            Backend::Portable(s) => product(s, band, input, out),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(s) => s.multiply(band, input, out),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx512(s) => product(s, band, input, out),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx512Vnni(s) => product(s, band, input, out),
+            #[cfg(target_arch = "aarch64")]
+            Backend::Neon(s) => product(s, band, input, out),
         }
+    }
+}
+
+fn product<S: Dot>(s: S, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
+    match (band.format, &mut *out) {
+        (Format::Q8, [out]) => with_simd!(@enable s, one::<_, false>(s, band, input, out)),
+        (Format::Q4, [out]) => with_simd!(@enable s, one::<_, true>(s, band, input, out)),
+        (Format::Q8, _) => with_simd!(@enable s, many::<_, false>(s, band, input, out)),
+        (Format::Q4, _) => with_simd!(@enable s, many::<_, true>(s, band, input, out)),
     }
 }
 
 /// One token uses each weight once, so memory sets the pace and weights go straight to registers.
 #[inline(always)]
-fn one<S: Simd, const Q4: bool>(s: S, band: Weights<'_>, input: &[Quantized], out: &mut Block) {
+fn one<S: Dot, const Q4: bool>(s: S, band: Weights<'_>, input: &[Quantized], out: &mut Block) {
     let panels = band.bytes.chunks_exact(LANES * band.row_bytes());
     for (panel, out) in panels.zip(out.0.as_chunks_mut::<LANES>().0) {
         let mut total = [[s.load(out)]];
@@ -116,7 +130,7 @@ fn one<S: Simd, const Q4: bool>(s: S, band: Weights<'_>, input: &[Quantized], ou
 
 /// Several tokens share the cost of unpacking, and run in tiles that fill the registers.
 #[inline(always)]
-fn many<S: Simd, const Q4: bool>(s: S, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
+fn many<S: Dot, const Q4: bool>(s: S, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
     let tokens = out.len();
     let (top, bottom) = band.bytes.split_at(LANES * band.row_bytes());
     let blank = Unpacked::<S> { quads: [s.start(0); 8], scales: s.splat(0.0) };
@@ -150,7 +164,7 @@ fn many<S: Simd, const Q4: bool>(s: S, band: Weights<'_>, input: &[Quantized], o
 
 /// Multiplies `T` tokens by the unpacked blocks, `P` panels of 16 rows at a time, and returns `T`.
 #[inline(always)]
-fn tile<S: Simd, const Q4: bool, const P: usize, const T: usize>(
+fn tile<S: Dot, const Q4: bool, const P: usize, const T: usize>(
     s: S,
     unpacked: &[[Unpacked<S>; 2]],
     input: &[Quantized],
@@ -181,7 +195,7 @@ fn tile<S: Simd, const Q4: bool, const P: usize, const T: usize>(
 /// The innermost step: one block of `P` panels times one block of `T` tokens.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "the indices name registers")]
-fn add_block<S: Simd, const Q4: bool, const P: usize, const T: usize>(
+fn add_block<S: Dot, const Q4: bool, const P: usize, const T: usize>(
     s: S,
     weights: &[Unpacked<S>; P],
     input: &[Quantized; T],
@@ -211,13 +225,18 @@ fn add_block<S: Simd, const Q4: bool, const P: usize, const T: usize>(
 
 /// One block of 16 rows, a lane to a row.
 #[derive(Clone, Copy)]
-struct Unpacked<S: Simd> {
-    quads: [S::Ints; 8],
-    scales: S::Floats,
+pub(super) struct Unpacked<S: Simd> {
+    pub quads: [S::Ints; 8],
+    pub scales: S::Floats,
 }
 
 #[inline(always)]
-fn unpack<S: Simd, const Q4: bool>(s: S, panel: &[u8], stride: usize, block: usize) -> Unpacked<S> {
+pub(super) fn unpack<S: Simd, const Q4: bool>(
+    s: S,
+    panel: &[u8],
+    stride: usize,
+    block: usize,
+) -> Unpacked<S> {
     let start = block * block_bytes::<Q4>();
     let scales = column::<2>(panel, stride, start);
     let scales = s.widen(&Halves(scales.map(f16::from_le_bytes)));
@@ -251,6 +270,6 @@ fn column<const N: usize>(panel: &[u8], stride: usize, offset: usize) -> [[u8; N
     column
 }
 
-const fn block_bytes<const Q4: bool>() -> usize {
+pub(super) const fn block_bytes<const Q4: bool>() -> usize {
     if Q4 { Format::Q4 } else { Format::Q8 }.block_bytes()
 }

@@ -1,8 +1,9 @@
 //! The arithmetic of a transformer, on the widest instructions that the processor has.
 //!
-//! Each kernel is written once, over the 16 lanes of [`simd::Simd`], and adds in an order that
-//! depends neither on the instruction set nor on the other tokens of a batch. So a result is the
-//! same to the last bit on every processor, with any thread count, and whatever was cached.
+//! Each kernel is written once, over the 16 lanes of [`simd::Simd`]; only AVX2, short of registers,
+//! has matrix products of its own. All add in an order that depends neither on the instruction set
+//! nor on the other tokens of a batch. So a result is the same to the last bit on every processor,
+//! with any thread count, and whatever was cached.
 
 #![allow(unsafe_code)]
 

@@ -4,7 +4,8 @@ use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 use std::mem::transmute;
 
-use super::simd::{Halves, LANES, Simd, instructions};
+use super::BLOCK;
+use super::simd::{Dot, Halves, LANES, ROUNDER, Simd, instructions};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Neon(());
@@ -102,6 +103,26 @@ impl Simd for Neon {
             each!(|i| vfmaq_f32(c[i], a[i], b[i]))
         }
 
+        fn magnitude(self, values: &[f32; BLOCK]) -> u32 {
+            let values: [[uint32x4_t; 2]; 4] = transmute(*values);
+            let size = vdupq_n_u32(u32::MAX >> 1);
+            let [a, b, c, d] =
+                each!(|i| vmaxq_u32(vandq_u32(values[i][0], size), vandq_u32(values[i][1], size)));
+            vmaxvq_u32(vmaxq_u32(vmaxq_u32(a, b), vmaxq_u32(c, d)))
+        }
+
+        fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], i32) {
+            let values: [[float32x4_t; 2]; 4] = transmute(*values);
+            let (factor, rounder) = (vdupq_n_f32(factor), vdupq_n_f32(ROUNDER));
+            // Unzipping twice keeps the lowest byte of each sum.
+            let [a, b, c, d] = each!(|i| vreinterpretq_s8_s16(vuzp1q_s16(
+                vreinterpretq_s16_f32(vfmaq_f32(rounder, values[i][0], factor)),
+                vreinterpretq_s16_f32(vfmaq_f32(rounder, values[i][1], factor)),
+            )));
+            let bytes = [vuzp1q_s8(a, b), vuzp1q_s8(c, d)];
+            (transmute(bytes), i32::from(vaddlvq_s8(bytes[0]) + vaddlvq_s8(bytes[1])))
+        }
+
         fn transpose(self, rows: &[[u8; 16]; LANES]) -> [Self::Ints; 4] {
             let rows: [[int32x4_t; 4]; 4] = transmute(*rows);
             let squares = each!(|i| {
@@ -123,7 +144,11 @@ impl Simd for Neon {
                 each!(|i| veorq_s32(vandq_s32(quads[i], mask), sign)),
             ]
         }
+    }
+}
 
+impl Dot for Neon {
+    instructions! {
         fn start(self, _excess: i32) -> Self::Ints { [vdupq_n_s32(0); 4] }
 
         fn dot<const Q4: bool>(self, sum: Self::Ints, weights: Self::Ints, quad: i32) -> Self::Ints {

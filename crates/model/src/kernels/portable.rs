@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use half::f16;
 
-use super::simd::{Halves, LANES, Simd};
+use super::BLOCK;
+use super::simd::{Dot, Halves, LANES, ROUNDER, Simd};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Portable;
@@ -47,6 +48,15 @@ impl Simd for Portable {
         from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
     }
 
+    fn magnitude(self, values: &[f32; BLOCK]) -> u32 {
+        values.iter().fold(0, |top, value| top.max(value.abs().to_bits()))
+    }
+
+    fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], i32) {
+        let bytes = values.map(|value| value.mul_add(factor, ROUNDER).to_bits() as i8);
+        (bytes, bytes.into_iter().map(i32::from).sum())
+    }
+
     fn transpose(self, rows: &[[u8; 16]; LANES]) -> [Self::Ints; 4] {
         from_fn(|quad| from_fn(|lane| i32::from_le_bytes(rows[lane].as_chunks().0[quad])))
     }
@@ -59,7 +69,9 @@ impl Simd for Portable {
         let signed = |quad: i32| ((quad as u32 & 0xf0f0_f0f0) ^ 0x8080_8080) as i32;
         [quads.map(|quad| signed(quad << 4)), quads.map(signed)]
     }
+}
 
+impl Dot for Portable {
     fn start(self, _excess: i32) -> Self::Ints {
         [0; LANES]
     }

@@ -2,8 +2,13 @@
 
 use half::f16;
 
+use super::BLOCK;
+
 /// Lanes in a vector: one AVX-512 register, two of AVX2, or four of NEON.
 pub(super) const LANES: usize = 16;
+
+/// Adding this to a float below 2²² leaves the nearest integer in the low bits of the sum.
+pub(super) const ROUNDER: f32 = 12_582_912.0;
 
 /// Bytes in a cache line.
 const LINE: usize = 64;
@@ -38,13 +43,21 @@ pub(super) trait Simd: Copy {
     /// `a * b + c`, rounded once.
     fn mul_add(self, a: Self::Floats, b: Self::Floats, c: Self::Floats) -> Self::Floats;
 
+    /// The bits of the largest magnitude. They order as magnitudes do, with not-a-number on top.
+    fn magnitude(self, values: &[f32; BLOCK]) -> u32;
+    /// Each `value × factor`, which is within ±127, as the nearest byte; and the sum of the bytes.
+    fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], i32);
+
     /// Turns 16 bytes of each row into four vectors of quads.
     fn transpose(self, rows: &[[u8; 16]; LANES]) -> [Self::Ints; 4];
-    /// Readies quads of signed bytes for [`Simd::dot`].
+    /// Readies quads of signed bytes for multiplying.
     fn bytes(self, quads: Self::Ints) -> Self::Ints;
-    /// Readies the low and the high halves of the bytes, each a weight plus 8, for [`Simd::dot`].
+    /// Readies the low and the high halves of the bytes, each a weight plus 8, for multiplying.
     fn nibbles(self, quads: Self::Ints) -> [Self::Ints; 2];
+}
 
+/// The integer steps of the general matrix product, which suits 32 registers.
+pub(super) trait Dot: Simd {
     /// Starts the sum over one block, given the activations' [`excess`](super::Quantized::excess).
     fn start(self, excess: i32) -> Self::Ints;
     /// Adds each lane's quad of weights times one quad of activations. At most 8 calls a sum.
@@ -53,7 +66,7 @@ pub(super) trait Simd: Copy {
     fn finish<const Q4: bool>(self, sum: Self::Ints, excess: i32) -> Self::Floats;
 }
 
-/// Defines methods of [`Simd`] whose bodies may use its instructions and `transmute`.
+/// Defines methods of [`Simd`] or [`Dot`] whose bodies may use the set's instructions and `transmute`.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! instructions {
     ($(fn $name:ident $(<const $q4:ident: bool>)? ($self:ident $(, $arg:ident: $type:ty)*)
