@@ -116,15 +116,17 @@ impl Gguf {
     }
 
     /// The whole file.
+    #[cfg(feature = "transformers")]
     pub fn bytes(&self) -> &[u8] {
         &self.map
     }
 
     /// Bytes that the tensors occupy once [`Gguf::matrix`] and [`Gguf::floats`] have read them all.
     pub fn loaded_bytes(&self) -> u64 {
-        let size = |info: &TensorInfo| match (info.shape.rank(), native(info.ggml_dtype)) {
-            (2, format) => {
-                info.shape.elem_count() / BLOCK * format.unwrap_or(Format::Q8).block_bytes()
+        let size = |info: &TensorInfo| match *info.shape.dims() {
+            [rows, columns] => {
+                let format = native(info.ggml_dtype, rows).unwrap_or(Format::Q8);
+                rows.next_multiple_of(BLOCK) * (columns / BLOCK) * format.block_bytes()
             }
             _ => info.shape.elem_count() * size_of::<f32>(),
         };
@@ -155,9 +157,7 @@ impl Gguf {
     ) -> Result<Matrix> {
         let info = self.tensor(name, &[rows, columns])?;
         let (range, blocks) = (self.range(info)?, columns / BLOCK);
-        if let Some(format) = native(info.ggml_dtype)
-            && rows.is_multiple_of(BLOCK)
-        {
+        if let Some(format) = native(info.ggml_dtype, rows) {
             let storage = Storage::Mapped(Arc::clone(&self.map), range);
             return Ok(Matrix { format, rows, blocks, storage });
         }
@@ -231,8 +231,10 @@ pub(crate) fn map(path: &Path) -> Result<(File, Mmap)> {
     Ok((file, map))
 }
 
-fn native(dtype: GgmlDType) -> Option<Format> {
+/// The format of a matrix that the kernels can read where it lies.
+fn native(dtype: GgmlDType, rows: usize) -> Option<Format> {
     match dtype {
+        _ if !rows.is_multiple_of(BLOCK) => None,
         GgmlDType::Q8_0 => Some(Format::Q8),
         GgmlDType::Q4_0 => Some(Format::Q4),
         _ => None,

@@ -52,6 +52,21 @@ fn a_grammar_may_end_where_the_model_likes_and_force_any_script() {
 }
 
 #[test]
+fn a_text_tokenized_in_pieces_has_the_tokens_of_the_whole() {
+    // Some 90 KB, which the engine takes in pieces so that it can be stopped.
+    let text = "I'd  say café 科幻 ,\n 1979 isn't   far ".repeat(2200);
+    let whole = real_models().probe(SMALL).unwrap().tokenize(&text).unwrap().len();
+    let model = real_models().language_model(SMALL).unwrap();
+    let needed = |text: &str| match model.score(&prompt("ann", "hi"), &[text], &Control::default())
+    {
+        Err(Error::TooLong { tokens, .. }) => tokens,
+        other => panic!("{other:?}"),
+    };
+    // Each digit is a token, and a text with no space is never cut.
+    assert_eq!(needed(&text) - whole, needed(&"7".repeat(9000)) - 9000);
+}
+
+#[test]
 fn hidden_states_tell_likes_from_dislikes() {
     let model = real_models().language_model(SMALL).unwrap();
     let state = |text| {

@@ -106,9 +106,8 @@ impl<N: Network> LanguageModel for Engine<N> {
     ) -> Result<Vec<Score>> {
         self.call(prompt, control, |model| {
             let encode = |text: &&str| {
-                control.check()?;
                 model.fit(model.vocabulary.fewest_tokens(text))?;
-                model.vocabulary.encode(text)
+                model.vocabulary.encode_until(text, control)
             };
             let tokens: Vec<Vec<u32>> = continuations.iter().map(encode).collect::<Result<_>>()?;
             self.after(model, prompt, Room::to_score(&tokens), control, |model, sequence, _| {
@@ -199,7 +198,7 @@ impl<N: Network> Engine<N> {
             prompt.messages.iter().map(|message| &message.text).chain([&prompt.answer_start]);
         let fewest = texts.map(|text| model.vocabulary.fewest_tokens(text)).sum::<usize>();
         model.fit(fewest + prompt.messages.len())?;
-        let tokens = model.vocabulary.encode_prompt(prompt)?;
+        let tokens = model.vocabulary.encode_prompt(prompt, control)?;
         model.fit(tokens.len().saturating_add(room.longest))?;
         let held = (tokens.len() + room.total + PAGE) as u64 * model.footprint.per_token;
         let spare = self.settings.spare(model.footprint.fixed + held)?;

@@ -12,13 +12,16 @@ use tokenizers::pre_tokenizers::split::{Split, SplitPattern};
 use tokenizers::{PreTokenizerWrapper, SplitDelimiterBehavior, Tokenizer};
 
 use crate::gguf::Gguf;
-use crate::{Error, Prompt, Result, Role};
+use crate::{Control, Error, Prompt, Result, Role};
 
 /// GGUF's type for a token of ordinary text.
 pub(crate) const NORMAL: i32 = 1;
 
 /// What a token costs in memory: its share of the tokenizer's tables and the grammar's trie.
 pub(super) const BYTES_PER_TOKEN: u64 = 400;
+
+/// Bytes tokenized between two looks at the [`Control`]: about 10 ms' worth.
+const PIECE: usize = 16 << 10;
 
 /// A byte-level BPE vocabulary.
 pub(super) struct Vocabulary {
@@ -94,13 +97,30 @@ impl Vocabulary {
         Ok(encoding.get_ids().to_vec())
     }
 
+    /// As [`Vocabulary::encode`], for a text that may be long enough to need stopping.
+    pub fn encode_until(&self, mut text: &str, control: &Control) -> Result<Vec<u32>> {
+        let mut tokens = Vec::new();
+        while !text.is_empty() {
+            control.check()?;
+            // Every family ends a word between a letter and a space, so a cut there changes nothing.
+            let ends_word = |&at: &usize| {
+                text.as_bytes()[at] == b' ' && text[..at].ends_with(char::is_alphabetic)
+            };
+            let piece;
+            (piece, text) =
+                text.split_at((PIECE..text.len()).find(ends_word).unwrap_or(text.len()));
+            tokens.extend(self.encode(piece)?);
+        }
+        Ok(tokens)
+    }
+
     /// A bound found without tokenizing, so that a huge text is refused at once.
     pub fn fewest_tokens(&self, text: &str) -> usize {
         text.len() / self.longest
     }
 
     /// The conversation in the model's template, ending where the assistant writes on.
-    pub fn encode_prompt(&self, prompt: &Prompt) -> Result<Vec<u32>> {
+    pub fn encode_prompt(&self, prompt: &Prompt, control: &Control) -> Result<Vec<u32>> {
         let template = &self.template;
         let instructed = prompt.messages.first().is_some_and(|first| first.role == Role::System);
         let default = template.default_system.iter().filter(|_| !instructed);
@@ -109,32 +129,38 @@ impl Vocabulary {
 
         let mut tokens = Vec::from_iter(template.begin);
         for (role, text) in turns {
-            self.open_turn(&mut tokens, role, text)?;
+            self.open_turn(&mut tokens, role, text, control)?;
             tokens.push(template.close_turn);
             if template.close_role.is_none() {
                 tokens.extend(self.encode("\n")?);
             }
         }
         if let Some([open, close]) = template.thought {
-            self.open_turn(&mut tokens, Role::Assistant, "")?;
+            self.open_turn(&mut tokens, Role::Assistant, "", control)?;
             for (marker, text) in [(open, ""), (close, &prompt.answer_start)] {
                 tokens.push(marker);
-                tokens.extend(self.encode(&format!("\n\n{text}"))?);
+                tokens.extend(self.encode_until(&format!("\n\n{text}"), control)?);
             }
         } else {
-            self.open_turn(&mut tokens, Role::Assistant, &prompt.answer_start)?;
+            self.open_turn(&mut tokens, Role::Assistant, &prompt.answer_start, control)?;
         }
         Ok(tokens)
     }
 
-    fn open_turn(&self, tokens: &mut Vec<u32>, role: Role, text: &str) -> Result<()> {
+    fn open_turn(
+        &self,
+        tokens: &mut Vec<u32>,
+        role: Role,
+        text: &str,
+        control: &Control,
+    ) -> Result<()> {
         tokens.push(self.template.open_turn);
         if let Some(close_role) = self.template.close_role {
             tokens.extend(self.encode(role.as_str())?);
             tokens.push(close_role);
-            tokens.extend(self.encode(&format!("\n\n{text}"))?);
+            tokens.extend(self.encode_until(&format!("\n\n{text}"), control)?);
         } else {
-            tokens.extend(self.encode(&format!("{}\n{text}", role.as_str()))?);
+            tokens.extend(self.encode_until(&format!("{}\n{text}", role.as_str()), control)?);
         }
         Ok(())
     }
