@@ -1,4 +1,5 @@
-//! Against llama.cpp's real programs: `cargo test -p nearlore-model --features test-with-llama-cpp`.
+//! Against llama.cpp's real programs, which `.ci/install-llama-server` finds or installs:
+//! `cargo test --workspace --test llama_cpp -- --ignored`.
 
 mod support;
 
@@ -79,6 +80,7 @@ fn assert_engine_agrees(file: &Path, server: &Endpoint) {
 }
 
 #[test]
+#[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
 fn the_endpoint_conforms_and_the_engine_agrees_with_it() {
     let file = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
     let server = Server::start(&file);
@@ -87,6 +89,7 @@ fn the_endpoint_conforms_and_the_engine_agrees_with_it() {
 }
 
 #[test]
+#[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
 fn a_k_quant_file_written_by_llama_cpp_runs() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("q4_k_m.gguf");
