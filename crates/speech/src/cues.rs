@@ -86,6 +86,7 @@ pub(crate) const VERBS: &[Cue] = &[
     ("no longer eat|eats|drink|drinks", Ban, Nothing),
     ("do|does not watch|read|play|listen_to|do", Dislike, Nothing),
     ("no longer watch|read|play|listen_to", Dislike, Nothing),
+    ("react~ badly to", Allergy, Nothing),
     ("refuse~ to", Ban, Nothing),
     ("have_to|has_to|must|need_to avoid|stay_away_from|cut_out", Ban, Nothing),
     ("would rather not", Refusal, Nothing),

@@ -29,7 +29,8 @@ const EARLIER_NAME: &str = "earlier name";
 /// Without one of these, or a question to answer, a phrase is a passing mention.
 const TASTE: &str = "i|we .. like~|love~|enjoy~|prefer~|hate~|dislike~|adore~|fan|keen|fancy|crave~|\
     mood|avoid~|usually|normally|typically";
-const FAVOURING: &str = "favourite|favourites|something_like|anything_like|similar_to|<kind>_like";
+const FAVOURING: &str =
+    "favourite|favourites|something_like|anything_like|more_like|similar_to|<kind>_like";
 /// A name needs one of these after it, or in the reply to it.
 const OPINION: &str = "<praise>|<scorn>|like~|love~|enjoy~|prefer~|hate~|dislike~|adore~|favourite|\
     favourites|fan|into|keen|care~|nice|perfect|interesting|interested|cool|funny|classic|similar|\
@@ -37,6 +38,10 @@ const OPINION: &str = "<praise>|<scorn>|like~|love~|enjoy~|prefer~|hate~|dislike
 /// Thanks are for the assistant, whatever praise comes with them.
 const THANKING: &str = "thanks|thank|thx|cheers|help|bye|goodbye|have_a|you_are|you_have_been|talking|\
     chatting|got_it|question|point|to_know";
+/// Meaning to try a thing is a wish for it.
+const INTENDING: &str = "will|must|have_to|need_to|want_to|going_to|wait_to|forward_to have_to? \
+    check~|watch~|rewatch~|try~|see~|read~|play~|add|give|look";
+const POINTING: &str = "it|that|this|those|these|them|one|ones|both|all|either|not|pass";
 const WISHING: &str = "would|want~|need~|looking|hoping|mood|fancy|crave~|will|maybe|perhaps|\
     something|sound~|seem~|looks|could|might";
 /// An account of what happened answers a question without stating a taste.
@@ -44,7 +49,7 @@ const NARRATING: &str = "i|we|then had|went|bought|ate|did|got|took|made|was|wer
 const REQUESTING: &str = "can|could|would|will|do you give|find|recommend|suggest|have|know";
 /// What is over, or only heard of, is nobody's taste.
 const DISOWNING: &str = "used_to|use_to|heard|apparently|everyone|everybody|people|critics|\
-    to_know|one_day";
+    to_know|to_miss|not_going|one_day";
 
 /// A span that may state something, and what a head may know about it.
 #[derive(Clone)]
@@ -150,6 +155,7 @@ fn phrases(
             owned = !says(DISOWNING);
             avowed = says(TASTE) || says(FAVOURING);
         }
+        let intends = clause.words.mentions(INTENDING) || clause.words.starts("or? like");
         let answers = question.asked && !clause.whole.mentions(NARRATING);
         let mut rest = clause.words;
         if let Some((holders, later)) = subject::people(source, rest, holder.as_ref()) {
@@ -164,7 +170,7 @@ fn phrases(
         else {
             continue;
         };
-        let passing = request || clause.passing || question.of_list == Sense::Wish;
+        let passing = request || intends || clause.passing || question.of_list == Sense::Wish;
         while !rest.is_empty() && found.len() < MOST_WEIGHED {
             let length = topics::phrase_length(rest);
             let name = rest[..length].iter().position(|word| word.shape == Shape::Name);
@@ -173,6 +179,7 @@ fn phrases(
             let Some(topic) = topics::topic(phrase).filter(|_| length > 0) else { continue };
             let prompted = if topic[0].shape == Shape::Name {
                 question.of_list != Sense::Nothing
+                    || intends
                     || later[..later.len().min(NEAR)].mentions(OPINION)
             } else {
                 answers
@@ -204,12 +211,15 @@ fn earlier_names(
     parsed: &[Finding],
 ) -> Vec<Finding> {
     let verdict = clauses.iter().find(|clause| {
+        let intends = clause.words.mentions(INTENDING) && clause.words.mentions(POINTING);
         clause.asserts()
-            && clause.words.mentions(OPINION)
+            && (intends || clause.words.mentions(OPINION))
             && !clause.words.mentions(DISOWNING)
             // "Great!" is assent.
             && clause.words.iter().filter(|word| word.shape != Shape::Mark).count() > 1
-            && !clause.whole.mentions(THANKING)
+            // "I like tea" has an object of its own.
+            && (!clause.words.starts("i|we") || clause.words.mentions(POINTING))
+            && (intends || !clause.whole.mentions(THANKING))
             && !clause.words.mentions("he|she|<relation>")
             && clause.words.iter().all(|word| word.shape != Shape::Name)
     });

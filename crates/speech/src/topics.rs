@@ -84,6 +84,8 @@ pub(crate) fn list(mut words: &[Word]) -> Listing<'_> {
         if excepted && rest.starts(", like|such_as") {
             return Listing { items, complete: true, rest };
         }
+        // "Not cheese, definitely chocolate."
+        excepted &= !rest.starts(", definitely|just|only|mostly|rather|more");
         let joined = example.or_else(|| rest.after(JOINING));
         match joined.or(rest.starts("but|except|apart_from|other_than|without").then_some(rest)) {
             Some(next) if !rest.starts("$") && next.len() < words.len() => words = next,

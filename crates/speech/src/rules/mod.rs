@@ -1,6 +1,6 @@
 //! Reads clauses one after another, carrying along who and what is being talked about.
 
-use std::ops::Range;
+mod recording;
 
 use crate::answers::Question;
 use crate::clauses::{Clause, Mood};
@@ -8,7 +8,7 @@ use crate::cues::{EFFECTS, ORDERS, STATES, Sense, VERBS, VERDICTS};
 use crate::findings::Finding;
 use crate::lexicon::Class;
 use crate::pattern::Words;
-use crate::statement::{Claim, Holder, Statement};
+use crate::statement::{Claim, Holder};
 use crate::subject::{self, Manner, Predicate};
 use crate::words::{self, Shape, Word};
 use crate::{facts, topics};
@@ -20,10 +20,6 @@ const LIKELY: f32 = 0.6;
 /// After "no", these say that there is nothing to ask for, or that "no" was an answer.
 const NO_WISHES: &str = "specific|particular|special|real|other|strong|just|only|time|goal~|\
     preference~|restriction~|requirement~|allergy|allergies|occasion~|favourite|favourites";
-/// "I don't usually eat breakfast" is no rule.
-const SELDOM: &str = "not_usually|not_normally|not_often|not_eat_much|not_eat_a_lot|not_drink_much";
-/// A comparison or a time after a list leaves its meaning plain.
-const ASIDES: &str = "more_than|better_than|rather_than|than|over|to|during|in_the_morning|in_the_evening|at_night|at_the_weekend";
 /// "It" stands for at most this many things.
 const MOST_ANTECEDENTS: usize = 8;
 
@@ -348,88 +344,6 @@ impl Reading<'_> {
         let answer = Predicate::plain("answer", self.question.of_list, clause.words);
         let plain = listing.items.iter().all(|item| item.words.len() <= 3);
         listing.complete && self.state(clause, answer, if plain { SURE } else { LIKELY })
-    }
-
-    /// Records a cue's sense for each thing in its object, and says whether there was any.
-    fn state(&mut self, clause: &Clause, found: Predicate, confidence: f32) -> bool {
-        let Predicate { pattern, manner, object, .. } = found;
-        let sense = found.sense_in(clause.mood == Mood::Conditional);
-        let silent = if manner.former { Sense::Nothing } else { sense };
-        if let Sense::Fact(attribute) | Sense::NoLonger(attribute) = sense {
-            let Some(value) = facts::value(attribute, object) else { return false };
-            self.push(clause, pattern, silent, self.written(value), words::span(value), confidence);
-        } else if topics::points_back(object) || object.starts("$") && pattern.contains("allergic")
-        {
-            self.state_again(clause, pattern, silent);
-        } else {
-            let listing = topics::list(found.activity().unwrap_or(object));
-            if listing.items.is_empty() {
-                return false;
-            }
-            for item in &listing.items {
-                let sense = if item.excepted { silent.opposite() } else { silent };
-                let plain = (listing.complete || listing.rest.starts(ASIDES)) && !item.definite;
-                let hard = matches!(sense, Sense::Ban | Sense::Allergy | Sense::Allow);
-                let confidence = if plain || hard { confidence } else { LIKELY };
-                // "I can't eat some foods due to…" bans nothing that it names.
-                if hard && !listing.complete && item.words.iter().all(|word| word.is(Class::Kind)) {
-                    continue;
-                }
-                let (topic, span) = (self.written(item.words), words::span(item.words));
-                self.push(clause, pattern, sense, topic, span, confidence);
-            }
-            let kept = listing.items.iter().filter(|item| !item.excepted).take(MOST_ANTECEDENTS);
-            self.antecedents = kept.map(|item| self.written(item.words)).collect();
-        }
-        self.last = Some(sense);
-        true
-    }
-
-    /// Records a sense for whatever was last talked about.
-    fn state_again(&mut self, clause: &Clause, cue: &'static str, sense: Sense) {
-        // In "I'm vegan, so I don't eat that", "that" is not the diet.
-        if matches!(self.last, Some(Sense::Fact(_))) && sense == Sense::Ban {
-            return;
-        }
-        for topic in self.antecedents.clone() {
-            self.push(clause, cue, sense, topic, words::span(clause.whole), SURE);
-        }
-    }
-
-    fn push(
-        &mut self,
-        clause: &Clause,
-        cue: &'static str,
-        sense: Sense,
-        topic: String,
-        span: Range<usize>,
-        confidence: f32,
-    ) {
-        let sense = match sense {
-            Sense::Ban if clause.passing => Sense::Refusal,
-            Sense::Ban if clause.words.mentions(SELDOM) => Sense::Dislike,
-            _ => sense,
-        };
-        let Some(mut statement) = sense.statement(topic) else { return };
-        if matches!(statement.claim, Claim::Likes | Claim::Dislikes) {
-            statement.lasting &= !clause.passing;
-            statement.strength = (statement.strength + clause.emphasis).clamp(0.4, 1.0);
-        }
-        let suggested = !statement.lasting || sense == Sense::Habit || cue == "interested in";
-        statement.confidence = if suggested { LIKELY } else { confidence };
-        self.record(statement, span, cue);
-    }
-
-    fn push_fact(&mut self, attribute: String, topic: String, value: &[Word]) {
-        self.record(Statement::new(Claim::Fact { attribute }, topic), words::span(value), "my");
-    }
-
-    fn record(&mut self, statement: Statement, span: Range<usize>, cue: &'static str) {
-        self.findings.extend(self.holders.iter().map(|holder| Finding {
-            statement: Statement { holder: holder.clone(), ..statement.clone() },
-            span: span.clone(),
-            cue,
-        }));
     }
 
     fn set_holders(&mut self, holders: Vec<Holder>) {
