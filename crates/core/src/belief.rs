@@ -1,19 +1,18 @@
-use std::fmt;
+use std::{fmt, str::FromStr};
 
-use nearlore_protocol::{VocabularyId, codec};
+use nearlore_protocol::codec;
 
-use crate::{EventId, Timestamp};
+use crate::named::named;
+use crate::{Claim, EventId, InvalidInput, Timestamp};
 
-/// A revisable claim about the user, with the events that it rests on.
+/// A revisable claim, with the events that it rests on.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Belief {
     /// The same whenever the belief is formed again from the same first event.
     pub id: BeliefId,
-    /// What it is about.
-    pub subject: Subject,
-    /// From -1, a firm dislike, to 1, a firm liking.
-    pub strength: f32,
+    /// What is believed.
+    pub claim: Claim,
     /// The newest events that support it, oldest first. Never empty.
     pub evidence: Vec<EventId>,
     /// The time of the first event that supported it.
@@ -22,71 +21,41 @@ pub struct Belief {
     pub ended: Option<(Timestamp, Ending)>,
 }
 
-/// Names a [`Belief`].
+/// Names a [`Belief`]. As text, it is twelve hexadecimal digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BeliefId(pub [u8; 6]);
 
-/// What a [`Belief`] is about.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Subject {
-    /// Items with this tag.
-    Tag(String),
-    /// Items whose text has this word or phrase.
-    Phrase(String),
-    /// Items in one of a catalogue's concepts.
-    Concept {
-        /// The vocabulary in which `id` means something.
-        vocabulary: VocabularyId,
-        /// The concept's position in the tree.
-        id: u32,
-        /// Its name.
-        name: String,
-    },
-}
-
-/// Why a [`Belief`] is no longer held.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending {
-    /// Later events spoke against it.
-    Contradicted,
-    /// Nothing supported it for too long.
-    Faded,
-    /// It became part of another belief.
-    Merged,
-    /// Stronger beliefs of its kind took its place.
-    Displaced,
+named! {
+    /// Why a [`Belief`] is no longer held.
+    Ending {
+        /// Later actions spoke against it.
+        Contradicted = "contradicted",
+        /// The user said otherwise.
+        Superseded = "superseded",
+        /// Nothing supported it for too long.
+        Faded = "faded",
+        /// It became part of another belief.
+        Merged = "merged",
+        /// Stronger beliefs of its kind took its place.
+        Displaced = "displaced",
+    }
 }
 
 impl Belief {
     /// The most events that a belief cites.
     pub const MAX_EVIDENCE: usize = 32;
-    /// From this strength on, a belief is worded as a strong one.
-    pub(crate) const STRONG: f32 = 0.5;
 
     /// A belief first supported by the event `first`, at `since`.
-    pub fn new(subject: Subject, strength: f32, first: EventId, since: Timestamp) -> Self {
-        let id = BeliefId(codec::digest([subject.kind(), subject.name(), first.as_str()]));
-        Self {
-            id,
-            subject,
-            strength: strength.clamp(-1.0, 1.0),
-            evidence: vec![first],
-            since,
-            ended: None,
-        }
+    pub fn new(claim: Claim, first: EventId, since: Timestamp) -> Self {
+        let (subject, holder) = (&claim.subject, claim.holder.name().unwrap_or_default());
+        let stance = if claim.strength < 0.0 { "-" } else { "+" };
+        let id = codec::digest([holder, stance, subject.kind(), subject.name(), first.as_str()]);
+        Self { id: BeliefId(id), claim, evidence: vec![first], since, ended: None }
     }
 
     /// The claim in words, such as "Likes horror".
     pub fn statement(&self) -> String {
-        let verb = match (self.strength > 0.0, self.strength.abs() >= Self::STRONG) {
-            (true, true) => "Loves",
-            (true, false) => "Likes",
-            (false, false) => "Tends to avoid",
-            (false, true) => "Dislikes",
-        };
-        format!("{verb} {}", self.subject)
+        self.claim.statement()
     }
 
     pub(crate) fn cite(&mut self, event: &EventId) {
@@ -97,56 +66,19 @@ impl Belief {
     }
 }
 
-impl Subject {
-    /// "tag", "phrase" or "concept".
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Tag(_) => "tag",
-            Self::Phrase(_) => "phrase",
-            Self::Concept { .. } => "concept",
-        }
-    }
-
-    /// The bare tag, phrase or concept name.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Tag(name) | Self::Phrase(name) | Self::Concept { name, .. } => name,
-        }
-    }
-}
-
-/// The subject as the object of "likes".
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tag(name) => f.write_str(name),
-            Self::Phrase(name) => write!(f, "“{name}” titles"),
-            Self::Concept { name, .. } => write!(f, "the “{name}” group"),
-        }
-    }
-}
-
-impl Ending {
-    /// The ending with this [`Self::name`].
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Contradicted, Self::Faded, Self::Merged, Self::Displaced]
-            .into_iter()
-            .find(|ending| ending.name() == name)
-    }
-
-    /// One word for it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Contradicted => "contradicted",
-            Self::Faded => "faded",
-            Self::Merged => "merged",
-            Self::Displaced => "displaced",
-        }
-    }
-}
-
 impl fmt::Display for BeliefId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&codec::hex(&self.0))
+    }
+}
+
+impl FromStr for BeliefId {
+    type Err = InvalidInput;
+
+    fn from_str(digits: &str) -> Result<Self, InvalidInput> {
+        let sound = digits.len() == 12 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let number = u64::from_str_radix(digits, 16).ok().filter(|_| sound);
+        let [_, _, id @ ..] = number.ok_or(InvalidInput::BeliefId)?.to_be_bytes();
+        Ok(Self(id))
     }
 }

@@ -1,5 +1,8 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
+use crate::catalog::{Catalog, Item};
+use crate::{BeliefId, Claim, InvalidInput};
+
 /// Something that happened. Events are the evidence for everything else.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -30,7 +33,47 @@ impl Event {
     pub fn item(&self) -> Option<&ItemId> {
         match &self.content {
             Content::Action { item, .. } => Some(item),
+            _ => None,
         }
+    }
+
+    /// What the event claims outright. Only the user's own events claim anything, so an assistant
+    /// that repeats a taste adds no evidence for it.
+    pub fn claims(&self) -> &[Claim] {
+        if self.source == Source::User { self.content.claims() } else { &[] }
+    }
+
+    /// The event in words, such as "You finished “Alien”" or "User: I love jazz".
+    pub fn describe(&self, catalog: &Catalog) -> String {
+        let (actor, speaker) = match self.source {
+            Source::User => ("You", "User"),
+            Source::Assistant => ("The assistant", "Assistant"),
+            Source::Tool => ("A tool", "Tool"),
+        };
+        match &self.content {
+            Content::Action { item, action, rating } => {
+                let title = catalog.item(item).map_or(item.as_str(), Item::label);
+                let actor = if *action == Action::Impression { "You" } else { actor };
+                let stars = rating.map(|rating| (rating.get() * 50.0).round() / 10.0);
+                let rated = stars.map(|stars| format!(", rated {stars} of 5")).unwrap_or_default();
+                format!("{actor} {} “{title}”{rated}", action.past())
+            }
+            Content::Said { text, .. } => format!("{speaker}: {text}"),
+            Content::Correction(claim) => {
+                let pinned = if claim.pinned { " (pinned)" } else { "" };
+                format!("{actor} set a belief: {}{pinned}", claim.statement())
+            }
+            Content::Summary { claim, .. } => format!("From earlier events: {}", claim.statement()),
+        }
+    }
+
+    /// Refuses an event that is over a limit.
+    pub fn check(&self) -> Result<(), InvalidInput> {
+        if let Content::Said { text, claims } = &self.content {
+            InvalidInput::check_text("what is said", text, Content::MAX_TEXT_BYTES)?;
+            InvalidInput::check_size("what is said", claims.len(), Content::MAX_CLAIMS, "claims")?;
+        }
+        self.content.claims().iter().try_for_each(Claim::check)
     }
 }
 
@@ -47,6 +90,41 @@ pub enum Content {
         /// The user's verdict, which outweighs whatever the action implies.
         rating: Option<Rating>,
     },
+    /// Something said.
+    Said {
+        /// The words.
+        text: String,
+        /// What was read from them at the time. It is kept with them, so that a rebuild or another
+        /// device comes to the same beliefs whatever models it has.
+        claims: Vec<Claim>,
+    },
+    /// The user set a belief: corrected, pinned or unpinned it.
+    Correction(Box<Claim>),
+    /// Stands for events that are no longer kept, as evidence for one belief.
+    Summary {
+        /// The belief.
+        belief: BeliefId,
+        /// What those events had come to.
+        claim: Box<Claim>,
+        /// The time of the first of them.
+        since: Timestamp,
+    },
+}
+
+impl Content {
+    /// The most that can be said in one event, in bytes.
+    pub const MAX_TEXT_BYTES: usize = 64 << 10;
+    /// The most claims in one event.
+    pub const MAX_CLAIMS: usize = 256;
+
+    /// Its claims, whoever made them.
+    pub fn claims(&self) -> &[Claim] {
+        match self {
+            Self::Action { .. } => &[],
+            Self::Said { claims, .. } => claims,
+            Self::Correction(claim) | Self::Summary { claim, .. } => std::slice::from_ref(claim),
+        }
+    }
 }
 
 /// What can be done with an item. Each is a different signal.
@@ -93,6 +171,20 @@ impl Action {
     /// The name used on the command line and in exports.
     pub fn name(self) -> &'static str {
         Self::WORDS[self as usize].1[0]
+    }
+
+    /// The verb in "you … it".
+    pub(crate) fn past(self) -> &'static str {
+        match self {
+            Self::Impression => "were shown",
+            Self::Skip => "skipped",
+            Self::Open => "opened",
+            Self::Wish => "wished for",
+            Self::Finish => "finished",
+            Self::Purchase => "bought",
+            Self::Dislike => "disliked",
+            Self::Hide => "hid",
+        }
     }
 }
 
@@ -213,45 +305,6 @@ identifier!(
     ItemId,
     "an item id"
 );
-
-/// A value that nearlore cannot take. The value itself is left out, since it may be the user's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages document the variants")]
-pub enum InvalidInput {
-    #[error("{what} cannot be empty")]
-    Empty { what: &'static str },
-    #[error("{what} is over its limit of {limit} {unit}")]
-    TooLarge { what: &'static str, limit: usize, unit: &'static str },
-    #[error("an action must be impression, skip, open, wish, finish, purchase, dislike or hide")]
-    Action,
-    #[error("a source must be user, assistant or tool")]
-    Source,
-    #[error("a rating must lie between 0 and the best of its scale")]
-    Rating,
-    #[error("a time must lie within 9,999 years of the year 0; it is counted in milliseconds")]
-    Time,
-    #[error("popularity must lie between 0 and 1")]
-    Popularity,
-    #[error("two items of the catalogue have the same id")]
-    DuplicateItem,
-    #[error(
-        "the embedder must give one finite vector for each item, all of one size, at most 4096"
-    )]
-    Embeddings,
-}
-
-impl InvalidInput {
-    /// Refuses a `size` over `limit`.
-    pub fn check_size(
-        what: &'static str,
-        size: usize,
-        limit: usize,
-        unit: &'static str,
-    ) -> Result<(), Self> {
-        if size > limit { Err(Self::TooLarge { what, limit, unit }) } else { Ok(()) }
-    }
-}
 
 #[cfg(test)]
 mod tests {

@@ -108,7 +108,7 @@ impl Experience {
     }
 
     fn after(&self, catalog: &Catalog, event: &Event) -> Option<(ItemIndex, Standing)> {
-        let Content::Action { item, action, rating } = &event.content;
+        let Content::Action { item, action, rating } = &event.content else { return None };
         let item = catalog.position(item)?;
         // Whoever shows an item, the user has seen it. Anything else must be their own doing.
         match event.source {

@@ -5,10 +5,13 @@
 
 mod belief;
 pub mod catalog;
+mod claim;
 mod event;
 mod experience;
 mod history;
+mod invalid;
 pub mod lifecycle;
+mod named;
 pub mod policy;
 pub mod privacy;
 pub mod profile;
@@ -16,9 +19,11 @@ pub mod rank;
 mod text;
 mod unit;
 
-pub use belief::{Belief, BeliefId, Ending, Subject};
-pub use event::{Action, Content, Event, EventId, InvalidInput, ItemId, Rating, Source, Timestamp};
+pub use belief::{Belief, BeliefId, Ending};
+pub use claim::{Basis, Claim, Holder, Key, Subject};
+pub use event::{Action, Content, Event, EventId, ItemId, Rating, Source, Timestamp};
 pub use experience::Experience;
 pub use history::History;
-pub use text::{compose, normalize};
+pub use invalid::InvalidInput;
+pub use text::{compose, normalize, stems};
 pub use unit::{LearnedUnit, learn_units};

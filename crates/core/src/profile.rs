@@ -7,7 +7,7 @@ use nearlore_protocol::codec;
 
 use crate::catalog::Catalog;
 use crate::text::normalize;
-use crate::{Belief, Subject};
+use crate::{Basis, Belief, Claim, Holder, Subject};
 
 /// The most likings and the most dislikes in a profile.
 const LIKES: usize = 5;
@@ -38,6 +38,8 @@ pub struct Outline {
     pub likes: Vec<Subject>,
     /// Dislikes.
     pub dislikes: Vec<Subject>,
+    /// Hard rules, and then allergies. No model words these.
+    rules: [Vec<Subject>; 2],
 }
 
 /// How a wording departs from the beliefs.
@@ -59,28 +61,36 @@ impl Outline {
     /// The outline of these beliefs, strongest first.
     pub fn of(beliefs: &[Belief]) -> Self {
         let mut outline = Self::default();
+        let claims = beliefs.iter().map(|belief| &belief.claim);
+        let own = claims.filter(|claim| claim.holder == Holder::User && claim.is_taste());
+        let (rules, tastes): (Vec<&Claim>, Vec<_>) = own.partition(|claim| claim.is_rule());
+        for rule in rules {
+            outline.rules[usize::from(rule.basis == Basis::Allergy)].push(rule.subject.clone());
+        }
         // A concept's name is a list of words that reads badly, so it gets only a place left over.
-        let (concepts, named): (Vec<&Belief>, Vec<_>) =
-            beliefs.iter().partition(|belief| matches!(belief.subject, Subject::Concept { .. }));
+        let (concepts, named): (Vec<&Claim>, Vec<_>) =
+            tastes.into_iter().partition(|claim| matches!(claim.subject, Subject::Concept { .. }));
         let spare = 3usize.saturating_sub(named.len());
-        for Belief { subject, strength, .. } in
-            named.into_iter().chain(concepts.into_iter().take(spare))
-        {
-            let repeats =
-                outline.claims().any(|(held, _)| words(held.name()) == words(subject.name()));
-            let (list, room) = match *strength {
-                ..0.0 => (&mut outline.dislikes, DISLIKES),
-                Belief::STRONG.. => (&mut outline.loves, LIKES),
-                _ => (&mut outline.likes, LIKES - outline.loves.len()),
+        for claim in named.into_iter().chain(concepts.into_iter().take(spare)) {
+            let name = words(claim.subject.name());
+            let repeats = outline.claims().any(|(held, _)| words(held.name()) == name);
+            let liked = outline.loves.len() + outline.likes.len();
+            let (list, has_room) = match (claim.strength > 0.0, claim.is_strong()) {
+                (true, true) => (&mut outline.loves, liked < LIKES),
+                (true, false) => (&mut outline.likes, liked < LIKES),
+                (false, _) => {
+                    let has_room = outline.dislikes.len() < DISLIKES;
+                    (&mut outline.dislikes, has_room)
+                }
             };
-            if !repeats && list.len() < room {
-                list.push(subject.clone());
+            if has_room && !repeats {
+                list.push(claim.subject.clone());
             }
         }
         outline
     }
 
-    /// Whether there is nothing to say.
+    /// Whether there is nothing for a model to word.
     pub fn is_empty(&self) -> bool {
         self.claims().next().is_none()
     }
@@ -96,19 +106,21 @@ impl Outline {
         codec::digest(claims)
     }
 
-    /// The wording that needs no model.
-    pub fn plain(&self) -> String {
-        if self.is_empty() {
-            return "Nothing is known of your taste yet.".to_owned();
-        }
+    /// The profile: the tastes in a `wording` that has passed [`Self::check`], or else plainly, and
+    /// then the hard rules.
+    pub fn narrative(&self, wording: Option<&str>) -> String {
         let like = if self.loves.is_empty() { "You like" } else { "You also like" };
-        let sentences =
+        let tastes =
             [("You love", &self.loves), (like, &self.likes), ("You tend to avoid", &self.dislikes)];
-        let sentences = sentences
-            .iter()
+        let rules = [("You never want", &self.rules[0]), ("You are allergic to", &self.rules[1])];
+        let plain = tastes.into_iter().filter(|_| wording.is_none()).chain(rules);
+        let plain = plain
             .filter(|(_, list)| !list.is_empty())
             .map(|(start, list)| format!("{start} {}.", Self::list(list)));
-        sentences.collect::<Vec<_>>().join(" ")
+        match wording.map(str::to_owned).into_iter().chain(plain).collect::<Vec<_>>().join(" ") {
+            text if text.is_empty() => "Nothing is known of your taste yet.".to_owned(),
+            text => text,
+        }
     }
 
     /// Subjects as "a, b and c".

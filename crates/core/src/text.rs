@@ -55,6 +55,42 @@ pub(crate) fn phrases(text: &str, longest: usize) -> Vec<Phrase<'_>> {
     phrases
 }
 
+/// The telling words of a text, each in the singular: "Horror movies" gives `["horror"]`. Words
+/// for a whole medium are kept only if there is nothing else.
+pub fn stems(text: &str) -> Vec<String> {
+    const MEDIA: [&str; 12] = [
+        "book", "dish", "film", "flick", "food", "game", "genre", "movy", "music", "novel", "show",
+        "story",
+    ];
+    let all = all_stems(text);
+    let telling = all.iter().filter(|word| !is_filler(word) && !MEDIA.contains(&word.as_str()));
+    match telling.cloned().collect::<Vec<_>>() {
+        telling if !telling.is_empty() => telling,
+        _ if !all.is_empty() => all,
+        _ => vec![normalize(text.trim())],
+    }
+}
+
+/// Every word of a text, in the singular.
+pub(crate) fn all_stems(text: &str) -> Vec<String> {
+    normalize(text).unicode_words().map(singular).collect()
+}
+
+/// Not always a real word: it only has to be the same for both numbers, as "movy" is.
+fn singular(word: &str) -> String {
+    let word = word.strip_suffix("'s").unwrap_or(word);
+    let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    if word.len() <= 3 || is_filler(word) || ends(&["ss", "us", "is"]) {
+        word.to_owned()
+    } else if word.len() > 4 && ends(&["ies", "ie"]) {
+        word.trim_end_matches('s').trim_end_matches("ie").to_owned() + "y"
+    } else if ends(&["sses", "shes", "ches", "xes", "oes"]) && word.len() > 5 {
+        word[..word.len() - 2].to_owned()
+    } else {
+        word.strip_suffix('s').unwrap_or(word).to_owned()
+    }
+}
+
 /// Whether the words of the key `inner` stand together in the key `outer`.
 pub(crate) fn contains_phrase(outer: &str, inner: &str) -> bool {
     format!(" {outer} ").contains(&format!(" {inner} "))
@@ -82,6 +118,22 @@ mod tests {
     fn phrases_span_fillers_but_not_punctuation() {
         assert_eq!(keys("Call of Duty: Ghosts"), ["call", "call of duty", "duty", "ghosts"]);
         assert_eq!(keys("Spider-Man - PC"), ["spider", "spider man", "man", "pc"]);
+    }
+
+    #[test]
+    fn number_case_and_the_medium_do_not_change_a_stem() {
+        let pairs = [
+            ("Horror movies", "horror"),
+            ("comedies", "Comedy"),
+            ("zombies", "zombie"),
+            ("peaches", "peach"),
+            ("tomatoes", "tomato"),
+            ("shoes", "shoe"),
+            ("the films", "the film"),
+        ];
+        pairs.into_iter().for_each(|(a, b)| assert_eq!(stems(a), stems(b)));
+        assert_ne!(stems("music"), stems("films"));
+        assert_ne!(stems("🎷"), stems("🎸"));
     }
 
     #[test]

@@ -59,20 +59,20 @@ impl Catalog {
     ///
     /// New items join the nearest existing concept and changed ones stay in theirs, so the
     /// vocabulary stays the same. `embeddings` has a vector for each change, from this
-    /// catalogue's embedder; it is empty if there is none.
+    /// catalogue's embedder; if it is empty, the changes are matched by words and tags alone.
     pub fn updated(
         &self,
         changes: Vec<Item>,
         embeddings: &[Vec<f32>],
     ) -> Result<Self, InvalidInput> {
         positions(&changes)?;
-        if self.embedder().is_some() {
+        if self.embedder().is_some() && !embeddings.is_empty() {
             check_embeddings(embeddings, changes.len(), self.vectors.dimensions())?;
         }
         let mut vectors = self.vectors.clone();
         for (index, change) in changes.iter().enumerate() {
             let position = self.position(&change.id).unwrap_or(vectors.scales.len());
-            vectors.set(position, embeddings.get(index).map_or(&[], Vec::as_slice));
+            vectors.set(position, embeddings.get(index).unwrap_or(&self.vectors.centre));
         }
         let items = self.merged(changes);
         Self::check(&items)?;
@@ -123,6 +123,8 @@ impl Catalog {
             years,
             vocabulary,
             digest: [0; 16],
+            mentions: Default::default(),
+            tags_by_stems: Default::default(),
         };
         catalog.digest = catalog.checksum()?;
         Ok(catalog)

@@ -3,10 +3,13 @@
 mod build;
 mod facet;
 mod lexicon;
+mod likeness;
 mod naming;
 mod pack;
 mod tree;
 mod vectors;
+
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use nearlore_protocol::Vocabulary;
@@ -14,6 +17,8 @@ use nearlore_protocol::Vocabulary;
 pub use self::build::Embeddings;
 pub(crate) use self::facet::Facet;
 pub(crate) use self::lexicon::Lexicon;
+use self::likeness::Mentions;
+pub use self::likeness::{Likeness, Meaning};
 pub(crate) use self::tree::Tree;
 pub(crate) use self::vectors::{Query, Vectors};
 use crate::{InvalidInput, ItemId};
@@ -33,6 +38,9 @@ pub struct Catalog {
     pub(crate) years: Vec<Option<u16>>,
     vocabulary: Vocabulary,
     digest: [u8; 16],
+    /// Built at first use: only what the user says or asks for needs these.
+    mentions: OnceLock<Mentions>,
+    tags_by_stems: OnceLock<HashMap<Vec<String>, String>>,
 }
 
 /// An item's position in its [`Catalog`].
@@ -98,6 +106,12 @@ impl Item {
         digits.parse().ok().filter(|year| (1000..3000).contains(year))
     }
 
+    /// The title without that year.
+    pub fn bare_title(&self) -> &str {
+        let bare = self.year().and(self.title.rsplit_once('('));
+        bare.map_or(&self.title, |(title, _)| title.trim_end())
+    }
+
     fn check(&self) -> Result<(), InvalidInput> {
         InvalidInput::check_size("a title", self.title.len(), 1024, "bytes")?;
         InvalidInput::check_size("a description", self.description.len(), 16 << 10, "bytes")?;
@@ -142,6 +156,14 @@ impl Catalog {
         Some(self.tree.name(self.tree.leaf(self.position(id)?)))
     }
 
+    /// How alike two items are in words, tags, meaning and era, each at most 1.
+    pub fn resemblance(&self, a: &ItemId, b: &ItemId) -> Option<[f32; 4]> {
+        let (a, b) = (self.position(a)?, self.position(b)?);
+        let meaning = self.vectors.dot(a, &self.vectors.query(b));
+        let era = self.years[a].zip(self.years[b]).map_or(0.0, |(a, b)| nearness(a, b));
+        Some([self.words.similarity(a, b), self.tags.similarity(a, b), meaning, era])
+    }
+
     /// Changes whenever anything in the pack does.
     pub fn digest(&self) -> [u8; 16] {
         self.digest
@@ -150,6 +172,15 @@ impl Catalog {
     pub(crate) fn position(&self, id: &ItemId) -> Option<ItemIndex> {
         self.positions.get(id).copied()
     }
+}
+
+/// Items further apart than this, in years, are of different eras.
+pub(crate) const ERA: u16 = 8;
+
+/// How near two years are, from 0 to 1.
+pub(crate) fn nearness(a: u16, b: u16) -> f32 {
+    let apart = a.abs_diff(b);
+    if apart <= ERA { 1.0 / f32::from(1 + apart) } else { 0.0 }
 }
 
 fn positions(items: &[Item]) -> Result<HashMap<ItemId, ItemIndex>, InvalidInput> {

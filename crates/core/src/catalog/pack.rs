@@ -176,6 +176,8 @@ impl Pack {
             years,
             vocabulary,
             digest,
+            mentions: Default::default(),
+            tags_by_stems: Default::default(),
         })
     }
 }

@@ -3,17 +3,23 @@
 //! A [`Memory`] depends only on the events and their order, never on when maintenance ran. So an
 //! erased or a late event is handled by replaying, and leaves no trace of the difference.
 
+mod hearing;
 mod operation;
+mod planner;
+mod retention;
 mod rules;
+
+use std::collections::VecDeque;
 
 use nearlore_protocol::codec;
 
-use self::operation::Operation;
-pub use self::operation::Operations;
+pub use self::operation::{LogEntry, Operation, Operations, Why};
+pub use self::planner::{Health, Plan, Planner, Schedule};
 use self::rules::Situation;
 use crate::catalog::Catalog;
+use crate::profile::Outline;
 use crate::rank::{self, Crowd, Ranker, RankingPolicy};
-use crate::{Belief, Event, Experience, History};
+use crate::{Basis, Belief, Event, Experience, History};
 
 /// What has been learned from a user's events.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +29,8 @@ pub struct Memory {
     pub beliefs: Vec<Belief>,
     /// The newest beliefs that have ended, oldest first.
     pub past: Vec<Belief>,
+    /// The newest operations, oldest first.
+    pub log: VecDeque<LogEntry>,
     /// The ranker as this user has trained it.
     pub policy: RankingPolicy,
     /// How far into the history all this reaches.
@@ -41,11 +49,22 @@ pub struct Checkpoint {
     pub digest: [u8; 16],
 }
 
+/// What one call to [`Memory::catch_up`] did.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// How often each operation ran.
+    pub operations: Operations,
+    /// Whether the last plan held the profile back from being worded anew.
+    pub keeps_profile: bool,
+}
+
 impl Default for Memory {
     fn default() -> Self {
         Self {
             beliefs: Vec::new(),
             past: Vec::new(),
+            log: VecDeque::new(),
             policy: rank::policy(|_| 0.0),
             checkpoint: Checkpoint::default(),
         }
@@ -53,13 +72,46 @@ impl Default for Memory {
 }
 
 impl Memory {
+    /// The memory of a whole history, planned by rule.
+    pub fn of(catalog: &Catalog, history: &History, crowd: Option<&Crowd>) -> Self {
+        let mut memory = Self::default();
+        memory.catch_up(catalog, history, crowd, &mut { Schedule::BY_RULE }, || true);
+        memory
+    }
+
     /// How many events [`Self::catch_up`] would have to take in.
     pub fn pending(&self, catalog: &Catalog, history: &History) -> usize {
         let holds = self.checkpoint.digest == digest(catalog, history, self.checkpoint.events);
         history.events().len() - if holds { self.checkpoint.events } else { 0 }
     }
 
-    /// Takes in pending events for as long as `keep_going` allows, and counts what that did.
+    /// This memory with all that the user has said or corrected since, if there is any. Words take
+    /// effect at once; only actions wait for maintenance.
+    pub fn heard(&self, catalog: &Catalog, history: &History) -> Option<Self> {
+        let events = history.events();
+        let speaks = |event: &&Event| !event.claims().is_empty();
+        events.iter().find(speaks)?;
+        let done = events.len() - self.pending(catalog, history);
+        events[done..].iter().find(speaks)?;
+        let mut memory = self.clone();
+        if done == 0 {
+            let observed =
+                |belief: &Belief| belief.claim.basis == Basis::Observed && !belief.claim.pinned;
+            memory.beliefs.retain(observed);
+            memory.past.retain(observed);
+            memory
+                .log
+                .retain(|entry| !matches!(entry.why, Why::Said | Why::Corrected | Why::Summarised));
+        }
+        for event in events[done..].iter().filter(speaks) {
+            memory.hear(catalog, event, &mut Operations::default());
+        }
+        memory.sort();
+        Some(memory)
+    }
+
+    /// Takes in pending events, a batch at a time, for as long as `keep_going` and the planner
+    /// allow. Fewer than a batch stay pending.
     ///
     /// Starts again from the first event if an earlier one has come or gone, or if the catalogue
     /// has changed.
@@ -68,31 +120,45 @@ impl Memory {
         catalog: &Catalog,
         history: &History,
         crowd: Option<&Crowd>,
+        planner: &mut dyn Planner,
         mut keep_going: impl FnMut() -> bool,
-    ) -> Operations {
+    ) -> Progress {
         let events = history.events();
         let done = events.len() - self.pending(catalog, history);
         if done == 0 {
             *self = Self::default();
         }
-        let mut experience = Experience::of(catalog, &events[..done]);
-        let mut operations = Operations::default();
-        for event in events[done..].iter().take_while(|_| keep_going()) {
-            self.take_in(catalog, &mut experience, crowd, event, &mut operations);
-            self.checkpoint.events += 1;
+        let experience = Experience::of(catalog, &events[..done]);
+        let mut intake = Intake { catalog, crowd, experience, operations: Operations::default() };
+        let mut keeps_profile = false;
+        for batch in events[done..].chunks_exact(planner.batch().get()).take_while(|_| keep_going())
+        {
+            let Some(plan) = planner.plan(&|| self.health(&intake, batch)) else { break };
+            batch.iter().for_each(|event| self.take_in(&mut intake, event, plan));
+            keeps_profile = !plan.allows(Operation::Resynthesise);
         }
         self.checkpoint.digest = digest(catalog, history, self.checkpoint.events);
-        operations
+        Progress { operations: intake.operations, keeps_profile }
     }
 
-    fn take_in(
-        &mut self,
-        catalog: &Catalog,
-        experience: &mut Experience,
-        crowd: Option<&Crowd>,
-        event: &Event,
-        operations: &mut Operations,
-    ) {
+    /// Tries the batch on a copy, to see what there is to do.
+    fn health(&self, intake: &Intake, batch: &[Event]) -> Health {
+        let mut intake = Intake { operations: Operations::default(), ..intake.clone() };
+        let mut trial = self.clone();
+        batch.iter().for_each(|event| trial.take_in(&mut intake, event, Plan::EVERYTHING));
+        if Outline::of(&trial.beliefs).digest() != Outline::of(&self.beliefs).digest() {
+            intake.operations.add(Operation::Resynthesise);
+        }
+        Health { work: intake.operations }
+    }
+
+    fn take_in(&mut self, intake: &mut Intake, event: &Event, plan: Plan) {
+        let Intake { catalog, crowd, ref mut experience, ref mut operations } = *intake;
+        self.checkpoint.events += 1;
+        if !event.claims().is_empty() {
+            self.hear(catalog, event, operations);
+            return self.sort();
+        }
         let Some(signal) = experience.signal(catalog, event) else {
             return experience.observe(catalog, event);
         };
@@ -105,13 +171,28 @@ impl Memory {
 
         let situation = Situation { catalog, experience, signal, signals: self.checkpoint.signals };
         for rule in rules::RULES {
-            for operation in rule(&situation, &self.beliefs) {
-                operations.count(&operation);
-                Operation::apply(operation, self, event);
+            for (change, why) in rule(&situation, &self.beliefs) {
+                // No plan can let the memory grow without bound.
+                if plan.allows(change.operation()) || why == Why::Crowded {
+                    self.apply(change, why, event, operations);
+                }
             }
         }
-        self.beliefs.sort_by(|a, b| b.strength.abs().total_cmp(&a.strength.abs()));
+        self.sort();
     }
+
+    fn sort(&mut self) {
+        self.beliefs.sort_by(|a, b| b.claim.strength.abs().total_cmp(&a.claim.strength.abs()));
+    }
+}
+
+/// What taking in events needs, and what it has done so far.
+#[derive(Clone)]
+struct Intake<'a> {
+    catalog: &'a Catalog,
+    crowd: Option<&'a Crowd>,
+    experience: Experience,
+    operations: Operations,
 }
 
 fn digest(catalog: &Catalog, history: &History, events: usize) -> [u8; 16] {

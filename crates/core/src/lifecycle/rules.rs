@@ -1,11 +1,13 @@
-//! The rule planner: which operations one event calls for.
+//! Which changes to the beliefs one action calls for.
 
 use std::mem::discriminant;
 
-use super::Operation;
+use super::Why;
+use super::hearing::overrules;
+use super::operation::Change;
 use crate::catalog::{Catalog, Facet};
 use crate::experience::{Encounter, Signal};
-use crate::{Belief, Ending, Experience};
+use crate::{Basis, Belief, Claim, Ending, Experience, Holder};
 
 /// The share of the way to certainty that one purchase moves a belief.
 const REINFORCE: f32 = 0.15;
@@ -31,15 +33,26 @@ pub(super) struct Situation<'a> {
     pub signals: usize,
 }
 
-type Rule = fn(&Situation, &[Belief]) -> Vec<Operation>;
+type Rule = fn(&Situation, &[Belief]) -> Vec<(Change, Why)>;
 
 /// Each rule sees the beliefs as the one before it left them.
 pub(super) const RULES: [Rule; 6] = [weigh, fade, forget, extract, consolidate, make_room];
 
 impl Situation<'_> {
-    /// The beliefs that this catalogue can match to items.
+    /// The user's own beliefs that this catalogue can match to items.
     fn matched<'b>(&self, beliefs: &'b [Belief]) -> impl Iterator<Item = (&'b Belief, Facet)> {
-        beliefs.iter().filter_map(|belief| Some((belief, self.catalog.facet(&belief.subject)?)))
+        let own = beliefs.iter().filter(|belief| belief.claim.holder == Holder::User);
+        own.filter_map(|belief| Some((belief, self.catalog.facet(&belief.claim.subject)?)))
+    }
+
+    /// Those that actions may change, being unpinned and no firmer than `basis`.
+    fn open<'b>(
+        &self,
+        beliefs: &'b [Belief],
+        basis: Basis,
+    ) -> impl Iterator<Item = (&'b Belief, Facet)> {
+        self.matched(beliefs)
+            .filter(move |(belief, _)| belief.claim.basis <= basis && !belief.claim.pinned)
     }
 
     /// A common facet turns up by chance, so it teaches less.
@@ -48,52 +61,59 @@ impl Situation<'_> {
     }
 }
 
-fn weigh(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
+fn weigh(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
     let Signal { item, weight, .. } = now.signal;
     let stance = now.experience.standing(item).weight();
-    let touched = now.matched(beliefs).filter(|&(_, facet)| now.catalog.has(item, facet));
+    let touched =
+        now.open(beliefs, Basis::Stated).filter(|&(_, facet)| now.catalog.has(item, facet));
     touched
         .filter_map(|(belief, facet)| {
-            match (weight * belief.strength > 0.0, stance * belief.strength > 0.0) {
+            match (weight * belief.claim.strength > 0.0, stance * belief.claim.strength > 0.0) {
                 (true, true) => {
-                    Some(Operation::Reinforce { belief: belief.id, share: now.step(facet, weight) })
+                    let share = now.step(facet, weight);
+                    Some((Change::Reinforce { belief: belief.id, share }, Why::Supported))
                 }
                 // Liking something less than before is no evidence of a dislike.
                 (true, false) => None,
                 (false, _) => {
-                    Some(Operation::Weaken { belief: belief.id, by: WEAKEN * weight.abs() })
+                    let by = WEAKEN * weight.abs();
+                    Some((Change::Weaken { belief: belief.id, by }, Why::Opposed))
                 }
             }
         })
         .collect()
 }
 
-fn fade(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
+fn fade(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
     if !now.signals.is_multiple_of(FADE_EVERY) {
         return Vec::new();
     }
     let supported = |facet| {
         now.experience.recent().take(FADE_EVERY).any(|met| now.catalog.has(met.item, facet))
     };
-    now.matched(beliefs)
-        .filter(|&(belief, facet)| belief.strength > 0.0 && !supported(facet))
-        .map(|(belief, _)| Operation::Weaken { belief: belief.id, by: FADE * belief.strength })
+    now.open(beliefs, Basis::Observed)
+        .filter(|&(belief, facet)| belief.claim.strength > 0.0 && !supported(facet))
+        .map(|(belief, _)| Change::Weaken { belief: belief.id, by: FADE * belief.claim.strength })
+        .map(|change| (change, Why::Unsupported))
         .collect()
 }
 
-fn forget(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
-    let spent = now.matched(beliefs).filter(|(belief, _)| belief.strength.abs() < FORGET);
+fn forget(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
+    let spent =
+        now.open(beliefs, Basis::Stated).filter(|(belief, _)| belief.claim.strength.abs() < FORGET);
     let ending = |facet| {
         if now.catalog.has(now.signal.item, facet) { Ending::Contradicted } else { Ending::Faded }
     };
     spent
-        .map(|(belief, facet)| Operation::Forget { belief: belief.id, ending: ending(facet) })
+        .map(|(belief, facet)| {
+            (Change::Forget { belief: belief.id, ending: ending(facet) }, Why::Spent)
+        })
         .collect()
 }
 
 /// Forms a belief for each facet of the item that recent items share more often than chance
 /// would have it. One item is an anecdote, so it takes two.
-fn extract(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
+fn extract(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
     let Situation { catalog, signal, .. } = now;
     let stance = now.experience.standing(signal.item).weight().signum();
     let recent = now.experience.recent().take(LOOK_BACK);
@@ -133,18 +153,16 @@ fn extract(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
     for (facet, _, strength, evidence) in found {
         let explains =
             |belief: &Belief| evidence.iter().all(|met| belief.evidence.contains(&met.event));
-        if is_tag(facet) || !beliefs.iter().chain(&formed).any(explains) {
-            let mut belief = Belief::new(
-                catalog.subject(facet),
-                strength,
-                evidence[0].event.clone(),
-                evidence[0].at,
-            );
+        let claim = Claim::new(catalog.subject(facet), strength, Basis::Observed);
+        if (is_tag(facet) || !beliefs.iter().chain(&formed).any(explains))
+            && !beliefs.iter().any(|told| overrules(catalog, &told.claim, &claim))
+        {
+            let mut belief = Belief::new(claim, evidence[0].event.clone(), evidence[0].at);
             evidence.iter().for_each(|met| belief.cite(&met.event));
             formed.push(belief);
         }
     }
-    formed.into_iter().map(Operation::Extract).collect()
+    formed.into_iter().map(|belief| (Change::Extract(belief), Why::Pattern)).collect()
 }
 
 /// The log-likelihood ratio, in nats, for `hits` of `tries` being more than `chance` gives.
@@ -157,10 +175,10 @@ fn surprise(hits: usize, tries: usize, chance: f32) -> f32 {
 }
 
 /// Merges agreeing beliefs about concepts that are nested or are the two halves of one.
-fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
+fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
     let tree = &now.catalog.tree;
     let concepts: Vec<(&Belief, u32)> = now
-        .matched(beliefs)
+        .open(beliefs, Basis::Observed)
         .filter_map(|(belief, facet)| {
             if let Facet::Concept(concept) = facet { Some((belief, concept)) } else { None }
         })
@@ -168,13 +186,14 @@ fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
     let held = |concept| concepts.iter().any(|&(_, held)| held == concept);
     let mut merges = Vec::new();
     for &(first, a) in &concepts {
-        for &(second, b) in
-            concepts.iter().filter(|&&(second, b)| a < b && first.strength * second.strength > 0.0)
+        for &(second, b) in concepts
+            .iter()
+            .filter(|&&(second, b)| a < b && first.claim.strength * second.claim.strength > 0.0)
         {
             let halves_of =
                 || tree.parent(a).filter(|&parent| tree.parent(b) == Some(parent) && !held(parent));
             if let Some(wider) = tree.contains(a, b).then_some(a).or_else(halves_of) {
-                merges.push(Operation::Consolidate {
+                merges.push(Change::Consolidate {
                     beliefs: [first.id, second.id],
                     into: now.catalog.subject(Facet::Concept(wider)),
                 });
@@ -182,23 +201,26 @@ fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
         }
     }
     // One merge an event, since the next would have to start from its result.
-    merges.truncate(1);
-    merges
+    merges.into_iter().take(1).map(|merge| (merge, Why::Overlap)).collect()
 }
 
-fn make_room(_: &Situation, beliefs: &[Belief]) -> Vec<Operation> {
-    let stronger = |at: usize| {
-        let Belief { subject, strength, .. } = &beliefs[at];
-        let rivals = beliefs
-            .iter()
-            .enumerate()
-            .filter(|(_, other)| discriminant(&other.subject) == discriminant(subject));
-        rivals
-            .filter(|&(place, other)| (other.strength.abs(), at) > (strength.abs(), place))
+fn make_room(_: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
+    let observed = || {
+        let beliefs = beliefs.iter().enumerate();
+        beliefs.filter(|(_, belief)| belief.claim.basis == Basis::Observed && !belief.claim.pinned)
+    };
+    let stronger = |at: usize, claim: &Claim| {
+        observed()
+            .filter(|(_, other)| discriminant(&other.claim.subject) == discriminant(&claim.subject))
+            .filter(|&(place, other)| {
+                (other.claim.strength.abs(), at) > (claim.strength.abs(), place)
+            })
             .count()
     };
-    let surplus = (0..beliefs.len()).filter(|&at| stronger(at) >= PER_KIND);
-    surplus
-        .map(|at| Operation::Forget { belief: beliefs[at].id, ending: Ending::Displaced })
+    observed()
+        .filter(|&(at, belief)| stronger(at, &belief.claim) >= PER_KIND)
+        .map(|(_, belief)| {
+            (Change::Forget { belief: belief.id, ending: Ending::Displaced }, Why::Crowded)
+        })
         .collect()
 }

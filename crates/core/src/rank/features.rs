@@ -46,6 +46,9 @@ features! {
     Habit = "habit",
     Shown = "shown",
     Skipped = "skipped",
+    Stated = "stated",
+    Asked = "asked",
+    Model = "model",
     Popular = "popular",
     Follows = "follows",
 }

@@ -1,7 +1,8 @@
-//! Recommending: the [`Policy`] with one move for each item.
+//! Recommending: the [`Policy`](crate::policy::Policy) with one move for each item.
 
 mod crowd;
 mod features;
+mod pull;
 mod reason;
 mod request;
 mod taste;
@@ -10,13 +11,14 @@ use nearlore_protocol::codec;
 
 pub use self::crowd::Crowd;
 pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy};
+pub use self::pull::Pull;
 pub use self::reason::{Cause, CauseKind};
 pub use self::request::{Recommendation, Request, UnknownCandidate};
 use self::taste::Taste;
 use crate::catalog::{Catalog, Facet, ItemIndex};
 use crate::experience::{Signal, Standing};
 use crate::policy::Pace;
-use crate::{Belief, EventId, Experience, ItemId, Timestamp};
+use crate::{Basis, Belief, EventId, Experience, ItemId, Timestamp};
 
 /// How many items a choice is compared with when learning from it.
 const RIVALS: usize = 15;
@@ -31,6 +33,9 @@ pub struct Ranker<'a> {
     /// The shared knowledge, and the user's recent conditions with their weights.
     crowd: Option<(&'a Crowd, crowd::Mix)>,
     policy: RankingPolicy,
+    pulls: Vec<Pull>,
+    /// What the language model made of the few items that it was shown.
+    opinions: Vec<(ItemIndex, f32)>,
 }
 
 impl<'a> Ranker<'a> {
@@ -43,21 +48,62 @@ impl<'a> Ranker<'a> {
         policy: RankingPolicy,
         now: Timestamp,
     ) -> Self {
-        let beliefs = beliefs.iter().filter_map(|belief| {
-            let facet = catalog.facet(&belief.subject)?;
-            Some((belief, facet, belief.strength * -libm::logf(catalog.share(facet).max(1e-6))))
+        let observed = beliefs.iter().filter(|belief| belief.claim.basis == Basis::Observed);
+        let beliefs = observed.filter_map(|belief| {
+            let facet = catalog.facet(&belief.claim.subject)?;
+            let rarity = -libm::logf(catalog.share(facet).max(1e-6));
+            Some((belief, facet, belief.claim.strength * rarity))
         });
         let taste = Taste::new(catalog, experience, now);
         let crowd = crowd.map(|crowd| (crowd, crowd::Mix::new(catalog, &taste)));
-        Self { catalog, experience, taste, beliefs: beliefs.collect(), crowd, policy }
+        let (beliefs, pulls, opinions) = (beliefs.collect(), Vec::new(), Vec::new());
+        Self { catalog, experience, taste, beliefs, crowd, policy, pulls, opinions }
+    }
+
+    /// Heeds what the user has said or asked for. Their likenesses must be of this catalogue.
+    #[must_use]
+    pub fn steered(self, pulls: Vec<Pull>) -> Self {
+        Self { pulls, ..self }
+    }
+
+    /// Heeds the language model's opinion of some items, in standard deviations.
+    #[must_use]
+    pub fn advised(self, opinions: &[(ItemId, f32)]) -> Self {
+        let known = opinions
+            .iter()
+            .filter_map(|(id, opinion)| Some((self.catalog.position(id)?, *opinion)));
+        Self { opinions: known.collect(), ..self }
+    }
+
+    /// What keeps an item out of the answer to `request`, if anything does.
+    pub fn bar(&self, item: &ItemId, request: &Request) -> Option<Cause> {
+        let item = self.catalog.position(item)?;
+        let (standing, listed) = (self.experience.standing(item), &self.catalog.items()[item]);
+        if let Some(pull) = self.pulls.iter().find(|pull| pull.bars(item)) {
+            return Some(pull.cause(item, 0.0));
+        }
+        let text = match self.is_open(item, standing, request) {
+            true => return None,
+            false if listed.withdrawn => "it has been withdrawn".to_owned(),
+            false if standing.hidden => "you hid it".to_owned(),
+            false => format!("you {} it", reason::did(standing)),
+        };
+        Some(Cause { kind: CauseKind::Item, contribution: 0.0, text })
+    }
+
+    fn is_open(&self, item: ItemIndex, standing: Standing, request: &Request) -> bool {
+        let listed = &self.catalog.items()[item];
+        !listed.withdrawn
+            && standing.is_open(listed.repeatable || request.repeats)
+            && !self.pulls.iter().any(|pull| pull.bars(item))
     }
 
     /// The best items for the request, best first. Ties go to the item listed first.
     pub fn recommend(&self, request: &Request) -> Result<Vec<Recommendation>, UnknownCandidate> {
         let mut scored: Vec<(f32, usize, ItemIndex)> = Vec::new();
         for (order, item) in request.pool(self.catalog)?.into_iter().enumerate() {
-            let (standing, listed) = (self.experience.standing(item), &self.catalog.items()[item]);
-            if !listed.withdrawn && standing.is_open(listed.repeatable || request.repeats) {
+            let standing = self.experience.standing(item);
+            if self.is_open(item, standing, request) {
                 scored.push((
                     self.policy.score(&self.features(item, standing, request.popularity)),
                     order,
@@ -76,7 +122,7 @@ impl<'a> Ranker<'a> {
         let page = scored.into_iter().skip(request.offset).map(|(score, _, item)| {
             let causes = self.causes(item, request.popularity);
             let listed = &self.catalog.items()[item];
-            let reason = reason::sentence(&causes, self.taste.is_empty());
+            let reason = reason::sentence(&causes, self.taste.is_empty() && self.pulls.is_empty());
             Recommendation {
                 item: listed.id.clone(),
                 title: listed.label().to_owned(),
@@ -123,6 +169,12 @@ impl<'a> Ranker<'a> {
             self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))
         {
             features[Feature::of_belief(facet) as usize] += value;
+        }
+        for pull in &self.pulls {
+            features[pull.feature as usize] += pull.value(item);
+        }
+        if let Some(&(_, opinion)) = self.opinions.iter().find(|&&(shown, _)| shown == item) {
+            features[Feature::Model as usize] = opinion;
         }
         let damped = |count: u32| if count == 0 { 0.0 } else { libm::log2f(1.0 + count as f32) };
         features[Feature::Wished as usize] = f32::from(standing.wished);

@@ -1,5 +1,7 @@
 //! Taking a score apart into its causes, and putting the largest into words.
 
+use std::mem::discriminant;
+
 use super::{Feature, Ranker};
 use crate::catalog::{ItemIndex, Tree};
 use crate::experience::{Standing, Verdict};
@@ -30,6 +32,10 @@ pub enum CauseKind {
     Belief(BeliefId),
     /// What the user did with the item itself.
     Item,
+    /// The request's instruction.
+    Asked,
+    /// The language model's opinion, in a rerank.
+    Model,
     /// What other devices shared.
     Shared,
 }
@@ -80,12 +86,12 @@ impl Ranker<'_> {
         for &(belief, facet, value) in
             self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))
         {
-            let verb = if belief.strength > 0.0 { "like" } else { "tend to avoid" };
+            let verb = if belief.claim.strength > 0.0 { "like" } else { "tend to avoid" };
             let contribution = weights[Feature::of_belief(facet) as usize] * value;
             add(
                 CauseKind::Belief(belief.id),
                 contribution,
-                format!("you {verb} {}", belief.subject),
+                format!("you {verb} {}", belief.claim.subject),
             );
         }
         for (feature, text) in [
@@ -96,6 +102,17 @@ impl Ranker<'_> {
         ] {
             add(CauseKind::Item, part(feature), text.to_owned());
         }
+        for pull in &self.pulls {
+            let Cause { kind, contribution, text } =
+                pull.cause(item, weights[pull.feature as usize]);
+            add(kind, contribution, text);
+        }
+        let fit = if part(Feature::Model) > 0.0 { "good" } else { "poor" };
+        add(
+            CauseKind::Model,
+            part(Feature::Model),
+            format!("the language model finds it a {fit} fit"),
+        );
 
         if let Some((crowd, mix)) = &self.crowd {
             let (tree, destination) = (&self.catalog.tree, self.catalog.tree.destination(item));
@@ -145,9 +162,10 @@ pub(super) fn sentence(causes: &[Cause], no_history: bool) -> String {
     if total <= 0.0 {
         return format!("A poor match: {}.", last.text);
     }
-    let differs =
-        |cause: &&Cause| std::mem::discriminant(&cause.kind) != std::mem::discriminant(&first.kind);
-    match causes
+    let differs = |cause: &&Cause| {
+        cause.kind == CauseKind::Asked || discriminant(&cause.kind) != discriminant(&first.kind)
+    };
+    match causes[1..]
         .iter()
         .find(differs)
         .filter(|second| second.contribution >= WORTH_MENTIONING * first.contribution)
@@ -157,16 +175,12 @@ pub(super) fn sentence(causes: &[Cause], no_history: bool) -> String {
     }
 }
 
-fn did(standing: Standing) -> &'static str {
+pub(super) fn did(standing: Standing) -> &'static str {
     match (standing.verdict, standing.action) {
         (Some(Verdict::Disliked), _) => "disliked",
         (Some(Verdict::Rated(rating)), _) if rating.get() >= 0.8 => "rated highly",
         (Some(Verdict::Rated(_)), _) if standing.weight() < 0.0 => "rated poorly",
         (Some(Verdict::Rated(_)), _) => "rated",
-        (None, Some(Action::Purchase)) => "bought",
-        (None, Some(Action::Finish)) => "finished",
-        (None, Some(Action::Wish)) => "wished for",
-        (None, Some(Action::Skip)) => "skipped",
-        (None, _) => "opened",
+        (None, action) => action.unwrap_or(Action::Open).past(),
     }
 }

@@ -1,6 +1,6 @@
 use super::Cause;
 use crate::catalog::{Catalog, ItemIndex};
-use crate::{InvalidInput, ItemId};
+use crate::{InvalidInput, ItemId, Timestamp};
 
 /// What to recommend from, and how much.
 #[derive(Debug, Clone, PartialEq)]
@@ -12,6 +12,8 @@ pub struct Request {
     pub(super) repeats: bool,
     candidates: Option<Vec<ItemId>>,
     excluded: Vec<ItemId>,
+    instruction: Option<String>,
+    at: Option<Timestamp>,
 }
 
 /// An item, its score and why.
@@ -52,6 +54,8 @@ impl Request {
             repeats: false,
             candidates: None,
             excluded: Vec::new(),
+            instruction: None,
+            at: None,
         }
     }
 
@@ -90,6 +94,33 @@ impl Request {
             .contains(&popularity)
             .then_some(Self { popularity, ..self })
             .ok_or(InvalidInput::Popularity)
+    }
+
+    /// Steers by what is wanted this time, such as "something short and funny, no horror" or
+    /// "for my sister": up to 1,024 bytes. It is not remembered.
+    pub fn instructed(self, instruction: &str) -> Result<Self, InvalidInput> {
+        InvalidInput::check_text("an instruction", instruction, 1024)?;
+        Ok(Self { instruction: Some(instruction.to_owned()), ..self })
+    }
+
+    /// Ranks for this moment instead of now, which decides whether the last sitting is over.
+    pub fn at(self, at: Timestamp) -> Self {
+        Self { at: Some(at), ..self }
+    }
+
+    /// What [`Self::instructed`] set.
+    pub fn instruction(&self) -> Option<&str> {
+        self.instruction.as_deref()
+    }
+
+    /// What [`Self::at`] set.
+    pub fn time(&self) -> Option<Timestamp> {
+        self.at
+    }
+
+    /// The same request for the best `count` items, whichever page it was for.
+    pub fn first(&self, count: usize) -> Self {
+        Self { count, offset: 0, ..self.clone() }
     }
 
     /// The items to score, each once.

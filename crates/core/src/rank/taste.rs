@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Feature, Features};
-use crate::catalog::{Catalog, ItemIndex, Lexicon, Query};
+use crate::catalog::{Catalog, ERA, ItemIndex, Lexicon, Query, nearness};
 use crate::experience::Encounter;
 use crate::{Experience, Timestamp};
 
@@ -16,9 +16,6 @@ const PAUSE: u64 = 3_600_000;
 /// How many of the newest items are searched for a near twin, such as the film before a sequel.
 /// With the horizons, they fill sixteen vector lanes.
 const TWINS: usize = 13;
-
-/// Items further apart than this, in years, are of different eras.
-const ERA: u16 = 8;
 
 const WORDS: usize = Feature::WordsLasting as usize;
 const TAGS: usize = Feature::TagsLasting as usize;
@@ -146,11 +143,6 @@ impl<'a> Taste<'a> {
         }
         contributions
     }
-}
-
-fn nearness(a: u16, b: u16) -> f32 {
-    let apart = a.abs_diff(b);
-    if apart <= ERA { 1.0 / f32::from(1 + apart) } else { 0.0 }
 }
 
 fn project<const N: usize>(

@@ -17,6 +17,9 @@ const ROUNDS: usize = 8;
 pub(super) struct Points {
     values: Vec<f32>,
     dimensions: usize,
+    /// Equal for equal points. It breaks ties, so that like items that an axis cannot tell from
+    /// others still stay together.
+    prints: Vec<u32>,
 }
 
 impl Points {
@@ -41,7 +44,12 @@ impl Points {
             }
             vectors.add_to(&mut point[HASHED..], item, 1.0);
         }
-        Self { values, dimensions }
+        let print = |point: &[f32]| {
+            point
+                .iter()
+                .fold(0u32, |print, value| print.wrapping_mul(31) ^ value.to_bits().rotate_left(7))
+        };
+        Self { prints: values.chunks(dimensions).map(print).collect(), values, dimensions }
     }
 
     /// An unnamed tree whose leaves hold [`Tree::MIN_ITEMS`] items, or a few more.
@@ -100,7 +108,8 @@ impl Points {
         for round in 0..ROUNDS {
             let mut along: Vec<(f32, ItemIndex)> =
                 group.iter().map(|&item| (dot(self.point(item), &axis), item)).collect();
-            along.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            let tie = |item: ItemIndex| (self.prints[item], item);
+            along.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(tie(a.1).cmp(&tie(b.1))));
             group.iter_mut().zip(&along).for_each(|(slot, &(_, item))| *slot = item);
             if round > 0 {
                 let nearer_first = along.partition_point(|&(position, _)| position > 0.0);

@@ -1,0 +1,243 @@
+//! What a belief says, apart from its evidence.
+
+use std::fmt;
+
+use nearlore_protocol::VocabularyId;
+
+use crate::InvalidInput;
+use crate::named::named;
+use crate::text::{normalize, stems};
+
+/// Someone's stance on a subject, or a fact about them.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Claim {
+    /// Whose stance it is.
+    pub holder: Holder,
+    /// What it is about.
+    pub subject: Subject,
+    /// From -1, a firm dislike, to 1, a firm liking. A hard rule is -1 and a fact is 1. Said aloud,
+    /// 0 takes back a dislike or a rule; as a correction, it means no feeling either way.
+    pub strength: f32,
+    /// How it is known, which decides what can change it.
+    pub basis: Basis,
+    /// Only a correction or a hard rule changes a pinned claim.
+    pub pinned: bool,
+}
+
+/// The person that a [`Claim`] is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Holder {
+    /// The person whose memory this is.
+    User,
+    /// Someone else: a relation in lower case, such as "sister", or a name.
+    Other(String),
+}
+
+/// What a [`Claim`] is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Subject {
+    /// Items with this tag.
+    Tag(String),
+    /// Items whose title has this word or phrase.
+    Phrase(String),
+    /// Items in one of a catalogue's concepts.
+    Concept {
+        /// The vocabulary in which `id` means something.
+        vocabulary: VocabularyId,
+        /// The concept's position in the tree.
+        id: u32,
+        /// Its name.
+        name: String,
+    },
+    /// Anything else, in the user's words. It need not be in the catalogue.
+    Topic(String),
+    /// Something that has one value at a time, such as where a person lives.
+    Fact {
+        /// "lives in"
+        attribute: String,
+        /// "Leeds"
+        value: String,
+    },
+}
+
+named! {
+    /// How a [`Claim`] is known, from the least binding to the most.
+    Basis {
+        /// From actions. It moves with them, and fades without them.
+        Observed = "observed",
+        /// The user said so. It does not fade, but actions can bear it out or wear it down.
+        Stated = "stated",
+        /// The user set it. No action changes it.
+        Corrected = "corrected",
+        /// A hard rule: what matches it is never recommended.
+        Rule = "rule",
+        /// A hard rule that outlasts even a liking for the same thing.
+        Allergy = "allergy",
+    }
+}
+
+/// Claims with the same key are about the same thing, so only one of them can hold at a time.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Key(Option<String>, &'static str, String);
+
+impl Claim {
+    /// The longest subject, value or name of a holder, in bytes.
+    pub const MAX_BYTES: usize = 1024;
+    /// From this strength on, a claim is worded as a strong one.
+    pub(crate) const STRONG: f32 = 0.5;
+    /// The same for what was said: people mean more by "love" than by "like".
+    const STRONG_IF_SAID: f32 = 0.75;
+
+    /// An unpinned claim about the user.
+    pub fn new(subject: Subject, strength: f32, basis: Basis) -> Self {
+        Self { holder: Holder::User, subject, strength, basis, pinned: false }
+    }
+
+    /// Whether it keeps items out of every recommendation.
+    pub fn is_rule(&self) -> bool {
+        self.basis >= Basis::Rule
+    }
+
+    /// Whether it is a liking, a dislike or a rule, and not a fact or indifference.
+    pub fn is_taste(&self) -> bool {
+        self.strength != 0.0 && !matches!(self.subject, Subject::Fact { .. })
+    }
+
+    /// What it is about, such that "Horror", "horror films" and "horrors" are one thing.
+    pub fn key(&self) -> Key {
+        let (kind, name) = match &self.subject {
+            Subject::Concept { vocabulary, id, .. } => ("concept", format!("{vocabulary} {id}")),
+            Subject::Fact { attribute, .. } => ("fact", normalize(attribute)),
+            words => ("words", stems(words.name()).join(" ")),
+        };
+        Key(self.holder.name().map(normalize), kind, name)
+    }
+
+    /// The claim in words, such as "Likes horror" or "Your sister loves jazz".
+    pub fn statement(&self) -> String {
+        let subject = &self.subject;
+        let predicate = match (subject, self.basis) {
+            (Subject::Fact { attribute, value }, _) if is_verb(attribute) => {
+                format!("{attribute} {value}")
+            }
+            (Subject::Fact { attribute, value }, _) => match self.holder {
+                Holder::User => format!("{attribute}: {value}"),
+                _ => return capitalised(&format!("{}'s {attribute}: {value}", self.holder)),
+            },
+            (_, Basis::Allergy) => format!("is allergic to {subject}"),
+            (_, Basis::Rule) => format!("never wants {subject}"),
+            _ => format!("{} {subject}", self.verb()),
+        };
+        match self.holder {
+            Holder::User => capitalised(&predicate),
+            _ => capitalised(&format!("{} {predicate}", self.holder)),
+        }
+    }
+
+    /// Every piece of the user's or the catalogue's text in it.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let attribute = match &self.subject {
+            Subject::Fact { attribute, .. } => Some(attribute.as_str()),
+            _ => None,
+        };
+        [Some(self.subject.name()), attribute, self.holder.name()].into_iter().flatten()
+    }
+
+    /// Refuses a claim that is out of bounds.
+    pub fn check(&self) -> Result<(), InvalidInput> {
+        for text in self.texts() {
+            InvalidInput::check_text("a belief's subject", text, Self::MAX_BYTES)?;
+        }
+        let range = if self.is_rule() { -1.0..=-1.0 } else { -1.0..=1.0 };
+        range.contains(&self.strength).then_some(()).ok_or(InvalidInput::Strength)
+    }
+
+    pub(crate) fn is_strong(&self) -> bool {
+        let from = if self.basis == Basis::Stated { Self::STRONG_IF_SAID } else { Self::STRONG };
+        self.strength.abs() >= from
+    }
+
+    fn verb(&self) -> &'static str {
+        match (self.strength, self.is_strong()) {
+            (0.0, _) => "does not mind",
+            (0.0.., true) => "loves",
+            (0.0.., false) => "likes",
+            (_, false) if self.basis == Basis::Observed => "tends to avoid",
+            _ => "dislikes",
+        }
+    }
+}
+
+/// "lives in" and "studies" are verbs; "name" and "phone number" are not.
+fn is_verb(attribute: &str) -> bool {
+    attribute == "studies"
+        || [" in", " from", " as", " at"].iter().any(|end| attribute.ends_with(end))
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+impl Holder {
+    /// The relation or name, for anyone but the user.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::User => None,
+            Self::Other(name) => Some(name),
+        }
+    }
+
+    /// Whether `text` speaks of this person, who is not the user.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let words = stems(text);
+        self.name().is_some_and(|name| stems(name).iter().all(|word| words.contains(word)))
+    }
+}
+
+/// "you", "your sister" or "Tom".
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::User => f.write_str("you"),
+            Self::Other(relation) if relation.starts_with(char::is_lowercase) => {
+                write!(f, "your {relation}")
+            }
+            Self::Other(name) => f.write_str(name),
+        }
+    }
+}
+
+impl Subject {
+    /// "tag", "phrase", "concept", "topic" or "fact".
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Tag(_) => "tag",
+            Self::Phrase(_) => "phrase",
+            Self::Concept { .. } => "concept",
+            Self::Topic(_) => "topic",
+            Self::Fact { .. } => "fact",
+        }
+    }
+
+    /// The bare tag, phrase, topic or concept name, or a fact's value.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Tag(name) | Self::Phrase(name) | Self::Topic(name) => name,
+            Self::Concept { name, .. } | Self::Fact { value: name, .. } => name,
+        }
+    }
+}
+
+/// The subject as the object of "likes".
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Phrase(name) => write!(f, "“{name}” titles"),
+            Self::Concept { name, .. } => write!(f, "the “{name}” group"),
+            other => f.write_str(other.name()),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+/// A value that nearlore cannot take. The value itself is left out, since it may be the user's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum InvalidInput {
+    #[error("{what} cannot be empty")]
+    Empty { what: &'static str },
+    #[error("{what} is over its limit of {limit} {unit}")]
+    TooLarge { what: &'static str, limit: usize, unit: &'static str },
+    #[error("{what} cannot be read")]
+    Unknown { what: &'static str },
+    #[error("an action must be impression, skip, open, wish, finish, purchase, dislike or hide")]
+    Action,
+    #[error("a source must be user, assistant or tool")]
+    Source,
+    #[error("a rating must lie between 0 and the best of its scale")]
+    Rating,
+    #[error("a time must lie within 9,999 years of the year 0; it is counted in milliseconds")]
+    Time,
+    #[error("popularity must lie between 0 and 1")]
+    Popularity,
+    #[error("a strength must lie between -1 and 1, and a hard rule's is -1")]
+    Strength,
+    #[error("a belief's id is twelve hexadecimal digits")]
+    BeliefId,
+    #[error("a fact is corrected by its value, and a taste by its strength")]
+    Correction,
+    #[error("a time range must start before it ends")]
+    Range,
+    #[error("two items of the catalogue have the same id")]
+    DuplicateItem,
+    #[error(
+        "the embedder must give one finite vector for each item, all of one size, at most 4096"
+    )]
+    Embeddings,
+}
+
+impl InvalidInput {
+    /// Refuses a `size` over `limit`.
+    pub fn check_size(
+        what: &'static str,
+        size: usize,
+        limit: usize,
+        unit: &'static str,
+    ) -> Result<(), Self> {
+        if size > limit { Err(Self::TooLarge { what, limit, unit }) } else { Ok(()) }
+    }
+
+    /// Refuses a text that is blank or over `limit` bytes.
+    pub fn check_text(what: &'static str, text: &str, limit: usize) -> Result<(), Self> {
+        if text.trim().is_empty() {
+            return Err(Self::Empty { what });
+        }
+        Self::check_size(what, text.len(), limit, "bytes")
+    }
+}

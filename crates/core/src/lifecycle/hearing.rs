@@ -1,0 +1,133 @@
+//! What the user's words and corrections do to the beliefs.
+
+use super::operation::Change;
+use super::{Memory, Operations, Why};
+use crate::catalog::Catalog;
+use crate::{Basis, Belief, Claim, Content, Ending, Event, Subject, normalize};
+
+/// The most stated beliefs. Past this, the oldest gives way; rules and pinned ones never do.
+const MAX_STATED: usize = 1000;
+
+impl Memory {
+    /// Takes in what `event` claims.
+    pub(super) fn hear(&mut self, catalog: &Catalog, event: &Event, done: &mut Operations) {
+        for claim in event.claims() {
+            let claim = Claim { subject: catalog.resolve(&claim.subject), ..claim.clone() };
+            let key = claim.key();
+            let held = self.beliefs.iter().find(|belief| belief.claim.key() == key);
+            let others =
+                self.beliefs.iter().filter(|other| held.is_none_or(|held| held.id != other.id));
+            let overruled = others.filter(|other| overrules(catalog, &claim, &other.claim));
+            let overruled: Vec<Change> = overruled
+                .map(|other| Change::Forget { belief: other.id, ending: Ending::Superseded })
+                .collect();
+            let mut belief = Belief::new(claim, event.id.clone(), event.at);
+            let (why, changes) = match event.content {
+                Content::Correction(_) => (Why::Corrected, revise(held, belief)),
+                Content::Summary { belief: id, since, .. } => {
+                    (belief.id, belief.since) = (id, since);
+                    (Why::Summarised, summarised(held, belief))
+                }
+                _ => (Why::Said, said(held, belief)),
+            };
+            for change in overruled.into_iter().chain(changes) {
+                self.apply(change, why, event, done);
+            }
+        }
+        let stated = || {
+            let beliefs = self.beliefs.iter();
+            beliefs.filter(|belief| belief.claim.basis == Basis::Stated && !belief.claim.pinned)
+        };
+        if stated().count() > MAX_STATED {
+            let mut stated: Vec<_> = stated().map(|belief| (belief.since, belief.id)).collect();
+            stated.sort_by_key(|&(since, _)| std::cmp::Reverse(since));
+            for (_, belief) in stated.split_off(MAX_STATED) {
+                let change = Change::Forget { belief, ending: Ending::Displaced };
+                self.apply(change, Why::Crowded, event, done);
+            }
+        }
+    }
+}
+
+/// Whether what the user has `told` leaves no room for an `observed` claim: one about the same
+/// words, or one that says otherwise of mostly the same items, as "the “horror, slashers” group"
+/// may. Without this, a disowned taste would come back under another name.
+pub(super) fn overrules(catalog: &Catalog, told: &Claim, observed: &Claim) -> bool {
+    let is_open = observed.basis == Basis::Observed && !observed.pinned;
+    if told.basis == Basis::Observed || told.holder != observed.holder || !is_open {
+        return false;
+    }
+    let mostly_the_same = || {
+        let (ruled, guessed) = (catalog.facet(&told.subject)?, catalog.facet(&observed.subject)?);
+        let items = || (0..catalog.items().len()).filter(|&item| catalog.has(item, guessed));
+        Some(2 * items().filter(|&item| catalog.has(item, ruled)).count() >= items().count())
+    };
+    // Taking back a dislike says nothing against a liking, and another tag is a taste of its own.
+    let disagrees =
+        !agree(told, observed) && (told.strength != 0.0 || told.basis == Basis::Corrected);
+    told.key() == observed.key()
+        || disagrees
+            && !matches!(observed.subject, Subject::Tag(_))
+            && mostly_the_same() == Some(true)
+}
+
+fn said(held: Option<&Belief>, new: Belief) -> Vec<Change> {
+    let Some(held) = held else {
+        return if new.claim.strength == 0.0 { Vec::new() } else { vec![Change::Extract(new)] };
+    };
+    let (old, claim) = (&held.claim, &new.claim);
+    if agree(old, claim) {
+        // Saying "I hate horror" does not soften "never horror".
+        let firmer =
+            if old.basis > claim.basis || old.pinned && !claim.is_rule() { old } else { claim };
+        let subject = if old.basis == Basis::Observed { &claim.subject } else { &old.subject };
+        let claim = Claim { subject: subject.clone(), pinned: old.pinned, ..firmer.clone() };
+        vec![Change::Restate { belief: held.id, claim }]
+    } else if old.pinned && !claim.is_rule() {
+        Vec::new()
+    } else if claim.strength == 0.0 {
+        let lifted = Change::Forget { belief: held.id, ending: Ending::Superseded };
+        (old.strength < 0.0).then_some(lifted).into_iter().collect()
+    } else if old.basis == Basis::Allergy {
+        Vec::new()
+    } else {
+        revise(Some(held), new)
+    }
+}
+
+/// A summary replaces what the actions before it came to, since it counts them already. It does
+/// not overrule what the user has said, as one from another device might.
+fn summarised(held: Option<&Belief>, new: Belief) -> Vec<Change> {
+    match held {
+        Some(held) if held.claim.basis == Basis::Observed && !held.claim.pinned => {
+            vec![Change::Forget { belief: held.id, ending: Ending::Merged }, Change::Extract(new)]
+        }
+        Some(_) if new.claim.basis == Basis::Observed => Vec::new(),
+        Some(_) => said(held, new),
+        None => vec![Change::Extract(new)],
+    }
+}
+
+/// The new claim holds from now on: in the same belief if it agrees, and in its place if not.
+fn revise(held: Option<&Belief>, new: Belief) -> Vec<Change> {
+    match held {
+        Some(held) if agree(&held.claim, &new.claim) => {
+            vec![Change::Restate { belief: held.id, claim: new.claim }]
+        }
+        Some(held) => {
+            vec![
+                Change::Forget { belief: held.id, ending: Ending::Superseded },
+                Change::Extract(new),
+            ]
+        }
+        None => vec![Change::Extract(new)],
+    }
+}
+
+fn agree(a: &Claim, b: &Claim) -> bool {
+    let same_value = match a.subject {
+        Subject::Fact { .. } => normalize(a.subject.name()) == normalize(b.subject.name()),
+        _ => true,
+    };
+    same_value && a.strength.partial_cmp(&0.0) == b.strength.partial_cmp(&0.0)
+}

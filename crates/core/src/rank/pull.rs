@@ -1,0 +1,71 @@
+//! How words move a ranking: what the user has said, and what a request asks for.
+
+use std::sync::Arc;
+
+use super::{Cause, CauseKind, Feature};
+use crate::catalog::{ItemIndex, Likeness};
+use crate::{Basis, Belief, Holder};
+
+/// A dislike counts this much more than a liking: it must outweigh a history that says otherwise.
+const AGAINST: f32 = 2.0;
+
+/// Draws the items that answer to some words up or down, or keeps them out.
+#[derive(Debug, Clone)]
+pub struct Pull {
+    likeness: Arc<Likeness>,
+    pub(super) feature: Feature,
+    weight: f32,
+    bars: bool,
+    kind: CauseKind,
+    /// The words, and the clause that says why they count.
+    subject: String,
+    clause: String,
+}
+
+impl Pull {
+    /// The pull of a belief that the user stated or set. Someone else's taste pulls as an
+    /// instruction does, since it is used only when a request names them.
+    pub fn of(belief: &Belief, likeness: Arc<Likeness>) -> Self {
+        let claim = &belief.claim;
+        let (subject, liked) = (claim.subject.to_string(), claim.strength > 0.0);
+        let clause = match (&claim.holder, claim.basis) {
+            (Holder::User, Basis::Allergy) => format!("you are allergic to {subject}"),
+            (Holder::User, Basis::Rule) => format!("you never want {subject}"),
+            (Holder::User, _) if liked => format!("you said you like {subject}"),
+            (Holder::User, _) => format!("you said you dislike {subject}"),
+            (other, _) if liked => format!("{other} likes {subject}"),
+            (other, _) => format!("{other} avoids {subject}"),
+        };
+        let feature = if claim.holder == Holder::User { Feature::Stated } else { Feature::Asked };
+        let weight = claim.strength * if liked { 1.0 } else { AGAINST };
+        let kind = CauseKind::Belief(belief.id);
+        Self { likeness, feature, weight, bars: claim.is_rule(), kind, subject, clause }
+    }
+
+    /// The pull of one term of an instruction. What matches an unwanted one is kept out.
+    pub fn asked(term: &str, wanted: bool, likeness: Arc<Likeness>) -> Self {
+        let subject = format!("“{term}”");
+        let clause = format!("you asked {} {subject}", if wanted { "for" } else { "to avoid" });
+        let (weight, kind) = (if wanted { 1.0 } else { -1.0 }, CauseKind::Asked);
+        Self { likeness, feature: Feature::Asked, weight, bars: !wanted, kind, subject, clause }
+    }
+
+    pub(super) fn value(&self, item: ItemIndex) -> f32 {
+        self.weight * self.likeness.of(item)
+    }
+
+    pub(super) fn bars(&self, item: ItemIndex) -> bool {
+        self.bars && self.likeness.matches(item)
+    }
+
+    /// This pull as a cause, given its feature's weight.
+    pub(super) fn cause(&self, item: ItemIndex, weight: f32) -> Cause {
+        let text = match self.clause.strip_suffix(&self.subject) {
+            Some(why) if !self.likeness.matches(item) => {
+                format!("it seems close to {}, which {}", self.subject, why.trim_end())
+            }
+            _ => self.clause.clone(),
+        };
+        Cause { kind: self.kind.clone(), contribution: weight * self.value(item), text }
+    }
+}
