@@ -23,6 +23,11 @@ impl Draft {
         Self::of(Content::Action { item, action: Action::Finish, rating: Some(rating) })
     }
 
+    /// Something said. What it states is read when it is recorded.
+    pub fn said(text: impl Into<String>) -> Self {
+        Self::of(Content::Said { text: text.into(), claims: Vec::new() })
+    }
+
     /// Any event.
     pub fn of(content: Content) -> Self {
         Self { id: None, at: None, source: Source::User, content }

@@ -15,6 +15,10 @@ pub enum Error {
     Invalid(#[from] InvalidInput),
     #[error("the item is not in the catalogue; add it there first")]
     UnknownItem,
+    #[error("no current belief has this id; list the beliefs to find it")]
+    UnknownBelief,
+    #[error("the memory is paused, so this was not recorded; resume it first")]
+    Paused,
     #[error(transparent)]
     UnknownCandidate(#[from] UnknownCandidate),
     #[error("line {line} of the export {problem}; nothing was imported")]
@@ -46,6 +50,19 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error("the coordinator's answer cannot be used: {0}")]
     BadAnswer(String),
+}
+
+/// A model failed, and the call did without it. It is not the same as having nothing to learn.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Setback {
+    #[error("the model could not plan, so the rules did: {0}")]
+    Planner(String),
+    #[error("the embedder failed, so only words were used: {0}")]
+    Embedder(String),
+    #[error("the list was not reranked: {0}")]
+    Reranker(String),
 }
 
 impl Error {

@@ -22,31 +22,38 @@
 //! # Ok::<(), nearlore_device::Error>(())
 //! ```
 
+mod archive;
 mod device;
 mod draft;
 mod error;
-mod export;
 mod files;
+mod interpreter;
 pub mod pack;
+mod planning;
+mod scoring;
 mod store;
 mod wording;
 
+pub use archive::{Archive, write_time};
 pub use device::{
-    Builder, Device, Erasure, LedgerEntry, Maintenance, Profile, Recorded, Sharing, Synced,
+    BeliefExplanation, Builder, Correction, Device, Erasure, Ground, ItemExplanation, Maintenance,
+    Merged, Profile, Recalled, Recollection, Recorded, Reranked, Retention,
 };
+pub use device::{LedgerEntry, Sharing, Synced};
 pub use draft::{Draft, now};
-pub use error::{Error, Result};
-pub use export::is_export;
+pub use error::{Error, Result, Setback};
+pub use files::create_private_folder;
 pub use nearlore_core::catalog::{Catalog, Item};
-pub use nearlore_core::lifecycle::Operations;
+pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
 pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};
 pub use nearlore_core::{
-    Action, Belief, BeliefId, Content, Ending, Event, EventId, InvalidInput, ItemId, Rating,
-    Source, Subject, Timestamp, compose,
+    Action, Basis, Belief, BeliefId, Claim, Content, Ending, Event, EventId, Holder, InvalidInput,
+    ItemId, Rating, Source, Subject, Timestamp, compose, normalize,
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{Epoch, Epsilon, Refusal, Transport, TransportError, Unit, Vocabulary};
 #[cfg(feature = "quic")]
 pub use nearlore_quic::QuicTransport;
+pub use planning::Planning;
 pub use wording::Wording;

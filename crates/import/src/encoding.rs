@@ -33,6 +33,11 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
 /// How much of the file's start decides whether it is text, and of which width.
 const SAMPLE_BYTES: usize = 4096;
 
+/// A text file's contents, in whichever encoding it was saved, with `\n` ending each line.
+pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    decode(bytes, &mut Vec::new())
+}
+
 /// The file as text in which every line ends with `\n`.
 pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow<'a, str>, Error> {
     if let Some(&(_, kind, remedy)) = SIGNATURES.iter().find(|s| bytes.starts_with(s.0)) {

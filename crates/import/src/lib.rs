@@ -35,6 +35,7 @@ mod time;
 
 pub use catalog::{CatalogRow, read_catalog};
 pub use convert::events;
+pub use encoding::decode_text;
 pub use error::Error;
 pub use file::read_file;
 pub use history::{HistoryOptions, HistoryRow, read_history};

@@ -2,13 +2,14 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, RwLock};
 
 use nearlore_core::{InvalidInput, compose};
-use nearlore_model::{LanguageModel, Scope};
+use nearlore_model::{Embedder, LanguageModel, Scope};
 use nearlore_protocol::codec;
 
-use super::{Device, Sharing, State};
+use super::{Device, Retention, Sharing, State};
 use crate::draft::random;
+use crate::interpreter::Interpreter;
 use crate::store::{Medium, Store};
-use crate::{Catalog, Result};
+use crate::{Catalog, Planning, Result};
 
 /// What a [`Device`] is opened with.
 #[derive(Clone, Default)]
@@ -16,6 +17,9 @@ use crate::{Catalog, Result};
 pub struct Builder {
     catalog: Option<Arc<Catalog>>,
     model: Option<Arc<dyn LanguageModel>>,
+    embedder: Option<Arc<dyn Embedder>>,
+    planning: Planning,
+    retention: Retention,
     sharing: Sharing,
 }
 
@@ -28,6 +32,22 @@ impl Builder {
     /// The language model that maintenance may use. Default: none, and rules do its work.
     pub fn model(self, model: Arc<dyn LanguageModel>) -> Self {
         Self { model: Some(model), ..self }
+    }
+
+    /// The embedder that reads what is said, asked for and recalled; best the catalogue's own.
+    /// Default: none, and only words are matched.
+    pub fn embedder(self, embedder: Arc<dyn Embedder>) -> Self {
+        Self { embedder: Some(embedder), ..self }
+    }
+
+    /// Who plans maintenance. Default: [`Planning::Rules`].
+    pub fn planning(self, planning: Planning) -> Self {
+        Self { planning, ..self }
+    }
+
+    /// Which events maintenance keeps. Default: [`Retention::Forever`].
+    pub fn retention(self, retention: Retention) -> Self {
+        Self { retention, ..self }
     }
 
     /// What [`Device::sync`] may send. Default: [`Sharing::Off`].
@@ -58,6 +78,9 @@ impl Builder {
             state: RwLock::new(Some(State::new(Store::open(medium)?, catalog)?)),
             model: self.model,
             scope: Scope::new(codec::hex(&random::<16>())),
+            interpreter: Interpreter::new(self.embedder),
+            planning: self.planning,
+            retention: self.retention,
             sharing: self.sharing,
             interrupt: Mutex::default(),
         })

@@ -1,84 +1,192 @@
 //! Erasing events, and all that followed from them.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use nearlore_core::lifecycle::Memory;
-use nearlore_core::{Event, EventId, History, ItemId, normalize};
+use nearlore_core::{
+    Belief, BeliefId, Claim, Content, Event, EventId, History, ItemId, Key, Timestamp, normalize,
+    stems,
+};
 use nearlore_protocol::Snapshot;
 
-use super::Device;
-use crate::store::Ledger;
-use crate::{Catalog, InvalidInput, Result};
+use super::personal::Personal;
+use super::{Device, State};
+use crate::store::{Embedded, Erased, Ledger, Record, Settings};
+use crate::{Catalog, InvalidInput, Item, Result};
+
+/// The records that owe nothing to any event's content. An erasure drops every other.
+const UNTOUCHED: &[&str] = &[Embedded::NAME, Ledger::NAME, Settings::NAME, Snapshot::NAME];
 
 /// Which events to erase.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Erasure {
-    /// All of them, and any damaged copies of the store that were set aside.
+    /// All of them, and any damaged copies of the store that were set aside. This is a fresh
+    /// start: unlike after the others, importing the same events again brings them back.
     Everything,
     /// The one with this id.
     Event(EventId),
     /// Those about this item.
     Item(ItemId),
-    /// Those whose item has this text in its title or a tag, or has it as its id, in any case.
+    /// Those with this text, in any case, in their words, or in their item's title or tags, or as
+    /// their item's id. A hard rule about something else that was stated with it stays.
     Matching(String),
+    /// Those that this belief rests on, and earlier beliefs about the same subject, until none
+    /// would form again. Whatever else was stated with it stays. To keep the events and only
+    /// disown the belief, [correct](Device::correct) it.
+    Belief(BeliefId),
+    /// Those from the start of this range up to, but not at, its end.
+    Between(Range<Timestamp>),
 }
 
 impl Device {
     /// Erases events, and says how many.
     ///
     /// The store is written anew from the remaining events, so nothing of the erased ones stays in
-    /// beliefs, their history, the profile, learned weights, the outbox, the model's cache or the
-    /// file's bytes. What was already shared cannot be recalled, and the ledger stays.
+    /// beliefs, their history, the log, the profile, learned weights, the outbox, the models'
+    /// caches or the file's bytes. A digest of each id stays, so that a retry or another device
+    /// cannot bring it back. What was already shared cannot be recalled, and the ledger stays.
     pub fn forget(&self, erasure: &Erasure) -> Result<usize> {
-        let needle = match erasure {
-            Erasure::Matching(text) if text.trim().is_empty() => {
-                return Err(InvalidInput::Empty { what: "the text to match" }.into());
-            }
-            Erasure::Matching(text) => normalize(text.trim()),
-            _ => String::new(),
-        };
         let erased = self.write(|state| {
-            let catalog = state.catalog.clone();
-            let (erased, kept): (Vec<Event>, _) =
-                state.store.events()?.into_iter().partition(|event| match erasure {
-                    Erasure::Everything => true,
-                    Erasure::Event(id) => event.id == *id,
-                    Erasure::Item(id) => event.item() == Some(id),
-                    Erasure::Matching(_) => {
-                        event.item().is_some_and(|item| mentions(&catalog, item, &needle))
-                    }
-                });
-            if *erasure == Erasure::Everything {
+            let mut events = state.store.events()?;
+            let before: Vec<EventId> = events.iter().map(|event| event.id.clone()).collect();
+            state.select(erasure, &mut events)?;
+            let kept: HashSet<&EventId> = events.iter().map(|event| &event.id).collect();
+            let erased: Vec<&EventId> = before.iter().filter(|id| !kept.contains(id)).collect();
+
+            let everything = *erasure == Erasure::Everything;
+            let mut marks = state.erased()?.clone();
+            marks.0.extend(erased.iter().map(|id| (Erased::mark(id), true)));
+            if everything {
+                marks.0.values_mut().for_each(|refuse| *refuse = false);
                 state.store.discard_set_aside()?;
             }
-            if erased.is_empty() {
-                return Ok(0);
+            if everything || !erased.is_empty() {
+                state.keep_only(events, state.store.local_items()?, Some(&marks))?;
             }
-            let mut memory = Memory::default();
-            memory.catch_up(
-                &catalog,
-                &History::new(kept.clone()),
-                state.crowd()?.map(AsRef::as_ref),
-                || true,
-            );
-            let (ledger, snapshot): (Option<Ledger>, Option<Snapshot>) =
-                (state.store.get()?, state.store.get()?);
-            state.store.rewrite(|writer| {
-                writer.append(kept)?;
-                writer.put(&memory)?;
-                writer.put(&ledger.unwrap_or_default())?;
-                snapshot.map_or(Ok(()), |snapshot| writer.put(&snapshot))
-            })?;
-            state.memory = memory;
-            state.invalidate();
             Ok(erased.len())
         })?;
-        self.forget_prompts();
+        self.drop_caches();
         Ok(erased)
     }
 }
 
-fn mentions(catalog: &Catalog, id: &ItemId, needle: &str) -> bool {
-    let mut texts =
-        catalog.item(id).into_iter().flat_map(|item| item.tags.iter().chain([&item.title]));
-    normalize(id.as_str()) == needle || texts.any(|text| normalize(text).contains(needle))
+impl State {
+    /// Writes the store anew with only these events, and the `local` items that they name. With
+    /// `marks` it is an erasure, and drops every record that events could have shaped.
+    pub(super) fn keep_only(
+        &mut self,
+        events: Vec<Event>,
+        mut local: Vec<Item>,
+        marks: Option<&Erased>,
+    ) -> Result<()> {
+        let named: HashSet<&ItemId> = events.iter().filter_map(Event::item).collect();
+        local.retain(|item| named.contains(&item.id));
+        let embedder = self.store.local_embedder()?;
+        let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
+        let history = History::new(events.clone());
+        let crowd = self.crowd_for(&personal.catalog)?;
+        let memory = Memory::of(&personal.catalog, &history, crowd.as_ref());
+        let vectors = self.vectors_to_keep(&personal.catalog, &history)?;
+        let keeps = |name: &str| marks.is_none() || UNTOUCHED.contains(&name);
+        self.store.rewrite(keeps, &vectors, |writer| {
+            writer.append(events)?;
+            personal.write(writer)?;
+            writer.put(&memory)?;
+            marks.map_or(Ok(()), |marks| writer.put(marks))
+        })?;
+        self.rewritten(personal.catalog, memory);
+        Ok(())
+    }
+
+    /// Takes what is to be erased out of `events`.
+    fn select(&self, erasure: &Erasure, events: &mut Vec<Event>) -> Result<()> {
+        match erasure {
+            Erasure::Everything => events.clear(),
+            Erasure::Event(id) => events.retain(|event| event.id != *id),
+            Erasure::Item(id) => events.retain(|event| event.item() != Some(id)),
+            Erasure::Between(range) if range.is_empty() => return Err(InvalidInput::Range.into()),
+            Erasure::Between(range) => events.retain(|event| match event.content {
+                Content::Summary { since, .. } => event.at < range.start || since >= range.end,
+                _ => !range.contains(&event.at),
+            }),
+            Erasure::Matching(text) => {
+                InvalidInput::check_text("the text to match", text, Content::MAX_TEXT_BYTES)?;
+                let (needle, words) = (fold(text), stems(text));
+                let unrelated = |claim: &Claim| {
+                    let statement = claim.statement();
+                    !fold(&statement).contains(&needle)
+                        && !stems(&statement).iter().any(|word| words.contains(word))
+                };
+                let matches = |event: &Event| mentions(&self.catalog, event, &needle);
+                remove(events, matches, |claim| claim.is_rule() && unrelated(claim));
+            }
+            Erasure::Belief(id) => self.uproot(&self.belief(*id)?.claim.key(), events)?,
+        }
+        Ok(())
+    }
+
+    /// Takes out every event that a belief with this key rests on. A belief cites only its newest
+    /// evidence, so older events may form it again, and this goes on until none does.
+    fn uproot(&self, key: &Key, events: &mut Vec<Event>) -> Result<()> {
+        let mut memory = self.heard()?.clone();
+        loop {
+            let about = memory
+                .beliefs
+                .iter()
+                .chain(&memory.past)
+                .filter(|belief| belief.claim.key() == *key);
+            let evidence: HashSet<&EventId> = about.flat_map(|belief| &belief.evidence).collect();
+            let is_evidence = |event: &Event| {
+                evidence.contains(&event.id)
+                    || event.claims().iter().any(|claim| claim.key() == *key)
+            };
+            if !events.iter().any(is_evidence) {
+                return Ok(());
+            }
+            remove(events, is_evidence, |claim| claim.key() != *key);
+            memory = Memory::of(&self.catalog, &History::new(events.clone()), None);
+        }
+    }
+}
+
+/// Takes out the events that are `erased`, leaving a summary of each claim in their words that is
+/// `spared`.
+fn remove(
+    events: &mut Vec<Event>,
+    erased: impl Fn(&Event) -> bool,
+    spared: impl Fn(&Claim) -> bool,
+) {
+    for event in std::mem::take(events) {
+        if !erased(&event) {
+            events.push(event);
+        } else if matches!(event.content, Content::Said { .. }) {
+            let claims =
+                event.claims().iter().filter(|claim| claim.strength != 0.0 && spared(claim));
+            let beliefs =
+                claims.map(|claim| Belief::new(claim.clone(), event.id.clone(), event.at));
+            events.extend(beliefs.map(|belief| belief.summary(&event.id, event.at)));
+        }
+    }
+}
+
+fn mentions(catalog: &Catalog, event: &Event, needle: &str) -> bool {
+    let has = |text: &str| fold(text).contains(needle);
+    match &event.content {
+        Content::Action { item, .. } => {
+            let mut texts = catalog
+                .item(item)
+                .into_iter()
+                .flat_map(|item| item.tags.iter().chain([&item.title]));
+            fold(item.as_str()) == needle || texts.any(|text| has(text))
+        }
+        Content::Said { text, .. } if has(text) => true,
+        content => content.claims().iter().flat_map(Claim::texts).any(has),
+    }
+}
+
+/// The text as it is compared: in one case and form, and with single spaces.
+fn fold(text: &str) -> String {
+    normalize(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }

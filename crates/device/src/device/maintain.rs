@@ -1,15 +1,15 @@
 //! Turning events into beliefs, and beliefs into a profile.
 
-use std::sync::PoisonError;
 use std::time::Duration;
 
-use nearlore_core::lifecycle::Operations;
+use nearlore_core::lifecycle::{Operation, Operations, Planner, Progress, Schedule};
 use nearlore_core::profile::Outline;
 use nearlore_model::Control;
 
 use super::{Device, State};
+use crate::planning::ModelPlanner;
 use crate::store::Worded;
-use crate::{Result, Wording, wording};
+use crate::{Planning, Result, Setback, Wording, wording};
 
 /// What one call to [`Device::maintain`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,8 +19,15 @@ pub struct Maintenance {
     pub operations: Operations,
     /// Events that are left for the next call.
     pub pending: usize,
+    /// Whether all was done that could be. Events may still be pending, if the planner is waiting
+    /// for more.
+    pub finished: bool,
+    /// Events that were past [keeping](crate::Retention), and were folded into summaries.
+    pub folded: usize,
     /// What became of the profile.
     pub wording: Wording,
+    /// Any other work that a model failed at.
+    pub setbacks: Vec<Setback>,
 }
 
 /// A short narrative of the strongest beliefs.
@@ -34,98 +41,110 @@ pub struct Profile {
 }
 
 impl Device {
-    /// Updates the beliefs and the ranker from new events, then has the model word the profile
-    /// if the strongest beliefs have changed.
+    /// Updates the beliefs and the ranker from new events, folds events that are past keeping, has
+    /// the model word the profile if the strongest beliefs have changed, and embeds new texts.
     ///
     /// Stops when `budget` is spent or [`Self::interrupt`] is called, and goes on from there next
     /// time. A model that fails is reported in the result, and is no error.
     pub fn maintain(&self, budget: Duration) -> Result<Maintenance> {
-        let interrupt = self.interrupt.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let control = Control::default().within(budget).interrupted_by(interrupt);
-        let (generation, catalog, history, crowd, mut memory, worded) = self.read(|state| {
-            let worded: Option<Worded> = state.store.get()?;
-            Ok((
-                state.generation,
-                state.catalog.clone(),
-                state.history()?.clone(),
-                state.crowd()?.cloned(),
-                state.memory.clone(),
-                worded,
-            ))
-        })?;
-        // Commits `change` unless an erasure has come between.
-        let commit = |change: &mut dyn FnMut(&mut State) -> Result<()>| {
-            self.write(|state| {
-                if state.generation == generation {
-                    change(state).map(|()| true)
-                } else {
-                    Ok(false)
-                }
-            })
+        let (control, mut setbacks) = (self.control(budget), Vec::new());
+        let (mut progress, mut caught_up) = self.learn(&control, &mut setbacks)?;
+        if self.embed_items(&control, &mut setbacks)? {
+            (progress, caught_up) = self.learn(&control, &mut setbacks)?;
+        }
+        let folded = if caught_up { self.fold_old_events()? } else { 0 };
+        let mut operations = progress.operations;
+        let wording = if caught_up && !progress.keeps_profile {
+            self.resynthesise(&control, &mut operations)?
+        } else {
+            Wording::Postponed
         };
+        self.embed_events(&control, &mut setbacks)?;
+        let finished = caught_up && control.check().is_ok();
+        let pending =
+            if caught_up && self.planning == Planning::Rules { 0 } else { self.pending()? };
+        Ok(Maintenance { operations, pending, finished, folded, wording, setbacks })
+    }
+
+    /// How many events maintenance has yet to take in.
+    pub fn pending(&self) -> Result<usize> {
+        self.read(|state| Ok(state.memory().pending(&state.catalog, state.history()?)))
+    }
+
+    /// How many of those are actions, which unlike words do not reach the beliefs until then.
+    pub fn pending_actions(&self) -> Result<usize> {
+        self.read(|state| {
+            let history = state.history()?;
+            let pending =
+                history.events().iter().rev().take(state.memory().pending(&state.catalog, history));
+            Ok(pending.filter(|event| event.item().is_some()).count())
+        })
+    }
+
+    /// The profile: in the model's words if those still fit the beliefs, and in plain ones if not.
+    pub fn profile(&self) -> Result<Profile> {
+        self.read(State::profile)
+    }
+
+    /// Takes in pending events, and says whether it got through all that the planner would take.
+    fn learn(&self, control: &Control, setbacks: &mut Vec<Setback>) -> Result<(Progress, bool)> {
+        let (generation, catalog, history, crowd, mut memory) = self.read(|state| {
+            let (history, crowd) = (state.history()?.clone(), state.crowd()?.cloned());
+            Ok((state.generation, state.catalog.clone(), history, crowd, state.memory().clone()))
+        })?;
+        let mut schedule = match self.planning {
+            Planning::Interval(events) => Schedule(events),
+            _ => Schedule::BY_RULE,
+        };
+        let model = self.model.as_deref().filter(|_| self.planning == Planning::Model);
+        let mut by_model = model.map(|model| ModelPlanner::new(model, &self.scope, control));
+        let planner: &mut dyn Planner = by_model.as_mut().map_or(&mut schedule, |planner| planner);
 
         let before = memory.checkpoint;
-        let mut operations =
-            memory.catch_up(&catalog, &history, crowd.as_deref(), || control.check().is_ok());
-        let pending = history.events().len() - memory.checkpoint.events;
+        let progress = memory
+            .catch_up(&catalog, &history, crowd.as_deref(), planner, || control.check().is_ok());
+        let caught_up = history.events().len() - memory.checkpoint.events < planner.batch().get();
+        setbacks.extend(by_model.and_then(|planner| planner.failure).map(Setback::Planner));
         // A replay that had no time at all would only throw the old beliefs away.
-        let progressed =
-            memory.checkpoint != before && (memory.checkpoint.events > 0 || pending == 0);
-        let current = !progressed
-            || commit(&mut |state| {
-                state.store.write(|writer| writer.put(&memory))?;
-                state.memory = memory.clone();
-                Ok(())
-            })?;
+        let progressed = memory.checkpoint != before && (memory.checkpoint.events > 0 || caught_up);
+        let stands =
+            !progressed || self.commit(generation, |state| state.set_memory(memory, |_| Ok(())))?;
+        Ok((progress, caught_up && stands))
+    }
 
-        let outline = Outline::of(&memory.beliefs);
+    fn resynthesise(&self, control: &Control, operations: &mut Operations) -> Result<Wording> {
+        let (generation, catalog, outline, worded) = self.read(|state| {
+            let (outline, worded) =
+                (Outline::of(&state.heard()?.beliefs), state.store.get::<Worded>()?);
+            Ok((state.generation, state.catalog.clone(), outline, worded))
+        })?;
         let model = self.model.as_deref();
         let is_done = |worded: Worded| {
             worded.outline == outline.digest()
                 && model.is_none_or(|model| worded.model.as_deref() == Some(model.name()))
         };
-        let wording = if !current || pending > 0 {
-            Wording::Postponed
-        } else if outline.is_empty() || worded.is_some_and(is_done) {
-            Wording::Unchanged
-        } else {
-            let (wording, worded) =
-                wording::attempt(model, &self.scope, &outline, &catalog, &control);
-            match worded {
-                Some(worded)
-                    if commit(&mut |state| state.store.write(|writer| writer.put(&worded)))? =>
-                {
-                    operations.resynthesised = 1;
-                    wording
-                }
-                Some(_) => Wording::Postponed,
-                None => wording,
-            }
-        };
-        if self.read(|state| Ok(state.generation))? != generation {
-            // The model may have cached a prompt about what was erased while it ran.
-            self.forget_prompts();
+        if outline.is_empty() || worded.is_some_and(is_done) {
+            return Ok(Wording::Unchanged);
         }
-        Ok(Maintenance { operations, pending, wording })
+        let (wording, worded) = wording::attempt(model, &self.scope, &outline, &catalog, control);
+        let committed = self.commit(generation, |state| {
+            let Some(worded) = &worded else { return Ok(()) };
+            let mut memory = state.memory().clone();
+            state.history()?.events().last().inspect(|last| memory.log_resynthesis(last));
+            operations.add(Operation::Resynthesise);
+            state.set_memory(memory, |writer| writer.put(worded))
+        })?;
+        Ok(if committed { wording } else { Wording::Postponed })
     }
+}
 
-    /// How many events the beliefs do not reflect yet.
-    pub fn pending(&self) -> Result<usize> {
-        self.read(|state| Ok(state.memory.pending(&state.catalog, state.history()?)))
-    }
-
-    /// The profile: in the model's words if those still fit the beliefs, and in plain ones if not.
-    pub fn profile(&self) -> Result<Profile> {
-        self.read(|state| {
-            let outline = Outline::of(&state.memory.beliefs);
-            Ok(match state.store.get()? {
-                Some(Worded { outline: about, model, text: Some(text) })
-                    if about == outline.digest() =>
-                {
-                    Profile { text, model }
-                }
-                _ => Profile { text: outline.plain(), model: None },
-            })
-        })
+impl State {
+    pub(super) fn profile(&self) -> Result<Profile> {
+        let outline = Outline::of(&self.heard()?.beliefs);
+        let worded = self.store.get::<Worded>()?;
+        let worded =
+            worded.filter(|worded| worded.outline == outline.digest() && worded.text.is_some());
+        let (text, model) = worded.map(|worded| (worded.text, worded.model)).unwrap_or_default();
+        Ok(Profile { text: outline.narrative(text.as_deref()), model })
     }
 }

@@ -1,25 +1,40 @@
 //! The facade. Each file here adds one group of calls to [`Device`].
 
 mod builder;
+mod correct;
+mod embed;
 mod erase;
+mod explain;
 mod maintain;
+mod merge;
+mod personal;
+mod recall;
+mod recommend;
 mod record;
+mod retention;
 mod share;
 mod state;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::Duration;
 
-use nearlore_core::rank::{Ranker, Recommendation, Request};
 use nearlore_core::{Belief, Event};
-use nearlore_model::{Interrupt, LanguageModel, Scope};
+use nearlore_model::{Control, Interrupt, LanguageModel, Scope};
 
 pub use self::builder::Builder;
+pub use self::correct::Correction;
 pub use self::erase::Erasure;
+pub use self::explain::{BeliefExplanation, Ground, ItemExplanation};
 pub use self::maintain::{Maintenance, Profile};
+pub use self::merge::Merged;
+pub use self::recall::{Recalled, Recollection};
+pub use self::recommend::Reranked;
 pub use self::record::Recorded;
+pub use self::retention::Retention;
 pub use self::share::{LedgerEntry, Sharing, Synced};
 use self::state::State;
-use crate::{Catalog, Error, Result};
+use crate::interpreter::Interpreter;
+use crate::{Catalog, Error, Planning, Result};
 
 /// One user's memory. Calls block, and may come from any number of threads.
 ///
@@ -31,6 +46,9 @@ pub struct Device {
     model: Option<Arc<dyn LanguageModel>>,
     /// Keeps this user's prompts out of every other's cache.
     scope: Scope,
+    interpreter: Interpreter,
+    planning: Planning,
+    retention: Retention,
     sharing: Sharing,
     /// Watched by the calls that are running now.
     interrupt: Mutex<Interrupt>,
@@ -42,31 +60,15 @@ impl Device {
         Builder::default()
     }
 
-    /// The best items for the request, each with the true reason for its place. Reflects every
-    /// event recorded so far, whether or not maintenance has run.
-    pub fn recommend(&self, request: &Request) -> Result<Vec<Recommendation>> {
-        self.read(|state| {
-            let (memory, crowd) = (&state.memory, state.crowd()?.map(Arc::as_ref));
-            let ranker = Ranker::new(
-                &state.catalog,
-                state.experience()?,
-                &memory.beliefs,
-                crowd,
-                memory.policy.clone(),
-                crate::now(),
-            );
-            Ok(ranker.recommend(request)?)
-        })
-    }
-
-    /// What is believed as of the last maintenance, strongest first.
+    /// What is believed, strongest first. What the user said counts at once, and what they did as
+    /// of the last maintenance.
     pub fn beliefs(&self) -> Result<Vec<Belief>> {
-        self.read(|state| Ok(state.memory.beliefs.clone()))
+        self.read(|state| Ok(state.heard()?.beliefs.clone()))
     }
 
     /// Beliefs that are no longer held, in the order in which they ended.
     pub fn past_beliefs(&self) -> Result<Vec<Belief>> {
-        self.read(|state| Ok(state.memory.past.clone()))
+        self.read(|state| Ok(state.heard()?.past.clone()))
     }
 
     /// Every event, oldest first.
@@ -74,7 +76,7 @@ impl Device {
         self.read(|state| Ok(state.history()?.events().to_vec()))
     }
 
-    /// The catalogue in use.
+    /// The catalogue in use: the app's, with any items that only this user has.
     pub fn catalog(&self) -> Result<Arc<Catalog>> {
         self.read(|state| Ok(state.catalog.clone()))
     }
@@ -82,14 +84,10 @@ impl Device {
     /// Switches to another catalogue, such as an updated pack. Beliefs are formed again at the
     /// next maintenance; no event is lost, even one whose item is missing.
     pub fn set_catalog(&self, catalog: Arc<Catalog>) -> Result<()> {
-        self.write(|state| {
-            state.catalog = catalog;
-            state.invalidate();
-            Ok(())
-        })
+        self.write(|state| state.set_shipped(catalog))
     }
 
-    /// Stops any running maintenance promptly. What it has done so far is kept.
+    /// Stops any running maintenance or rerank promptly. What it has done so far is kept.
     pub fn interrupt(&self) {
         std::mem::take(&mut *self.interrupt.lock().unwrap_or_else(PoisonError::into_inner)).raise();
     }
@@ -99,10 +97,34 @@ impl Device {
     pub fn close(&self) {
         self.interrupt();
         self.state.write().unwrap_or_else(PoisonError::into_inner).take();
-        self.forget_prompts();
+        self.drop_caches();
     }
 
-    fn forget_prompts(&self) {
+    /// The limits of a call that may run a model.
+    fn control(&self, budget: Duration) -> Control {
+        let interrupt = self.interrupt.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Control::default().within(budget).interrupted_by(interrupt)
+    }
+
+    /// Makes a change that was worked out from the state at `generation`, unless an erasure has
+    /// come between. Says whether it did.
+    fn commit(
+        &self,
+        generation: u64,
+        change: impl FnOnce(&mut State) -> Result<()>,
+    ) -> Result<bool> {
+        let committed = self.write(|state| {
+            if state.generation == generation { change(state).map(|()| true) } else { Ok(false) }
+        })?;
+        if !committed {
+            // The work may have cached something of what was erased while it ran.
+            self.drop_caches();
+        }
+        Ok(committed)
+    }
+
+    fn drop_caches(&self) {
+        self.interpreter.forget();
         if let Some(model) = &self.model {
             model.forget(&self.scope);
         }

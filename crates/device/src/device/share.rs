@@ -1,14 +1,14 @@
 //! Exchanging units with a coordinator.
 
-use nearlore_core::learn_units;
 use nearlore_core::privacy::Disclosure;
+use nearlore_core::{Experience, learn_units};
 use nearlore_protocol::{
     Epoch, Epsilon, Request, Response, Snapshot, Status, Ticket, Transport, Unit,
 };
 
 use super::{Device, State};
 use crate::draft::random;
-use crate::store::{Ledger, Outbox};
+use crate::store::{Ledger, Outbox, Sent};
 use crate::{Error, Result};
 
 /// What may leave the device.
@@ -55,6 +55,17 @@ impl Device {
         self.read(|state| Ok(state.disclosure()?.units().to_vec()))
     }
 
+    /// The units that have left, or may have, since the last erasure, oldest first.
+    pub fn sent(&self) -> Result<Vec<Unit>> {
+        self.read(|state| {
+            let sent = state.store.get::<Sent>()?.unwrap_or_default().0.into_iter();
+            Ok(sent
+                .filter(|&(id, _)| id == state.shipped.vocabulary().id())
+                .map(|(_, unit)| unit)
+                .collect())
+        })
+    }
+
     /// Every upload so far, oldest first.
     pub fn ledger(&self) -> Result<Vec<LedgerEntry>> {
         self.read(|state| Ok(state.store.get::<Ledger>()?.unwrap_or_default().0))
@@ -67,7 +78,7 @@ impl Device {
         if self.sharing == Sharing::Off {
             return Err(Error::SharingOff);
         }
-        let catalog = self.catalog()?;
+        let catalog = self.read(|state| Ok(state.shipped.clone()))?;
         let vocabulary = catalog.vocabulary();
         let unexpected = || Error::BadAnswer("it does not fit the request".to_owned());
         let Response::Status(status) = exchange(transport, &Request::Status(vocabulary.id()))?
@@ -112,14 +123,18 @@ impl State {
         Ok(self
             .store
             .get::<Outbox>()?
-            .filter(|outbox| outbox.vocabulary == self.catalog.vocabulary().id()))
+            .filter(|outbox| outbox.vocabulary == self.shipped.vocabulary().id()))
     }
 
     /// What waits in the outbox, or else the newest units.
     fn disclosure(&self) -> Result<Disclosure> {
         Ok(match self.outbox()? {
-            Some(outbox) => Disclosure::filter(&self.catalog, outbox.units),
-            None => Disclosure::of(&self.catalog, &learn_units(&self.catalog, self.experience()?)),
+            Some(outbox) => Disclosure::filter(&self.shipped, outbox.units),
+            None => {
+                // In the app's catalogue, the items that only this user has do not exist.
+                let experience = Experience::of(&self.shipped, self.history()?.events());
+                Disclosure::of(&self.shipped, &learn_units(&self.shipped, &experience))
+            }
         })
     }
 
@@ -142,12 +157,18 @@ impl State {
             acknowledged: false,
         });
         let outbox = Outbox {
-            vocabulary: self.catalog.vocabulary().id(),
+            vocabulary: self.shipped.vocabulary().id(),
             epoch: status.open,
             ticket: Ticket(random()),
             units,
         };
-        self.store.write(|writer| writer.put(&ledger).and_then(|()| writer.put(&outbox)))?;
+        let mut sent: Sent = self.store.get()?.unwrap_or_default();
+        sent.0.extend(outbox.units.iter().map(|&unit| (outbox.vocabulary, unit)));
+        self.store.write(|writer| {
+            writer.put(&ledger)?;
+            writer.put(&sent)?;
+            writer.put(&outbox)
+        })?;
         Ok(Some((disclosure, outbox.ticket)))
     }
 

@@ -5,27 +5,63 @@ use nearlore_core::rank::Crowd;
 use nearlore_core::{Event, Experience, History};
 use nearlore_protocol::Snapshot;
 
-use crate::store::Store;
+use super::personal;
+use super::recall::Episodes;
+use crate::store::{Erased, Settings, Store, Writer};
 use crate::{Catalog, Result};
 
 /// The store, and what is derived from it. The larger parts are loaded at first use, so that
 /// opening a device and recording an event cost the same however long the history is.
 pub(super) struct State {
     pub store: Store,
+    /// The app's catalogue, which is all that sharing may know of.
+    pub shipped: Arc<Catalog>,
+    /// That with the user's own items.
     pub catalog: Arc<Catalog>,
-    pub memory: Memory,
+    pub settings: Settings,
+    /// As of the last maintenance. Callers see [`Self::heard`].
+    memory: Memory,
     /// Changes when work begun earlier must not be committed: its sources may have been erased.
     pub generation: u64,
+    pub episodes: OnceLock<Episodes>,
+    heard: OnceLock<Option<Memory>>,
+    erased: OnceLock<Erased>,
     history: OnceLock<History>,
     experience: OnceLock<Experience>,
     crowd: OnceLock<Option<Arc<Crowd>>>,
 }
 
 impl State {
-    pub fn new(store: Store, catalog: Arc<Catalog>) -> Result<Self> {
-        let memory = store.get()?.unwrap_or_default();
-        let (history, experience, crowd) = Default::default();
-        Ok(Self { store, catalog, memory, generation: 0, history, experience, crowd })
+    pub fn new(store: Store, shipped: Arc<Catalog>) -> Result<Self> {
+        let (episodes, heard, erased, history, experience, crowd) = Default::default();
+        Ok(Self {
+            catalog: personal::load(&store, &shipped)?,
+            settings: store.get()?.unwrap_or_default(),
+            memory: store.get()?.unwrap_or_default(),
+            generation: 0,
+            store,
+            shipped,
+            episodes,
+            heard,
+            erased,
+            history,
+            experience,
+            crowd,
+        })
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// The memory with what the user has said since it was last maintained.
+    pub fn heard(&self) -> Result<&Memory> {
+        let heard = load(&self.heard, || Ok(self.memory.heard(&self.catalog, self.history()?)))?;
+        Ok(heard.as_ref().unwrap_or(&self.memory))
+    }
+
+    pub fn erased(&self) -> Result<&Erased> {
+        load(&self.erased, || Ok(self.store.get()?.unwrap_or_default()))
     }
 
     pub fn history(&self) -> Result<&History> {
@@ -37,30 +73,67 @@ impl State {
     }
 
     pub fn crowd(&self) -> Result<Option<&Arc<Crowd>>> {
-        let read = || {
-            Ok(self
-                .store
-                .get()?
-                .and_then(|snapshot| Crowd::new(&self.catalog, &snapshot))
-                .map(Arc::new))
-        };
-        load(&self.crowd, read).map(Option::as_ref)
+        load(&self.crowd, || Ok(self.crowd_for(&self.catalog)?.map(Arc::new))).map(Option::as_ref)
     }
 
-    /// Stores the events whose ids are new, all or none, and says how many those were.
-    pub fn append(&mut self, events: Vec<Event>) -> Result<usize> {
-        let added = self.store.write(|writer| writer.append(events))?;
+    pub fn crowd_for(&self, catalog: &Catalog) -> Result<Option<Crowd>> {
+        Ok(self.store.get()?.and_then(|snapshot| Crowd::new(catalog, &snapshot)))
+    }
+
+    /// Stores the events whose ids are new and whatever `also` writes, all or none, and says how
+    /// many events those were.
+    pub fn append(
+        &mut self,
+        events: Vec<Event>,
+        also: impl FnOnce(&Writer) -> Result<()>,
+    ) -> Result<usize> {
+        let added = self.store.write(|writer| also(writer).and_then(|()| writer.append(events)))?;
         let count = added.len();
-        if let Some(history) = self.history.get_mut() {
-            if !history.extend(added) {
-                self.experience.take();
-            } else if let Some(experience) = self.experience.get_mut() {
-                history.events()[history.events().len() - count..]
-                    .iter()
-                    .for_each(|event| experience.observe(&self.catalog, event));
-            }
+        let Some(history) = self.history.get_mut() else { return Ok(count) };
+        if !history.extend(added) {
+            (self.experience, self.episodes, self.heard) = Default::default();
+        }
+        let newest = &history.events()[history.events().len() - count..];
+        if newest.iter().any(|event| !event.claims().is_empty()) {
+            self.heard.take();
+        }
+        if let Some(experience) = self.experience.get_mut() {
+            newest.iter().for_each(|event| experience.observe(&self.catalog, event));
+        }
+        let indexed = self
+            .episodes
+            .get_mut()
+            .map(|episodes| episodes.extend(&self.store, &self.catalog, history));
+        if indexed.is_some_and(|indexed| indexed.is_err()) {
+            // The events are safe, so this is no failure. The next recall builds the index again.
+            self.episodes.take();
         }
         Ok(count)
+    }
+
+    /// Stores the memory, and whatever `also` writes.
+    pub fn set_memory(
+        &mut self,
+        memory: Memory,
+        also: impl FnOnce(&Writer) -> Result<()>,
+    ) -> Result<()> {
+        self.store.write(|writer| also(writer).and_then(|()| writer.put(&memory)))?;
+        self.memory = memory;
+        self.heard.take();
+        Ok(())
+    }
+
+    pub fn set_shipped(&mut self, shipped: Arc<Catalog>) -> Result<()> {
+        self.catalog = personal::load(&self.store, &shipped)?;
+        self.shipped = shipped;
+        self.invalidate();
+        Ok(())
+    }
+
+    /// Takes up a store that has been written anew.
+    pub fn rewritten(&mut self, catalog: Arc<Catalog>, memory: Memory) {
+        (self.catalog, self.memory) = (catalog, memory);
+        self.invalidate();
     }
 
     pub fn set_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
@@ -73,10 +146,11 @@ impl State {
     pub fn invalidate(&mut self) {
         self.generation += 1;
         (self.history, self.experience, self.crowd) = Default::default();
+        (self.episodes, self.heard, self.erased) = Default::default();
     }
 }
 
-fn load<T>(cell: &OnceLock<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(super) fn load<T>(cell: &OnceLock<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => read().map(|value| cell.get_or_init(|| value)),

@@ -16,6 +16,7 @@ const BATCH: usize = 128;
 
 /// A digest of the embedder's id and the text.
 type Key = [u8; 16];
+type Batch = Vec<(Key, Vec<f32>)>;
 
 /// A file of batches, each behind its length and its digest. A torn batch ends it.
 pub(super) struct Journal(PathBuf);
@@ -72,7 +73,7 @@ impl Journal {
     /// The saved vectors, and how many bytes they take up. A journal that cannot be read only
     /// costs time, so it counts as empty.
     fn read(&self) -> (HashMap<Key, Vec<f32>>, usize) {
-        fn next(bytes: &[u8]) -> Option<(Vec<(Key, Vec<f32>)>, &[u8])> {
+        fn next(bytes: &[u8]) -> Option<(Batch, &[u8])> {
             let (length, rest) = bytes.split_first_chunk()?;
             let (digest, rest) = rest.split_first_chunk::<8>()?;
             let (body, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;

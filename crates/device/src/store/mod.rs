@@ -1,14 +1,22 @@
 //! One user's store: a log of events, and a few named records derived from it.
 
+mod claims;
+mod events;
+mod items;
 mod medium;
+mod memory;
 mod records;
+mod vectors;
 
 use nearlore_core::Event;
 use nearlore_protocol::codec::DecodeError;
 use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
 
+pub(crate) use self::claims::StoredClaim;
+pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
 pub(crate) use self::medium::Medium;
-pub(crate) use self::records::{Ledger, Outbox, Record, Worded};
+pub(crate) use self::records::{Embedded, Erased, Ledger, Outbox, Record, Sent, Settings, Worded};
+pub(crate) use self::vectors::VectorKey;
 use crate::{Error, Result};
 
 /// Events by order of arrival.
@@ -48,7 +56,7 @@ impl Store {
     /// Every event, in order of arrival.
     pub fn events(&self) -> Result<Vec<Event>> {
         let table = self.database.begin_read()?.open_table(EVENTS)?;
-        table.iter()?.map(|entry| Ok(records::decode_event(entry?.1.value())?)).collect()
+        table.iter()?.map(|entry| Ok(events::decode(entry?.1.value())?)).collect()
     }
 
     pub fn get<R: Record>(&self) -> Result<Option<R>> {
@@ -60,10 +68,26 @@ impl Store {
         write(&self.database, change)
     }
 
-    /// Replaces the whole store with what `fill` writes. Deleting would leave the old bytes in
-    /// free pages; this leaves none, and a crash leaves either the old store or the new.
-    pub fn rewrite(&mut self, fill: impl FnOnce(&Writer) -> Result<()>) -> Result<()> {
-        self.database = create(&self.medium, fill)?;
+    /// Replaces the whole store with the records whose names it `keeps`, these `vectors`, and what
+    /// `fill` writes. Deleting would leave the old bytes in free pages; this leaves none, and a
+    /// crash leaves either the old store or the new.
+    pub fn rewrite(
+        &mut self,
+        keeps: impl Fn(&str) -> bool,
+        vectors: &[VectorKey],
+        fill: impl FnOnce(&Writer) -> Result<()>,
+    ) -> Result<()> {
+        self.database = create(&self.medium, |writer| {
+            for entry in self.database.begin_read()?.open_table(RECORDS)?.iter()? {
+                let (name, bytes) = entry?;
+                if keeps(name.value()) {
+                    writer.0.open_table(RECORDS)?.insert(name.value(), bytes.value())?;
+                }
+            }
+            let kept = vectors.iter().zip(self.vectors(vectors)?);
+            writer.put_vectors(kept.filter_map(|(&key, vector)| Some((key, vector?))))?;
+            fill(writer)
+        })?;
         Ok(())
     }
 
@@ -83,7 +107,7 @@ impl Writer {
             if ids.get(event.id.as_str())?.is_none() {
                 let place = first + added.len() as u64;
                 ids.insert(event.id.as_str(), place)?;
-                log.insert(place, records::encode_event(&event).as_slice())?;
+                log.insert(place, events::encode(&event).as_slice())?;
                 added.push(event);
             }
         }

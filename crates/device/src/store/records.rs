@@ -1,20 +1,20 @@
 //! What is stored, in types of its own, so that the types in memory can change freely.
 
-use nearlore_core::lifecycle::{Checkpoint, Memory};
-use nearlore_core::rank::{self, Feature};
-use nearlore_core::{
-    Belief, BeliefId, Content, Ending, Event, EventId, ItemId, Rating, Subject, Timestamp,
-};
-use nearlore_protocol::codec::{DecodeError, Format};
+use std::collections::BTreeMap;
+
+use nearlore_core::EventId;
+use nearlore_protocol::codec::{self, DecodeError, Format};
 use nearlore_protocol::{Epoch, Epsilon, Snapshot, Ticket, Unit, VocabularyId};
 use serde::{Deserialize, Serialize};
 
 use crate::LedgerEntry;
 
-const EVENT: Format<{ 1 << 20 }> = Format::new("event", *b"NLev", 1);
-const MEMORY: Format<{ 256 << 20 }> = Format::new("memory", *b"NLme", 1);
+const ERASED: Format<{ 1 << 30 }> = Format::new("list of erasures", *b"NLer", 1);
+const SETTINGS: Format<1024> = Format::new("list of settings", *b"NLse", 1);
+const EMBEDDED: Format<{ 1 << 20 }> = Format::new("embedder's id", *b"NLem", 1);
 const WORDED: Format<{ 1 << 20 }> = Format::new("profile", *b"NLpr", 1);
 const OUTBOX: Format<{ 1 << 20 }> = Format::new("outbox", *b"NLou", 1);
+const SENT: Format<{ 64 << 20 }> = Format::new("list of sent units", *b"NLst", 1);
 const LEDGER: Format<{ 64 << 20 }> = Format::new("ledger", *b"NLle", 1);
 
 /// Something that a store holds at most one of.
@@ -36,6 +36,32 @@ pub(crate) struct Worded {
     pub text: Option<String>,
 }
 
+/// The id of the embedder that last got through every event.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Embedded(pub String);
+
+/// What the user has chosen.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Settings {
+    pub paused: bool,
+}
+
+/// A mark for each erased event, so that its erasure can reach other devices, and whether the
+/// event is refused if it comes again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Erased(pub BTreeMap<u128, bool>);
+
+impl Erased {
+    /// A digest, since an id can be telling.
+    pub fn mark(event: &EventId) -> u128 {
+        u128::from_be_bytes(codec::digest(["erased", event.as_str()]))
+    }
+
+    pub fn refuses(&self, event: &EventId) -> bool {
+        !self.0.is_empty() && self.0.get(&Self::mark(event)) == Some(&true)
+    }
+}
+
 /// An upload that has not been acknowledged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outbox {
@@ -45,153 +71,13 @@ pub(crate) struct Outbox {
     pub units: Vec<Unit>,
 }
 
+/// The units that have left, by vocabulary. Unlike the ledger, an erasure drops it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Sent(pub Vec<(VocabularyId, Unit)>);
+
 /// Every upload, oldest first.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub(crate) struct Ledger(pub Vec<LedgerEntry>);
-
-#[derive(Serialize, Deserialize)]
-struct StoredEvent {
-    id: String,
-    at: i64,
-    source: String,
-    content: StoredContent,
-}
-
-#[derive(Serialize, Deserialize)]
-enum StoredContent {
-    Action { item: String, action: String, rating: Option<f32> },
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredMemory {
-    events: u64,
-    signals: u64,
-    digest: [u8; 16],
-    /// By feature name, so that features can be added without a migration.
-    shifts: Vec<(String, f32)>,
-    /// The current ones, then the ended ones.
-    beliefs: Vec<StoredBelief>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredBelief {
-    id: [u8; 6],
-    subject: StoredSubject,
-    strength: f32,
-    evidence: Vec<String>,
-    since: i64,
-    ended: Option<(i64, String)>,
-}
-
-#[derive(Serialize, Deserialize)]
-enum StoredSubject {
-    Tag(String),
-    Phrase(String),
-    Concept(VocabularyId, u32, String),
-}
-
-pub(super) fn encode_event(event: &Event) -> Vec<u8> {
-    let content = match &event.content {
-        Content::Action { item, action, rating } => StoredContent::Action {
-            item: item.to_string(),
-            action: action.name().to_owned(),
-            rating: rating.map(Rating::get),
-        },
-        _ => unreachable!("every kind of event has a stored form"),
-    };
-    EVENT.encode(&StoredEvent {
-        id: event.id.to_string(),
-        at: event.at.0,
-        source: event.source.name().to_owned(),
-        content,
-    })
-}
-
-pub(super) fn decode_event(bytes: &[u8]) -> Result<Event, DecodeError> {
-    let StoredEvent { id, at, source, content } = EVENT.decode(bytes)?;
-    let read = || {
-        let content = match content {
-            StoredContent::Action { item, action, rating } => {
-                let rating = rating.map(|share| Rating::out_of(share, 1.0)).transpose()?;
-                Content::Action { item: ItemId::new(&item)?, action: action.parse()?, rating }
-            }
-        };
-        Ok(Event::new(EventId::new(&id)?, Timestamp(at), content).with_source(source.parse()?))
-    };
-    read().map_err(|_: nearlore_core::InvalidInput| EVENT.damaged())
-}
-
-impl Record for Memory {
-    const NAME: &str = "memory";
-
-    fn encode(&self) -> Vec<u8> {
-        let Checkpoint { events, signals, digest } = self.checkpoint;
-        let names = Feature::ALL.iter().map(|feature| feature.name().to_owned());
-        let shifts = names.zip(*self.policy.shifts()).filter(|&(_, shift)| shift != 0.0).collect();
-        let beliefs = self.beliefs.iter().chain(&self.past).map(StoredBelief::of).collect();
-        MEMORY.encode(&StoredMemory {
-            events: events as u64,
-            signals: signals as u64,
-            digest,
-            shifts,
-            beliefs,
-        })
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let StoredMemory { events, signals, digest, shifts, beliefs } = MEMORY.decode(bytes)?;
-        let beliefs: Option<Vec<Belief>> = beliefs.into_iter().map(StoredBelief::read).collect();
-        let mut memory = Self::default();
-        (memory.beliefs, memory.past) =
-            beliefs.ok_or(MEMORY.damaged())?.into_iter().partition(|belief| belief.ended.is_none());
-        memory.policy = rank::policy(|feature| {
-            shifts.iter().find(|(name, _)| name == feature.name()).map_or(0.0, |&(_, shift)| shift)
-        });
-        memory.checkpoint =
-            Checkpoint { events: events as usize, signals: signals as usize, digest };
-        Ok(memory)
-    }
-}
-
-impl StoredBelief {
-    fn of(belief: &Belief) -> Self {
-        let subject = match belief.subject.clone() {
-            Subject::Tag(name) => StoredSubject::Tag(name),
-            Subject::Phrase(name) => StoredSubject::Phrase(name),
-            Subject::Concept { vocabulary, id, name } => {
-                StoredSubject::Concept(vocabulary, id, name)
-            }
-            _ => unreachable!("every kind of subject has a stored form"),
-        };
-        Self {
-            id: belief.id.0,
-            subject,
-            strength: belief.strength,
-            evidence: belief.evidence.iter().map(ToString::to_string).collect(),
-            since: belief.since.0,
-            ended: belief.ended.map(|(at, ending)| (at.0, ending.name().to_owned())),
-        }
-    }
-
-    fn read(self) -> Option<Belief> {
-        let subject = match self.subject {
-            StoredSubject::Tag(name) => Subject::Tag(name),
-            StoredSubject::Phrase(name) => Subject::Phrase(name),
-            StoredSubject::Concept(vocabulary, id, name) => {
-                Subject::Concept { vocabulary, id, name }
-            }
-        };
-        let evidence: Vec<EventId> =
-            self.evidence.iter().map(|id| EventId::new(id).ok()).collect::<Option<_>>()?;
-        let mut belief =
-            Belief::new(subject, self.strength, evidence.first()?.clone(), Timestamp(self.since));
-        (belief.id, belief.evidence) = (BeliefId(self.id), evidence);
-        if let Some((at, name)) = self.ended {
-            belief.ended = Some((Timestamp(at), Ending::named(&name)?));
-        }
-        Some(belief)
-    }
-}
 
 impl Record for Ledger {
     const NAME: &str = "ledger";
@@ -246,4 +132,8 @@ macro_rules! stored_as_it_is {
 }
 
 stored_as_it_is!(Worded, "profile", WORDED);
+stored_as_it_is!(Settings, "settings", SETTINGS);
+stored_as_it_is!(Embedded, "embedder", EMBEDDED);
+stored_as_it_is!(Erased, "erased", ERASED);
+stored_as_it_is!(Sent, "sent", SENT);
 stored_as_it_is!(Outbox, "outbox", OUTBOX);

@@ -51,7 +51,7 @@ fn what_is_erased_leaves_no_trace_and_no_bytes() {
             device.beliefs().unwrap(),
             device.past_beliefs().unwrap(),
             device.profile().unwrap(),
-            device.export().unwrap(),
+            device.events().unwrap(),
             device.preview().unwrap(),
             ranking,
         )
@@ -68,4 +68,66 @@ fn blank_text_matches_nothing_rather_than_everything() {
     act(&device, Action::Finish, "comedy-0");
     assert!(matches!(device.forget(&Erasure::Matching(" ".to_owned())), Err(Error::Invalid(_))));
     assert_eq!(device.events().unwrap().len(), 1);
+}
+
+#[test]
+fn erased_words_are_gone_from_every_view_and_every_byte() {
+    let folder = tempfile::tempdir().unwrap();
+    let device = builder().embedder(embedder()).model(language_model());
+    let device = device.open(folder.path(), "ann").unwrap();
+    tell(&device, &["I love zebra-7731", "I hate zebra-7731", "I like tea", "zebra-7731"]);
+    device.correct(belief(&device, "zebra-7731").id, Correction::Pin).unwrap();
+    device.record(Draft::said("Noted: Zebra-7731.").source(Source::Assistant)).unwrap();
+    assert!(
+        device.profile().unwrap().text.contains("zebra") && any_file_holds(folder.path(), "zebra")
+    );
+    device.recall("zebra-7731", 500).unwrap();
+
+    assert_eq!(device.forget(&Erasure::Matching("zebra-7731".into())).unwrap(), 5);
+    force_rebuild(&device);
+    device.maintain(AMPLE).unwrap();
+    let views = format!(
+        "{:?}",
+        (
+            device.profile(),
+            device.past_beliefs(),
+            device.export(),
+            device.preview(),
+            device.recall("zebra", 500)
+        )
+    );
+    assert!(!views.contains("ebra") && !any_file_holds(folder.path(), "ebra"), "{views}");
+    assert_eq!(statements(&device), ["Likes tea"]);
+}
+
+#[test]
+fn a_forgotten_belief_does_not_form_again_and_spares_what_was_said_with_it() {
+    let device = device();
+    binge(&device, Action::Finish, "horror", 0..6);
+    tell(&device, &["I love horror and I like tea", "I hate horror now"]);
+    assert_eq!(device.forget(&Erasure::Belief(belief(&device, "horror").id)).unwrap(), 8);
+    force_rebuild(&device);
+    device.maintain(AMPLE).unwrap();
+    assert_eq!(statements(&device), ["Likes tea"]);
+    assert!(!device.export().unwrap().contains("horror"));
+}
+
+#[test]
+fn forgetting_a_text_spares_an_allergy_that_was_stated_with_it() {
+    let device = device();
+    tell(&device, &["I like tea. I'm allergic to nuts. I like jazz."]);
+    device.forget(&Erasure::Matching("tea".into())).unwrap();
+    assert_eq!(statements(&device), ["Is allergic to nuts"]);
+}
+
+#[test]
+fn a_time_range_takes_its_start_and_leaves_its_end_and_a_retry_stays_out() {
+    let device = device();
+    let events: Vec<Event> = (0..5).map(|at| finished(&format!("horror-{at}"), at)).collect();
+    device.import(events.clone()).unwrap();
+    assert_eq!(device.forget(&Erasure::Between(Timestamp(1)..Timestamp(3))).unwrap(), 2);
+    assert_eq!(device.import(events).unwrap(), 0);
+    let times: Vec<i64> = device.events().unwrap().iter().map(|event| event.at.0).collect();
+    assert_eq!(times, [0, 3, 4]);
+    assert!(device.forget(&Erasure::Between(Timestamp(3)..Timestamp(1))).is_err());
 }

@@ -53,8 +53,11 @@ fn an_unsupported_liking_fades_but_a_dislike_stays() {
     for genre in ["comedy", "westerns", "romance", "science fiction"] {
         binge(&device, Action::Finish, genre, 0..24);
     }
-    let faded =
-        device.past_beliefs().unwrap().into_iter().find(|belief| belief.subject.name() == "horror");
+    let faded = device
+        .past_beliefs()
+        .unwrap()
+        .into_iter()
+        .find(|belief| belief.claim.subject.name() == "horror");
     assert_eq!(faded.unwrap().ended.unwrap().1, Ending::Faded);
     assert!(statements(&device).contains(&"Tends to avoid musicals".to_owned()));
 }
@@ -76,7 +79,7 @@ fn beliefs_about_the_halves_of_a_concept_are_consolidated() {
     for item in ["0-0", "0-1", "0-2", "1-0", "1-1", "1-2"] {
         act(&device, Action::Finish, item);
     }
-    assert!(device.maintain(AMPLE).unwrap().operations.consolidated > 0);
+    assert!(device.maintain(AMPLE).unwrap().operations.count(Operation::Consolidate) > 0);
     let beliefs = device.beliefs().unwrap();
     assert_eq!((beliefs.len(), beliefs[0].evidence.len()), (1, 6));
     assert_eq!(device.past_beliefs().unwrap()[0].ended.unwrap().1, Ending::Merged);
@@ -139,4 +142,77 @@ fn everything_learned_survives_a_restart() {
     drop(device);
     let device = builder().open(folder.path(), "ann").unwrap();
     assert_eq!((state(&device), device.pending().unwrap()), (before, 0));
+}
+
+#[test]
+fn every_operation_is_logged_with_its_cause() {
+    let device = device();
+    let liked = binge(&device, Action::Finish, "horror", 0..3);
+    let disliked = binge(&device, Action::Dislike, "horror", 3..5);
+    let log = device.log().unwrap();
+    let log: Vec<_> = log.iter().map(|entry| (entry.operation, entry.why, &entry.event)).collect();
+    let expected = [
+        (Operation::Extract, Why::Pattern, &liked[1]),
+        (Operation::Reinforce, Why::Supported, &liked[2]),
+        (Operation::Resynthesise, Why::Outdated, &liked[2]),
+        (Operation::Weaken, Why::Opposed, &disliked[0]),
+        (Operation::Weaken, Why::Opposed, &disliked[1]),
+        (Operation::Forget, Why::Spent, &disliked[1]),
+    ];
+    assert_eq!(log, expected);
+}
+
+#[test]
+fn a_fixed_interval_waits_for_its_events_but_words_do_not() {
+    let planning = Planning::Interval(5.try_into().unwrap());
+    let device = builder().planning(planning).open_in_memory().unwrap();
+    binge(&device, Action::Finish, "horror", 0..3);
+    tell(&device, &["I hate musicals"]);
+    let waiting = device.maintain(AMPLE).unwrap();
+    assert_eq!((waiting.pending, waiting.finished), (4, true));
+    assert_eq!(statements(&device), ["Dislikes musicals"]);
+    binge(&device, Action::Finish, "horror", 3..4);
+    assert_eq!(statements(&device), ["Dislikes musicals", "Likes horror"]);
+}
+
+#[test]
+fn retention_drops_old_events_and_keeps_settled_beliefs_rules_and_dislikes() {
+    let folder = tempfile::tempdir().unwrap();
+    let lean = builder().retention(Retention::Newest(8)).open(folder.path(), "ann").unwrap();
+    let said = Draft::said("Never show me musicals. Anyway, zebra.");
+    lean.record(said.at(Timestamp(-2))).unwrap();
+    lean.record(Draft::action(id("romance-0"), Action::Dislike).at(Timestamp(-1))).unwrap();
+    let (mut at, mut folds) = (0.., 0);
+    for number in 0..24 {
+        for genre in ["horror", "westerns", "comedy"] {
+            let before = lean.beliefs().unwrap();
+            lean.import(vec![finished(&format!("{genre}-{number}"), at.next().unwrap())]).unwrap();
+            folds += usize::from(lean.maintain(AMPLE).unwrap().folded > 0);
+            for settled in before.iter().filter(|held| held.claim.strength.abs() >= 0.5) {
+                let now = belief(&lean, settled.claim.subject.name());
+                assert_eq!((now.id, now.since), (settled.id, settled.since));
+                assert!((now.claim.strength - settled.claim.strength).abs() < 0.1);
+            }
+        }
+    }
+    assert_eq!((folds, statements(&lean).len()), (2, 4));
+    let kept = lean.events().unwrap();
+    assert!(kept.len() < 40 && !any_file_holds(folder.path(), "zebra"), "{}", kept.len());
+    for cited in lean.beliefs().unwrap().iter().flat_map(|belief| &belief.evidence) {
+        assert!(kept.iter().any(|event| event.id == *cited));
+    }
+    assert_eq!((score(&lean, "musicals-0"), score(&lean, "romance-0")), (None, None));
+}
+
+#[test]
+fn retention_by_age_keeps_a_belief_whose_events_all_expire() {
+    let retention = Retention::Within(Duration::from_secs(3600));
+    let device = builder().retention(retention).open_in_memory().unwrap();
+    device.import((0..8).map(|at| finished(&format!("horror-{at}"), at)).collect()).unwrap();
+    assert_eq!(device.maintain(AMPLE).unwrap().folded, 8);
+    assert_eq!(
+        (device.events().unwrap().len(), statements(&device)),
+        (1, vec!["Loves horror".into()])
+    );
+    assert_eq!(device.maintain(AMPLE).unwrap().folded, 0);
 }

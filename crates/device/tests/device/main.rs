@@ -1,11 +1,15 @@
 //! The device as an app uses it. One binary, since each takes a while to link.
 
+mod controls;
 mod erasure;
 mod formats;
 mod learning;
+mod merging;
 mod models;
 mod packs;
 mod ranking;
+mod recalling;
 mod recording;
 mod sharing;
 mod support;
+mod telling;

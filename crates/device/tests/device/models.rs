@@ -10,7 +10,7 @@ use nearlore_device::*;
 
 use crate::support::*;
 
-/// A model whose `generate` is the fault under test.
+/// A model whose `generate` is the fault under test, and whose scores are nonsense.
 struct Faulty<F>(F);
 
 impl<F: Fn(&Control) -> model::Result<String> + Send + Sync> LanguageModel for Faulty<F> {
@@ -20,8 +20,8 @@ impl<F: Fn(&Control) -> model::Result<String> + Send + Sync> LanguageModel for F
     fn generate(&self, _: &model::Request, control: &Control) -> model::Result<Reply> {
         self.0(control).map(|text| Reply::new(text, Stop::Finished))
     }
-    fn score(&self, _: &Prompt, _: &[&str], _: &Control) -> model::Result<Vec<Score>> {
-        Err(model::Error::Failed("it cannot score".to_owned()))
+    fn score(&self, _: &Prompt, answers: &[&str], _: &Control) -> model::Result<Vec<Score>> {
+        Ok(vec![Score { log_probability: f32::NAN, tokens: 1 }; answers.len()])
     }
     fn forget(&self, _: &Scope) {}
     fn unload(&self) {}
@@ -58,9 +58,7 @@ fn stalled() -> (Arc<dyn LanguageModel>, Receiver<()>, Sender<()>) {
 
 #[test]
 fn the_real_model_words_a_profile_that_names_every_belief() {
-    let model =
-        Models::new(Models::default_folder()).language_model(Models::SMALL_LANGUAGE_MODEL).unwrap();
-    let device = device_with(model);
+    let device = device_with(language_model());
     assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::ByModel);
     let profile = device.profile().unwrap();
     assert_eq!(profile.model.as_deref(), Some("smollm2-135m"));
@@ -128,6 +126,12 @@ fn what_is_erased_while_the_model_works_does_not_come_back() {
         assert_eq!(maintenance.join().unwrap().wording, Wording::Postponed);
     });
     assert_eq!(device.profile().unwrap().text, "You like comedy. You tend to avoid musicals.");
+    force_rebuild(&device);
+    release.send(()).unwrap();
+    device.maintain(AMPLE).unwrap();
+    assert!(
+        !format!("{:?}", (device.profile(), device.beliefs(), device.export())).contains("horror")
+    );
 }
 
 #[test]
@@ -155,4 +159,40 @@ fn a_wording_that_departs_from_the_beliefs_is_rejected_visibly() {
         );
         assert_eq!(device.profile().unwrap().text, if fault.is_some() { PLAIN } else { text });
     }
+}
+
+#[test]
+fn the_real_model_plans_maintenance_three_events_at_a_time() {
+    let device =
+        builder().model(language_model()).planning(Planning::Model).open_in_memory().unwrap();
+    (0..10).for_each(|number| drop(act(&device, Action::Finish, &format!("horror-{number}"))));
+    let maintenance = device.maintain(AMPLE).unwrap();
+    assert_eq!((maintenance.setbacks, maintenance.pending), (vec![], 1));
+    assert!(belief(&device, "horror").claim.strength > 0.0);
+}
+
+#[test]
+fn a_model_that_plans_nonsense_is_reported_and_the_rules_stand_in() {
+    let model = Arc::new(Faulty(|_: &Control| Ok(String::new())));
+    let device = builder().model(model).planning(Planning::Model).open_in_memory().unwrap();
+    (0..3).for_each(|number| drop(act(&device, Action::Finish, &format!("horror-{number}"))));
+    assert!(matches!(device.maintain(AMPLE).unwrap().setbacks[..], [Setback::Planner(_)]));
+    assert_eq!(statements(&device), ["Likes horror"]);
+    let reranked = device.rerank(&Request::top(3), AMPLE).unwrap();
+    assert!(matches!(reranked.setback, Some(Setback::Reranker(_))));
+    assert_eq!(reranked.items, device.recommend(&Request::top(3)).unwrap());
+}
+
+#[test]
+fn the_real_model_reranks_within_its_budget_and_says_so() {
+    let device = device_with(language_model());
+    let request = Request::top(5);
+    let reranked = device.rerank(&request, AMPLE).unwrap();
+    assert_eq!(reranked.setback, None);
+    assert!(reranked.items[0].causes.iter().any(|cause| cause.kind == CauseKind::Model));
+    let hurried = device.rerank(&request, std::time::Duration::ZERO).unwrap();
+    assert_eq!(
+        (hurried.setback.is_some(), hurried.items),
+        (true, device.recommend(&request).unwrap())
+    );
 }

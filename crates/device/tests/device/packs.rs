@@ -154,3 +154,11 @@ fn a_catalogue_past_a_limit_names_it() {
     );
     assert_eq!(error([films(1), films(1)].concat()), "two items of the catalogue have the same id");
 }
+
+#[test]
+fn items_that_share_nothing_are_not_mixed_in_one_concept() {
+    let catalog = Catalog::build(films(40), None).unwrap();
+    for item in catalog.items() {
+        assert_eq!(catalog.concept_of(&item.id), Some(item.tags[0].as_str()));
+    }
+}

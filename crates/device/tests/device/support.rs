@@ -33,6 +33,46 @@ pub fn device() -> Device {
     builder().open_in_memory().unwrap()
 }
 
+/// The real embedder.
+pub fn embedder() -> Arc<dyn model::Embedder> {
+    static EMBEDDER: LazyLock<Arc<dyn model::Embedder>> =
+        LazyLock::new(|| models().embedder(model::Models::DEFAULT_EMBEDDER).unwrap());
+    EMBEDDER.clone()
+}
+
+/// The real 135M model.
+pub fn language_model() -> Arc<dyn model::LanguageModel> {
+    static MODEL: LazyLock<Arc<dyn model::LanguageModel>> =
+        LazyLock::new(|| models().language_model(model::Models::SMALL_LANGUAGE_MODEL).unwrap());
+    MODEL.clone()
+}
+
+fn models() -> model::Models {
+    model::Models::new(model::Models::default_folder())
+}
+
+/// A device that reads words with the real embedder.
+pub fn listener() -> Device {
+    builder().embedder(embedder()).open_in_memory().unwrap()
+}
+
+/// Tells the device each of these, and then maintains it.
+pub fn tell(device: &Device, texts: &[&str]) {
+    texts.iter().for_each(|text| drop(device.tell(text).unwrap()));
+    device.maintain(AMPLE).unwrap();
+}
+
+pub fn belief(device: &Device, subject: &str) -> Belief {
+    let mut beliefs = device.beliefs().unwrap().into_iter();
+    beliefs.find(|belief| belief.claim.subject.name() == subject).unwrap()
+}
+
+/// Makes the next maintenance start again from the first event.
+pub fn force_rebuild(device: &Device) {
+    let shown = Draft::action(id("comedy-23"), Action::Impression).at(Timestamp(-1));
+    device.record(shown).unwrap();
+}
+
 pub fn id(item: &str) -> ItemId {
     item.parse().unwrap()
 }

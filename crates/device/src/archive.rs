@@ -1,0 +1,222 @@
+//! Events in bulk, and the export format: a header line, then one JSON object a line.
+
+use nearlore_core::{Content, Event, InvalidInput, Rating, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::store::{Erased, StoredClaim, StoredItem};
+use crate::{Error, Item, Result};
+
+const VERSION: u32 = 1;
+
+/// What [`Device::merge`](crate::Device::merge) takes in: a history, or another device's export.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Archive {
+    pub(crate) events: Vec<Event>,
+    pub(crate) items: Vec<Item>,
+    pub(crate) erased: Erased,
+    pub(crate) revives: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    nearlore_export: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Line {
+    Action {
+        #[serde(flatten)]
+        stamp: Stamp,
+        item_id: String,
+        action: String,
+        /// Between 0 and 1.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        rating: Option<f32>,
+    },
+    Said {
+        #[serde(flatten)]
+        stamp: Stamp,
+        text: String,
+        claims: Vec<StoredClaim>,
+    },
+    Correction {
+        #[serde(flatten)]
+        stamp: Stamp,
+        claim: StoredClaim,
+    },
+    Summary {
+        #[serde(flatten)]
+        stamp: Stamp,
+        belief: String,
+        claim: StoredClaim,
+        since: String,
+    },
+    Item(StoredItem),
+    Erased {
+        mark: String,
+        refuse: bool,
+    },
+}
+
+/// What every event has.
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    id: String,
+    at: String,
+    source: String,
+}
+
+impl Archive {
+    /// These events.
+    pub fn of(events: Vec<Event>) -> Self {
+        Self { events, ..Self::default() }
+    }
+
+    /// Adds the items that the events name. Those that the app's catalogue lacks are kept in the
+    /// user's own store: they are recommended like any others, and never shared.
+    pub fn with_items(self, items: Vec<Item>) -> Self {
+        Self { items, ..self }
+    }
+
+    /// Takes in even those events that were erased on this device.
+    pub fn reviving(self) -> Self {
+        Self { revives: true, ..self }
+    }
+
+    /// Whether `text` starts as [`Device::export`](crate::Device::export) does.
+    pub fn is_export(text: &str) -> bool {
+        let start =
+            text.trim_start_matches(|c: char| c.is_whitespace() || "\u{feff}[{".contains(c));
+        start.starts_with("\"nearlore_export\"")
+    }
+
+    /// Reads what [`Device::export`](crate::Device::export) wrote, or the same as one JSON array.
+    pub fn from_export(text: &str) -> Result<Self> {
+        let bad = |line, problem: &str| Error::BadExport { line, problem: problem.to_owned() };
+        // The parser's own messages quote the line, which is the user's text.
+        const BROKEN: &str = "is cut off or is not an event";
+        let text = text.trim_start_matches('\u{feff}');
+        let mut lines: Box<dyn Iterator<Item = (usize, Option<Value>)>> =
+            if text.trim_start().starts_with('[') {
+                let all: Vec<Value> =
+                    serde_json::from_str(text).map_err(|error| bad(error.line(), BROKEN))?;
+                Box::new((1..).zip(all.into_iter().map(Some)))
+            } else {
+                let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+                Box::new(lines.map(|(number, line)| (number, serde_json::from_str(line).ok())))
+            };
+        match lines.next().and_then(|(line, first)| Some((line, Header::deserialize(first?).ok()?)))
+        {
+            Some((_, header)) if header.nearlore_export <= VERSION => {}
+            Some((line, _)) => {
+                return Err(bad(
+                    line,
+                    "says that a newer nearlore wrote it, which is needed to read it",
+                ));
+            }
+            None => return Err(bad(1, "is not the header of a nearlore export")),
+        }
+        let mut archive = Self::default();
+        for (number, line) in lines {
+            let line = line.and_then(|line| Line::deserialize(line).ok());
+            archive
+                .add(line.ok_or_else(|| bad(number, BROKEN))?)
+                .map_err(|error| bad(number, &format!("is not valid: {error}")))?;
+        }
+        Ok(archive)
+    }
+
+    pub(crate) fn to_export(&self) -> String {
+        fn json(value: impl Serialize) -> String {
+            serde_json::to_string(&value).expect("plain data is JSON") + "\n"
+        }
+        let items = self.items.iter().map(|item| Line::Item(StoredItem::of(item)));
+        let erased = self.erased.0.iter();
+        let erased =
+            erased.map(|(mark, &refuse)| Line::Erased { mark: format!("{mark:032x}"), refuse });
+        let lines = items.chain(self.events.iter().map(Line::of)).chain(erased);
+        std::iter::once(json(Header { nearlore_export: VERSION })).chain(lines.map(json)).collect()
+    }
+
+    fn add(&mut self, line: Line) -> Result<(), InvalidInput> {
+        let claim = |claim: StoredClaim| {
+            claim.read().ok_or(InvalidInput::Unknown { what: "a claim's basis" })
+        };
+        let (stamp, content) = match line {
+            Line::Action { stamp, item_id, action, rating } => {
+                let rating = rating.map(|share| Rating::out_of(share, 1.0)).transpose()?;
+                (stamp, Content::Action { item: item_id.parse()?, action: action.parse()?, rating })
+            }
+            Line::Said { stamp, text, claims } => (
+                stamp,
+                Content::Said {
+                    text,
+                    claims: claims.into_iter().map(claim).collect::<Result<_, _>>()?,
+                },
+            ),
+            Line::Correction { stamp, claim: set } => {
+                (stamp, Content::Correction(claim(set)?.into()))
+            }
+            Line::Summary { stamp, belief, claim: summed, since } => {
+                let (belief, claim) = (belief.parse()?, claim(summed)?.into());
+                (stamp, Content::Summary { belief, claim, since: read_time(&since)? })
+            }
+            Line::Item(item) => {
+                self.items.push(item.read().ok_or(InvalidInput::Unknown { what: "an item's id" })?);
+                return Ok(());
+            }
+            Line::Erased { mark, refuse } => {
+                let mark = u128::from_str_radix(&mark, 16);
+                self.erased
+                    .0
+                    .insert(mark.map_err(|_| InvalidInput::Unknown { what: "a mark" })?, refuse);
+                return Ok(());
+            }
+        };
+        let event = Event::new(stamp.id.parse()?, read_time(&stamp.at)?, content);
+        event.check()?;
+        self.events.push(event.with_source(stamp.source.parse()?));
+        Ok(())
+    }
+}
+
+impl Line {
+    fn of(event: &Event) -> Self {
+        let (id, source) = (event.id.to_string(), event.source.name().to_owned());
+        let stamp = Stamp { id, at: write_time(event.at), source };
+        match &event.content {
+            Content::Action { item, action, rating } => Self::Action {
+                stamp,
+                item_id: item.to_string(),
+                action: action.name().to_owned(),
+                rating: rating.map(Rating::get),
+            },
+            Content::Said { text, claims } => Self::Said {
+                stamp,
+                text: text.clone(),
+                claims: claims.iter().map(StoredClaim::of).collect(),
+            },
+            Content::Correction(claim) => Self::Correction { stamp, claim: StoredClaim::of(claim) },
+            Content::Summary { belief, claim, since } => Self::Summary {
+                stamp,
+                belief: belief.to_string(),
+                claim: StoredClaim::of(claim),
+                since: write_time(*since),
+            },
+            _ => unreachable!("every kind of event has an exported form"),
+        }
+    }
+}
+
+/// A time in RFC 3339, in UTC.
+pub fn write_time(at: Timestamp) -> String {
+    jiff::Timestamp::from_millisecond(at.0).unwrap_or_default().to_string()
+}
+
+fn read_time(text: &str) -> Result<Timestamp, InvalidInput> {
+    let at: jiff::Timestamp = text.parse().map_err(|_| InvalidInput::Time)?;
+    Ok(Timestamp(at.as_millisecond()))
+}

@@ -1,0 +1,171 @@
+//! Keeping a vector for each text that is matched by meaning.
+
+use std::collections::HashSet;
+
+use nearlore_core::{Action, Content, Event, History};
+use nearlore_model::Control;
+
+use super::personal::{self, Personal};
+use super::{Device, State};
+use crate::store::{Embedded, VectorKey};
+use crate::{Catalog, Item, Result, Setback};
+
+/// Texts embedded between two commits, and two looks at the clock.
+const BATCH: usize = 32;
+/// How many of the newest actions can be recalled by meaning. Older ones are found by words.
+const ACTIONS: usize = 500;
+
+impl Device {
+    /// Embeds the user's own items, and has the catalogue match them by meaning once all are done.
+    /// Says whether that has just happened.
+    pub(super) fn embed_items(
+        &self,
+        control: &Control,
+        setbacks: &mut Vec<Setback>,
+    ) -> Result<bool> {
+        let (generation, shipped, items, done_by) = self.read(|state| {
+            let own = if state.catalog.items().len() > state.shipped.items().len() {
+                state.store.local_items()?
+            } else {
+                Vec::new()
+            };
+            Ok((state.generation, state.shipped.clone(), own, state.store.local_embedder()?))
+        })?;
+        let embedder = self.interpreter.embedder().filter(|_| !items.is_empty());
+        let Some(embedder) = embedder.map(|embedder| embedder.id()) else { return Ok(false) };
+        if done_by.as_deref() == Some(embedder) || !personal::accepts(&shipped, embedder) {
+            return Ok(false);
+        }
+        let texts: Vec<String> = items.iter().map(Item::text).collect();
+        if !self.embed(generation, &texts, control, setbacks)? {
+            return Ok(false);
+        }
+        self.commit(generation, |state| {
+            let personal = Personal::derive(&state.store, &shipped, items, Some(embedder))?;
+            state.store.write(|writer| personal.write(writer))?;
+            state.catalog = personal.catalog;
+            state.invalidate();
+            Ok(())
+        })
+    }
+
+    /// Embeds the events that can be recalled, newest first. If the embedder has changed, the old
+    /// one's vectors go once the new ones are all there.
+    pub(super) fn embed_events(
+        &self,
+        control: &Control,
+        setbacks: &mut Vec<Setback>,
+    ) -> Result<()> {
+        let Some(embedder) = self.interpreter.embedder() else { return Ok(()) };
+        let (generation, texts) = self
+            .read(|state| Ok((state.generation, recallable(&state.catalog, state.history()?))))?;
+        if texts.is_empty() || !self.embed(generation, &texts, control, setbacks)? {
+            return Ok(());
+        }
+        let current = Embedded(embedder.id().to_owned());
+        self.commit(generation, |state| {
+            if state.store.get()?.as_ref() == Some(&current) {
+                return Ok(());
+            }
+            let wanted =
+                state.wanted_vectors(&state.catalog, state.history()?, Some(&current.0))?;
+            let stale = &state.store.vector_keys()? - &wanted.into_iter().collect();
+            state
+                .store
+                .write(|writer| writer.remove_vectors(&stale).and_then(|()| writer.put(&current)))
+        })
+        .map(drop)
+    }
+
+    /// Stores a vector for each text that lacks one, and says whether it got through them all.
+    fn embed(
+        &self,
+        generation: u64,
+        texts: &[String],
+        control: &Control,
+        setbacks: &mut Vec<Setback>,
+    ) -> Result<bool> {
+        let Some(embedder) = self.interpreter.embedder().filter(|_| control.check().is_ok()) else {
+            return Ok(false);
+        };
+        let mut held = self.read(|state| state.store.vector_keys())?;
+        let keyed = texts.iter().map(|text| (VectorKey::new(embedder.id(), text), text.as_str()));
+        let missing: Vec<(VectorKey, &str)> = keyed.filter(|&(key, _)| held.insert(key)).collect();
+        for batch in missing.chunks(BATCH) {
+            let (keys, texts): (Vec<VectorKey>, Vec<&str>) = batch.iter().copied().unzip();
+            if control.check().is_err() {
+                return Ok(false);
+            }
+            let vectors = match self.interpreter.embed(&texts) {
+                Ok(vectors) => vectors,
+                Err(error) => {
+                    let setback = Setback::Embedder(error.to_string());
+                    setbacks.extend((!setbacks.contains(&setback)).then_some(setback));
+                    return Ok(false);
+                }
+            };
+            let store = |state: &mut State| {
+                state.episodes.take();
+                state.store.write(|writer| writer.put_vectors(keys.into_iter().zip(vectors)))
+            };
+            if !self.commit(generation, store)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl State {
+    /// The vectors that still belong in a store with this history.
+    pub(super) fn vectors_to_keep(
+        &self,
+        catalog: &Catalog,
+        history: &History,
+    ) -> Result<Vec<VectorKey>> {
+        let embedder = self.store.get::<Embedded>()?.map(|embedded| embedded.0);
+        self.wanted_vectors(catalog, history, embedder.as_deref())
+    }
+
+    fn wanted_vectors(
+        &self,
+        catalog: &Catalog,
+        history: &History,
+        embedder: Option<&str>,
+    ) -> Result<Vec<VectorKey>> {
+        let mut keys = Vec::new();
+        if let Some(embedder) = embedder {
+            keys.extend(
+                recallable(catalog, history).iter().map(|text| VectorKey::new(embedder, text)),
+            );
+        }
+        if let Some(embedder) = self.store.local_embedder()? {
+            let own = catalog.items().iter().skip(self.shipped.items().len());
+            keys.extend(own.map(|item| VectorKey::new(&embedder, &item.text())));
+        }
+        Ok(keys)
+    }
+}
+
+/// The text whose vector stands for an event that can be recalled.
+pub(super) fn gist(event: &Event, catalog: &Catalog) -> Option<String> {
+    match &event.content {
+        Content::Said { text, .. } => Some(text.clone()),
+        Content::Action { action: Action::Impression, .. } => None,
+        Content::Action { item, .. } => {
+            Some(catalog.item(item).map_or(item.to_string(), Item::text))
+        }
+        // What a correction or a summary says is recalled as a belief.
+        _ => None,
+    }
+}
+
+/// The gists that get a vector, newest first, each once.
+fn recallable(catalog: &Catalog, history: &History) -> Vec<String> {
+    let mut items = HashSet::new();
+    let events = history.events().iter().rev();
+    let wanted = |event: &&Event| {
+        event.item().is_none_or(|item| items.len() < ACTIONS && items.insert(item.clone()))
+    };
+    events.filter(wanted).filter_map(|event| gist(event, catalog)).collect()
+}

@@ -1,0 +1,174 @@
+//! Finding the beliefs and events that bear on a question.
+
+use std::collections::HashSet;
+
+use nearlore_core::{Belief, BeliefId, Ending, Event, EventId, History, InvalidInput};
+use nearlore_recall::{Entry, Index, Question, estimate_tokens};
+
+use super::embed::gist;
+use super::state::load;
+use super::{Device, State};
+use crate::store::{Store, VectorKey};
+use crate::{Catalog, Result, Setback, write_time};
+
+/// The longest question, in bytes, and the most beliefs and events in an answer.
+const MAX_QUESTION_BYTES: usize = 16 << 10;
+const MAX_BELIEFS: usize = 20;
+const MAX_EVENTS: usize = 100;
+
+/// What [`Device::recall`] found.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Recalled {
+    /// Beliefs, then events, each best first. Empty if nothing is relevant.
+    pub memories: Vec<Recollection>,
+    /// About how many tokens their texts take, erring on the high side.
+    pub tokens: usize,
+    /// Set if the embedder failed, and only words were matched.
+    pub setback: Option<Setback>,
+}
+
+/// One belief or event, ready for a prompt.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Recollection {
+    /// A belief's statement, or an event behind its date. Words that the user has since taken back
+    /// are marked "(outdated)".
+    pub text: String,
+    /// The belief, if it is one.
+    pub belief: Option<BeliefId>,
+    /// The event, if it is one.
+    pub event: Option<EventId>,
+}
+
+/// The events, indexed.
+pub(super) struct Episodes {
+    index: Index,
+    /// The place in the history of each entry.
+    places: Vec<usize>,
+    /// How many events have been looked at.
+    seen: usize,
+    embedder: Option<String>,
+}
+
+impl Device {
+    /// The current beliefs and the events that bear on `question`, within `tokens`: by words in
+    /// any script, and by meaning if there is an embedder.
+    pub fn recall(&self, question: &str, tokens: usize) -> Result<Recalled> {
+        InvalidInput::check_text("a question", question, MAX_QUESTION_BYTES)?;
+        let statements: Vec<String> = self.beliefs()?.iter().map(Belief::statement).collect();
+        let texts: Vec<&str> = statements.iter().map(String::as_str).chain([question]).collect();
+        let (vectors, setback) = match self.interpreter.vectors(&texts) {
+            Ok(vectors) => (vectors, None),
+            Err(error) => (Vec::new(), Some(Setback::Embedder(error.to_string()))),
+        };
+        let vector = |text: &str| {
+            let found = texts.iter().zip(&vectors).find(|&(&other, _)| other == text);
+            found.map_or(&[][..], |(_, vector)| vector)
+        };
+        let question = Question::new(question).vector(vector(question));
+        let embedder = self.interpreter.embedder().map(|embedder| embedder.id());
+
+        // The beliefs are read again, since one may have been erased while they were embedded.
+        let found = self.read(|state| {
+            let (beliefs, mut index) = (&state.heard()?.beliefs, Index::default());
+            for statement in beliefs.iter().map(Belief::statement) {
+                index.push(Entry::new(&statement).vector(vector(&statement)).standalone());
+            }
+            let beliefs = index.search(&question, MAX_BELIEFS).into_iter().map(|hit| {
+                let belief = &beliefs[hit.position];
+                Recollection { text: belief.statement(), belief: Some(belief.id), event: None }
+            });
+            Ok(beliefs.chain(state.recall_events(&question, embedder)?).collect())
+        })?;
+        let (memories, tokens) = within(found, tokens);
+        Ok(Recalled { memories, tokens, setback })
+    }
+}
+
+impl State {
+    fn recall_events(
+        &self,
+        question: &Question,
+        embedder: Option<&str>,
+    ) -> Result<Vec<Recollection>> {
+        let history = self.history()?;
+        let episodes = load(&self.episodes, || {
+            let embedder = embedder.map(str::to_owned);
+            let mut episodes =
+                Episodes { index: Index::default(), places: Vec::new(), seen: 0, embedder };
+            episodes.extend(&self.store, &self.catalog, history).map(|()| episodes)
+        })?;
+        let superseded = |belief: &&Belief| {
+            matches!(belief.ended, Some((_, Ending::Superseded | Ending::Contradicted)))
+        };
+        let outdated: HashSet<&EventId> = self
+            .heard()?
+            .past
+            .iter()
+            .filter(superseded)
+            .flat_map(|belief| &belief.evidence)
+            .collect();
+        let recollection = |event: &Event| {
+            let is_outdated = event.item().is_none() && outdated.contains(&event.id);
+            let mark = if is_outdated { " (outdated)" } else { "" };
+            let text =
+                format!("{:.10}{mark} {}", write_time(event.at), event.describe(&self.catalog));
+            Recollection { text, belief: None, event: Some(event.id.clone()) }
+        };
+        let hits = episodes.index.search(question, MAX_EVENTS).into_iter();
+        Ok(hits.map(|hit| recollection(&history.events()[episodes.places[hit.position]])).collect())
+    }
+}
+
+impl Episodes {
+    /// Indexes the events that have been added to the end of `history`.
+    pub fn extend(&mut self, store: &Store, catalog: &Catalog, history: &History) -> Result<()> {
+        for (place, event) in history.events().iter().enumerate().skip(self.seen) {
+            let Some(gist) = gist(event, catalog) else { continue };
+            let mut vector = Vec::new();
+            if let Some(embedder) = &self.embedder {
+                vector = store
+                    .vectors(&[VectorKey::new(embedder, &gist)])?
+                    .remove(0)
+                    .unwrap_or_default();
+            }
+            let item = event.item().and_then(|item| catalog.item(item));
+            let text = item.map_or(gist, |item| {
+                format!("{} {}", event.describe(catalog), item.tags.join(", "))
+            });
+            let entry = Entry::new(&text).at(event.at.0).vector(&vector);
+            self.index.push(if event.item().is_some() { entry.standalone() } else { entry });
+            self.places.push(place);
+        }
+        self.seen = history.events().len();
+        Ok(())
+    }
+}
+
+/// As many as fit in `budget`, each text once, and their tokens. If the best alone is too long,
+/// its start stands for it.
+fn within(found: Vec<Recollection>, budget: usize) -> (Vec<Recollection>, usize) {
+    let (mut kept, mut spent) = (Vec::<Recollection>::new(), 0);
+    for mut memory in found {
+        if kept.is_empty() && memory.event.is_some() {
+            shorten(&mut memory.text, budget);
+        }
+        let cost = estimate_tokens(&memory.text);
+        if cost <= budget - spent && kept.iter().all(|other| other.text != memory.text) {
+            spent += cost;
+            kept.push(memory);
+        }
+    }
+    (kept, spent)
+}
+
+/// Cuts `text` down to `budget`, unless too little would be left to mean anything.
+fn shorten(text: &mut String, budget: usize) {
+    const SHORTEST: usize = 60;
+    let mut end = text.len();
+    while estimate_tokens(text) > budget && end > SHORTEST {
+        end = text.floor_char_boundary(end * 9 / 10);
+        text.replace_range(end.., "…");
+    }
+}

@@ -1,0 +1,256 @@
+//! Making sense of the user's words, with the embedder if there is one. The language model has no
+//! part in this, so nothing here waits for it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use nearlore_core::catalog::{Likeness, Meaning};
+use nearlore_core::rank::Pull;
+use nearlore_core::{Basis, Belief, Claim, Content, Holder, Subject, stems};
+use nearlore_model::{Embedder, Error};
+use nearlore_speech::{self as speech, Statement, Utterance};
+
+use crate::{Catalog, Setback};
+
+/// From this cosine on, two topics are one thing in other words, as "sci-fi" and "science fiction".
+const SAME: f32 = 0.82;
+/// From this one on, a tag answers to a word, as "Comedy" does to "funny".
+const AKIN: f32 = 0.55;
+/// An embedder puts opposites as near as synonyms, so these are never taken for each other.
+const OPPOSITES: [[&str; 2]; 12] = [
+    ["long", "short"],
+    ["old", "new"],
+    ["happy", "sad"],
+    ["light", "dark"],
+    ["fast", "slow"],
+    ["hot", "cold"],
+    ["big", "small"],
+    ["cheap", "expensive"],
+    ["men", "women"],
+    ["indoor", "outdoor"],
+    ["sweet", "savoury"],
+    ["fiction", "nonfiction"],
+];
+/// How many of a catalogue's tags are compared by meaning.
+const TAGS: usize = 128;
+/// How many stated tastes, strongest first, and terms of an instruction steer one ranking. Every
+/// hard rule does.
+const TASTES: usize = 64;
+const TERMS: usize = 16;
+/// A cache that outgrows this many entries starts again.
+const CACHED: usize = 2048;
+
+pub(crate) struct Interpreter {
+    embedder: Option<Arc<dyn Embedder>>,
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    vectors: HashMap<String, Arc<[f32]>>,
+    /// By the catalogue's digest.
+    likenesses: HashMap<([u8; 16], Subject, Basis), Arc<Likeness>>,
+}
+
+impl Interpreter {
+    pub fn new(embedder: Option<Arc<dyn Embedder>>) -> Self {
+        Self { embedder, cache: Mutex::default() }
+    }
+
+    pub fn embedder(&self) -> Option<&dyn Embedder> {
+        self.embedder.as_deref()
+    }
+
+    /// Drops every text that has been cached.
+    pub fn forget(&self) {
+        *self.cache() = Cache::default();
+    }
+
+    /// The lasting claims in `text`, which answers `previous`. A topic takes the name of a tag, or
+    /// of one of the `held` beliefs, that means the same.
+    pub fn read(
+        &self,
+        text: &str,
+        previous: &str,
+        catalog: &Catalog,
+        held: &[Belief],
+    ) -> (Vec<Claim>, Option<Setback>) {
+        let names = [catalog.names_in(text), catalog.names_in(previous)].concat();
+        let utterance = Utterance::new(text).after(previous).with_names(&names);
+        let by_rule = || claims(speech::read_by_rule(&utterance));
+        let Some(embedder) = self.embedder() else { return (by_rule(), None) };
+        let by_meaning = || {
+            let mut claims = claims(speech::read(&utterance, embedder)?);
+            let told = held.iter().filter_map(|belief| topic(&belief.claim));
+            let known: Vec<&str> = catalog.common_tags(TAGS).into_iter().chain(told).collect();
+            for claim in &mut claims {
+                // An allergy keeps its own words: "nuts" must not become "peanuts".
+                let Some(said) = topic(claim).filter(|_| claim.basis != Basis::Allergy) else {
+                    continue;
+                };
+                let is_held = held.iter().any(|belief| belief.claim.key() == claim.key());
+                if let Some(same) = self.nearest(said, &known, SAME)?.filter(|_| !is_held) {
+                    claim.subject = Subject::Topic(same.to_owned());
+                }
+            }
+            Ok::<_, Error>(claims)
+        };
+        match by_meaning() {
+            Ok(claims) => (claims, None),
+            Err(error) => (by_rule(), Some(Setback::Embedder(error.to_string()))),
+        }
+    }
+
+    /// How what the user has said, and asks for now, steers a ranking. If the instruction names
+    /// someone else, their tastes take the place of the user's; the user's hard rules always hold.
+    pub fn pulls(
+        &self,
+        catalog: &Catalog,
+        told: &[Belief],
+        instruction: Option<&str>,
+    ) -> Vec<Pull> {
+        let instruction = instruction.unwrap_or_default();
+        let holders = told.iter().map(|belief| &belief.claim.holder);
+        let guests: Vec<&Holder> =
+            holders.filter(|holder| holder.is_named_in(instruction)).collect();
+        let counts = |belief: &&Belief| match &belief.claim.holder {
+            _ if !belief.claim.is_taste() => false,
+            Holder::User => guests.is_empty() || belief.claim.is_rule(),
+            other => guests.contains(&other),
+        };
+        let (rules, tastes): (Vec<&Belief>, Vec<_>) =
+            told.iter().filter(counts).partition(|belief| belief.claim.is_rule());
+        let beliefs = rules.into_iter().chain(tastes.into_iter().take(TASTES));
+        let mut pulls: Vec<Pull> =
+            beliefs.map(|belief| Pull::of(belief, self.likeness(catalog, &belief.claim))).collect();
+
+        let asked = speech::parse_instruction(instruction);
+        let names_a_guest = |term: &str| guests.iter().any(|guest| guest.is_named_in(term));
+        for (terms, wanted) in [(&asked.wanted, true), (&asked.unwanted, false)] {
+            for term in terms.iter().filter(|term| !names_a_guest(term)).take(TERMS) {
+                let basis = if wanted { Basis::Stated } else { Basis::Rule };
+                let claim = Claim::new(Subject::Topic(term.clone()), 1.0, basis);
+                pulls.push(Pull::asked(term, wanted, self.likeness(catalog, &claim)));
+            }
+        }
+        pulls
+    }
+
+    /// A vector for each of a few short texts, computing only those not seen before.
+    pub fn vectors(&self, texts: &[&str]) -> Result<Vec<Arc<[f32]>>, Error> {
+        let known: Vec<Option<Arc<[f32]>>> = {
+            let cache = self.cache();
+            texts.iter().map(|&text| cache.vectors.get(text).cloned()).collect()
+        };
+        let missing = texts.iter().zip(&known).filter(|(_, vector)| vector.is_none());
+        let missing: Vec<&str> = missing.map(|(&text, _)| text).collect();
+        let computed: Vec<Arc<[f32]>> = self.embed(&missing)?.into_iter().map(Arc::from).collect();
+        let vectors = &mut self.cache().vectors;
+        if vectors.len() > CACHED {
+            vectors.clear();
+        }
+        vectors.extend(missing.iter().map(|&text| text.to_owned()).zip(computed.iter().cloned()));
+        let mut computed = computed.into_iter();
+        Ok(known.into_iter().filter_map(|vector| vector.or_else(|| computed.next())).collect())
+    }
+
+    /// A vector for each text, checked, since a host may supply the embedder. With no embedder,
+    /// each has no dimensions.
+    pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
+        let Some(embedder) = self.embedder().filter(|_| !texts.is_empty()) else {
+            return Ok(vec![Vec::new(); texts.len()]);
+        };
+        let vectors = embedder.embed(texts)?;
+        let sound = |vector: &Vec<f32>| {
+            vector.len() == embedder.dimensions() && vector.iter().all(|value| value.is_finite())
+        };
+        if vectors.len() == texts.len() && vectors.iter().all(sound) {
+            Ok(vectors)
+        } else {
+            Err(Error::Failed("it did not give one finite vector for each text".to_owned()))
+        }
+    }
+
+    /// If the embedder fails, this goes by words alone, and tries it again next time.
+    fn likeness(&self, catalog: &Catalog, claim: &Claim) -> Arc<Likeness> {
+        let key = (catalog.digest(), claim.subject.clone(), claim.basis);
+        if let Some(likeness) = self.cache().likenesses.get(&key) {
+            return likeness.clone();
+        }
+        let by_meaning = || {
+            let (Some(words), Some(embedder)) = (topic(claim), self.embedder()) else {
+                return Ok(catalog.likeness(claim, Meaning::default()));
+            };
+            let vector = self.vectors(&[words])?.remove(0);
+            let vector = Some(&*vector).filter(|_| catalog.embedder() == Some(embedder.id()));
+            // A bare adjective says little to the embedder: "something funny" is far nearer to comedy.
+            let (tags, phrased) = (catalog.common_tags(TAGS), format!("something {words}"));
+            let tag = self.nearest(words, &tags, AKIN)?.or(self.nearest(&phrased, &tags, AKIN)?);
+            Ok::<_, Error>(catalog.likeness(claim, Meaning { vector, tag }))
+        };
+        let Ok(likeness) = by_meaning().map(Arc::new) else {
+            return Arc::new(catalog.likeness(claim, Meaning::default()));
+        };
+        let likenesses = &mut self.cache().likenesses;
+        if likenesses.len() * catalog.items().len() > CACHED * CACHED * 4 {
+            likenesses.clear();
+        }
+        likenesses.entry(key).or_insert(likeness).clone()
+    }
+
+    /// The one of `names` that is nearest to `words` in meaning, if it is at least this `near`.
+    fn nearest<'a>(
+        &self,
+        words: &str,
+        names: &[&'a str],
+        near: f32,
+    ) -> Result<Option<&'a str>, Error> {
+        let vectors = self.vectors(&[&[words], names].concat())?;
+        let cosine =
+            |other: &Arc<[f32]>| vectors[0].iter().zip(&**other).map(|(a, b)| a * b).sum::<f32>();
+        let scored = names.iter().zip(vectors[1..].iter().map(cosine));
+        let best = scored
+            .filter(|&(name, cosine)| cosine >= near && !are_opposed(words, name))
+            .max_by(|a, b| a.1.total_cmp(&b.1));
+        Ok(best.map(|(&name, _)| name))
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn are_opposed(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| stems(&text.to_lowercase().replace("non-", "non")));
+    let has = |words: &[String], word: &str| words.iter().any(|other| other == word);
+    OPPOSITES
+        .iter()
+        .any(|[one, other]| has(&a, one) && has(&b, other) || has(&a, other) && has(&b, one))
+}
+
+fn topic(claim: &Claim) -> Option<&str> {
+    if let Subject::Topic(topic) = &claim.subject { Some(topic) } else { None }
+}
+
+/// A wish of the moment is no belief.
+fn claims(statements: Vec<Statement>) -> Vec<Claim> {
+    let claim = |said: Statement| {
+        let topic = Subject::Topic(said.topic.clone());
+        let mut claim = match said.claim {
+            speech::Claim::Likes => Claim::new(topic, said.strength, Basis::Stated),
+            speech::Claim::Dislikes => Claim::new(topic, -said.strength, Basis::Stated),
+            speech::Claim::Never if said.allergy => Claim::new(topic, -1.0, Basis::Allergy),
+            speech::Claim::Never => Claim::new(topic, -1.0, Basis::Rule),
+            speech::Claim::Allowed => Claim::new(topic, 0.0, Basis::Stated),
+            speech::Claim::Fact { attribute } => {
+                Claim::new(Subject::Fact { attribute, value: said.topic }, 1.0, Basis::Stated)
+            }
+        };
+        if let speech::Holder::Other(name) = said.holder {
+            claim.holder = Holder::Other(name);
+        }
+        claim
+    };
+    let lasting = statements.into_iter().filter(|said| said.lasting).map(claim);
+    lasting.filter(|claim| claim.check().is_ok()).take(Content::MAX_CLAIMS).collect()
+}

@@ -1,0 +1,76 @@
+//! An event as it is stored.
+
+use nearlore_core::{BeliefId, Content, Event, Rating, Timestamp};
+use nearlore_protocol::codec::{DecodeError, Format};
+use serde::{Deserialize, Serialize};
+
+use super::StoredClaim;
+
+const EVENT: Format<{ 4 << 20 }> = Format::new("event", *b"NLev", 1);
+
+#[derive(Serialize, Deserialize)]
+struct StoredEvent {
+    id: String,
+    at: i64,
+    source: String,
+    content: StoredContent,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredContent {
+    Action { item: String, action: String, rating: Option<f32> },
+    Said { text: String, claims: Vec<StoredClaim> },
+    Correction(StoredClaim),
+    Summary { belief: [u8; 6], claim: StoredClaim, since: i64 },
+}
+
+pub(super) fn encode(event: &Event) -> Vec<u8> {
+    let content = match &event.content {
+        Content::Action { item, action, rating } => StoredContent::Action {
+            item: item.to_string(),
+            action: action.name().to_owned(),
+            rating: rating.map(Rating::get),
+        },
+        Content::Said { text, claims } => StoredContent::Said {
+            text: text.clone(),
+            claims: claims.iter().map(StoredClaim::of).collect(),
+        },
+        Content::Correction(claim) => StoredContent::Correction(StoredClaim::of(claim)),
+        Content::Summary { belief, claim, since } => StoredContent::Summary {
+            belief: belief.0,
+            claim: StoredClaim::of(claim),
+            since: since.0,
+        },
+        _ => unreachable!("every kind of event has a stored form"),
+    };
+    let (id, source) = (event.id.to_string(), event.source.name().to_owned());
+    EVENT.encode(&StoredEvent { id, at: event.at.0, source, content })
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<Event, DecodeError> {
+    EVENT.decode::<StoredEvent>(bytes)?.read().ok_or(EVENT.damaged())
+}
+
+impl StoredEvent {
+    fn read(self) -> Option<Event> {
+        let content = match self.content {
+            StoredContent::Action { item, action, rating } => Content::Action {
+                item: item.parse().ok()?,
+                action: action.parse().ok()?,
+                rating: rating.map(|share| Rating::out_of(share, 1.0)).transpose().ok()?,
+            },
+            StoredContent::Said { text, claims } => Content::Said {
+                text,
+                claims: claims.into_iter().map(StoredClaim::read).collect::<Option<_>>()?,
+            },
+            StoredContent::Correction(claim) => Content::Correction(claim.read()?.into()),
+            StoredContent::Summary { belief, claim, since } => Content::Summary {
+                belief: BeliefId(belief),
+                claim: claim.read()?.into(),
+                since: Timestamp(since),
+            },
+        };
+        let event = Event::new(self.id.parse().ok()?, Timestamp(self.at), content);
+        Some(event.with_source(self.source.parse().ok()?))
+    }
+}

@@ -1,0 +1,71 @@
+//! Embeddings of the user's texts, kept so that each is computed once.
+
+use std::collections::HashSet;
+
+use nearlore_protocol::codec;
+use redb::{ReadableDatabase, ReadableTable, TableDefinition, TableError};
+
+use super::{Store, Writer};
+use crate::Result;
+
+/// A vector in eight bits a dimension, by its [`VectorKey`]. The table is made at first use.
+const VECTORS: TableDefinition<u128, &[u8]> = TableDefinition::new("vectors");
+
+/// A digest of an embedder's id and a text, so that vectors of two embedders never meet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct VectorKey(u128);
+
+impl VectorKey {
+    pub fn new(embedder: &str, text: &str) -> Self {
+        Self(u128::from_be_bytes(codec::digest([embedder, text])))
+    }
+}
+
+impl Store {
+    /// The vector under each key, of unit length, where there is one.
+    pub fn vectors(&self, keys: &[VectorKey]) -> Result<Vec<Option<Vec<f32>>>> {
+        let Some(table) = self.vector_table()? else { return Ok(vec![None; keys.len()]) };
+        keys.iter().map(|key| Ok(table.get(key.0)?.map(|bytes| widen(bytes.value())))).collect()
+    }
+
+    pub fn vector_keys(&self) -> Result<HashSet<VectorKey>> {
+        let Some(table) = self.vector_table()? else { return Ok(HashSet::new()) };
+        table.iter()?.map(|entry| Ok(VectorKey(entry?.0.value()))).collect()
+    }
+
+    fn vector_table(&self) -> Result<Option<redb::ReadOnlyTable<u128, &'static [u8]>>> {
+        match self.database.begin_read()?.open_table(VECTORS) {
+            Err(TableError::TableDoesNotExist(_)) => Ok(None),
+            table => Ok(Some(table?)),
+        }
+    }
+}
+
+impl Writer {
+    pub fn put_vectors(
+        &self,
+        vectors: impl IntoIterator<Item = (VectorKey, Vec<f32>)>,
+    ) -> Result<()> {
+        let mut table = self.0.open_table(VECTORS)?;
+        for (key, vector) in vectors {
+            table.insert(key.0, narrow(&vector).as_slice())?;
+        }
+        Ok(())
+    }
+
+    pub fn remove_vectors<'a>(&self, keys: impl IntoIterator<Item = &'a VectorKey>) -> Result<()> {
+        let mut table = self.0.open_table(VECTORS)?;
+        keys.into_iter().try_for_each(|key| Ok(table.remove(key.0).map(drop)?))
+    }
+}
+
+fn narrow(vector: &[f32]) -> Vec<u8> {
+    let step = vector.iter().fold(1e-20, |largest, value| value.abs().max(largest)) / 127.0;
+    vector.iter().map(|value| (value / step).round() as i8 as u8).collect()
+}
+
+fn widen(bytes: &[u8]) -> Vec<f32> {
+    let values = || bytes.iter().map(|&byte| f32::from(byte as i8));
+    let length = values().map(|value| value * value).sum::<f32>().sqrt().max(1.0);
+    values().map(|value| value / length).collect()
+}
