@@ -1,35 +1,34 @@
 //! The options that every command takes, and the things that they open.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use nearlore_device::{Builder, Catalog, Device, pack};
-use nearlore_model::{Embedder, LanguageModel, Models};
+use nearlore_daemon::api::Call;
+use nearlore_daemon::{Client, Config, Home, Service};
+use nearlore_device::{Builder, Catalog, pack};
+use nearlore_model::{Embedder, Models};
 
 use crate::{output, progress};
 
-/// How long to wait for another process to let go of a user's store.
-const BUSY_WAIT: Duration = Duration::from_secs(15);
-
 #[derive(clap::Args)]
-pub struct Context {
+pub struct Options {
     /// The folder for the catalogue and the users' stores [default: the platform's data folder]
     #[arg(long, global = true, env = "NEARLORE_HOME", value_name = "DIR")]
     home: Option<PathBuf>,
     /// Whose memory to use
     #[arg(long, global = true, default_value = "default", value_name = "NAME")]
-    pub user: String,
+    user: String,
     /// Print one JSON document
     #[arg(long, global = true)]
-    pub json: bool,
+    json: bool,
     /// The language model: a name, a GGUF file, or `none` for no models at all [default: smollm2-360m]
     #[arg(long, global = true, value_name = "NAME|FILE|none")]
     model: Option<String>,
-    /// The embedder: a name, or a sentence-transformers folder
-    #[arg(long, global = true, default_value = Models::DEFAULT_EMBEDDER, value_name = "NAME|DIR")]
-    embedder: String,
+    /// The embedder: a name, or a sentence-transformers folder [default: all-minilm-l6-v2]
+    #[arg(long, global = true, value_name = "NAME|DIR")]
+    embedder: Option<String>,
     /// Threads for the models [default: one a core, up to 4]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<usize>,
@@ -41,99 +40,85 @@ pub struct Context {
     offline: bool,
 }
 
+/// The options, over the home's configuration.
+pub struct Context {
+    pub home: Home,
+    pub config: Config,
+    pub user: String,
+    pub json: bool,
+    /// The options that another `nearlore` needs to see the same home and models.
+    pub passed_on: Vec<OsString>,
+}
+
 impl Context {
-    pub fn home(&self) -> Result<PathBuf> {
-        let usual =
-            || Some(directories::ProjectDirs::from("", "", "nearlore")?.data_dir().to_owned());
-        self.home
-            .clone()
-            .or_else(usual)
-            .context("this account has no home folder; name one with --home")
+    pub fn new(options: Options) -> Result<Self> {
+        let Options { home, user, json, model, embedder, threads, memory_cap, offline } = options;
+        let values: [(&str, Option<OsString>); 5] = [
+            ("--home", home.clone().map(Into::into)),
+            ("--model", model.clone().map(Into::into)),
+            ("--embedder", embedder.clone().map(Into::into)),
+            ("--threads", threads.map(|threads| threads.to_string().into())),
+            ("--memory-cap", memory_cap.map(|cap| cap.to_string().into())),
+        ];
+        let given = values.into_iter().filter_map(|(name, value)| Some([name.into(), value?]));
+        let passed_on = given.flatten().chain(offline.then(|| "--offline".into())).collect();
+
+        let home = Home::new(home)?;
+        let mut config = Config::load(&home)?;
+        config.model = model.or(config.model);
+        config.embedder = embedder.or(config.embedder);
+        config.threads = threads.or(config.threads);
+        config.memory_cap_mb = memory_cap.or(config.memory_cap_mb);
+        config.offline |= offline;
+        Ok(Self { home, config, user, json, passed_on })
     }
 
-    pub fn pack_path(&self) -> Result<PathBuf> {
-        Ok(self.home()?.join("catalog.pack"))
+    /// Carries out a request for the user, through the daemon if one is up.
+    pub fn call<C: Call>(&self, call: &C) -> Result<C::Reply> {
+        Ok(self.client().call(call)?)
+    }
+
+    pub fn client(&self) -> Client {
+        Client::new(self.service(), &self.user)
+    }
+
+    pub fn service(&self) -> Service {
+        Service::new(self.home.clone(), self.config.clone(), self.models())
     }
 
     /// The catalogue, for commands that cannot do without one.
     pub fn catalog(&self) -> Result<Arc<Catalog>> {
-        self.catalog_if_any()?
+        let catalog = pack::load(self.home.pack_path()).map_err(nearlore_daemon::Error::from)?;
+        catalog
+            .map(Arc::new)
             .context("there is no catalogue yet; build one with `nearlore catalog import FILE`")
     }
 
-    /// The user's device, with no model and with sharing off.
-    pub fn device(&self) -> Result<Device> {
-        self.open(Device::builder())
-    }
-
-    /// The user's device, with this home's catalogue.
-    pub fn open(&self, mut builder: Builder) -> Result<Device> {
-        if let Some(catalog) = self.catalog_if_any()? {
-            builder = builder.catalog(catalog);
-        }
-        let (folder, started) = (self.home()?.join("users"), Instant::now());
-        loop {
-            match builder.clone().open(&folder, &self.user) {
-                Err(nearlore_device::Error::Busy) if started.elapsed() < BUSY_WAIT => {
-                    std::thread::sleep(Duration::from_millis(20))
-                }
-                opened => return Ok(opened?),
-            }
-        }
-    }
-
     pub fn models(&self) -> Models {
-        let mut models = Models::new(Models::default_folder())
-            .offline(self.offline)
-            .on_progress(progress::for_models());
-        if let Some(threads) = self.threads {
-            models = models.threads(threads);
-        }
-        if let Some(megabytes) = self.memory_cap {
-            models = models.memory_cap(megabytes.saturating_mul(1_000_000));
-        }
-        models
+        self.config.models().on_progress(progress::for_models())
     }
 
     /// `builder` with the language model. Everything works without one, so only a model that was
     /// asked for by name is worth failing for.
     pub fn with_model(&self, builder: Builder) -> Result<Builder> {
-        let model: Option<Arc<dyn LanguageModel>> = match self.model.as_deref() {
-            Some("none") => None,
-            Some(name) => Some(self.models().language_model(name)?),
-            None => {
-                let model = self.models().language_model(Models::DEFAULT_LANGUAGE_MODEL);
-                model
-                    .inspect_err(|error| {
-                        output::note(format!("warning: going on without a language model: {error}"))
-                    })
-                    .ok()
+        if !self.config.uses_models() {
+            return Ok(builder);
+        }
+        let name = self.config.model.as_deref();
+        match self.models().language_model(name.unwrap_or(Models::DEFAULT_LANGUAGE_MODEL)) {
+            Err(error) if name.is_none() => {
+                output::note(format!("warning: going on without a language model: {error}"));
+                Ok(builder)
             }
-        };
-        Ok(model.into_iter().fold(builder, Builder::model))
+            model => Ok(builder.model(model?)),
+        }
     }
 
     pub fn embedder(&self) -> Result<Option<Arc<dyn Embedder>>> {
-        if self.model.as_deref() == Some("none") {
-            return Ok(None);
-        }
-        let embedder = self.models().embedder(&self.embedder);
-        Ok(Some(embedder.map_err(|error| {
+        let embedder =
+            self.config.uses_models().then(|| self.models().embedder(self.config.embedder_name()));
+        embedder.transpose().map_err(|error| {
             anyhow::anyhow!("{error}; or use --model none to match by words and tags alone")
-        })?))
-    }
-
-    fn catalog_if_any(&self) -> Result<Option<Arc<Catalog>>> {
-        Ok(pack::load(self.pack_path()?).map_err(with_pack_remedy)?.map(Arc::new))
-    }
-}
-
-/// Adds the way out of a damaged pack, which the library cannot know.
-pub fn with_pack_remedy(error: nearlore_device::Error) -> anyhow::Error {
-    match error {
-        nearlore_device::Error::BadPack { .. } => anyhow::anyhow!(
-            "{error}; move it away and run `nearlore catalog import FILE` again, which loses no events"
-        ),
-        other => other.into(),
+        })
     }
 }

@@ -8,19 +8,20 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    catalog, coordinator, demo, events, memory, model, recommend, share, simulate,
+    catalog, coordinator, demo, doctor, events, files, memory, model, recommend, serve, share,
+    simulate,
 };
-use crate::context::Context;
+use crate::context::{Context, Options};
 
 const EXAMPLES: &str = "Examples:
   nearlore demo
-  nearlore catalog import items.csv
-  nearlore import history.csv
-  nearlore maintain
-  nearlore recommend -n 5";
+  nearlore import goodreads_library_export.csv
+  nearlore recommend -n 5
+  nearlore tell \"I love westerns, but never show me horror\"
+  nearlore inspect";
 
 /// A private memory of one person's taste: events in, beliefs and explained recommendations out.
 #[derive(Parser)]
@@ -29,7 +30,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten, next_help_heading = "Options for every command")]
-    context: Context,
+    options: Options,
 }
 
 #[derive(Subcommand)]
@@ -39,10 +40,17 @@ enum Command {
     /// Build and inspect the catalogue of items
     #[command(subcommand)]
     Catalog(catalog::Command),
+    /// Find items, and so their ids
+    Items {
+        /// Words of a title or a tag
+        text: String,
+    },
     /// Read a history file, or an export
-    Import(events::Import),
+    Import(files::Import),
     /// Record one action on an item
     Record(events::Record),
+    /// Remember something said, and believe what it states
+    Tell(events::Tell),
     /// Turn new events into beliefs and a profile
     Maintain(memory::Maintain),
     /// List what is believed, and on what evidence
@@ -51,10 +59,49 @@ enum Command {
     Profile,
     /// Recommend items, each with its reason
     Recommend(recommend::Recommend),
+    /// Find the beliefs and events that bear on a question
+    Recall(memory::Recall),
+    /// Trace a belief or an item's score down to its events
+    Explain(recommend::Explain),
+    /// List the newest events
+    Events(events::Events),
+    /// List what maintenance did, and why
+    Log,
+    /// Set a belief right, for good
+    Correct(memory::Correct),
+    /// Hold a belief as it is
+    Pin {
+        /// The belief's id
+        belief: String,
+    },
+    /// Let a pinned belief change again
+    Unpin {
+        /// The belief's id
+        belief: String,
+    },
+    /// Stop recording
+    Pause,
+    /// Record again
+    Resume,
     /// Erase events, and everything learned from them
     Forget(events::Forget),
     /// Print every event as JSON Lines that `import` reads back
     Export,
+    /// Run the daemon: HTTP, MCP and the inspector page
+    Serve(serve::Serve),
+    /// Give an assistant this memory, over MCP on standard input
+    Mcp,
+    /// Print the link to the page that shows this memory, starting the daemon if need be
+    Inspect,
+    /// Print the token with which a program reaches this user through the daemon
+    Token(serve::Token),
+    /// Check the home folder, the store and the models
+    Doctor,
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  nearlore completions bash > ~/.local/share/bash-completion/completions/nearlore"
+    )]
+    Completions { shell: clap_complete::Shell },
     /// See and control what leaves this device
     #[command(subcommand)]
     Share(share::Command),
@@ -69,28 +116,52 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, context } = Arguments::parse();
-    let result = match command {
-        Command::Demo => demo::run(&context),
-        Command::Catalog(command) => catalog::run(command, &context),
-        Command::Import(import) => import.run(&context),
-        Command::Record(record) => record.run(&context),
-        Command::Maintain(maintain) => maintain.run(&context),
-        Command::Beliefs(beliefs) => beliefs.run(&context),
-        Command::Profile => memory::profile(&context),
-        Command::Recommend(recommend) => recommend.run(&context),
-        Command::Forget(forget) => forget.run(&context),
-        Command::Export => events::export(&context),
-        Command::Share(command) => share::run(command, &context),
-        Command::Coordinator(command) => coordinator::run(command, &context),
-        Command::Model(command) => model::run(command, &context),
-        Command::Simulate(simulate) => simulate.run(&context),
-    };
-    match result {
+    let Arguments { command, options } = Arguments::parse();
+    match Context::new(options).and_then(|context| run(command, context)) {
         Err(error) if !output::is_closed_pipe(&error) => {
             output::note(format!("error: {error:#}"));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(command: Command, context: Context) -> anyhow::Result<()> {
+    match command {
+        Command::Demo => demo::run(&context),
+        Command::Catalog(command) => catalog::run(command, &context),
+        Command::Items { text } => recommend::items(&context, text),
+        Command::Import(import) => import.run(&context),
+        Command::Record(record) => record.run(&context),
+        Command::Tell(tell) => tell.run(&context),
+        Command::Maintain(maintain) => maintain.run(&context),
+        Command::Beliefs(beliefs) => beliefs.run(&context),
+        Command::Profile => memory::profile(&context),
+        Command::Recommend(recommend) => recommend.run(&context),
+        Command::Recall(recall) => recall.run(&context),
+        Command::Explain(explain) => explain.run(&context),
+        Command::Events(events) => events.run(&context),
+        Command::Log => memory::log(&context),
+        Command::Correct(correct) => correct.run(&context),
+        Command::Pin { belief } => memory::pin(&context, belief, true),
+        Command::Unpin { belief } => memory::pin(&context, belief, false),
+        Command::Pause => events::pause(&context, true),
+        Command::Resume => events::pause(&context, false),
+        Command::Forget(forget) => forget.run(&context),
+        Command::Export => files::export(&context),
+        Command::Serve(serve) => serve.run(context),
+        Command::Mcp => serve::mcp(&context),
+        Command::Inspect => serve::inspect(&context),
+        Command::Token(token) => token.run(&context),
+        Command::Doctor => doctor::run(&context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "nearlore", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+        }
+        Command::Share(command) => share::run(command, &context),
+        Command::Coordinator(command) => coordinator::run(command, &context),
+        Command::Model(command) => model::run(command, &context),
+        Command::Simulate(simulate) => simulate.run(&context),
     }
 }

@@ -4,8 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use nearlore_device::Timestamp;
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::Context;
 
@@ -14,8 +13,12 @@ const LISTED: usize = 10;
 
 impl Context {
     /// Prints a result: `json` with `--json`, and `lines` without.
-    pub fn print(&self, json: Value, lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
-        if self.json { print_json(&json.to_string()) } else { print_lines(lines) }
+    pub fn print(
+        &self,
+        json: impl Serialize,
+        lines: impl IntoIterator<Item = impl Display>,
+    ) -> Result<()> {
+        if self.json { print_json(&serde_json::to_string(&json)?) } else { print_lines(lines) }
     }
 }
 
@@ -56,13 +59,9 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub fn time(at: Timestamp) -> String {
-    jiff::Timestamp::from_millisecond(at.0).unwrap_or_default().to_string()
-}
-
-/// A float as the shortest decimal that reads back as it, not as its 64-bit expansion.
-pub fn number(value: f32) -> Value {
-    value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
+/// Each of a reply's warnings on standard error.
+pub fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
 }
 
 /// `text` with nothing left in it that a terminal would obey.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use nearlore_device::{Epsilon, Rating, Timestamp};
+use nearlore_device::Epsilon;
 
 /// An epsilon, or the word `none`.
 #[derive(Clone, Copy)]
@@ -27,21 +27,11 @@ pub fn privacy(text: &str) -> Result<Privacy> {
 
 /// `30s`, `500ms`, `7d`, or a bare number of seconds.
 pub fn duration(text: &str) -> Result<Duration> {
-    let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    let spelled = || {
-        let span: jiff::Span = text.parse().ok()?;
-        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
-    };
-    seconds().or_else(spelled).context("expected a length of time such as 500ms, 30s, 2h or 7d")
+    Ok(nearlore_daemon::parse_duration(text)?)
 }
 
-pub fn time(text: &str) -> Result<Timestamp> {
-    Ok(Timestamp(nearlore_import::parse_time(text)?))
-}
-
-pub fn rating(text: &str) -> Result<(Rating, String)> {
-    let nearlore_import::Rating { value, scale, .. } = nearlore_import::parse_rating(text)?;
-    Ok((Rating::out_of(value, scale)?, format!("{value} out of {scale}")))
+pub fn rating(text: &str) -> Result<nearlore_import::Rating> {
+    Ok(nearlore_import::parse_rating(text)?)
 }
 
 pub fn share(text: &str) -> Result<f32> {

@@ -7,7 +7,6 @@ use nearlore_device::pack::{self, Rebuild};
 use nearlore_device::{Catalog, Item};
 use serde_json::json;
 
-use crate::context::with_pack_remedy;
 use crate::output::{self, count};
 use crate::{Context, progress};
 
@@ -54,7 +53,8 @@ fn import(file: &std::path::Path, replace: bool, rebuild: bool, context: &Contex
     options.progress = Some(&progress);
     (options.withdraw_missing, options.rebuild) = (replace, rebuild);
     let pack::Imported { catalog, added, changed, rebuilt, .. } =
-        pack::import(context.pack_path()?, items, options).map_err(with_pack_remedy)?;
+        pack::import(context.home.pack_path(), items, options)
+            .map_err(nearlore_daemon::Error::from)?;
 
     if let Some(why) = rebuilt.filter(|&why| why != Rebuild::First) {
         let why = match why {
@@ -82,13 +82,13 @@ fn show(catalog: &Catalog, context: &Context) -> Result<()> {
         "items": catalog.items().len(),
         "embedder": catalog.embedder(),
         "vocabulary": vocabulary.id().to_string(),
-        "pack": context.pack_path()?.to_string_lossy(),
+        "pack": context.home.pack_path().to_string_lossy(),
         "broad_concepts": broad,
         "concepts": vocabulary.destinations(),
     });
     let head = [
         summary(catalog),
-        format!("Pack: {}", context.pack_path()?.display()),
+        format!("Pack: {}", context.home.pack_path().display()),
         format!("Vocabulary: {}", vocabulary.id()),
     ];
     context.print(json, head.into_iter().chain(broad.iter().map(|name| format!("  {name}"))))

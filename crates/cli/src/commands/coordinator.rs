@@ -41,14 +41,14 @@ pub enum Command {
 }
 
 pub fn run(command: Command, context: &Context) -> Result<()> {
-    let folder = context.home()?.join("coordinator");
+    let folder = context.home.folder().join("coordinator");
     match command {
         Command::Init { hosts, epsilon } => {
             let identity = Identity::generate(&hosts)?;
             Coordinator::create(&folder, context.catalog()?.vocabulary().clone(), epsilon.0)?;
             identity.save(&folder)?;
             let (certificate, pack) =
-                (folder.join(Identity::CERTIFICATE_FILE), context.pack_path()?);
+                (folder.join(Identity::CERTIFICATE_FILE), context.home.pack_path());
             let json = json!({"certificate": certificate.to_string_lossy(), "pack": pack.to_string_lossy(), "epsilon": epsilon.0});
             let ship = format!("Devices need {} and {}.", certificate.display(), pack.display());
             context

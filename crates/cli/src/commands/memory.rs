@@ -1,53 +1,39 @@
-//! `nearlore maintain`, `beliefs` and `profile`.
-
-use std::time::Duration;
+//! `nearlore maintain`, `beliefs`, `profile`, `recall`, `correct`, `pin`, `unpin` and `log`.
 
 use anyhow::Result;
-use nearlore_device::{Belief, Device, EventId, Maintenance, Wording};
-use serde_json::{Value, json};
+use nearlore_daemon::api::{self, BeliefView, OperationView};
 
-use crate::output::{self, count, number};
-use crate::{Context, parse};
+use crate::Context;
+use crate::output::{self, count};
 
 #[derive(clap::Args)]
 pub struct Maintain {
     /// Stop after this long; the next run goes on from there
-    #[arg(long, default_value = "30s", value_parser = parse::duration)]
-    budget: Duration,
+    #[arg(long, default_value = "30s")]
+    budget: String,
 }
 
 impl Maintain {
     pub fn run(self, context: &Context) -> Result<()> {
-        let device = context.open(context.with_model(Device::builder())?)?;
-        let Maintenance { operations: done, pending, wording, .. } =
-            device.maintain(self.budget)?;
-        if matches!(wording, Wording::Failed(_) | Wording::Rejected(_)) {
-            output::note(format!("warning: {wording}"));
-        }
-        let counts = [
-            ("extracted", done.extracted),
-            ("reinforced", done.reinforced),
-            ("weakened", done.weakened),
-            ("consolidated", done.consolidated),
-            ("forgotten", done.forgotten),
-            ("resynthesised", done.resynthesised),
+        let done = context.call(&api::Maintain { budget: Some(self.budget) })?;
+        output::warn(&done.warnings);
+        let ran = done.operations.iter().filter(|&(_, &times)| times > 0);
+        let ran = match ran.map(|(name, times)| format!("{name} ×{times}")).collect::<Vec<_>>() {
+            ran if ran.is_empty() => "nothing changed".to_owned(),
+            ran => ran.join(", "),
+        };
+        let lines = [
+            Some(format!("{} ({ran}); {}.", count(done.beliefs, "belief"), done.profile)),
+            (done.folded > 0)
+                .then(|| format!("Folded {} into summaries.", count(done.folded, "old event"))),
+            (!done.finished).then(|| {
+                format!(
+                    "The budget ran out with {} to go; run it again.",
+                    count(done.pending, "event")
+                )
+            }),
         ];
-        let beliefs = device.beliefs()?.len();
-        let operations: Value = counts.into_iter().collect();
-        let json = json!({"operations": operations, "beliefs": beliefs, "pending": pending, "profile": wording.to_string()});
-        let ran: Vec<String> = counts
-            .iter()
-            .filter(|(_, times)| *times > 0)
-            .map(|(name, times)| format!("{times} {name}"))
-            .collect();
-        let ran = if ran.is_empty() { "nothing changed".to_owned() } else { ran.join(", ") };
-        let left = (pending > 0).then(|| {
-            format!("The budget ran out with {} to go; run it again.", count(pending, "event"))
-        });
-        context.print(
-            json,
-            [format!("{} ({ran}); {wording}.", count(beliefs, "belief"))].into_iter().chain(left),
-        )
+        context.print(&done, lines.into_iter().flatten())
     }
 }
 
@@ -60,59 +46,106 @@ pub struct Beliefs {
 
 impl Beliefs {
     pub fn run(self, context: &Context) -> Result<()> {
-        let device = context.device()?;
-        let mut beliefs = device.beliefs()?;
-        if self.history {
-            beliefs.extend(device.past_beliefs()?);
+        let listed = context.call(&api::Beliefs { history: self.history })?;
+        note_pending(listed.pending);
+        if listed.pending == 0 && listed.beliefs.is_empty() {
+            output::note(
+                "No beliefs yet: one takes a `nearlore tell`, or two events with something in common.",
+            );
         }
-        if !note_pending(&device)? && beliefs.is_empty() {
-            output::note("No beliefs yet: one takes at least two events with something in common.");
-        }
-        context.print(beliefs.iter().map(belief_json).collect(), beliefs.iter().map(belief_line))
+        context.print(&listed.beliefs, listed.beliefs.iter().map(belief_line))
     }
 }
 
 pub fn profile(context: &Context) -> Result<()> {
-    let device = context.device()?;
-    note_pending(&device)?;
-    let profile = device.profile()?;
-    context.print(json!({"text": profile.text, "model": profile.model}), [&profile.text])
+    let profile = context.call(&api::Profile {})?;
+    note_pending(profile.pending);
+    context.print(&profile, [&profile.text])
 }
 
-pub fn belief_json(belief: &Belief) -> Value {
-    json!({
-        "id": belief.id.to_string(),
-        "subject": belief.subject.name(),
-        "kind": belief.subject.kind(),
-        "statement": belief.statement(),
-        "strength": number(belief.strength),
-        "evidence": belief.evidence.iter().map(EventId::as_str).collect::<Vec<_>>(),
-        "since": output::time(belief.since),
-        "ended": belief.ended.map(|(at, ending)| json!({"at": output::time(at), "why": ending.name()})),
-    })
+#[derive(clap::Args)]
+pub struct Recall {
+    /// A question, or a few words
+    text: String,
+    /// The most tokens to give
+    #[arg(long, default_value_t = 500)]
+    tokens: usize,
 }
 
-pub fn belief_line(belief: &Belief) -> String {
-    let ended = belief
-        .ended
-        .map(|(at, ending)| format!("; {} {:.10}", ending.name(), output::time(at)))
-        .unwrap_or_default();
+impl Recall {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let recalled =
+            context.call(&api::Recall { question: self.text, tokens: Some(self.tokens) })?;
+        output::warn(&recalled.warnings);
+        if recalled.memories.is_empty() {
+            output::note("Nothing that is remembered bears on that.");
+        }
+        context.print(&recalled.memories, recalled.memories.iter().map(|memory| &memory.text))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Correct {
+    /// The belief's id, from `nearlore beliefs`
+    belief: String,
+    /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way
+    #[arg(long, allow_negative_numbers = true, required_unless_present_any = ["value", "never"])]
+    strength: Option<f32>,
+    /// The right value of a fact
+    #[arg(long, value_name = "TEXT")]
+    value: Option<String>,
+    /// Make it a hard rule: never recommend this
+    #[arg(long)]
+    never: bool,
+}
+
+impl Correct {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { belief, strength, value, never } = self;
+        correct(context, &api::Correct { belief, strength, value, never, pinned: None })
+    }
+}
+
+pub fn pin(context: &Context, belief: String, pinned: bool) -> Result<()> {
+    correct(context, &api::Correct { belief, pinned: Some(pinned), ..Default::default() })
+}
+
+fn correct(context: &Context, correction: &api::Correct) -> Result<()> {
+    let belief = context.call(correction)?;
+    context.print(&belief, [belief_line(&belief)])
+}
+
+pub fn log(context: &Context) -> Result<()> {
+    let operations = context.call(&api::Log {})?.operations;
+    context.print(&operations, operations.iter().map(operation_line))
+}
+
+pub fn belief_line(belief: &BeliefView) -> String {
+    let notes = [
+        Some(count(belief.evidence.len(), "event")),
+        (belief.basis != "observed").then(|| belief.basis.clone()),
+        belief.pinned.then(|| "pinned".to_owned()),
+        belief.ended.as_ref().map(|ended| format!("{} {:.10}", ended.why, ended.at)),
+    ];
+    let notes: Vec<String> = notes.into_iter().flatten().collect();
+    format!("{}  {:+.2}  {} ({})", belief.id, belief.strength, belief.statement, notes.join("; "))
+}
+
+pub fn operation_line(entry: &OperationView) -> String {
+    let target = entry.belief.as_ref().zip(entry.strength);
+    let target =
+        target.map_or("the profile".to_owned(), |(id, strength)| format!("{id} {strength:+.2}"));
     format!(
-        "{}  {:+.2}  {} ({}{ended})",
-        belief.id,
-        belief.strength,
-        belief.statement(),
-        count(belief.evidence.len(), "event")
+        "{:.10}  {:<12}  {target:<18}  {} [{}]",
+        entry.at, entry.operation, entry.why, entry.event
     )
 }
 
-fn note_pending(device: &Device) -> Result<bool> {
-    let pending = device.pending()?;
+fn note_pending(pending: usize) {
     if pending > 0 {
         output::note(format!(
             "note: this does not reflect {} yet; run `nearlore maintain`",
             count(pending, "event")
         ));
     }
-    Ok(pending > 0)
 }

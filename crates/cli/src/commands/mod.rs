@@ -3,9 +3,12 @@
 pub mod catalog;
 pub mod coordinator;
 pub mod demo;
+pub mod doctor;
 pub mod events;
+pub mod files;
 pub mod memory;
 pub mod model;
 pub mod recommend;
+pub mod serve;
 pub mod share;
 pub mod simulate;

@@ -68,7 +68,7 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
 
 fn print_all(context: &Context, results: Vec<(Value, String)>) -> Result<()> {
     let (json, lines): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    context.print(json.into(), lines)
+    context.print(json, lines)
 }
 
 fn describe(manifest: &Manifest, models: &Models) -> (Value, String) {

@@ -1,26 +1,36 @@
-//! `nearlore recommend`.
+//! `nearlore recommend`, `explain` and `items`.
 
-use anyhow::{Result, bail};
-use nearlore_device::{Error, ItemId, Recommendation, Request};
-use serde_json::{Value, json};
+use anyhow::Result;
+use nearlore_daemon::api::{self, CauseView};
 
-use crate::output::{self, number};
-use crate::{Context, parse};
+use super::events::event_line;
+use super::memory::{belief_line, operation_line};
+use crate::{Context, output, parse};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  nearlore recommend -n 5
+  nearlore recommend --for \"something short and funny, no horror\"
+  nearlore recommend --for \"my sister\" --rerank")]
 pub struct Recommend {
     /// How many items
     #[arg(short, default_value_t = 10)]
     n: usize,
+    /// What is wanted this time; it is not remembered
+    #[arg(long = "for", value_name = "TEXT")]
+    instruction: Option<String>,
+    /// Let the language model rerank the ten best, within this time
+    #[arg(long, value_name = "BUDGET", num_args = 0..=1, default_missing_value = "10s")]
+    rerank: Option<String>,
     /// Which page of that many
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     page: u32,
     /// Rank only these items
     #[arg(long, value_delimiter = ',', value_name = "ITEM_IDS")]
-    among: Option<Vec<ItemId>>,
+    among: Option<Vec<String>>,
     /// Leave these items out
     #[arg(long, value_delimiter = ',', value_name = "ITEM_IDS")]
-    exclude: Vec<ItemId>,
+    exclude: Vec<String>,
     /// Include items that were already finished or bought
     #[arg(long)]
     repeats: bool,
@@ -34,54 +44,85 @@ pub struct Recommend {
 
 impl Recommend {
     pub fn run(self, context: &Context) -> Result<()> {
-        let offset = self.n.saturating_mul(self.page as usize - 1);
-        let mut request = Request::top(self.n)
-            .offset(offset)
-            .excluding(self.exclude)
-            .popularity(self.popularity)?;
-        if let Some(candidates) = &self.among {
-            request = request.among(candidates.iter().cloned());
-        }
-        if self.repeats {
-            request = request.with_repeats();
-        }
-        let device = context.device()?;
-        if device.catalog()?.items().is_empty() {
-            context.catalog()?;
-        }
-        let page = match (device.recommend(&request), &self.among) {
-            (Err(Error::UnknownCandidate(unknown)), Some(among)) => {
-                bail!(
-                    "the catalogue has no item “{}”; check the id, or leave it out",
-                    among[unknown.position]
-                )
-            }
-            (page, _) => page?,
+        let Self { n, instruction, rerank, page, among, exclude, repeats, popularity, causes } =
+            self;
+        let offset = n.saturating_mul(page as usize - 1);
+        let (count, popularity) = (Some(n), Some(popularity));
+        let request = api::Recommend {
+            count,
+            instruction,
+            offset: Some(offset),
+            among,
+            exclude,
+            repeats,
+            popularity,
+            rerank,
         };
-        if page.is_empty() && self.n > 0 {
+        let api::Recommended { items, warnings, .. } = context.call(&request)?;
+        output::warn(&warnings);
+        if items.is_empty() && n > 0 {
             output::note(
-                "Nothing is left: every other item is finished, disliked, hidden, withdrawn or excluded.",
+                "Nothing is left: every other item is finished, disliked, hidden, withdrawn or ruled out.",
             );
         }
-        let lines = page.iter().zip(offset.saturating_add(1)..).flat_map(|(item, place)| {
+        let lines = items.iter().zip(offset.saturating_add(1)..).flat_map(|(item, place)| {
             let causes = item
                 .causes
                 .iter()
-                .filter(|_| self.causes)
-                .map(|cause| format!("      {:+.2}  {}", cause.contribution, cause.text));
-            [format!("{place:>2}. {} [{}]", item.title, item.item), format!("    {}", item.reason)]
-                .into_iter()
-                .chain(causes)
+                .filter(|_| causes)
+                .map(|cause| format!("    {}", cause_line(cause)));
+            [
+                format!("{place:>2}. {} [{}]", item.title, item.item_id),
+                format!("    {}", item.reason),
+            ]
+            .into_iter()
+            .chain(causes)
         });
-        context.print(page.iter().map(recommendation_json).collect(), lines)
+        context.print(&items, lines)
     }
 }
 
-pub fn recommendation_json(item: &Recommendation) -> Value {
-    let causes: Vec<Value> = item
-        .causes
-        .iter()
-        .map(|cause| json!({"contribution": number(cause.contribution), "text": cause.text}))
-        .collect();
-    json!({"item_id": item.item.as_str(), "title": item.title, "score": number(item.score), "reason": item.reason, "causes": causes})
+#[derive(clap::Args)]
+pub struct Explain {
+    /// A belief's id or an item's id
+    id: String,
+    /// For an item, the instruction that it was recommended under
+    #[arg(long = "for", value_name = "TEXT")]
+    instruction: Option<String>,
+}
+
+impl Explain {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let found = context.call(&api::Explain { id: self.id, instruction: self.instruction })?;
+        let mut lines = vec![found.belief.as_ref().map_or(found.summary.clone(), belief_line)];
+        let mut list = |heading: String, entries: Vec<String>| {
+            lines.push(heading);
+            lines.extend(entries.iter().map(|entry| format!("    {entry}")));
+        };
+        for (heading, entries) in [
+            ("Evidence:", found.evidence.iter().map(event_line).collect::<Vec<_>>()),
+            ("Operations:", found.log.iter().map(operation_line).collect()),
+            ("Believed earlier:", found.earlier.iter().map(belief_line).collect()),
+        ] {
+            if !entries.is_empty() {
+                list(heading.to_owned(), entries);
+            }
+        }
+        for ground in &found.grounds {
+            list(cause_line(&ground.cause), ground.events.iter().map(event_line).collect());
+        }
+        context.print(&found, lines)
+    }
+}
+
+pub fn items(context: &Context, matching: String) -> Result<()> {
+    let items = context.call(&api::Items { matching, count: None })?.items;
+    if items.is_empty() {
+        output::note("No item has all of those words.");
+    }
+    context.print(&items, items.iter().map(|item| format!("{} [{}]", item.title, item.item_id)))
+}
+
+fn cause_line(cause: &CauseView) -> String {
+    format!("{:+.2}  {}", cause.contribution, cause.text)
 }

@@ -1,17 +1,12 @@
 //! `nearlore share`.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use nearlore_device::{Device, Epsilon, QuicTransport, Sharing, Unit, Vocabulary};
-use nearlore_protocol::codec;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use nearlore_daemon::api::{self, SharingView, UnitView};
 
+use crate::Context;
 use crate::output::{self, count};
-use crate::{Context, parse::Privacy};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,116 +29,59 @@ pub enum Command {
     Status,
 }
 
-/// One user's consent, as a file. With no file, sharing is off.
-#[derive(Serialize, Deserialize)]
-struct Consent {
-    version: u32,
-    coordinator: String,
-    certificate: String,
-}
-
 pub fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Preview => {
-            let device = context.device()?;
-            let (units, catalog) = (device.preview()?, device.catalog()?);
+            let units = context.call(&api::Sharing {})?.preview;
             if units.is_empty() {
                 output::note("There is nothing to share yet.");
             }
-            context.print(
-                units_json(&units, catalog.vocabulary()),
-                sentences(&units, catalog.vocabulary()),
-            )
+            context.print(&units, sentences(&units))
         }
         Command::On { coordinator, certificate: file } => {
-            let certificate = fs::read_to_string(&file)
+            let certificate = std::fs::read_to_string(&file)
                 .with_context(|| format!("cannot read the certificate {}", file.display()))?;
-            QuicTransport::new(&coordinator, &certificate)?;
-            let path = consent_path(context)?;
-            let text =
-                serde_json::to_string_pretty(&Consent { version: 1, coordinator, certificate })?;
-            let write = || {
-                fs::create_dir_all(path.parent().unwrap_or(&path))
-                    .and_then(|()| fs::write(&path, text))
-            };
-            write().with_context(|| format!("cannot write {}", path.display()))?;
-            context.print(json!({"sharing": "concepts"}), ["Sharing is on. Nothing leaves until `nearlore share sync`; `nearlore share preview` shows what will."])
+            let sharing = context.call(&api::Share {
+                coordinator: Some(coordinator),
+                certificate: Some(certificate),
+            })?;
+            context.print(sharing, ["Sharing is on. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will."])
         }
-        Command::Off => {
-            let path = consent_path(context)?;
-            if path.exists() {
-                fs::remove_file(&path)
-                    .with_context(|| format!("cannot remove {}", path.display()))?;
-            }
-            context.print(json!({"sharing": "off"}), ["Sharing is off."])
+        Command::Off => context.print(context.call(&api::Share::default())?, ["Sharing is off."]),
+        Command::Sync => {
+            let synced = context.call(&api::Sync {})?;
+            let sent =
+                format!("Sent {} to epoch {}.", count(synced.sent.len(), "unit"), synced.epoch);
+            let units = sentences(&synced.sent).map(|sentence| format!("  {sentence}"));
+            let received =
+                synced.received_epoch.map_or("There is no new snapshot.".to_owned(), |epoch| {
+                    format!("Received the snapshot of epoch {epoch}.")
+                });
+            context.print(&synced, [sent].into_iter().chain(units).chain([received]))
         }
-        Command::Sync => sync(context),
-        Command::Status => status(context),
+        Command::Status => status(&context.call(&api::Sharing {})?, context),
     }
 }
 
-fn sync(context: &Context) -> Result<()> {
-    let consent = consent(context)?.context("sharing is off; turn it on with `nearlore share on --coordinator HOST:PORT --certificate FILE`")?;
-    let device = context.open(Device::builder().sharing(Sharing::Concepts))?;
-    let synced = device.sync(&mut QuicTransport::new(&consent.coordinator, &consent.certificate)?);
-    let synced = synced
-        .with_context(|| format!("cannot sync with {} (nothing is lost)", consent.coordinator))?;
-    let (catalog, received) = (device.catalog()?, synced.received.map(|epoch| epoch.number));
-    let json = json!({"epoch": synced.epoch.number, "sent": units_json(&synced.sent, catalog.vocabulary()), "received_epoch": received});
-    let sent =
-        format!("Sent {} to epoch {}.", count(synced.sent.len(), "unit"), synced.epoch.number);
-    let units =
-        sentences(&synced.sent, catalog.vocabulary()).map(|sentence| format!("  {sentence}"));
-    let received = received.map_or("There is no new snapshot.".to_owned(), |epoch| {
-        format!("Received the snapshot of epoch {epoch}.")
+fn status(sharing: &SharingView, context: &Context) -> Result<()> {
+    let head = sharing.coordinator.as_ref().map_or("Sharing is off.".to_owned(), |address| {
+        format!("Sharing {} through {address}.", sharing.mode)
     });
-    context.print(json, [sent].into_iter().chain(units).chain([received]))
-}
-
-fn status(context: &Context) -> Result<()> {
-    let (coordinator, ledger) =
-        (consent(context)?.map(|consent| consent.coordinator), context.device()?.ledger()?);
-    let total =
-        ledger.iter().map(|entry| entry.epsilon).collect::<Option<Vec<_>>>().map(Epsilon::total);
-    let entries = ledger.iter().map(|entry| json!({"epoch": entry.epoch.number, "epsilon": entry.epsilon, "units": entry.units, "acknowledged": entry.acknowledged}));
-    let sharing = if coordinator.is_some() { "concepts" } else { "off" };
-    let json = json!({"sharing": sharing, "coordinator": coordinator, "total_epsilon": total, "ledger": entries.collect::<Value>()});
-    let head = coordinator.map_or("Sharing is off.".to_owned(), |address| {
-        format!("Sharing concepts through {address}.")
-    });
-    let uploads = ledger.iter().map(|entry| {
+    let uploads = sharing.ledger.iter().map(|entry| {
+        let privacy = entry
+            .epsilon
+            .map_or("no formal guarantee".to_owned(), |epsilon| format!("epsilon {epsilon}"));
         let doubt = if entry.acknowledged { "" } else { "; not acknowledged" };
-        format!(
-            "  epoch {}: {}, {}{doubt}",
-            entry.epoch.number,
-            count(entry.units, "unit"),
-            Privacy(entry.epsilon).describe()
-        )
+        format!("  epoch {}: {}, {privacy}{doubt}", entry.epoch, count(entry.units, "unit"))
     });
-    let total = total.map_or("There is no bound on the total privacy loss.".to_owned(), |total| {
-        format!("Total epsilon so far: {total:.1}.")
-    });
-    context.print(json, [head].into_iter().chain(uploads).chain([total]))
+    let total = sharing
+        .total_epsilon
+        .map_or("There is no bound on the total privacy loss.".to_owned(), |total| {
+            format!("Total epsilon so far: {total:.1}.")
+        });
+    context.print(sharing, [head].into_iter().chain(uploads).chain([total]))
 }
 
-pub fn sentences(units: &[Unit], vocabulary: &Vocabulary) -> impl Iterator<Item = String> {
-    units.iter().filter_map(|unit| vocabulary.sentence(unit))
-}
-
-pub fn units_json(units: &[Unit], vocabulary: &Vocabulary) -> Value {
-    units.iter().map(|unit| json!({"unit": unit, "sentence": vocabulary.sentence(unit)})).collect()
-}
-
-fn consent(context: &Context) -> Result<Option<Consent>> {
-    let path = consent_path(context)?;
-    let unreadable = || format!("cannot read {}; run `nearlore share on` again", path.display());
-    match fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        bytes => serde_json::from_slice(&bytes.with_context(unreadable)?).with_context(unreadable),
-    }
-}
-
-fn consent_path(context: &Context) -> Result<PathBuf> {
-    let user = codec::digest::<16>([nearlore_device::compose(&context.user).as_bytes()]);
-    Ok(context.home()?.join("sharing").join(codec::hex(&user) + ".json"))
+pub fn sentences(units: &[UnitView]) -> impl Iterator<Item = String> {
+    units.iter().map(|unit| unit.sentence.clone())
 }

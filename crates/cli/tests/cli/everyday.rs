@@ -15,7 +15,7 @@ fn a_history_file_becomes_beliefs_and_recommendations() {
     home.write("history.csv", HISTORY);
     let imported = home.json(&["import", "history.csv"]);
     assert_eq!((&imported["events"], &imported["skipped"]), (&json!(3), &json!(2)));
-    assert!(column(&imported["problems"], "reason")[0].contains("no item “no-such-film”"));
+    assert!(column(&imported["problems"], "reason")[0].contains("no-such-film"));
     assert_eq!(home.json(&["import", "history.csv"])["events"], 0);
 
     assert!(home.ok(&["maintain"]).contains("there is no model"));
@@ -64,9 +64,7 @@ fn an_export_moves_a_memory_to_another_home() {
 fn two_peoples_histories_are_never_merged() {
     let home = Home::with_films();
     home.write("both.csv", "user_id,item_id\nann,alien-1979\nbob,heat-1995\nbob,fargo-1996\n");
-    assert!(
-        home.fails(&["import", "both.csv"]).contains("2 people (ann, bob); choose one with --user")
-    );
+    assert!(home.fails(&["import", "both.csv"]).contains("choose one with --profile"));
     assert_eq!(home.json(&["--user", "bob", "import", "both.csv"])["events"], 2);
 }
 

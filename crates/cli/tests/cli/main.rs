@@ -1,5 +1,8 @@
 //! The `nearlore` binary as a person at a terminal uses it.
 
+mod daemon;
 mod everyday;
 mod federation;
+mod histories;
+mod memory;
 mod support;

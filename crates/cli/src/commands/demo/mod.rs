@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use nearlore_daemon::api::{BeliefView, RecommendationView, UnitView};
 use nearlore_device::{
-    Catalog, Content, Device, Epsilon, Event, Item, Recommendation, Request, Sharing, pack,
+    Catalog, Device, Epsilon, Event, Item, Recommendation, Request, Sharing, pack,
 };
 use nearlore_simulation::{Carrier, Federation};
 use serde_json::{Map, Value, json};
 
-use super::memory::{belief_json, belief_line};
-use super::recommend::recommendation_json;
+use super::memory::belief_line;
 use super::{catalog, share};
 use crate::output::{self, count};
 use crate::{Context, progress};
@@ -48,11 +48,11 @@ pub fn run(context: &Context) -> Result<()> {
     )?;
 
     let maintenance = device.maintain(Duration::from_secs(60))?;
-    let beliefs = device.beliefs()?;
+    let beliefs: Vec<BeliefView> = device.beliefs()?.iter().map(Into::into).collect();
     story.tell(
         "beliefs",
         "What the device believes",
-        beliefs.iter().map(belief_json).collect(),
+        json!(beliefs),
         beliefs.iter().map(belief_line),
     )?;
     let profile = device.profile()?;
@@ -71,15 +71,10 @@ pub fn run(context: &Context) -> Result<()> {
     story.ranking("before", "Recommendations from this history alone", &before, None)?;
 
     let federation = Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Quic)?;
-    let sent = federation.sync(&device)?.sent;
-    let lines = share::sentences(&sent, catalog.vocabulary())
+    let sent = UnitView::all(&federation.sync(&device)?.sent, catalog.vocabulary());
+    let lines = share::sentences(&sent)
         .chain(["(Each went as five numbers: no title, item id, time or rating.)".to_owned()]);
-    story.tell(
-        "sent",
-        "Exactly what left the device, over QUIC",
-        share::units_json(&sent, catalog.vocabulary()),
-        lines,
-    )?;
+    story.tell("sent", "Exactly what left the device, over QUIC", json!(sent), lines)?;
 
     let bar = progress::bar("syncing simulated devices", POPULATION);
     federation.contribute(&population::simulated(&catalog, POPULATION), || bar.inc(1))?;
@@ -126,15 +121,7 @@ fn films(path: &std::path::Path, context: &Context) -> Result<Catalog> {
 }
 
 fn event_line(event: &Event, catalog: &Catalog) -> String {
-    let Content::Action { item, action, rating } = &event.content else { return String::new() };
-    let stars =
-        rating.map(|rating| format!(", {:.1} of 5", rating.get() * 5.0)).unwrap_or_default();
-    format!(
-        "{:.10}  {:<8}  {}{stars}",
-        output::time(event.at),
-        action.name(),
-        catalog.item(item).map_or("", Item::label)
-    )
+    format!("{:.10}  {}", nearlore_device::write_time(event.at), event.describe(catalog))
 }
 
 /// Prints each chapter as it happens, or collects them all for `--json`.
@@ -188,6 +175,6 @@ impl Story {
                 format!("    {}", item.reason),
             ]
         });
-        self.tell(key, title, top.map(recommendation_json).collect(), lines)
+        self.tell(key, title, json!(top.map(RecommendationView::from).collect::<Vec<_>>()), lines)
     }
 }

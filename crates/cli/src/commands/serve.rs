@@ -1,0 +1,116 @@
+//! `nearlore serve`, `mcp`, `inspect` and `token`.
+
+use std::fs::File;
+use std::net::SocketAddr;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use nearlore_daemon::{Client, Server, Tokens};
+use serde_json::json;
+
+use crate::{Context, output, parse};
+
+/// How long a daemon that another command started outlasts its last request.
+const LINGER: &str = "30m";
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Where to listen [default: 127.0.0.1:7437, or a free port if that is taken]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+    /// Stop once no request has come for this long
+    #[arg(long, value_name = "TIME", value_parser = parse::duration)]
+    exit_when_idle: Option<Duration>,
+}
+
+impl Serve {
+    pub fn run(self, mut context: Context) -> Result<()> {
+        let config = &mut context.config;
+        config.listen = self.listen.or(config.listen);
+        // One core is kept from the model, so that requests are answered while it works.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        config.threads.get_or_insert((cores - 1).clamp(1, 4));
+        if config.listen.is_some_and(|address| !address.ip().is_loopback()) {
+            output::note(
+                "warning: other machines can reach this address, and the daemon speaks plain HTTP",
+            );
+        }
+        let server = Server::bind(context.service())?;
+        let url = format!("http://{}", server.address());
+        context.print(
+            json!({"url": url}),
+            [format!("Serving on {url}. `nearlore inspect` prints the link to the page.")],
+        )?;
+        Ok(self.exit_when_idle.into_iter().fold(server, Server::idle_limit).run()?)
+    }
+}
+
+pub fn mcp(context: &Context) -> Result<()> {
+    Ok(nearlore_daemon::serve_stdio(with_daemon(context)?)?)
+}
+
+pub fn inspect(context: &Context) -> Result<()> {
+    with_daemon(context)?.wait_for_daemon();
+    let address = context
+        .home
+        .daemon()
+        .context("the daemon did not start; run `nearlore serve` to see why")?;
+    let user: String = context.user.bytes().map(escape).collect();
+    // A browser keeps what follows the # to itself.
+    let url = format!(
+        "http://{address}/#user={user}&token={}",
+        Tokens::of(&context.home).user(&context.user)?
+    );
+    context.print(json!({"url": url}), [&url])
+}
+
+#[derive(clap::Args)]
+pub struct Token {
+    /// Print the owner's token, which reaches every user
+    #[arg(long)]
+    owner: bool,
+    /// First replace every token
+    #[arg(long)]
+    rotate: bool,
+}
+
+impl Token {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let tokens = Tokens::of(&context.home);
+        if self.rotate {
+            tokens.rotate()?;
+        }
+        let token = if self.owner { tokens.owner() } else { tokens.user(&context.user) }?;
+        context.print(json!({"token": token}), [&token])
+    }
+}
+
+/// A client that starts a daemon if none runs. That one outlives this process, for other hosts.
+fn with_daemon(context: &Context) -> Result<Client> {
+    let (program, options) = (std::env::current_exe()?, context.passed_on.clone());
+    // Making the token makes the folder, and shows at once if either is unfit.
+    Tokens::of(&context.home).owner()?;
+    let log = context.home.folder().join("daemon.log");
+    Ok(context.client().starting_daemon(move || {
+        let mut command = Command::new(&program);
+        command
+            .args(&options)
+            .args(["serve", "--exit-when-idle", LINGER])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
+        command.stderr(
+            File::options().create(true).append(true).open(&log).map_or(Stdio::null(), Stdio::from),
+        );
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        match command.spawn() {
+            Ok(mut daemon) => drop(std::thread::spawn(move || daemon.wait())),
+            Err(error) => output::note(format!("warning: cannot start the daemon: {error}")),
+        }
+    }))
+}
+
+fn escape(byte: u8) -> String {
+    if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("%{byte:02X}") }
+}

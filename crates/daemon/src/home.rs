@@ -1,0 +1,113 @@
+//! The folder that holds the catalogue, the users' stores and the daemon's files.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use crate::{Code, Error, Result};
+
+/// A home folder. Nothing is created until it is needed.
+#[derive(Debug, Clone)]
+pub struct Home {
+    folder: PathBuf,
+    config: PathBuf,
+}
+
+impl Home {
+    /// This folder, with `config.toml` in it; or else the platform's folders for data and for
+    /// configuration.
+    pub fn new(folder: Option<PathBuf>) -> Result<Self> {
+        if let Some(folder) = folder {
+            return Ok(Self { config: folder.join("config.toml"), folder });
+        }
+        let usual = directories::ProjectDirs::from("", "", "nearlore");
+        let usual = usual.ok_or_else(|| {
+            Code::Setup.because("this account has no home folder; name one with --home")
+        })?;
+        Ok(Self { folder: usual.data_dir().into(), config: usual.config_dir().join("config.toml") })
+    }
+
+    /// The folder itself.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The configuration file, which need not exist.
+    pub fn config_path(&self) -> &Path {
+        &self.config
+    }
+
+    /// The catalogue pack, which need not exist.
+    pub fn pack_path(&self) -> PathBuf {
+        self.folder.join("catalog.pack")
+    }
+
+    /// Where the running daemon listens, if one runs.
+    pub fn daemon(&self) -> Option<SocketAddr> {
+        // A daemon that was killed leaves its address behind, but not its lock.
+        let lock = File::open(self.folder.join("daemon.lock")).ok()?;
+        matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)).then_some(())?;
+        fs::read_to_string(self.folder.join("daemon.address")).ok()?.trim().parse().ok()
+    }
+
+    /// Makes this process the daemon, for as long as it holds the file.
+    pub(crate) fn claim(&self) -> Result<File> {
+        let (path, address) = (self.folder.join("daemon.lock"), self.folder.join("daemon.address"));
+        create_private_folder(&self.folder)?;
+        let lock = File::create(&path).map_err(Error::io(&path))?;
+        // A client holds the lock for an instant when it looks for a daemon.
+        for _ in 0..50 {
+            if lock.try_lock().is_ok() {
+                return remove(&address).map(|()| lock);
+            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        Err(Code::Busy.because(format!("a daemon already serves {}", self.folder.display())))
+    }
+
+    pub(crate) fn announce(&self, address: SocketAddr) -> Result<()> {
+        write_private(&self.folder.join("daemon.address"), &format!("{address}\n"), true)
+    }
+}
+
+/// The text of a file that may not exist.
+pub(crate) fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => {
+            let unreadable =
+                |error| Code::Setup.because(format!("cannot read {}: {error}", path.display()));
+            let bytes = bytes.map_err(Error::io(path))?;
+            Ok(Some(nearlore_import::decode_text(&bytes).map_err(unreadable)?.into_owned()))
+        }
+    }
+}
+
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a whole file that only its owner can read. Unless it is to `replace` one, a file that is
+/// already there stays.
+pub(crate) fn write_private(path: &Path, text: &str, replace: bool) -> Result<()> {
+    let folder = path.parent().expect("the path was made by joining");
+    create_private_folder(folder)?;
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        match if replace { file.persist(path) } else { file.persist_noclobber(path) } {
+            Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error),
+            _ => Ok(()),
+        }
+    };
+    write().map_err(Error::io(path))
+}
+
+fn create_private_folder(path: &Path) -> Result<()> {
+    nearlore_device::create_private_folder(path).map_err(Error::io(path))
+}

@@ -1,0 +1,52 @@
+//! The OpenAPI document, derived from the requests themselves.
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::Failure;
+use crate::api::ROUTES;
+
+pub(super) fn document() -> Value {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut generator = settings.into_generator();
+    let content = |schema: Value| json!({"application/json": {"schema": schema}});
+    let failure = json!({"description": "Why it failed.", "content": content(generator.subschema_for::<Failure>().into())});
+    let user = json!({
+        "name": "user",
+        "in": "query",
+        "description": "Whose memory to use.",
+        "schema": {"type": "string", "minLength": 1, "maxLength": 256, "default": "default"},
+    });
+
+    let mut paths = Map::new();
+    for route in ROUTES {
+        let request = (route.request)(&mut generator);
+        let operation = json!({
+            "operationId": route.name,
+            "description": request.get("description"),
+            "parameters": [user],
+            "requestBody": {"required": true, "content": content(request.clone().into())},
+            "responses": {
+                "200": {"description": "Done.", "content": content((route.reply)(&mut generator).into())},
+                "default": failure,
+            },
+        });
+        paths.insert(format!("/v1/{}", route.name), json!({"post": operation}));
+    }
+    let health = json!({"type": "object", "properties": {"status": {"const": "ok"}, "version": {"type": "string"}}});
+    let health = json!({"description": "The daemon is up.", "content": content(health)});
+    let metrics = json!({"description": "Prometheus text, for the owner's token.", "content": {"text/plain": {"schema": {"type": "string"}}}});
+    paths.insert("/v1/health".into(), json!({"get": {"operationId": "health", "security": [], "responses": {"200": health, "default": failure}}}));
+    paths.insert("/v1/metrics".into(), json!({"get": {"operationId": "metrics", "responses": {"200": metrics, "default": failure}}}));
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "nearlore", "version": "1", "description": "A private memory of a user, on their own machine."},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": generator.take_definitions(true),
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    })
+}

@@ -1,0 +1,103 @@
+//! Models that are fetched and loaded only once something needs them.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use nearlore_model::{
+    Control, Embedder, Endpoint, Error, LanguageModel, Models, Prompt, Reply, Request, Result,
+    Scope, Score,
+};
+
+use crate::Config;
+
+/// A model that failed to load is not tried again for this long.
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+pub(crate) struct Lazy<M: ?Sized> {
+    name: String,
+    load: Box<dyn Fn() -> Result<Arc<M>> + Send + Sync>,
+    loaded: OnceLock<Arc<M>>,
+    /// Held while loading, so that two callers do not both download.
+    failure: Mutex<Option<(Instant, String)>>,
+}
+
+pub(crate) fn language_model(config: &Config, models: Arc<Models>) -> Lazy<dyn LanguageModel> {
+    let (name, endpoint) = (config.model_name().to_owned(), config.endpoint.clone());
+    Lazy::new(config.model_name(), move || {
+        let Some(endpoint) = &endpoint else { return models.language_model(&name) };
+        let connect = if endpoint.allow_remote { Endpoint::remote } else { Endpoint::local };
+        let model = connect(&endpoint.url, &endpoint.model)?;
+        Ok(Arc::new(endpoint.api_key.iter().fold(model, Endpoint::api_key)))
+    })
+}
+
+pub(crate) fn embedder(config: &Config, models: Arc<Models>) -> Lazy<dyn Embedder> {
+    let name = config.embedder_name().to_owned();
+    Lazy::new(config.embedder_name(), move || models.embedder(&name))
+}
+
+impl<M: ?Sized> Lazy<M> {
+    fn new(name: &str, load: impl Fn() -> Result<Arc<M>> + Send + Sync + 'static) -> Self {
+        Self {
+            name: name.to_owned(),
+            load: Box::new(load),
+            loaded: OnceLock::new(),
+            failure: Mutex::default(),
+        }
+    }
+
+    /// The model, or why it cannot be had.
+    pub fn get(&self) -> Result<&M, String> {
+        if let Some(model) = self.loaded.get() {
+            return Ok(model);
+        }
+        let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, why)) = failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_AFTER) {
+            return Err(why.clone());
+        }
+        match self.loaded.get().map_or_else(&self.load, |model| Ok(model.clone())) {
+            Ok(model) => Ok(self.loaded.get_or_init(|| model)),
+            Err(error) => Err(failure.insert((Instant::now(), error.to_string())).1.clone()),
+        }
+    }
+}
+
+impl LanguageModel for Lazy<dyn LanguageModel> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn generate(&self, request: &Request, control: &Control) -> Result<Reply> {
+        self.get().map_err(Error::Failed)?.generate(request, control)
+    }
+
+    fn score(&self, prompt: &Prompt, answers: &[&str], control: &Control) -> Result<Vec<Score>> {
+        self.get().map_err(Error::Failed)?.score(prompt, answers, control)
+    }
+
+    fn hidden_state(&self, prompt: &Prompt, control: &Control) -> Result<Vec<f32>> {
+        self.get().map_err(Error::Failed)?.hidden_state(prompt, control)
+    }
+
+    fn forget(&self, scope: &Scope) {
+        self.loaded.get().inspect(|model| model.forget(scope));
+    }
+
+    fn unload(&self) {
+        self.loaded.get().inspect(|model| model.unload());
+    }
+}
+
+impl Embedder for Lazy<dyn Embedder> {
+    fn id(&self) -> &str {
+        self.get().map_or(&self.name, Embedder::id)
+    }
+
+    fn dimensions(&self) -> usize {
+        self.get().map_or(0, Embedder::dimensions)
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.get().map_err(Error::Failed)?.embed(texts)
+    }
+}

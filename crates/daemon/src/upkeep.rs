@@ -1,0 +1,168 @@
+//! What the daemon does by itself: maintain when idle, unload the model, sync, and stop if unused.
+//!
+//! One thread sleeps until the next thing is due, so an idle daemon uses no processor time.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::api::{self, Call, Maintain};
+use crate::consent::Consent;
+use crate::{Code, Config, Result, Service};
+
+/// However busy the daemon is, a change waits no longer than this for maintenance.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// The first sync comes this long after the start, when the network is likelier to be up.
+const FIRST_SYNC: Duration = Duration::from_secs(60);
+
+pub(crate) struct Upkeep {
+    agenda: Mutex<Agenda>,
+    changed: Condvar,
+}
+
+struct Agenda {
+    /// The users with something to maintain, and since when.
+    waiting: VecDeque<(String, Instant)>,
+    last_request: Instant,
+    last_maintenance: Instant,
+    /// False once the model has been unloaded, until something could have loaded it.
+    may_be_loaded: bool,
+    next_sync: Instant,
+    stopped: bool,
+}
+
+enum Job {
+    Maintain,
+    Unload,
+    Sync,
+    Stop,
+}
+
+impl Upkeep {
+    pub fn new(config: &Config) -> Self {
+        let now = Instant::now();
+        let agenda = Agenda {
+            waiting: VecDeque::new(),
+            last_request: now,
+            last_maintenance: now,
+            may_be_loaded: false,
+            next_sync: now + FIRST_SYNC.min(config.sync_every()),
+            stopped: false,
+        };
+        Self { agenda: Mutex::new(agenda), changed: Condvar::new() }
+    }
+
+    /// Notes a request, and the user for whom it may have left something to maintain.
+    pub fn note(&self, user: Option<&str>) {
+        let mut agenda = self.agenda();
+        let was_asleep = !agenda.may_be_loaded;
+        (agenda.last_request, agenda.may_be_loaded) = (Instant::now(), true);
+        if user.is_some_and(|user| agenda.enqueue(user)) || was_asleep {
+            self.changed.notify_one();
+        }
+    }
+
+    pub fn stop(&self) {
+        self.agenda().stopped = true;
+        self.changed.notify_one();
+    }
+
+    /// Works until stopped, or until no request has come for `idle_limit`.
+    pub fn run(&self, service: &Service, idle_limit: Option<Duration>) {
+        service.load_embedder();
+        let mut agenda = self.agenda();
+        while !agenda.stopped {
+            let (due, job) = agenda.next(&service.config, idle_limit);
+            if let Some(wait) = due.checked_duration_since(Instant::now()) {
+                agenda = self
+                    .changed
+                    .wait_timeout(agenda, wait)
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .0;
+                continue;
+            }
+            let mut user = None;
+            match job {
+                Job::Maintain => user = agenda.waiting.pop_front().map(|(user, _)| user),
+                Job::Unload => agenda.may_be_loaded = false,
+                Job::Sync => agenda.next_sync = Instant::now() + service.config.sync_every(),
+                Job::Stop => return,
+            }
+            drop(agenda);
+            let unfinished = user.filter(|user| !maintain(service, user));
+            match job {
+                Job::Unload => service.unload_model(),
+                Job::Sync => sync(service),
+                Job::Maintain | Job::Stop => {}
+            }
+            agenda = self.agenda();
+            if matches!(job, Job::Maintain) {
+                (agenda.last_maintenance, agenda.may_be_loaded) = (Instant::now(), true);
+                unfinished.inspect(|user| _ = agenda.enqueue(user));
+            }
+        }
+    }
+
+    fn agenda(&self) -> MutexGuard<'_, Agenda> {
+        self.agenda.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Agenda {
+    /// Says whether the user was not waiting already.
+    fn enqueue(&mut self, user: &str) -> bool {
+        let is_new = self.waiting.iter().all(|(waiting, _)| waiting != user);
+        self.waiting.extend(is_new.then(|| (user.to_owned(), Instant::now())));
+        is_new
+    }
+
+    fn next(&self, config: &Config, idle_limit: Option<Duration>) -> (Instant, Job) {
+        let quiet_since = self.last_request.max(self.last_maintenance);
+        let maintain = self.waiting.front().map(|&(_, since)| {
+            (
+                (quiet_since + config.maintain_after())
+                    .min(since + LONGEST_WAIT.max(config.maintain_after())),
+                Job::Maintain,
+            )
+        });
+        let unload = self.may_be_loaded.then(|| (quiet_since + config.unload_after(), Job::Unload));
+        let stop =
+            idle_limit.filter(|_| maintain.is_none()).map(|limit| (quiet_since + limit, Job::Stop));
+        let jobs = [maintain, unload, stop].into_iter().flatten();
+        jobs.fold(
+            (self.next_sync, Job::Sync),
+            |first, job| if job.0 < first.0 { job } else { first },
+        )
+    }
+}
+
+/// Says whether there is no point in trying again before the user's next change.
+fn maintain(service: &Service, user: &str) -> bool {
+    let result: Result<_> =
+        service.session(user).and_then(|session| Maintain::default().run(&session));
+    match result {
+        Ok(done) => {
+            done.warnings.iter().for_each(|warning| log(warning));
+            done.finished
+        }
+        Err(error) => {
+            log(&format!("maintenance failed: {error}"));
+            error.code != Code::Busy
+        }
+    }
+}
+
+fn sync(service: &Service) {
+    for user in Consent::users(&service.home) {
+        if let Err(error) = service.session(&user).and_then(|session| api::Sync {}.run(&session)) {
+            log(&error.message);
+        }
+    }
+}
+
+/// The library's errors hold none of the user's text, and no name is added to them here.
+fn log(warning: &str) {
+    use std::io::Write;
+    // With standard error gone there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "warning: {warning}");
+}
