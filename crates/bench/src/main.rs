@@ -1,7 +1,9 @@
 //! Benchmarks and training for nearlore.
 
+mod daemon;
 mod data;
 mod engine;
+mod memory;
 mod ranking;
 mod recall;
 mod speed;
@@ -14,6 +16,16 @@ use clap::Parser;
 /// Measures nearlore, and trains the weights that it ships.
 #[derive(Parser)]
 enum Command {
+    /// A large import, many clients at once, and an idle daemon
+    Daemon(daemon::Args),
+    /// The model planner against the rules and a fixed interval
+    Planners(memory::planners::Args),
+    /// Whether profiles that the model words are true to the beliefs
+    Profiles(memory::profiles::Args),
+    /// The tiered memory against simpler ones, event by event
+    Replay(memory::replay::Args),
+    /// What the language model's reranking adds, and what it costs
+    Rerank(memory::rerank::Args),
     /// The language model against llama.cpp, and the embedder against stock candle
     Engine(engine::Args),
     /// Ranking quality with sharing off and on, and their paired difference
@@ -32,6 +44,11 @@ enum Command {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        Command::Daemon(args) => daemon::run(args),
+        Command::Planners(args) => memory::planners::run(args),
+        Command::Profiles(args) => memory::profiles::run(args),
+        Command::Replay(args) => memory::replay::run(args),
+        Command::Rerank(args) => memory::rerank::run(args),
         Command::Engine(args) => engine::run(args),
         Command::Ranking(args) => ranking::run(args),
         Command::Recall(args) => recall::run(args),

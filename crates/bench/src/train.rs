@@ -29,13 +29,16 @@ const MIN_ITEMS: usize = 4;
 const RIVALS: usize = 198;
 const PASSES: usize = 12;
 
-/// A log of choices has no impressions, skips or wishes, and a new item is never a repeat. These
-/// weights are set by judgement, and then learned on the device.
-const SET_BY_JUDGEMENT: [(Feature, f32); 4] = [
+/// A log of choices has no impressions, skips, wishes or words, and a new item is never a repeat.
+/// These weights are set by judgement.
+const SET_BY_JUDGEMENT: [(Feature, f32); 7] = [
     (Feature::Wished, 1.5),
     (Feature::Habit, 0.3),
     (Feature::Shown, -0.5),
     (Feature::Skipped, -2.0),
+    (Feature::Stated, 4.0),
+    (Feature::Asked, 10.0),
+    (Feature::Model, 0.3),
 ];
 
 #[derive(clap::Args)]
@@ -126,8 +129,7 @@ fn examples(folder: &Path) -> Result<Vec<Example>> {
 
     let example = |(user, choice): &(usize, Event)| {
         let (history, item) = (&histories[*user], choice.item()?);
-        let mut memory = Memory::default();
-        memory.catch_up(&catalog, history, None, || true);
+        let memory = Memory::of(&catalog, history, None);
         let experience = Experience::of(&catalog, history.events());
         let ranker = Ranker::new(
             &catalog,
