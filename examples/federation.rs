@@ -2,8 +2,12 @@
 
 use std::{error::Error, sync::Arc};
 
-use nearlore_coordinator::{Coordinator, Epsilon, Identity, Server};
-use nearlore_device::{Action, Catalog, Device, Draft, Item, QuicTransport, Request, Sharing};
+use nearlore_coordinator::{
+    Coordinator, Identity, Listen, Relay, Role, SecretKeys, Server, Settings,
+};
+use nearlore_device::{
+    Action, Catalog, Consent, Device, Draft, Item, QuicTransport, Request, Sharing,
+};
 
 fn main() -> Result<(), Box<dyn Error>> {
     // The app ships one catalogue to every device, and its vocabulary to the coordinator.
@@ -15,36 +19,43 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     let catalog = Arc::new(Catalog::build(items, None)?);
-    let coordinator =
-        Arc::new(Coordinator::in_memory(catalog.vocabulary().clone(), Some(Epsilon::DEFAULT))?);
+    let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout()).items(true);
+    let (keys, back_end) = SecretKeys::generate();
+    let coordinator = Coordinator::in_memory(settings, keys)?;
+
+    // In earnest, another party runs the relay, and reaches the coordinator over QUIC too.
+    let relay = Arc::new(Relay::open(None, back_end.invite(Role::Relay), 50)?);
+    relay.refresh(&mut &coordinator)?;
     let identity = Identity::generate(&["127.0.0.1"])?;
-    let server = Server::start(coordinator.clone(), &identity, "127.0.0.1:0".parse()?)?;
+    let server = Server::start(relay.clone(), &identity, Listen::on("127.0.0.1:0".parse()?))?;
 
     let connect = || QuicTransport::new(&server.address().to_string(), identity.certificate());
     let shopper = |purchases: &[&str]| -> Result<Device, Box<dyn Error>> {
-        let device = Device::builder()
-            .catalog(catalog.clone())
-            .sharing(Sharing::Concepts)
-            .open_in_memory()?;
+        let invitation = back_end.invite(Role::RelayedDevice);
+        let consent = Consent::new(Sharing::Items).invitation(invitation).independent_relay();
+        let device =
+            Device::builder().catalog(catalog.clone()).sharing(consent).open_in_memory()?;
         for item in purchases {
             device.record(Draft::action(item.parse()?, Action::Purchase))?;
         }
         Ok(device)
     };
 
-    // Nothing in the catalogue links tents to stoves, but these simulated shoppers do.
-    for _ in 0..200 {
+    // Nothing in the catalogue says which stove is the good one, but these simulated shoppers know.
+    for _ in 0..60 {
         shopper(&["tents1", "stoves1"])?.sync(&mut connect()?)?;
     }
+    relay.forward(&mut &coordinator)?;
     coordinator.close_epoch()?;
+    relay.refresh(&mut &coordinator)?;
 
     let device = shopper(&["tents0"])?;
     let request =
-        Request::top(1).among(["teapots0".parse()?, "stoves0".parse()?, "pianos0".parse()?]);
+        Request::top(1).among(["teapots0".parse()?, "stoves0".parse()?, "stoves1".parse()?]);
     let best = device.recommend(&request)?.remove(0);
     println!("Alone:  {}. {}", best.title, best.reason);
-    for unit in device.sync(&mut connect()?)?.sent {
-        println!("Sent:   {}", catalog.vocabulary().sentence(&unit).unwrap_or_default());
+    for sentence in device.describe(&device.sync(&mut connect()?)?.sent)? {
+        println!("Sent:   {sentence}");
     }
     let best = device.recommend(&request)?.remove(0);
     println!("Shared: {}. {}", best.title, best.reason);

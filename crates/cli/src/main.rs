@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    catalog, coordinator, demo, doctor, events, files, memory, model, recommend, serve, share,
-    simulate,
+    catalog, coordinator, demo, doctor, events, files, memory, model, recommend, relay, serve,
+    share, simulate,
 };
 use crate::context::{Context, Options};
 
@@ -108,6 +108,9 @@ enum Command {
     /// Run the server that devices share through
     #[command(subcommand)]
     Coordinator(coordinator::Command),
+    /// Run the relay that keeps a coordinator from knowing who shared what
+    #[command(subcommand)]
+    Relay(relay::Command),
     /// List, fetch, convert and measure models
     #[command(subcommand)]
     Model(model::Command),
@@ -160,6 +163,7 @@ fn run(command: Command, context: Context) -> anyhow::Result<()> {
             Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
         }
         Command::Share(command) => share::run(command, &context),
+        Command::Relay(command) => relay::run(command, &context),
         Command::Coordinator(command) => coordinator::run(command, &context),
         Command::Model(command) => model::run(command, &context),
         Command::Simulate(simulate) => simulate.run(&context),

@@ -1,30 +1,43 @@
-use std::path::Path;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use nearlore_protocol::codec::DecodeError;
 use nearlore_protocol::{
-    Epoch, Epsilon, Refusal, Request, Response, Snapshot, Status, Table, Transport, TransportError,
-    Upload, Vocabulary,
+    Batch, Epoch, Fingerprint, Issuer, Refusal, Request, Response, Role, SecretKeys, Share,
+    Snapshot, Status, Terms, Transport, TransportError, Upload, Vocabulary, codec,
 };
 
+use crate::gate::Gate;
+use crate::intake::{Intake, Receipt};
 use crate::release::Evidence;
+use crate::service::{Outcomes, metric};
 use crate::store::{State, Store};
-use crate::{Error, Result};
+use crate::{Cell, Error, Result, Service, Settings, Tallies, files, tally};
 
 const STATE_FILE: &str = "state.redb";
 
 /// Tallies the uploads of one vocabulary, epoch by epoch. Safe to share between threads.
 pub struct Coordinator {
-    vocabulary: Vocabulary,
-    store: Store,
+    settings: Settings,
+    keys: SecretKeys,
+    gate: Gate,
+    /// Its folder and its state there, unless it keeps nothing on disk.
+    disk: Option<(PathBuf, Store)>,
     /// Read-locked while an upload is counted, so that none falls between two epochs.
-    current: RwLock<Current>,
+    intake: RwLock<Intake>,
+    /// Locked only for a moment, so that downloads go on while an epoch closes.
+    current: RwLock<Arc<Current>>,
+    outcomes: Outcomes,
+    spoiled: AtomicU64,
 }
 
+/// The state, and the answers that follow from it.
 struct Current {
     state: State,
-    snapshot: Option<Snapshot>,
+    status: Status,
+    status_response: Vec<u8>,
+    snapshot_response: Option<Vec<u8>>,
 }
 
 /// Where a coordinator stands, for its operator.
@@ -35,143 +48,248 @@ pub struct Overview {
     pub status: Status,
     /// When the open epoch began.
     pub opened: SystemTime,
-    /// How many uploads it has had.
+    /// How many devices have uploaded to it directly.
     pub uploads: u64,
+    /// How many shares have come through relays. How many devices sent them, it cannot tell.
+    pub sealed_shares: u64,
 }
 
-/// The open epoch's counts before noise, for each of [`Table::ALL`]. Not for publication.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Tallies(pub [Vec<u32>; 3]);
-
 impl Coordinator {
-    /// A new coordinator in `folder`.
-    ///
-    /// Each epoch is released at `epsilon`. With `None`, only a threshold of five devices guards
-    /// what is published, and there is no formal guarantee.
-    pub fn create(folder: &Path, vocabulary: Vocabulary, epsilon: Option<Epsilon>) -> Result<Self> {
-        let path = folder.join(STATE_FILE);
+    /// A new coordinator in `folder`, with new keys, and the issuer of its invitations. That is
+    /// saved too: see [`load_issuer`](crate::load_issuer).
+    pub fn create(folder: &Path, settings: Settings) -> Result<(Self, Issuer)> {
+        let (path, state) = (folder.join(STATE_FILE), first_state(&settings)?);
         if path.exists() {
             return Err(Error::Exists(folder.into()));
         }
-        std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        Self::start(Some(&path), vocabulary, epsilon)
+        files::create_folder(folder)?;
+        let (keys, issuer) = SecretKeys::generate();
+        files::write_secret(&folder.join(files::SECRET_KEYS), &keys.to_bytes())?;
+        files::write_secret(&folder.join(files::ISSUER), &issuer.to_bytes())?;
+        Store::open(Some(&path))?.initialise(&settings, &state)?;
+        Ok((Self::open(folder)?, issuer))
     }
 
-    /// As [`Self::create`], but keeping nothing on disk.
-    pub fn in_memory(vocabulary: Vocabulary, epsilon: Option<Epsilon>) -> Result<Self> {
-        Self::start(None, vocabulary, epsilon)
+    /// A new coordinator that keeps nothing on disk. See [`SecretKeys::generate`].
+    pub fn in_memory(settings: Settings, keys: SecretKeys) -> Result<Self> {
+        let state = first_state(&settings)?;
+        Self::assemble(settings, keys, 0, None, state)
     }
 
     /// The coordinator in `folder`, as it was left.
     pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_as(folder, 0)
+    }
+
+    /// A copy of a coordinator's folder, made before the epoch's first upload, as a further ingest
+    /// node. It takes only the tokens of that `node`, and node 0 [merges](Self::merge) its tallies.
+    pub fn open_as(folder: &Path, node: u8) -> Result<Self> {
         let path = folder.join(STATE_FILE);
         if !path.exists() {
             return Err(Error::Missing(folder.into()));
         }
-        let (store, vocabulary, state) = Store::open(&path)?;
-        Ok(Self::assemble(store, vocabulary, state))
+        let store = Store::open(Some(&path))?;
+        let (settings, state) = store.load()?;
+        let keys = SecretKeys::from_bytes(&files::read(&folder.join(files::SECRET_KEYS))?)?;
+        // A kill may have come between a release and the deletion of its tallies.
+        Intake::discard_closed(folder, state.open)?;
+        Self::assemble(settings, keys, node, Some((folder.into(), store)), state)
     }
 
-    /// Answers one encoded request. Whatever the bytes are, the answer is a well-formed response.
-    pub fn handle(&self, request: &[u8]) -> Vec<u8> {
-        self.answer(request).unwrap_or_else(Response::Refused).to_bytes()
-    }
-
-    /// Releases the open epoch's tallies with noise, deletes them, and opens the next epoch.
+    /// Releases the open epoch's tallies with noise, once, deletes them, and opens the next epoch.
     pub fn close_epoch(&self) -> Result<Snapshot> {
-        let mut current = self.current.write().unwrap_or_else(PoisonError::into_inner);
-        let Tallies(tallies) = self.store.tallies(&self.vocabulary)?;
-        let mut state = current.state.clone();
-        for table in Table::ALL {
-            state.evidence[table as usize].add(table, &tallies[table as usize], state.epsilon);
+        if self.gate.node != 0 {
+            return Err(Error::IngestNode);
         }
-        state.open.number += 1;
-        state.opened = now();
-        self.store.start_epoch(&state)?;
-        *current = Current::of(&self.vocabulary, state);
-        Ok(current.snapshot.clone().expect("an epoch has just closed"))
+        let mut intake = self.intake.write().unwrap_or_else(PoisonError::into_inner);
+        let (closing, mut evidence) = (intake.epoch, self.current().state.evidence.clone());
+        let snapshot = evidence.release(&self.settings, closing, &intake.tallies());
+        let open = Epoch { number: closing.number + 1, ..closing };
+        let state = State { open, opened: now(), evidence, snapshot: snapshot.to_bytes() };
+        let next = Intake::open(self.folder(), open)?;
+        // Nobody sees the release until it is saved, so no epoch is ever released twice.
+        self.disk.as_ref().map_or(Ok(()), |(_, store)| store.save(&state))?;
+        *intake = next;
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) =
+            Current::of(&self.settings, &self.keys, state);
+        self.folder().map_or(Ok(()), |folder| Intake::discard_closed(folder, open))?;
+        Ok(snapshot)
     }
 
     /// Where it stands.
-    pub fn overview(&self) -> Result<Overview> {
-        let current = self.current();
+    pub fn overview(&self) -> Overview {
+        let (intake, current) = (self.intake(), self.current());
+        let (uploads, sealed_shares) = intake.received();
         let opened = UNIX_EPOCH + Duration::from_secs(current.state.opened);
-        Ok(Overview { status: current.status(), opened, uploads: self.store.uploads()? })
+        Overview { status: current.status, opened, uploads, sealed_shares }
+    }
+
+    /// The latest snapshot.
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        Snapshot::from_bytes(&self.current().state.snapshot).ok()
     }
 
     /// The open epoch's counts before noise.
-    pub fn tallies(&self) -> Result<Tallies> {
-        self.store.tallies(&self.vocabulary)
+    pub fn tallies(&self) -> Tallies {
+        self.intake().tallies()
+    }
+
+    /// The open epoch's counts before noise, for node 0 to [merge](Self::merge).
+    pub fn export(&self) -> Vec<u8> {
+        self.intake().export()
+    }
+
+    /// Adds the tallies that another ingest node [exported](Self::export). It is an error, and
+    /// changes nothing, if any of them have been counted here already.
+    pub fn merge(&self, export: &[u8]) -> Result<()> {
+        let (vocabulary, terms) = (self.vocabulary(), self.settings.terms());
+        let conditions = vocabulary.conditions().len() as u32;
+        self.intake().merge(export, |cell| match *cell {
+            Cell::Concept(table, cell) => (cell as usize) < vocabulary.cells(table),
+            Cell::Choice(item, cohort) => item < terms.items && cohort.0 < conditions,
+            Cell::Prose(condition, ..) => terms.prose && condition.0 < conditions,
+        })
     }
 
     /// The vocabulary that it serves.
     pub fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
+        &self.settings.vocabulary
     }
 
-    fn start(
-        path: Option<&Path>,
-        vocabulary: Vocabulary,
-        epsilon: Option<Epsilon>,
+    fn assemble(
+        settings: Settings,
+        keys: SecretKeys,
+        node: u8,
+        disk: Option<(PathBuf, Store)>,
+        state: State,
     ) -> Result<Self> {
-        let open = Epoch { coordinator: rand::random(), number: 1 };
-        let state = State { open, opened: now(), epsilon, evidence: Default::default() };
-        Ok(Self::assemble(Store::create(path, &vocabulary, &state)?, vocabulary, state))
+        let folder = disk.as_ref().map(|(folder, _)| folder.as_path());
+        Ok(Self {
+            gate: Gate::new(*keys.public(), node, folder)?,
+            intake: Intake::open(folder, state.open)?.into(),
+            current: Current::of(&settings, &keys, state).into(),
+            outcomes: Outcomes::default(),
+            spoiled: AtomicU64::new(0),
+            settings,
+            keys,
+            disk,
+        })
     }
 
-    fn assemble(store: Store, vocabulary: Vocabulary, state: State) -> Self {
-        Self { current: RwLock::new(Current::of(&vocabulary, state)), vocabulary, store }
+    fn folder(&self) -> Option<&Path> {
+        self.disk.as_ref().map(|(folder, _)| folder.as_path())
     }
 
-    fn current(&self) -> RwLockReadGuard<'_, Current> {
-        self.current.read().unwrap_or_else(PoisonError::into_inner)
+    fn current(&self) -> Arc<Current> {
+        self.current.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    fn answer(&self, request: &[u8]) -> Result<Response, Refusal> {
-        let request = Request::from_bytes(request).map_err(|error| match error {
-            DecodeError::Version { .. } => Refusal::Version,
-            _ => Refusal::Malformed,
-        })?;
-        if request.vocabulary() != self.vocabulary.id() {
+    fn intake(&self) -> RwLockReadGuard<'_, Intake> {
+        self.intake.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The intake, if `epoch` is open. While it closes, nobody is kept waiting.
+    fn intake_of(&self, epoch: Epoch) -> Result<RwLockReadGuard<'_, Intake>, Refusal> {
+        let intake = self.intake.try_read().map_err(|_| Refusal::Unavailable)?;
+        if intake.epoch == epoch { Ok(intake) } else { Err(Refusal::EpochClosed) }
+    }
+
+    fn answer(&self, request: &[u8]) -> Result<Vec<u8>, Refusal> {
+        match Request::from_bytes(request)? {
+            Request::Status => return Ok(self.current().status_response.clone()),
+            Request::Snapshot => {
+                return self.current().snapshot_response.clone().ok_or(Refusal::NothingPublished);
+            }
+            Request::Upload(upload) => self.count_upload(upload)?,
+            Request::Batch(batch) => self.count_batch(&batch)?,
+            _ => return Err(Refusal::WrongWayIn),
+        }
+        Ok(Response::Accepted.to_bytes())
+    }
+
+    fn count_upload(&self, upload: Upload) -> Result<(), Refusal> {
+        let (vocabulary, terms) = (self.vocabulary(), self.settings.terms());
+        if upload.vocabulary != vocabulary.id() {
             return Err(Refusal::Vocabulary);
         }
-        match request {
-            Request::Status(_) => Ok(Response::Status(self.current().status())),
-            Request::Snapshot(_) => self
-                .current()
-                .snapshot
-                .clone()
-                .map(Response::Snapshot)
-                .ok_or(Refusal::NothingPublished),
-            Request::Upload(upload) => self.count(&upload).map(|()| Response::Accepted),
-            _ => Err(Refusal::Version),
+        let shares = || upload.shares.iter();
+        let units = shares().filter(|share| matches!(share, Share::Unit(_))).count();
+        let prose = shares().filter(|share| matches!(share, Share::Prose { .. })).count();
+        let bounded = units <= Terms::UNITS && prose <= 1 && units + prose == upload.shares.len();
+        if !bounded || !shares().all(|share| share.fits(vocabulary, &terms)) {
+            return Err(Refusal::Malformed);
+        }
+        let intake = self.intake_of(upload.epoch)?;
+        self.gate.admit(&upload.token, Role::Device)?;
+        // The noise assumes that a device adds at most 1 to a cell, so that is enforced here.
+        let mut cells: Vec<Cell> =
+            upload.shares.into_iter().flat_map(|share| tally::cells(vocabulary, share)).collect();
+        cells.sort_unstable();
+        cells.dedup();
+        match intake.count([(Receipt::Device(codec::digest([upload.token.id.0])), cells)]) {
+            Ok(0) => Err(Refusal::AlreadyCounted),
+            Ok(_) => Ok(()),
+            Err(_) => Err(Refusal::Unavailable),
         }
     }
 
-    fn count(&self, upload: &Upload) -> Result<(), Refusal> {
-        if upload.units.len() > Upload::MAX_UNITS
-            || !upload.units.iter().all(|unit| self.vocabulary.admits(unit))
-        {
-            return Err(Refusal::Malformed);
+    /// A relay cannot see what it forwards, so one bad envelope is dropped and spoils no other.
+    fn count_batch(&self, batch: &Batch) -> Result<(), Refusal> {
+        if batch.envelopes.len() > Batch::MAX_ENVELOPES {
+            return Err(Refusal::TooLarge);
         }
-        // The noise assumes that a device adds at most 1 to a cell, so that is enforced here.
-        let mut cells = Vec::new();
-        for cell in Table::ALL.into_iter().flat_map(|table| {
-            upload.units.iter().map(move |unit| (table, self.vocabulary.cell(table, unit)))
-        }) {
-            if !cells.contains(&cell) {
-                cells.push(cell);
+        let intake = self.intake_of(batch.epoch)?;
+        self.gate.admit(&batch.token, Role::Relay)?;
+        let (vocabulary, terms) = (self.vocabulary(), self.settings.terms());
+        let mut entries = Vec::new();
+        for envelope in &batch.envelopes {
+            match self.keys.open(batch.epoch, envelope) {
+                Ok(None) => {}
+                Ok(Some(share))
+                    if share.fits(vocabulary, &terms)
+                        && share.slot(&terms) == Some(envelope.slot) =>
+                {
+                    let receipt = Receipt::Envelope(envelope.serial().to_le_bytes());
+                    entries.push((receipt, tally::cells(vocabulary, share)));
+                }
+                _ => drop(self.spoiled.fetch_add(1, Relaxed)),
             }
         }
-        let current = self.current();
-        if upload.epoch != current.state.open {
-            return Err(Refusal::EpochClosed);
-        }
-        self.store.count(upload.ticket, cells).map_err(|_| Refusal::Unavailable)
+        intake.count(entries).map(drop).map_err(|_| Refusal::Unavailable)
     }
 }
 
-/// The transport for a device in the same process: the same bytes, with no socket.
+impl Service for Coordinator {
+    fn handle(&self, request: &[u8]) -> Vec<u8> {
+        self.outcomes.note(self.answer(request))
+    }
+
+    fn trusts(&self, start: &[u8]) -> bool {
+        Request::batch_token(start)
+            .is_some_and(|token| self.gate.admit(&token, Role::Relay).is_ok())
+    }
+
+    fn reload(&self) -> Result<()> {
+        self.gate.reload()
+    }
+
+    fn metrics(&self) -> String {
+        let (overview, current) = (self.overview(), self.current());
+        let spoiled = self.spoiled.load(Relaxed);
+        [
+            metric("epoch", "The open epoch.", overview.status.open.number.into()),
+            metric("epoch_opened_seconds", "When it opened, since 1970.", current.state.opened),
+            metric("epoch_uploads", "Its direct uploads.", overview.uploads),
+            metric("epoch_sealed_shares", "Its shares from relays.", overview.sealed_shares),
+            metric("snapshot_bytes", "The latest snapshot.", current.state.snapshot.len() as u64),
+            metric("spoiled_envelopes_total", "Envelopes that could not be counted.", spoiled),
+            self.outcomes.metric("requests_total", "Requests, answered or refused."),
+        ]
+        .concat()
+    }
+}
+
+/// The transport for a device or a relay in the same process: the same bytes, with no socket.
 impl Transport for &Coordinator {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
         Ok(self.handle(request))
@@ -179,19 +297,29 @@ impl Transport for &Coordinator {
 }
 
 impl Current {
-    fn of(vocabulary: &Vocabulary, state: State) -> Self {
-        let snapshot = (state.open.number > 1).then(|| Snapshot {
-            vocabulary: vocabulary.id(),
-            epoch: Epoch { number: state.open.number - 1, ..state.open },
-            tables: state.evidence.each_ref().map(Evidence::publish),
-        });
-        Self { state, snapshot }
+    fn of(settings: &Settings, keys: &SecretKeys, state: State) -> Arc<Self> {
+        let snapshot = Some(&state.snapshot).filter(|bytes| !bytes.is_empty());
+        let status = Status {
+            vocabulary: settings.vocabulary.id(),
+            open: state.open,
+            terms: settings.terms(),
+            published: snapshot.map(|bytes| Fingerprint::of(bytes)),
+        };
+        let status_response =
+            Response::Status { signed: keys.sign(&status), relayed: false }.to_bytes();
+        let snapshot_response =
+            snapshot.map(|bytes| Response::Snapshot(bytes.clone().into()).to_bytes());
+        Arc::new(Self { state, status, status_response, snapshot_response })
     }
+}
 
-    fn status(&self) -> Status {
-        let published = self.snapshot.as_ref().map(|snapshot| snapshot.epoch);
-        Status { open: self.state.open, epsilon: self.state.epsilon, published }
+fn first_state(settings: &Settings) -> Result<State> {
+    let Settings { vocabulary, layout, items, .. } = settings;
+    if !layout.fits(vocabulary) || (*items && layout.items.is_empty()) {
+        return Err(Error::Layout);
     }
+    let open = Epoch { coordinator: rand::random(), number: 1 };
+    Ok(State { open, opened: now(), evidence: Evidence::new(settings), snapshot: Vec::new() })
 }
 
 fn now() -> u64 {

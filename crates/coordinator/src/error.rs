@@ -1,11 +1,11 @@
 use std::{io, net::SocketAddr, path::PathBuf};
 
-use nearlore_protocol::codec::DecodeError;
+use nearlore_protocol::{Refusal, TransportError, codec::DecodeError};
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a coordinator could not start or go on.
+/// Why a coordinator or a relay could not start or go on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the variants")]
@@ -14,12 +14,30 @@ pub enum Error {
     Exists(PathBuf),
     #[error("{} holds no coordinator; create one first", .0.display())]
     Missing(PathBuf),
-    #[error("the coordinator is in use by another process; stop that first")]
+    #[error("the folder is in use by another process; stop that first")]
     Busy,
-    #[error("the coordinator's state cannot be used: {0}")]
+    #[error("the saved state cannot be used: {0}")]
     Format(#[from] DecodeError),
-    #[error("the coordinator's state cannot be read or written: {0}")]
+    #[error("the saved state cannot be read or written: {0}")]
     Storage(String),
+    #[error("the layout does not fit the vocabulary, or has no items to share")]
+    Layout,
+    #[error("only node 0 closes an epoch; export this node's tallies and merge them there")]
+    IngestNode,
+    #[error("the tallies cannot be merged: {0}")]
+    Merge(String),
+    #[error("line {line} of {} is not a token id; correct or remove it", path.display())]
+    BadRevocation { path: PathBuf, line: usize },
+    #[error("the invitation is a device's; a relay needs a relay's")]
+    NotARelay,
+    #[error("a relay's batches must hold at least {} uploads", crate::Relay::SMALLEST_BATCH)]
+    SmallBatch,
+    #[error(transparent)]
+    Transport(#[from] TransportError),
+    #[error("the coordinator refused: {0}")]
+    Refused(#[from] Refusal),
+    #[error("the coordinator cannot be followed: {0}")]
+    Upstream(&'static str),
     #[error("cannot access {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error("the certificate or its key cannot be used: {0}")]

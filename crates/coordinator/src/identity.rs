@@ -1,16 +1,15 @@
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use nearlore_protocol::ALPN;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 const KEY_FILE: &str = "key.pem";
 
-/// The certificate by which devices know a coordinator, and its private key.
+/// The certificate by which devices know a coordinator or a relay, and its private key.
 #[derive(Clone)]
 pub struct Identity {
     certificate: String,
@@ -18,7 +17,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// The certificate's name in a coordinator's folder. It may be replaced by a chain from a
+    /// The certificate's name in a server's folder. It may be replaced by a chain from a
     /// certificate authority, with its key in `key.pem`.
     pub const CERTIFICATE_FILE: &str = "certificate.pem";
 
@@ -38,16 +37,9 @@ impl Identity {
 
     /// Writes the certificate, and the key to a file that only its owner can read.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let mut private = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
-        let (key, certificate) = (folder.join(KEY_FILE), folder.join(Self::CERTIFICATE_FILE));
-        private
-            .write(true)
-            .create_new(true)
-            .open(&key)
-            .and_then(|mut file| file.write_all(self.key.as_bytes()))
-            .map_err(Error::io(key))?;
+        let certificate = folder.join(Self::CERTIFICATE_FILE);
+        files::create_folder(folder)?;
+        files::write_secret(&folder.join(KEY_FILE), self.key.as_bytes())?;
         fs::write(&certificate, &self.certificate).map_err(Error::io(certificate))
     }
 

@@ -1,143 +1,114 @@
-//! A coordinator's state in redb. An acknowledged upload survives a kill.
+//! A small layer over redb, and the part of a coordinator's state that outlasts an epoch.
 
 use std::path::Path;
 
 use nearlore_protocol::codec::Format;
-use nearlore_protocol::{Epoch, Epsilon, Table, Ticket, Vocabulary};
+use nearlore_protocol::{Epoch, Epsilon, Layout, Vocabulary};
 use redb::backends::InMemoryBackend;
-use redb::{Database, ReadableDatabase, ReadableTable, ReadableTableMetadata, TableDefinition};
+use redb::{
+    Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::release::Evidence;
-use crate::{Error, Result, Tallies};
+use crate::{Error, Result, Settings};
 
-/// The open epoch's count for each table and cell. Uploads themselves are not kept.
-const TALLIES: TableDefinition<(u8, u32), u32> = TableDefinition::new("tallies");
-/// The open epoch's tickets, so that a retry counts once.
-const TICKETS: TableDefinition<[u8; 16], ()> = TableDefinition::new("tickets");
-/// The vocabulary and the [`State`].
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
-
-const STATE: Format<{ 256 << 20 }> = Format::new("coordinator state", *b"NLco", 1);
+const SETTINGS: Format<{ 64 << 20 }> = Format::new("coordinator's settings", *b"NLcs", 1);
+const STATE: Format<{ 1 << 30 }> = Format::new("coordinator state", *b"NLco", 2);
 const CACHE_BYTES: usize = 64 << 20;
 
-/// What changes only when an epoch closes.
+/// What changes only when an epoch closes. It holds nothing that could not be published.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct State {
     pub open: Epoch,
     /// When it opened, in seconds since 1970.
     pub opened: u64,
-    pub epsilon: Option<Epsilon>,
-    pub evidence: [Evidence; 3],
+    pub evidence: Evidence,
+    /// The last release as it was first published; empty before the first.
+    #[serde(with = "serde_bytes")]
+    pub snapshot: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSettings {
+    layout: Layout,
+    epsilon: Option<Epsilon>,
+    items: bool,
+    prose: bool,
+    consolidate: bool,
 }
 
 pub(crate) struct Store(Database);
 
 impl Store {
-    /// A new store, in memory if there is no `path`.
-    pub fn create(path: Option<&Path>, vocabulary: &Vocabulary, state: &State) -> Result<Self> {
+    /// Opens or creates the database, in memory if there is no `path`.
+    pub fn open(path: Option<&Path>) -> Result<Self> {
         let mut builder = Database::builder();
         builder.set_cache_size(CACHE_BYTES);
         let database = path.map_or_else(
             || builder.create_with_backend(InMemoryBackend::new()),
             |path| builder.create(path),
         );
-        let store = Self(database.map_err(Error::storage)?);
-        store.write(|transaction| {
-            transaction
-                .open_table(RECORDS)?
-                .insert("vocabulary", vocabulary.to_bytes().as_slice())?;
-            start_epoch(transaction, state)
-        })?;
-        Ok(store)
+        Ok(Self(database.map_err(Error::storage)?))
     }
 
-    pub fn open(path: &Path) -> Result<(Self, Vocabulary, State)> {
-        let store = Self(
-            Database::builder().set_cache_size(CACHE_BYTES).open(path).map_err(Error::storage)?,
-        );
-        let record = |name| {
-            store.read(|transaction| {
-                Ok(transaction
-                    .open_table(RECORDS)?
-                    .get(name)?
-                    .map(|bytes| bytes.value().to_vec())
-                    .unwrap_or_default())
-            })
-        };
-        let (vocabulary, state) =
-            (Vocabulary::from_bytes(&record("vocabulary")?)?, STATE.decode(&record("state")?)?);
-        Ok((store, vocabulary, state))
-    }
-
-    /// Adds 1 to each of `cells`, unless the ticket has been seen.
-    pub fn count(
+    pub fn read<T>(
         &self,
-        ticket: Ticket,
-        cells: impl IntoIterator<Item = (Table, usize)>,
-    ) -> Result<()> {
-        self.write(|transaction| {
-            if transaction.open_table(TICKETS)?.insert(ticket.0, ())?.is_none() {
-                let mut tallies = transaction.open_table(TALLIES)?;
-                for (table, cell) in cells {
-                    let key = (table as u8, cell as u32);
-                    let count = tallies.get(key)?.map_or(0, |count| count.value());
-                    tallies.insert(key, count.saturating_add(1))?;
-                }
-            }
-            Ok(())
-        })
-    }
-
-    pub fn uploads(&self) -> Result<u64> {
-        self.read(|transaction| Ok(transaction.open_table(TICKETS)?.len()?))
-    }
-
-    pub fn tallies(&self, vocabulary: &Vocabulary) -> Result<Tallies> {
-        let mut tallies = Table::ALL.map(|table| vec![0; vocabulary.cells(table)]);
-        self.read(|transaction| {
-            for entry in transaction.open_table(TALLIES)?.iter()? {
-                let (key, count) = entry?;
-                let (table, cell) = key.value();
-                let slot = tallies
-                    .get_mut(usize::from(table))
-                    .and_then(|table| table.get_mut(cell as usize));
-                *slot.ok_or_else(|| {
-                    redb::Error::Corrupted("a tally lies outside the vocabulary".to_owned())
-                })? = count.value();
-            }
-            Ok(())
-        })?;
-        Ok(Tallies(tallies))
-    }
-
-    /// Saves `state` and drops the raw tallies in one step, so that no epoch is released twice.
-    pub fn start_epoch(&self, state: &State) -> Result<()> {
-        self.write(|transaction| start_epoch(transaction, state))
-    }
-
-    fn read<T>(
-        &self,
-        look: impl FnOnce(&redb::ReadTransaction) -> Result<T, redb::Error>,
+        look: impl FnOnce(&ReadTransaction) -> Result<T, redb::Error>,
     ) -> Result<T> {
         look(&self.0.begin_read().map_err(Error::storage)?).map_err(Error::storage)
     }
 
-    fn write(
+    /// Makes a change durably, or not at all.
+    pub fn write<T>(
         &self,
-        change: impl FnOnce(&redb::WriteTransaction) -> Result<(), redb::Error>,
-    ) -> Result<()> {
+        change: impl FnOnce(&WriteTransaction) -> Result<T, redb::Error>,
+    ) -> Result<T> {
         let transaction = self.0.begin_write().map_err(Error::storage)?;
-        change(&transaction).map_err(Error::storage)?;
-        transaction.commit().map_err(Error::storage)
+        let result = change(&transaction).map_err(Error::storage)?;
+        transaction.commit().map(|()| result).map_err(Error::storage)
     }
-}
 
-fn start_epoch(transaction: &redb::WriteTransaction, state: &State) -> Result<(), redb::Error> {
-    transaction.delete_table(TALLIES)?;
-    transaction.delete_table(TICKETS)?;
-    transaction.open_table(TALLIES)?;
-    transaction.open_table(TICKETS)?;
-    transaction.open_table(RECORDS)?.insert("state", STATE.encode(state).as_slice())?;
-    Ok(())
+    /// The named record; empty if there is none.
+    pub fn record(&self, name: &str) -> Result<Vec<u8>> {
+        self.read(|transaction| {
+            let records = transaction.open_table(RECORDS)?;
+            Ok(records.get(name)?.map(|bytes| bytes.value().to_vec()).unwrap_or_default())
+        })
+    }
+
+    pub fn put_record(
+        transaction: &WriteTransaction,
+        name: &str,
+        bytes: &[u8],
+    ) -> Result<(), redb::Error> {
+        transaction.open_table(RECORDS)?.insert(name, bytes)?;
+        Ok(())
+    }
+
+    pub fn initialise(&self, settings: &Settings, state: &State) -> Result<()> {
+        let Settings { vocabulary, layout, epsilon, items, prose, consolidate } = settings.clone();
+        let stored = StoredSettings { layout, epsilon, items, prose, consolidate };
+        self.write(|transaction| {
+            Self::put_record(transaction, "vocabulary", &vocabulary.to_bytes())?;
+            Self::put_record(transaction, "settings", &SETTINGS.encode(&stored))?;
+            Self::put_record(transaction, "state", &STATE.encode(state))
+        })
+    }
+
+    pub fn load(&self) -> Result<(Settings, State)> {
+        let state = STATE.decode(&self.record("state")?)?;
+        let vocabulary = Vocabulary::from_bytes(&self.record("vocabulary")?)?;
+        let StoredSettings { layout, epsilon, items, prose, consolidate } =
+            SETTINGS.decode(&self.record("settings")?)?;
+        if !layout.fits(&vocabulary) {
+            return Err(SETTINGS.damaged().into());
+        }
+        Ok((Settings { vocabulary, layout, epsilon, items, prose, consolidate }, state))
+    }
+
+    pub fn save(&self, state: &State) -> Result<()> {
+        self.write(|transaction| Self::put_record(transaction, "state", &STATE.encode(state)))
+    }
 }

@@ -25,12 +25,8 @@ pub struct LearnedUnit {
 
 /// The units in the user's recent choices, the most recently lived first.
 pub fn learn_units(catalog: &Catalog, experience: &Experience) -> Vec<LearnedUnit> {
-    let recent: Vec<&Encounter> = experience.recent().collect();
     let mut learned: Vec<LearnedUnit> = Vec::new();
-    for (age, met) in recent.iter().enumerate() {
-        let liked = recent[age + 1..].iter().filter(|earlier| earlier.standing.weight() > 0.0);
-        let unit = step(catalog, met, &liked.map(|earlier| earlier.item).collect::<Vec<_>>());
-        let outcome = met.standing.weight();
+    for (unit, outcome) in steps(catalog, experience) {
         match learned.iter_mut().find(|known| known.unit == unit) {
             Some(known) => {
                 known.support += 1;
@@ -40,6 +36,20 @@ pub fn learn_units(catalog: &Catalog, experience: &Experience) -> Vec<LearnedUni
         }
     }
     learned
+}
+
+/// The step to each recent item, newest first, and how well it turned out.
+pub(crate) fn steps(
+    catalog: &Catalog,
+    experience: &Experience,
+) -> impl Iterator<Item = (Unit, f32)> {
+    let is_liked = |met: &&Encounter| met.standing.weight() > 0.0;
+    let liked: Vec<ItemIndex> = experience.recent().filter(is_liked).map(|met| met.item).collect();
+    let mut passed = 0;
+    experience.recent().map(move |met| {
+        passed += usize::from(is_liked(&met));
+        (step(catalog, met, &liked[passed..]), met.standing.weight())
+    })
 }
 
 /// The step to `met` from what was liked `before` it, newest first.

@@ -120,6 +120,7 @@ impl From<nearlore_device::Error> for Error {
             Device::BadExport { .. } => Code::BadFile,
             Device::Paused => Code::Paused,
             Device::SharingOff => Code::SharingOff,
+            Device::NotInvited | Device::NoRelay => Code::Setup,
             Device::Busy | Device::Closed => Code::Busy,
             Device::Model(_) | Device::NewerStore => Code::Setup,
             Device::Io { .. } | Device::Damaged { .. } | Device::Storage(_) => Code::Storage,

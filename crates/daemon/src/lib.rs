@@ -11,6 +11,7 @@ mod consent;
 mod error;
 mod home;
 mod http;
+mod link;
 mod mcp;
 mod models;
 mod server;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use nearlore_device::{Catalog, Device, Sharing, compose, pack};
+use nearlore_device::{Catalog, Device, compose, pack};
 use nearlore_model::{Embedder, LanguageModel, Models};
 
 use crate::api::Route;
@@ -64,9 +64,7 @@ impl Service {
             if open.devices.len() >= OPEN_STORES {
                 open.devices.retain(|_, device| Arc::strong_count(device) > 1);
             }
-            // Only `sync` sends anything, and it first looks for the user's consent.
-            let builder =
-                Device::builder().catalog(open.catalog.clone()).sharing(Sharing::Concepts);
+            let builder = Device::builder().catalog(open.catalog.clone());
             let mut builder =
                 builder.planning(self.config.planning()).retention(self.config.retention());
             if self.config.uses_models() {

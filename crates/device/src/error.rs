@@ -44,11 +44,21 @@ pub enum Error {
 
     #[error("sharing is off; turn it on first")]
     SharingOff,
+    #[error("sharing needs a device's invitation; get one from the app's back end")]
+    NotInvited,
+    #[error(
+        "items are shared only through a relay that the app declares independent, and an invitation made for a relay works only at that relay; nothing was sent"
+    )]
+    NoRelay,
+    #[error(
+        "the coordinator has signed two versions of one epoch, so devices may be treated differently; stop sharing with it"
+    )]
+    Equivocation,
     #[error(transparent)]
     Transport(#[from] TransportError),
-    #[error("the coordinator refused: {0}")]
+    #[error("the server refused: {0}")]
     Refused(#[from] Refusal),
-    #[error("the coordinator's answer cannot be used: {0}")]
+    #[error("the server's answer cannot be used: {0}")]
     BadAnswer(String),
 }
 

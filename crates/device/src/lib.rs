@@ -39,7 +39,7 @@ pub use device::{
     BeliefExplanation, Builder, Correction, Device, Erasure, Ground, ItemExplanation, Maintenance,
     Merged, Profile, Recalled, Recollection, Recorded, Reranked, Retention,
 };
-pub use device::{LedgerEntry, Sharing, Synced};
+pub use device::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
 pub use draft::{Draft, now};
 pub use error::{Error, Result, Setback};
 pub use files::create_private_folder;
@@ -52,7 +52,10 @@ pub use nearlore_core::{
     ItemId, Rating, Source, Subject, Timestamp, compose, normalize,
 };
 pub use nearlore_model as model;
-pub use nearlore_protocol::{Epoch, Epsilon, Refusal, Transport, TransportError, Unit, Vocabulary};
+pub use nearlore_protocol::{
+    Epoch, Epsilon, Fingerprint, Invitation, Refusal, Share, Transport, TransportError, Unit,
+    Vocabulary,
+};
 #[cfg(feature = "quic")]
 pub use nearlore_quic::QuicTransport;
 pub use planning::Planning;

@@ -49,6 +49,13 @@ impl<const LIMIT: usize> Format<LIMIT> {
         }
     }
 
+    /// Decodes the value that `bytes` begin with, whatever follows it.
+    pub(crate) fn decode_start<T: DeserializeOwned>(&self, bytes: &[u8]) -> Option<T> {
+        let body = bytes.strip_prefix(&self.tag)?.strip_prefix(&[self.version])?;
+        let config = bincode::config::standard().with_limit::<LIMIT>();
+        Some(bincode::serde::decode_from_slice(body, config).ok()?.0)
+    }
+
     /// The error for a value that decoded but breaks one of the format's rules.
     pub fn damaged(&self) -> DecodeError {
         DecodeError::Damaged { format: self.name }
@@ -72,6 +79,20 @@ pub enum DecodeError {
     Damaged { format: &'static str },
 }
 
+/// `value` with no tag, and then zeros up to `size` bytes. `None` if it does not fit.
+pub(crate) fn pad(value: &impl Serialize, size: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; size];
+    bincode::serde::encode_into_slice(value, &mut bytes, bincode::config::standard()).ok()?;
+    Some(bytes)
+}
+
+/// Reads what [`pad`] wrote.
+pub(crate) fn unpad<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let config = bincode::config::standard().with_limit::<256>();
+    let (value, used) = bincode::serde::decode_from_slice(bytes, config).ok()?;
+    bytes[used..].iter().all(|&byte| byte == 0).then_some(value)
+}
+
 /// The first `N` bytes of a SHA-256 over `parts`, each prefixed by its length so that no two
 /// lists share an input.
 pub fn digest<const N: usize>(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u8; N] {
@@ -88,6 +109,13 @@ pub fn digest<const N: usize>(parts: impl IntoIterator<Item = impl AsRef<[u8]>>)
 pub fn hex(bytes: &[u8]) -> String {
     let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
     bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+}
+
+/// Reads hexadecimal, in either case.
+pub fn unhex(text: &str) -> Option<Vec<u8>> {
+    let digit = |byte: u8| Some(char::from(byte).to_digit(16)? as u8);
+    let (pairs, []) = text.as_bytes().as_chunks() else { return None };
+    pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect()
 }
 
 #[cfg(test)]

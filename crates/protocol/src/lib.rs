@@ -1,20 +1,37 @@
-//! What nearlore devices and coordinators say to each other.
+//! What nearlore devices, relays and coordinators say to each other.
 //!
-//! A [`Vocabulary`] names everything that a [`Unit`] can mention. Devices send units in an
-//! [`Upload`], and get back a [`Snapshot`] of what everyone sent. This crate knows nothing of
-//! events or beliefs, so no message can hold one.
+//! A [`Vocabulary`] names everything that a [`Unit`] can mention. A device with an [`Invitation`]
+//! sends a few [`Share`]s, in an [`Upload`] or each in its own [`Envelope`], and gets back a
+//! [`Snapshot`] of what everyone sent. This crate knows nothing of events or beliefs, so no
+//! message can hold one.
 
+mod branch;
 pub mod codec;
+mod cohorts;
+mod counts;
+mod enrolment;
+mod keys;
+mod layout;
 mod message;
 mod privacy;
+mod share;
 mod snapshot;
 mod transport;
 mod unit;
 mod vocabulary;
 
-pub use message::{Epoch, Refusal, Request, Response, Status, Ticket, Upload};
+pub use branch::{Branch, Reason};
+pub use cohorts::{Cohorts, Node};
+pub use counts::Counts;
+pub use enrolment::{Invitation, Issuer, Role, Token, TokenId};
+pub use keys::{Envelope, PublicKeys, SecretKeys, SignedStatus};
+pub use layout::Layout;
+pub use message::{
+    Batch, Epoch, Fingerprint, Refusal, Request, Response, Sealed, Status, Terms, Upload,
+};
 pub use privacy::{Epsilon, InvalidEpsilon};
-pub use snapshot::{Counts, Snapshot, Table};
+pub use share::{Prose, Share, Slot};
+pub use snapshot::{ItemCounts, Snapshot};
 pub use transport::{ALPN, Transport, TransportError};
 pub use unit::{Condition, Destination, Direction, ReasonKind, Reasoning, Topic, Transition, Unit};
-pub use vocabulary::{Vocabulary, VocabularyId};
+pub use vocabulary::{Table, Vocabulary, VocabularyId};

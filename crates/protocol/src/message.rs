@@ -1,44 +1,72 @@
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use crate::codec::{DecodeError, Format};
-use crate::{Epsilon, Snapshot, Unit, VocabularyId};
+use crate::codec::{self, DecodeError, Format};
+use crate::{Envelope, Epsilon, Share, SignedStatus, Slot, Token, VocabularyId};
 
-const REQUEST: Format<{ Request::MAX_BYTES }> = Format::new("request", *b"NLrq", 1);
-const RESPONSE: Format<{ Response::MAX_BYTES }> = Format::new("response", *b"NLrs", 1);
+const REQUEST: Format<{ Request::MAX_BATCH_BYTES }> = Format::new("request", *b"NLrq", 2);
+const RESPONSE: Format<{ Response::MAX_BYTES }> = Format::new("response", *b"NLrs", 2);
 
-/// Everything that a device can send.
+/// Everything that a device or a relay can send.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
+    /// From a relay to the coordinator. It comes first so that [`Request::batch_token`] can tell.
+    Batch(Batch),
     /// Asks for the [`Status`].
-    Status(VocabularyId),
-    /// Asks for the whole of the latest [`Snapshot`], so that no request shows an interest.
-    Snapshot(VocabularyId),
-    /// Contributes to the open epoch.
+    Status,
+    /// Asks for the whole of the latest snapshot, so that no request shows an interest.
+    Snapshot,
+    /// From a device to the coordinator.
     Upload(Upload),
+    /// From a device to a relay.
+    Sealed(Sealed),
 }
 
-/// One device's contribution to one epoch.
+/// One device's contribution to one epoch, for the coordinator to read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Upload {
-    /// The vocabulary of the units.
+    /// Whose it is.
+    pub token: Token,
+    /// The vocabulary of the shares.
     pub vocabulary: VocabularyId,
     /// The epoch that they are meant for.
     pub epoch: Epoch,
-    /// Lets a retry count once.
-    pub ticket: Ticket,
-    /// At most [`Upload::MAX_UNITS`], sorted so that their order tells nothing.
-    pub units: Vec<Unit>,
+    /// At most [`Terms::UNITS`] whole units and one piece of prose, sorted so that their order
+    /// tells nothing.
+    pub shares: Vec<Share>,
 }
 
-impl Upload {
-    /// The bound on one device's contribution to an epoch, to which the noise is calibrated.
-    pub const MAX_UNITS: usize = 8;
+/// One device's contribution to one epoch, for a relay to pass on unread.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sealed {
+    /// Whose it is.
+    pub token: Token,
+    /// The vocabulary of the shares.
+    pub vocabulary: VocabularyId,
+    /// The epoch that they are meant for.
+    pub epoch: Epoch,
+    /// One for each of [`Terms::slots`], in order, so that all uploads look alike.
+    pub envelopes: Vec<Envelope>,
 }
 
-/// Random bytes, drawn afresh for each upload and repeated only in its retries.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ticket(pub [u8; 16]);
+/// Part of a shuffle of many devices' envelopes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    /// The relay's.
+    pub token: Token,
+    /// The epoch that they were sealed for.
+    pub epoch: Epoch,
+    /// At most [`Batch::MAX_ENVELOPES`].
+    pub envelopes: Vec<Envelope>,
+}
+
+impl Batch {
+    /// The most envelopes in one request.
+    pub const MAX_ENVELOPES: usize = 1024;
+}
 
 /// A period whose uploads are released together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,33 +77,89 @@ pub struct Epoch {
     pub number: u32,
 }
 
-/// Everything that a coordinator can answer.
+/// Everything that a coordinator or a relay can answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Response {
     /// The request changed nothing.
     Refused(Refusal),
     /// The answer to [`Request::Status`].
-    Status(Status),
-    /// The answer to [`Request::Snapshot`].
-    Snapshot(Snapshot),
-    /// The upload is counted, now or by an earlier try.
+    Status {
+        /// The coordinator's word.
+        signed: SignedStatus,
+        /// Whether it is a relay that answers.
+        relayed: bool,
+    },
+    /// The answer to [`Request::Snapshot`]: the bytes that the status has the fingerprint of.
+    Snapshot(ByteBuf),
+    /// The upload or the batch is stored durably.
     Accepted,
 }
 
 /// Where a coordinator stands.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Status {
+    /// The vocabulary that it serves.
+    pub vocabulary: VocabularyId,
     /// The epoch that takes uploads.
     pub open: Epoch,
-    /// The privacy of its release. `None` is a threshold alone, with no formal guarantee.
-    pub epsilon: Option<Epsilon>,
-    /// The epoch of the latest snapshot.
-    pub published: Option<Epoch>,
+    /// What that epoch takes, and promises.
+    pub terms: Terms,
+    /// The snapshot of the epoch before, if there was one.
+    pub published: Option<Fingerprint>,
 }
 
-/// Why a coordinator refused a request.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+/// What an epoch takes, and what it promises in return.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// The privacy of its release. `None` is a threshold alone, with no formal guarantee.
+    pub epsilon: Option<Epsilon>,
+    /// How many of the catalogue's items, from the first, can be shared. 0 is `concepts` only.
+    pub items: u32,
+    /// Whether it takes prose.
+    pub prose: bool,
+}
+
+impl Terms {
+    /// The most units in one upload, and the most steps and the most reasons in a sealed one.
+    /// The noise is calibrated to this.
+    pub const UNITS: usize = 8;
+
+    /// The most items in one upload. Each one more calls for more noise, if there is any.
+    pub fn choices(&self) -> usize {
+        if self.epsilon.is_some() { Self::UNITS } else { 2 * Self::UNITS }
+    }
+
+    /// The slots of a sealed upload, in order.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        (0..self.coded_slots() as u8).map(Slot).chain(self.prose.then_some(Slot::PROSE))
+    }
+
+    /// Several times more than there are shares, so that few collide.
+    pub(crate) fn coded_slots(&self) -> usize {
+        4 * (self.choices() + Self::UNITS)
+    }
+}
+
+/// The SHA-256 that identifies a snapshot. Devices with equal ones hold the same snapshot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint([u8; 32]);
+
+impl Fingerprint {
+    /// The fingerprint of an encoded snapshot.
+    pub fn of(snapshot: &[u8]) -> Self {
+        Self(codec::digest([snapshot]))
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&codec::hex(&self.0))
+    }
+}
+
+/// Why a coordinator or a relay refused a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the variants")]
 pub enum Refusal {
@@ -89,30 +173,50 @@ pub enum Refusal {
     EpochClosed,
     #[error("it has not published a snapshot yet")]
     NothingPublished,
-    #[error("its storage failed; try again later")]
+    #[error("it cannot take requests just now; try again later")]
     Unavailable,
+    #[error("the request is too large")]
+    TooLarge,
+    #[error("the invitation is not one of its own, or has been revoked; ask for a new one")]
+    NotEnrolled,
+    #[error("the invitation is for another relay or node; use the address that came with it")]
+    WrongWayIn,
+    #[error("this epoch already has an upload with that invitation")]
+    AlreadyCounted,
+    #[error("it has had too many requests from this address; try again later")]
+    RateLimited,
 }
 
 impl Request {
-    /// The largest encoded request.
-    pub const MAX_BYTES: usize = 1024;
+    /// The largest request from a device.
+    pub const MAX_BYTES: usize = 8000;
+    /// The largest [`Batch`].
+    pub const MAX_BATCH_BYTES: usize = 256 << 10;
 
     /// Reads a peer's request.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        REQUEST.decode(bytes)
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Refusal> {
+        if bytes.len() > Self::MAX_BYTES && Self::batch_token(bytes).is_none() {
+            return Err(Refusal::TooLarge);
+        }
+        REQUEST.decode(bytes).map_err(|error| match error {
+            DecodeError::Version { .. } => Refusal::Version,
+            DecodeError::TooLarge { .. } => Refusal::TooLarge,
+            _ => Refusal::Malformed,
+        })
+    }
+
+    /// The token of the batch that `start` is the start of, so that a server can decide whether
+    /// to read the rest.
+    pub fn batch_token(start: &[u8]) -> Option<Token> {
+        REQUEST
+            .decode_start(start)
+            .filter(|&(variant, _): &(u32, _)| variant == 0)
+            .map(|(_, token)| token)
     }
 
     /// The request on the wire.
     pub fn to_bytes(&self) -> Vec<u8> {
         REQUEST.encode(self)
-    }
-
-    /// The vocabulary that the sender speaks.
-    pub fn vocabulary(&self) -> VocabularyId {
-        match self {
-            Self::Status(id) | Self::Snapshot(id) => *id,
-            Self::Upload(upload) => upload.vocabulary,
-        }
     }
 }
 

@@ -1,9 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{DecodeError, Format};
-use crate::{Epoch, Response, Vocabulary, VocabularyId};
+use crate::{Branch, Cohorts, Counts, Epoch, Node, Response, Vocabulary, VocabularyId};
 
-const FORMAT: Format<{ Response::MAX_BYTES }> = Format::new("snapshot", *b"NLsn", 1);
+const FORMAT: Format<{ Response::MAX_BYTES }> = Format::new("snapshot", *b"NLsn", 2);
 
 /// Everything that a coordinator has learned and may publish. Every device gets the same one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -12,33 +12,28 @@ pub struct Snapshot {
     pub vocabulary: VocabularyId,
     /// The newest epoch that it covers.
     pub epoch: Epoch,
-    /// The counts of each [`Table`], in the order of [`Table::ALL`].
-    pub tables: [Counts; 3],
+    /// The counts of [`Table::Destinations`](crate::Table).
+    pub destinations: Counts,
+    /// The counts of [`Table::Transitions`](crate::Table).
+    pub transitions: Counts,
+    /// The hierarchy, by condition and then by direction.
+    pub branches: Vec<Branch>,
+    /// What `items` sharing has taught, if the coordinator takes it.
+    pub items: Option<ItemCounts>,
 }
 
-/// The ways in which units are tallied. A device counts at most once in a cell.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Table {
-    /// By destination alone: what is widely chosen.
-    Destinations,
-    /// By condition and destination: what follows what.
-    Transitions,
-    /// By condition, direction and reason, apart so that reasons do not thin out the other counts.
-    Reasons,
-}
-
-impl Table {
-    /// Every table, in stored order.
-    pub const ALL: [Self; 3] = [Self::Destinations, Self::Transitions, Self::Reasons];
-}
-
-/// One table's noisy counts. Cells under the floor are withheld.
+/// How often each cohort chose each item.
+///
+/// A choice counts in one cell only: that of its cohort, or of a node above it where the cohort's
+/// own cell would have been too small or too noisy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
-    noise: f32,
-    floor: u32,
-    /// Each published cell: how many were withheld since the last one, and its count.
-    cells: Vec<(u32, u32)>,
+pub struct ItemCounts {
+    /// The tree that names the nodes, and from which devices choose in the next epoch.
+    pub cohorts: Cohorts,
+    /// How many epochs' worth the counts hold, older ones having faded.
+    pub epochs: f32,
+    /// Numbered by [`Self::cell`].
+    pub counts: Counts,
 }
 
 impl Snapshot {
@@ -47,58 +42,38 @@ impl Snapshot {
         FORMAT.decode(bytes)
     }
 
-    /// The snapshot as it is stored.
+    /// The snapshot as it is sent and stored.
     pub fn to_bytes(&self) -> Vec<u8> {
         FORMAT.encode(self)
     }
 
-    /// One table.
-    pub fn counts(&self, table: Table) -> &Counts {
-        &self.tables[table as usize]
-    }
-
     /// Whether this is a well-formed snapshot over `vocabulary`.
     pub fn fits(&self, vocabulary: &Vocabulary) -> bool {
+        let items_fit = |items: &ItemCounts| {
+            items.cohorts.fits(vocabulary.conditions().len())
+                && (1.0..1e6).contains(&items.epochs)
+                && items.counts.is_sound()
+        };
         self.vocabulary == vocabulary.id()
-            && Table::ALL.into_iter().all(|table| {
-                let counts = self.counts(table);
-                let span: u64 = counts.cells.iter().map(|&(gap, _)| u64::from(gap) + 1).sum();
-                (0.0..1e9).contains(&counts.noise) && span <= vocabulary.cells(table) as u64
-            })
+            && self.destinations.is_sound()
+            && self.transitions.is_sound()
+            && self
+                .branches
+                .is_sorted_by(|a, b| (a.condition, a.direction) < (b.condition, b.direction))
+            && self.branches.iter().all(|branch| branch.fits(vocabulary))
+            && self.items.as_ref().is_none_or(items_fit)
     }
 }
 
-impl Counts {
-    /// Keeps those of `all` cells that reach `floor`.
-    pub fn new(all: impl IntoIterator<Item = u32>, noise: f32, floor: u32) -> Self {
-        let mut cells = Vec::new();
-        let mut gap = 0;
-        for count in all {
-            if count >= floor {
-                cells.push((std::mem::take(&mut gap), count));
-            } else {
-                gap += 1;
-            }
-        }
-        Self { noise, floor, cells }
+impl ItemCounts {
+    /// The cell of an item, by its position in the catalogue, and a node.
+    pub fn cell(item: usize, node: Node) -> usize {
+        item * Node::LIMIT + usize::from(node.0)
     }
 
-    /// The standard deviation of the noise in each count.
-    pub fn noise(&self) -> f32 {
-        self.noise
-    }
-
-    /// The smallest count that is published.
-    pub fn floor(&self) -> u32 {
-        self.floor
-    }
-
-    /// Each published cell and its count, in order.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.cells.iter().scan(0usize, |next, &(gap, count)| {
-            let cell = next.saturating_add(gap as usize);
-            *next = cell.saturating_add(1);
-            Some((cell, count))
-        })
+    /// Each published item, node and count, by item.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, Node, u32)> {
+        let parts = |(cell, count)| (cell / Node::LIMIT, Node((cell % Node::LIMIT) as u8), count);
+        self.counts.iter().map(parts)
     }
 }

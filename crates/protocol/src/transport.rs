@@ -2,7 +2,8 @@
 /// the messages, where a mismatch can get a readable answer.
 pub const ALPN: &[u8] = b"nearlore";
 
-/// Carries a device's encoded requests to a coordinator. Every byte that leaves goes through here.
+/// Carries a device's encoded requests to a coordinator or a relay. Every byte that leaves goes
+/// through here. Where UDP is blocked, implement it with one HTTPS POST for each exchange.
 pub trait Transport {
     /// Sends one request and waits, for a bounded time, for its response.
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError>;
@@ -14,11 +15,11 @@ pub trait Transport {
 #[allow(missing_docs, reason = "the messages document the variants")]
 pub enum TransportError {
     #[error(
-        "the coordinator cannot be reached ({0}); check its address, that it is running, and that UDP is not blocked"
+        "the server cannot be reached ({0}); check its address, that it is running, and that UDP is not blocked"
     )]
     Unreachable(String),
     #[error(
-        "the coordinator's certificate is not trusted ({0}); use the certificate and the host name that its operator gave"
+        "the server's certificate is not trusted ({0}); use the certificate and the host name that its operator gave"
     )]
     Untrusted(String),
 }

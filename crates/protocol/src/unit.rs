@@ -47,7 +47,26 @@ pub enum Direction {
 }
 
 impl Direction {
-    pub(crate) const COUNT: usize = 3;
+    /// Every direction, in order.
+    pub const ALL: [Self; 3] = [Self::Continue, Self::Return, Self::Explore];
+
+    /// What people do who go this way, in words.
+    pub fn present(self) -> &'static str {
+        match self {
+            Self::Continue => "continue with more of the same",
+            Self::Return => "return to something familiar",
+            Self::Explore => "explore something new",
+        }
+    }
+
+    /// What someone did who went this way, in words.
+    pub fn past(self) -> &'static str {
+        match self {
+            Self::Continue => "continued",
+            Self::Return => "returned to something familiar",
+            Self::Explore => "explored",
+        }
+    }
 }
 
 /// The cause that a device's own memory gives for a step.
@@ -78,5 +97,20 @@ pub enum ReasonKind {
 }
 
 impl ReasonKind {
-    pub(crate) const COUNT: usize = 6;
+    /// Every kind, in order.
+    pub const ALL: [Self; 6] = [
+        Self::SharedTag,
+        Self::LikeFavourite,
+        Self::Habit,
+        Self::WidelyChosen,
+        Self::ChangeOfScene,
+        Self::AskedFor,
+    ];
+}
+
+impl Reasoning {
+    /// Its position in [`Vocabulary::reasonings`](crate::Vocabulary::reasonings).
+    pub fn number(self) -> usize {
+        self.topic.map_or(self.kind as usize, |topic| ReasonKind::ALL.len() + topic.0 as usize)
+    }
 }

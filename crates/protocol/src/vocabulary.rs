@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, DecodeError, Format};
-use crate::{Condition, Destination, Direction, ReasonKind, Table, Unit};
+use crate::{Condition, Destination, Direction, ReasonKind, Reasoning, Topic, Unit};
 
 const FORMAT: Format<{ 64 << 20 }> = Format::new("vocabulary", *b"NLvo", 1);
 
@@ -27,6 +27,22 @@ struct Names {
 /// Equal on two machines exactly when their vocabularies' ids mean the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct VocabularyId(pub [u8; 16]);
+
+/// The ways in which units are tallied. A device counts at most once in a cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Table {
+    /// By destination alone: what is widely chosen.
+    Destinations,
+    /// By condition and destination: what follows what.
+    Transitions,
+    /// By condition, direction and reason, apart so that reasons do not thin out the other counts.
+    Reasons,
+}
+
+impl Table {
+    /// Every table.
+    pub const ALL: [Self; 3] = [Self::Destinations, Self::Transitions, Self::Reasons];
+}
 
 impl Vocabulary {
     /// The most cells that one table may have.
@@ -74,19 +90,23 @@ impl Vocabulary {
         &self.names.destinations
     }
 
-    /// The name of each [`Topic`](crate::Topic).
+    /// The name of each [`Topic`].
     pub fn topics(&self) -> &[String] {
         &self.names.topics
     }
 
+    /// Every reason that can be given: each kind, and then a shared tag of each topic.
+    pub fn reasonings(&self) -> impl Iterator<Item = Reasoning> + use<> {
+        let topics = (0..self.topics().len() as u32)
+            .map(|topic| Reasoning { kind: ReasonKind::SharedTag, topic: Some(Topic(topic)) });
+        ReasonKind::ALL.into_iter().map(|kind| Reasoning { kind, topic: None }).chain(topics)
+    }
+
     /// Whether every part of `unit` is in this vocabulary.
     pub fn admits(&self, unit: &Unit) -> bool {
-        (unit.condition.0 as usize) < self.conditions().len()
-            && (unit.transition.destination.0 as usize) < self.destinations().len()
-            && unit.reasoning.topic.is_none_or(|topic| {
-                unit.reasoning.kind == ReasonKind::SharedTag
-                    && (topic.0 as usize) < self.topics().len()
-            })
+        self.has_condition(unit.condition)
+            && self.has_destination(unit.transition.destination)
+            && self.has_reasoning(unit.reasoning)
     }
 
     /// The unit in words, if this vocabulary admits it.
@@ -101,8 +121,15 @@ impl Vocabulary {
             Direction::Return => "returned to",
             Direction::Explore => "explored",
         };
-        let because = match (unit.reasoning.kind, unit.reasoning.topic) {
-            (_, Some(topic)) => &format!("both are “{}”", self.topics()[topic.0 as usize]),
+        let because = self.because(unit.reasoning);
+        Some(format!("After “{condition}”, {went} “{destination}”, because {because}."))
+    }
+
+    /// The reason as a clause.
+    pub fn because(&self, reasoning: Reasoning) -> String {
+        let topic = reasoning.topic.and_then(|topic| self.topics().get(topic.0 as usize));
+        let clause = match (reasoning.kind, topic) {
+            (_, Some(topic)) => return format!("both are “{topic}”"),
             (ReasonKind::SharedTag, _) => "they share a tag",
             (ReasonKind::LikeFavourite, _) => "it is like a recent favourite",
             (ReasonKind::Habit, _) => "it is a habit",
@@ -110,7 +137,7 @@ impl Vocabulary {
             (ReasonKind::ChangeOfScene, _) => "it is a change of scene",
             (ReasonKind::AskedFor, _) => "it was wished for",
         };
-        Some(format!("After “{condition}”, {went} “{destination}”, because {because}."))
+        clause.to_owned()
     }
 
     /// How many cells `table` has.
@@ -119,24 +146,7 @@ impl Vocabulary {
         match table {
             Table::Destinations => self.destinations().len(),
             Table::Transitions => conditions.saturating_mul(self.destinations().len()),
-            Table::Reasons => (conditions * Direction::COUNT).saturating_mul(self.reasons()),
-        }
-    }
-
-    /// The cell of `table` in which an admitted `unit` counts.
-    pub fn cell(&self, table: Table, unit: &Unit) -> usize {
-        match table {
-            Table::Destinations => unit.transition.destination.0 as usize,
-            Table::Transitions => self.transition_cell(unit.condition, unit.transition.destination),
-            Table::Reasons => {
-                let branch = unit.condition.0 as usize * Direction::COUNT
-                    + unit.transition.direction as usize;
-                let reason = match unit.reasoning.topic {
-                    Some(topic) => ReasonKind::COUNT + topic.0 as usize,
-                    None => unit.reasoning.kind as usize,
-                };
-                branch * self.reasons() + reason
-            }
+            Table::Reasons => (conditions * Direction::ALL.len()).saturating_mul(self.reasons()),
         }
     }
 
@@ -145,8 +155,30 @@ impl Vocabulary {
         condition.0 as usize * self.destinations().len() + destination.0 as usize
     }
 
+    /// The cell of [`Table::Reasons`] for one reason in one branch.
+    pub fn reason_cell(&self, condition: Condition, direction: Direction, why: Reasoning) -> usize {
+        let branch = condition.0 as usize * Direction::ALL.len() + direction as usize;
+        branch * self.reasons() + why.number()
+    }
+
+    pub(crate) fn has_condition(&self, condition: Condition) -> bool {
+        (condition.0 as usize) < self.conditions().len()
+    }
+
+    pub(crate) fn has_destination(&self, destination: Destination) -> bool {
+        (destination.0 as usize) < self.destinations().len()
+    }
+
+    pub(crate) fn has_topic(&self, topic: Topic) -> bool {
+        (topic.0 as usize) < self.topics().len()
+    }
+
+    pub(crate) fn has_reasoning(&self, Reasoning { kind, topic }: Reasoning) -> bool {
+        topic.is_none_or(|topic| kind == ReasonKind::SharedTag && self.has_topic(topic))
+    }
+
     fn reasons(&self) -> usize {
-        ReasonKind::COUNT + self.topics().len()
+        ReasonKind::ALL.len() + self.topics().len()
     }
 }
 

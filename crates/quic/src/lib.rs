@@ -1,4 +1,4 @@
-//! The QUIC transport from a nearlore device to its coordinator.
+//! The QUIC transport from a nearlore device to its coordinator or relay.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use tokio::time::timeout;
 /// The longest wait for a whole response. Silence ends the wait much sooner.
 const EXCHANGE_LIMIT: Duration = Duration::from_secs(120);
 
-/// A connection to one coordinator, whose certificate is always verified.
+/// A connection to one server, whose certificate is always verified.
 ///
 /// It connects at first use, runs only on the calling thread, and closes when dropped. Make one
 /// for each sync: a socket does not survive a phone's sleep.
@@ -119,8 +119,10 @@ impl Transport for QuicTransport {
         let link = self.link.take().map_or_else(|| self.connect(), Ok)?;
         let exchange = async {
             let (mut send, mut receive) = link.connection.open_bi().await.map_err(describe)?;
-            send.write_all(request).await.map_err(unreachable)?;
-            send.finish().map_err(unreachable)?;
+            // A server that stops reading still says why, and any other failure shows in reading.
+            if send.write_all(request).await.is_ok() {
+                let _ = send.finish();
+            }
             receive.read_to_end(Response::MAX_BYTES).await.map_err(unreachable)
         };
         let response = link.runtime.block_on(async { timeout(EXCHANGE_LIMIT, exchange).await });

@@ -1,86 +1,169 @@
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use nearlore_coordinator::{Coordinator, Identity, Server};
+use nearlore_coordinator::{Coordinator, Identity, Listen, Relay, Server, Service, Settings};
 use nearlore_device::{
-    Catalog, Device, Epsilon, Event, ItemId, QuicTransport, Request, Sharing, Synced,
+    Catalog, Consent, Device, Epsilon, Event, ItemId, QuicTransport, Request, Sharing, Synced,
+    Transport, TransportError,
 };
+use nearlore_protocol::{Issuer, Role, SecretKeys, Snapshot};
 use rayon::prelude::*;
 
 use crate::{Dataset, Result, User};
 
 /// How many items a case without candidates gets.
 const TOP: usize = 10;
+/// The relay shuffles no fewer uploads than this, and not many more than ten times as many.
+const BATCH: usize = 100;
 
 /// How devices reach the coordinator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Carrier {
-    /// The same bytes, with no socket and no encryption.
+    /// The same messages, with no socket and with envelopes that are not encrypted.
     Memory,
-    /// QUIC on loopback, with a new, verified connection for each sync.
+    /// QUIC on loopback, with a new, verified connection for each sync, and real seals.
     Quic,
 }
 
-/// A coordinator, and the way to it.
+/// A coordinator, for `items` sharing a relay too, and the ways to them.
 pub struct Federation {
     catalog: Arc<Catalog>,
-    coordinator: Arc<Coordinator>,
+    sharing: Sharing,
+    issuer: Issuer,
+    coordinator: Endpoint<Coordinator>,
+    relay: Option<Endpoint<Relay>>,
+    /// While one device holds the latest snapshot, the others need not read it anew.
+    reader: Mutex<Option<Device>>,
+}
+
+struct Endpoint<S> {
+    service: Arc<S>,
     quic: Option<(Server, Identity)>,
 }
 
+struct InProcess<'a>(&'a dyn Service);
+
 impl Federation {
-    /// Starts a coordinator for the catalogue's vocabulary.
+    /// Starts the servers that devices sharing this much need.
     pub fn start(
         catalog: Arc<Catalog>,
+        sharing: Sharing,
         epsilon: Option<Epsilon>,
         carrier: Carrier,
     ) -> Result<Self> {
-        let coordinator = Arc::new(Coordinator::in_memory(catalog.vocabulary().clone(), epsilon)?);
-        let mut quic = None;
-        if carrier == Carrier::Quic {
-            let identity = Identity::generate(&[Ipv4Addr::LOCALHOST.to_string()])?;
-            quic = Some((
-                Server::start(coordinator.clone(), &identity, (Ipv4Addr::LOCALHOST, 0).into())?,
-                identity,
-            ));
-        }
-        Ok(Self { catalog, coordinator, quic })
+        let items = sharing == Sharing::Items;
+        let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout());
+        let (keys, issuer) = match carrier {
+            Carrier::Memory => SecretKeys::transparent(),
+            Carrier::Quic => SecretKeys::generate(),
+        };
+        let coordinator = Coordinator::in_memory(settings.epsilon(epsilon).items(items), keys)?;
+        let relay =
+            || Endpoint::start(Relay::open(None, issuer.invite(Role::Relay), BATCH)?, carrier);
+        let federation = Self {
+            coordinator: Endpoint::start(coordinator, carrier)?,
+            relay: items.then(relay).transpose()?,
+            reader: Mutex::default(),
+            catalog,
+            sharing,
+            issuer,
+        };
+        federation.forward().map(|()| federation)
     }
 
-    /// The coordinator, for closing an epoch.
+    /// The coordinator, for a look at its tallies.
     pub fn coordinator(&self) -> &Coordinator {
-        &self.coordinator
+        &self.coordinator.service
     }
 
-    /// Syncs one device with the coordinator.
+    /// A new device's consent, with its own invitation and no limit on its privacy loss.
+    pub fn enrol(&self) -> Consent {
+        let role = if self.relay.is_some() { Role::RelayedDevice } else { Role::Device };
+        Consent::new(self.sharing)
+            .invitation(self.issuer.invite(role))
+            .independent_relay()
+            .limit(None)
+    }
+
+    /// Syncs a device that was opened with a consent from [`Self::enrol`].
     pub fn sync(&self, device: &Device) -> Result<Synced> {
-        Ok(match &self.quic {
-            Some((server, identity)) => {
-                let transport =
-                    QuicTransport::new(&server.address().to_string(), identity.certificate());
-                device.sync(&mut transport.map_err(nearlore_device::Error::from)?)?
-            }
-            None => device.sync(&mut self.coordinator.as_ref())?,
-        })
+        Ok(device.sync(self.connect()?.as_mut())?)
     }
 
     /// Has each user's device sync in the open epoch, calling `done` after each.
     ///
     /// A device is built from its history and dropped after its sync, so memory does not grow
-    /// with the population.
+    /// with the population. What it shares does not depend on maintenance, so there is none.
     pub fn contribute(&self, users: &[User], done: impl Fn() + Sync) -> Result<()> {
-        users.par_iter().try_for_each(|user| {
-            self.sync(&device(&self.catalog, &user.events, Sharing::Concepts)?).map(|_| done())
-        })
+        // In even parts, so that the last is not too small for the relay.
+        let parts = (users.len() / (10 * BATCH)).max(1);
+        for part in users.chunks(users.len().div_ceil(parts).max(1)) {
+            part.par_iter().try_for_each(|user| {
+                self.sync(&device(&self.catalog, &user.events, self.enrol())?).map(|_| done())
+            })?;
+            self.forward()?;
+        }
+        Ok(())
+    }
+
+    /// Ends the open epoch, and makes its snapshot available to devices.
+    pub fn close_epoch(&self) -> Result<Snapshot> {
+        self.forward()?;
+        let snapshot = self.coordinator().close_epoch()?;
+        self.forward()?;
+        let reader = device(&self.catalog, &[], self.enrol())?;
+        reader.fetch(self.connect()?.as_mut())?;
+        reader.recommend(&Request::top(0))?;
+        *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = Some(reader);
+        Ok(snapshot)
+    }
+
+    fn forward(&self) -> Result<()> {
+        if let Some(relay) = &self.relay {
+            relay.service.forward(self.coordinator.connect()?.as_mut())?;
+        }
+        Ok(())
+    }
+
+    fn connect(&self) -> Result<Box<dyn Transport + '_>> {
+        self.relay.as_ref().map_or_else(|| self.coordinator.connect(), Endpoint::connect)
     }
 }
 
-/// A ranking for each of the dataset's cases, in order, each from its user's device.
+impl<S: Service + 'static> Endpoint<S> {
+    fn start(service: S, carrier: Carrier) -> Result<Self> {
+        let (service, mut quic) = (Arc::new(service), None);
+        if carrier == Carrier::Quic {
+            let identity = Identity::generate(&[Ipv4Addr::LOCALHOST.to_string()])?;
+            // Every simulated device has the same address.
+            let listen = Listen::on((Ipv4Addr::LOCALHOST, 0).into()).rate(None);
+            quic = Some((Server::start(service.clone(), &identity, listen)?, identity));
+        }
+        Ok(Self { service, quic })
+    }
+
+    fn connect(&self) -> Result<Box<dyn Transport + '_>> {
+        let Some((server, identity)) = &self.quic else {
+            return Ok(Box::new(InProcess(self.service.as_ref())));
+        };
+        let transport = QuicTransport::new(&server.address().to_string(), identity.certificate());
+        Ok(Box::new(transport.map_err(nearlore_device::Error::from)?))
+    }
+}
+
+impl Transport for InProcess<'_> {
+    fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
+        Ok(self.0.handle(request))
+    }
+}
+
+/// A ranking for each of the dataset's cases, in order, each from its user's maintained device.
 ///
-/// With a `federation`, each device syncs first. `popularity` is that of [`Request::popularity`].
+/// With a `federation`, each device then fetches the latest snapshot. `popularity` is that of
+/// [`Request::popularity`].
 pub fn rank_cases(
     catalog: &Arc<Catalog>,
     dataset: &Dataset,
@@ -98,22 +181,15 @@ pub fn rank_cases(
             .users
             .binary_search_by(|user| user.name.as_str().cmp(name))
             .map_or(&[][..], |at| &dataset.users[at].events);
-        let device = device(
-            catalog,
-            events,
-            if federation.is_some() { Sharing::Concepts } else { Sharing::Off },
-        )?;
-        federation.map(|federation| federation.sync(&device)).transpose()?;
+        let device =
+            device(catalog, events, federation.map(Federation::enrol).unwrap_or_default())?;
+        device.maintain(Duration::MAX)?;
+        if let Some(federation) = federation {
+            device.fetch(federation.connect()?.as_mut())?;
+        }
         let rankings = cases.into_iter().map(|index| {
-            let request = match &dataset.cases[index].candidates {
-                Some(candidates) => {
-                    Request::top(candidates.len()).among(candidates.iter().cloned())
-                }
-                None => Request::top(TOP),
-            };
-            let ranked = device.recommend(
-                &request.popularity(popularity).map_err(nearlore_device::Error::from)?,
-            )?;
+            let request = dataset.cases[index].request().popularity(popularity);
+            let ranked = device.recommend(&request.map_err(nearlore_device::Error::from)?)?;
             Ok((index, ranked.into_iter().map(|recommendation| recommendation.item).collect()))
         });
         rankings.collect::<Result<Vec<_>>>()
@@ -122,10 +198,19 @@ pub fn rank_cases(
     Ok(rankings.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect())
 }
 
-/// A maintained device that has lived through `events`.
-fn device(catalog: &Arc<Catalog>, events: &[Event], sharing: Sharing) -> Result<Device> {
-    let device = Device::builder().catalog(catalog.clone()).sharing(sharing).open_in_memory()?;
+impl crate::Case {
+    /// What the device is asked.
+    pub fn request(&self) -> Request {
+        match &self.candidates {
+            Some(candidates) => Request::top(candidates.len()).among(candidates.iter().cloned()),
+            None => Request::top(TOP),
+        }
+    }
+}
+
+/// A device that has lived through `events`.
+fn device(catalog: &Arc<Catalog>, events: &[Event], consent: Consent) -> Result<Device> {
+    let device = Device::builder().catalog(catalog.clone()).sharing(consent).open_in_memory()?;
     device.import(events.to_vec())?;
-    device.maintain(Duration::MAX)?;
     Ok(device)
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use nearlore_device::{Catalog, Epsilon};
-use nearlore_simulation::{Carrier, Dataset, Federation, rank_cases};
+use nearlore_device::*;
+use nearlore_simulation::{Carrier, Dataset, Federation, User, rank_cases};
 
 /// Twelve genres of eight items. Everyone goes from one of the first three genres to the genre six
 /// further on, which no tag or title could tell a device.
@@ -40,15 +40,67 @@ fn dataset(users: usize) -> (Dataset, Arc<Catalog>) {
 
 #[test]
 fn memory_and_quic_give_the_same_tallies_before_noise() {
-    let (dataset, catalog) = dataset(40);
-    let [memory, quic] = [Carrier::Memory, Carrier::Quic].map(|carrier| {
-        let federation =
-            Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), carrier).unwrap();
-        federation.contribute(&dataset.users, || ()).unwrap();
-        federation.coordinator().tallies().unwrap()
-    });
-    assert_eq!(memory.0[0].iter().sum::<u32>(), 77);
-    assert_eq!(memory, quic);
+    let (dataset, catalog) = dataset(103);
+    for (sharing, total) in [(Sharing::Concepts, 3 * 203), (Sharing::Items, 203)] {
+        let [memory, quic] = [Carrier::Memory, Carrier::Quic].map(|carrier| {
+            let epsilon = Some(Epsilon::DEFAULT);
+            let federation = Federation::start(catalog.clone(), sharing, epsilon, carrier).unwrap();
+            federation.contribute(&dataset.users, || ()).unwrap();
+            federation.coordinator().tallies()
+        });
+        assert!(memory.values().sum::<u32>() >= total, "{sharing:?}");
+        assert_eq!(memory, quic);
+    }
+}
+
+#[test]
+fn cohorts_teach_what_neither_the_catalogue_nor_popularity_could() {
+    // Twenty-four genres in twelve pairs. Each user chooses within one pair, and every item is
+    // as popular as any other.
+    let genre = |item: usize| format!("genre{}", item / 32);
+    let item = |item| {
+        Item::new(format!("i{item}").parse().unwrap(), format!("Title{item}"))
+            .with_tags([genre(item)])
+    };
+    let catalog = Arc::new(Catalog::build((0..24 * 32).map(item).collect(), None).unwrap());
+    let choose = |items: [usize; 4]| -> Vec<Event> {
+        let event = |(item, at)| {
+            let item = format!("i{item}").parse().unwrap();
+            let content = Content::Action { item, action: Action::Finish, rating: None };
+            Event::new(format!("e{at}").parse().unwrap(), Timestamp(at), content)
+        };
+        items.into_iter().zip(0..).map(event).collect()
+    };
+    let user = |number: usize| {
+        let (first, shelf) = (number % 384, number % 384 / 32 * 32);
+        let second = shelf + (first + 1 + number / 384) % 32;
+        User {
+            name: number.to_string(),
+            events: choose([first, second + 384, second, first + 384]),
+        }
+    };
+    let users: Vec<User> = (0..6 * 384).map(user).collect();
+    let federation =
+        Federation::start(catalog.clone(), Sharing::Items, None, Carrier::Memory).unwrap();
+    for _ in 0..2 {
+        federation.contribute(&users, || ()).unwrap();
+        federation.close_epoch().unwrap();
+    }
+
+    let finds_the_pair = |&genre: &usize| {
+        let builder = Device::builder().catalog(catalog.clone()).sharing(federation.enrol());
+        let device = builder.open_in_memory().unwrap();
+        device.import(choose([0, 1, 2, 3].map(|item| genre * 32 + item))).unwrap();
+        federation.sync(&device).unwrap();
+        let others = (12..24).map(|other| format!("i{}", other * 32 + 9).parse().unwrap());
+        let best = device.recommend(&Request::top(1).among(others)).unwrap().remove(0);
+        let cites = |cause: &Cause| {
+            cause.contribution > 0.0 && cause.text.contains("cohort, who choose as you do")
+        };
+        best.item.as_str() == format!("i{}", (genre + 12) * 32 + 9) && best.causes.iter().any(cites)
+    };
+    let found = (0..12).filter(finds_the_pair).count();
+    assert!(found >= 9, "{found} of 12, where chance finds 1");
 }
 
 #[test]
@@ -64,9 +116,14 @@ fn devices_rank_better_for_federating_over_quic() {
     };
     assert_eq!(firsts(None), ["i90"; 3]);
 
-    let federation =
-        Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Quic).unwrap();
+    let federation = Federation::start(
+        catalog.clone(),
+        Sharing::Concepts,
+        Some(Epsilon::DEFAULT),
+        Carrier::Quic,
+    )
+    .unwrap();
     federation.contribute(&dataset.users, || ()).unwrap();
-    federation.coordinator().close_epoch().unwrap();
+    federation.close_epoch().unwrap();
     assert_eq!(firsts(Some(&federation)), ["i50"; 3]);
 }

@@ -9,6 +9,8 @@ pub mod files;
 pub mod memory;
 pub mod model;
 pub mod recommend;
+pub mod relay;
 pub mod serve;
+mod serving;
 pub mod share;
 pub mod simulate;

@@ -12,21 +12,47 @@ use crate::output::{self, count};
 pub enum Command {
     /// Show exactly the units that the next sync would send
     Preview,
-    /// Let this user share concepts through a coordinator
-    On {
-        /// Its address
-        #[arg(long, value_name = "HOST:PORT")]
-        coordinator: String,
-        /// Its certificate, or that of the authority which signed it
-        #[arg(long, value_name = "FILE")]
-        certificate: PathBuf,
-    },
+    /// Let this user share through a coordinator or its relay
+    On(Box<On>),
     /// Stop sharing
     Off,
     /// Send this epoch's units and fetch what everyone has shared
     Sync,
     /// Show whether sharing is on, and the ledger of uploads
     Status,
+    /// Print what other devices have taught this one, a sentence for each branch
+    Learned,
+}
+
+#[derive(clap::Args)]
+pub struct On {
+    /// The address of the coordinator, or of its relay
+    #[arg(long, visible_alias = "relay", value_name = "HOST:PORT|URL")]
+    coordinator: String,
+    /// For HOST:PORT, its certificate or that of the authority which signed it
+    #[arg(long, value_name = "FILE")]
+    certificate: Option<PathBuf>,
+    /// What `coordinator invite` printed
+    #[arg(long, value_name = "FILE")]
+    invitation: PathBuf,
+    /// Share items, not only concepts
+    #[arg(long)]
+    items: bool,
+    /// Declare that another party than the coordinator runs the relay, as --items requires
+    #[arg(long)]
+    independent_relay: bool,
+    /// The total epsilon at which to stop contributing [default: 16]
+    #[arg(long)]
+    limit: Option<f64>,
+    /// Contribute with no limit, even to a coordinator that adds no noise
+    #[arg(long, conflicts_with = "limit")]
+    unlimited: bool,
+    /// A tag whose items must shape nothing that leaves; may be repeated
+    #[arg(long, value_name = "TAG")]
+    sensitive: Vec<String>,
+    /// Also send a reason in the model's words, which the privacy guarantee does not cover
+    #[arg(long)]
+    prose: bool,
 }
 
 pub fn run(command: Command, context: &Context) -> Result<()> {
@@ -38,12 +64,21 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             }
             context.print(&units, sentences(&units))
         }
-        Command::On { coordinator, certificate: file } => {
-            let certificate = std::fs::read_to_string(&file)
-                .with_context(|| format!("cannot read the certificate {}", file.display()))?;
+        Command::On(on) => {
+            let read = |file: PathBuf| {
+                std::fs::read_to_string(&file)
+                    .with_context(|| format!("cannot read {}", file.display()))
+            };
             let sharing = context.call(&api::Share {
-                coordinator: Some(coordinator),
-                certificate: Some(certificate),
+                coordinator: Some(on.coordinator),
+                certificate: on.certificate.map(read).transpose()?,
+                invitation: Some(read(on.invitation)?),
+                items: Some(on.items),
+                independent_relay: Some(on.independent_relay),
+                limit: on.limit,
+                unlimited: Some(on.unlimited),
+                sensitive: Some(on.sensitive),
+                prose: Some(on.prose),
             })?;
             context.print(sharing, ["Sharing is on. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will."])
         }
@@ -57,9 +92,20 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 synced.received_epoch.map_or("There is no new snapshot.".to_owned(), |epoch| {
                     format!("Received the snapshot of epoch {epoch}.")
                 });
-            context.print(&synced, [sent].into_iter().chain(units).chain([received]))
+            let withheld = synced
+                .withheld
+                .iter()
+                .map(|why| format!("This device does not contribute: {why}."));
+            context
+                .print(&synced, [sent].into_iter().chain(units).chain(withheld).chain([received]))
         }
         Command::Status => status(&context.call(&api::Sharing {})?, context),
+        Command::Learned => {
+            let learned = context.call(&api::Sharing {})?.learned;
+            let learned =
+                learned.context("no snapshot has arrived yet; run `nearlore share sync`")?;
+            context.print(&learned, &learned.branches)
+        }
     }
 }
 
@@ -79,7 +125,11 @@ fn status(sharing: &SharingView, context: &Context) -> Result<()> {
         .map_or("There is no bound on the total privacy loss.".to_owned(), |total| {
             format!("Total epsilon so far: {total:.1}.")
         });
-    context.print(sharing, [head].into_iter().chain(uploads).chain([total]))
+    let learned = sharing.learned.iter().map(|learned| {
+        let (epoch, trust, fingerprint) = (learned.epoch, learned.trust, &learned.fingerprint);
+        format!("The snapshot of epoch {epoch} counts {trust:.2} times as much as usual here. Its fingerprint is {fingerprint}.")
+    });
+    context.print(sharing, [head].into_iter().chain(uploads).chain([total]).chain(learned))
 }
 
 pub fn sentences(units: &[UnitView]) -> impl Iterator<Item = String> {

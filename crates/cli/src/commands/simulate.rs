@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use nearlore_device::ItemId;
+use nearlore_device::{ItemId, Sharing};
 use nearlore_simulation::{Carrier, Dataset, Federation, rank_cases};
 use serde_json::json;
 
@@ -29,7 +29,7 @@ pub struct Simulate {
     /// How much it counts that other people choose an item, from 0 to 1
     #[arg(long, default_value = "1", value_parser = parse::share)]
     popularity: f32,
-    /// How devices reach the coordinator
+    /// How devices reach the coordinator; `memory` skips only the sockets and the encryption
     #[arg(long, default_value = "memory")]
     transport: Route,
     /// Where to write a {"case", "ranking"} line for each case
@@ -41,6 +41,7 @@ pub struct Simulate {
 enum Mode {
     Off,
     Concepts,
+    Items,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -63,16 +64,22 @@ impl Simulate {
         )?);
 
         let mut federation = None;
-        if self.sharing == Mode::Concepts {
+        if self.sharing != Mode::Off {
+            let sharing =
+                if self.sharing == Mode::Items { Sharing::Items } else { Sharing::Concepts };
             let carrier =
                 if self.transport == Route::Quic { Carrier::Quic } else { Carrier::Memory };
-            let federation =
-                federation.insert(Federation::start(catalog.clone(), self.epsilon.0, carrier)?);
+            let federation = federation.insert(Federation::start(
+                catalog.clone(),
+                sharing,
+                self.epsilon.0,
+                carrier,
+            )?);
             for round in 1..=self.rounds {
                 let bar =
                     progress::bar(format!("round {round}: syncing devices"), dataset.users.len());
                 federation.contribute(&dataset.users, || bar.inc(1))?;
-                federation.coordinator().close_epoch()?;
+                federation.close_epoch()?;
             }
         }
         let rankings = rank_cases(&catalog, &dataset, federation.as_ref(), self.popularity)?;

@@ -5,21 +5,19 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// A coordinator process on loopback, killed when dropped.
-struct Serving(Child, String);
+/// A coordinator's or a relay's process on loopback, killed when dropped.
+struct Serving(Child, Value);
 
 impl Serving {
-    fn start(home: &Home, address: &str) -> Self {
-        let mut child = home
-            .command(&["--json", "coordinator", "serve", "--listen", address])
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+    fn start(home: &Home, server: &str, address: &str, more: &[&str]) -> Self {
+        let arguments = [&["--json", server, "serve", "--listen", address], more].concat();
+        let mut child = home.command(&arguments).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self(
-            child,
-            serde_json::from_str::<Value>(&line).unwrap()["listening"].as_str().unwrap().to_owned(),
-        )
+        Self(child, line.parse().unwrap())
+    }
+
+    fn address(&self, of: &str) -> String {
+        self.1[of].as_str().unwrap().to_owned()
     }
 }
 
@@ -30,26 +28,50 @@ impl Drop for Serving {
     }
 }
 
+/// An operator with a new coordinator, and a phone with its catalogue.
+fn homes(init: &[&str]) -> (Home, Home) {
+    let (operator, phone) = (Home::with_films(), Home::empty());
+    operator.ok(&[&["coordinator", "init"], init].concat());
+    std::fs::copy(operator.path("catalog.pack"), phone.path("catalog.pack")).unwrap();
+    (operator, phone)
+}
+
+fn certificate(home: &Home, server: &str) -> String {
+    home.path(server).join("certificate.pem").to_str().unwrap().to_owned()
+}
+
+/// Puts a new invitation in `holder`'s folder, and gives its id.
+fn invite(operator: &Home, holder: &Home, flags: &[&str]) -> String {
+    let made = operator.json(&[&["coordinator", "invite"], flags].concat());
+    holder.write("invitation", made["invitation"].as_str().unwrap());
+    made["id"].as_str().unwrap().to_owned()
+}
+
+fn share_on<'a>(user: &'a str, address: &'a str, more: &[&'a str]) -> Vec<&'a str> {
+    [&["--user", user, "share", "on", "--invitation", "invitation", "--coordinator", address], more]
+        .concat()
+}
+
+fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let tries = (0..600).map(|_| std::thread::sleep(std::time::Duration::from_millis(100)));
+    assert!(tries.into_iter().any(|()| holds()), "it never came about that {what}");
+}
+
 #[test]
 fn devices_learn_from_each_other_through_a_coordinator_process_that_is_killed() {
-    let (operator, phone) = (Home::with_films(), Home::empty());
-    operator.ok(&["coordinator", "init", "--epsilon", "none"]);
-    std::fs::copy(operator.path("catalog.pack"), phone.path("catalog.pack")).unwrap();
-    std::fs::copy(operator.path("coordinator/certificate.pem"), phone.path("certificate.pem"))
-        .unwrap();
-    let serving = Serving::start(&operator, "127.0.0.1:0");
-    let address = serving.1.clone();
-    for user in ["a", "b", "c", "d", "e", "f", "newcomer"] {
-        phone.ok(&[
-            "--user",
-            user,
-            "share",
-            "on",
-            "--coordinator",
-            &address,
-            "--certificate",
-            "certificate.pem",
-        ]);
+    let (operator, phone) = homes(&["--epsilon", "none"]);
+    let serving =
+        Serving::start(&operator, "coordinator", "127.0.0.1:0", &["--http", "127.0.0.1:0"]);
+    let (address, url) =
+        (serving.address("listening"), format!("http://{}/", serving.address("http")));
+    let certificate = certificate(&operator, "coordinator");
+    for user in ["a", "b", "c", "d", "e", "web", "newcomer"] {
+        invite(&operator, &phone, &[]);
+        phone.ok(&match user {
+            "web" => share_on(user, &url, &["--unlimited"]),
+            "newcomer" => share_on(user, &address, &["--certificate", &certificate]),
+            _ => share_on(user, &address, &["--certificate", &certificate, "--unlimited"]),
+        });
         if user != "newcomer" {
             phone.ok(&["--user", user, "record", "senna-2010"]);
             let preview = phone.json(&["--user", user, "share", "preview"]);
@@ -57,19 +79,99 @@ fn devices_learn_from_each_other_through_a_coordinator_process_that_is_killed() 
         }
     }
     drop(serving);
-    assert!(phone.fails(&["--user", "a", "share", "sync"]).contains("that it is running"));
+    assert!(phone.fails(&["--user", "web", "share", "sync"]).contains("that it is running"));
 
     assert!(operator.ok(&["coordinator", "publish"]).contains("from 6 uploads"));
-    let _serving = Serving::start(&operator, &address);
-    let best =
-        || phone.json(&["--user", "newcomer", "recommend", "--among", "star-wars-1977,senna-2010"]);
+    let _serving = Serving::start(&operator, "coordinator", &address, &[]);
+    let newcomer = |arguments: &[&str]| phone.json(&[&["--user", "newcomer"], arguments].concat());
+    let best = || newcomer(&["recommend", "--among", "star-wars-1977,senna-2010"]);
     assert_eq!(column(&best(), "item_id")[0], "star-wars-1977");
-    assert_eq!(phone.json(&["--user", "newcomer", "share", "sync"])["received_epoch"], 1);
+    let synced = newcomer(&["share", "sync"]);
+    assert!(
+        synced["received_epoch"] == 1 && synced["withheld"].as_str().unwrap().contains("no noise")
+    );
     assert_eq!(column(&best(), "item_id")[0], "senna-2010");
     assert!(column(&best(), "reason")[0].starts_with("Because other people"));
-    assert_eq!(
-        phone.json(&["--user", "a", "share", "status"])["ledger"].as_array().unwrap().len(),
-        1
+    let learned = newcomer(&["share", "learned"]);
+    assert_eq!(learned["fingerprint"], operator.json(&["coordinator", "status"])["snapshot"]);
+    assert!(
+        learned["branches"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("After “a fresh start”, people explore")
+    );
+}
+
+#[test]
+fn items_reach_the_coordinator_through_a_relay_process() {
+    let ((operator, phone), other_party) = (homes(&["--items"]), Home::empty());
+    let coordinator = Serving::start(&operator, "coordinator", "127.0.0.1:0", &[]);
+    invite(&operator, &other_party, &["--for-relay"]);
+    other_party.ok(&[
+        "relay",
+        "init",
+        "--invitation",
+        "invitation",
+        "--coordinator",
+        &coordinator.address("listening"),
+        "--certificate",
+        &certificate(&operator, "coordinator"),
+    ]);
+    let ids: Vec<String> =
+        (0..11).map(|user| invite(&operator, &phone, &["--name", &user.to_string()])).collect();
+    other_party.ok(&["relay", "revoke", &ids[10]]);
+    let mut relay =
+        Serving::start(&other_party, "relay", "127.0.0.1:0", &["--batch", "10", "--every", "1s"]);
+    let (address, certificate) = (relay.address("listening"), certificate(&other_party, "relay"));
+    let flags = ["--certificate", &certificate, "--items", "--independent-relay"];
+    for user in (0..11).map(|user| user.to_string()) {
+        invite(&operator, &phone, &["--via-relay", "--name", &user]);
+        phone.ok(&share_on(&user, &address, &flags));
+        phone.ok(&["--user", &user, "record", "senna-2010"]);
+        let sync = ["--user", &user, "share", "sync"];
+        match user.as_str() {
+            "10" => assert!(phone.fails(&sync).contains("revoked")),
+            _ => assert!(phone.ok(&sync).contains("Someone chose “Senna")),
+        }
+    }
+    assert!(phone.fails(&share_on("0", &address, &flags[..3])).contains("independent"));
+    assert!(phone.fails(&share_on("0", "http://shop.invalid/", &[])).contains("must be https"));
+    assert!(phone.fails(&share_on("0", &address, &["--sensitive", "horor"])).contains("spelling"));
+    // An item and a reason from each.
+    eventually("the shuffle arrived", || {
+        operator.json(&["coordinator", "status"])["sealed_shares"] == 20
+    });
+
+    if cfg!(unix) {
+        let stop = format!("kill -TERM {}", relay.0.id());
+        std::process::Command::new("sh").args(["-c", &stop]).status().unwrap();
+        assert!(relay.0.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn the_real_model_gives_a_reason_in_listed_words_only() {
+    let (operator, phone) = homes(&["--prose"]);
+    let serving = Serving::start(&operator, "coordinator", "127.0.0.1:0", &[]);
+    invite(&operator, &phone, &[]);
+    let certificate = certificate(&operator, "coordinator");
+    phone.ok(&share_on(
+        "ann",
+        &serving.address("listening"),
+        &["--certificate", &certificate, "--prose"],
+    ));
+    for film in ["unforgiven-1992", "tombstone-1993"] {
+        phone.ok(&["--user", "ann", "record", film]);
+    }
+    let synced = phone.json(&["--user", "ann", "--model", "smollm2-135m", "share", "sync"]);
+    let prose = synced["sent"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find_map(|sent| sent["unit"]["Prose"]["text"].as_str());
+    assert!(
+        prose.is_some_and(|text| !text.contains("unforgiven") && !text.contains("tombstone")),
+        "{synced}"
     );
 }
 
@@ -88,9 +190,11 @@ fn simulate_writes_a_ranking_for_each_case() {
     home.write("items.csv", std::fs::read(FILMS).unwrap());
     home.write("events.csv", "user_id,item_id\nu1,unforgiven-1992\nu2,frozen-2013\n");
     home.write("cases.jsonl", "{\"case\":\"a\",\"user\":\"u1\",\"candidates\":[\"up-2009\",\"tombstone-1993\"]}\n{\"case\":\"b\",\"user\":\"u2\"}\n");
-    for sharing in
-        [&["off"][..], &["concepts", "--transport", "quic", "--epsilon", "none", "--rounds", "2"]]
-    {
+    for sharing in [
+        &["off"][..],
+        &["concepts", "--transport", "quic", "--epsilon", "none", "--rounds", "2"],
+        &["items"],
+    ] {
         let mut command = home
             .command(&[&["simulate", ".", "--out", "out.jsonl", "--sharing"], sharing].concat());
         assert!(

@@ -51,6 +51,14 @@ features! {
     Model = "model",
     Popular = "popular",
     Follows = "follows",
+    Chosen = "chosen",
+    CohortLasting = "cohort_lasting",
+    CohortSitting = "cohort_sitting",
+    CohortLatest = "cohort_latest",
+    CohortLift = "cohort_lift",
+    Branch = "branch",
+    OwnBranch = "own_branch",
+    Topic = "topic",
 }
 
 /// A value for each [`Feature`].
@@ -60,6 +68,20 @@ pub type Features = [f32; FEATURES];
 pub type RankingPolicy = Policy<FEATURES>;
 
 impl Feature {
+    /// Those that are zero without a snapshot.
+    pub const SHARED: [Self; 10] = [
+        Self::Popular,
+        Self::Follows,
+        Self::Chosen,
+        Self::CohortLasting,
+        Self::CohortSitting,
+        Self::CohortLatest,
+        Self::CohortLift,
+        Self::Branch,
+        Self::OwnBranch,
+        Self::Topic,
+    ];
+
     pub(super) fn of_belief(facet: Facet) -> Self {
         match facet {
             Facet::Tag(_) => Self::TagBelief,

@@ -10,6 +10,7 @@ mod taste;
 use nearlore_protocol::codec;
 
 pub use self::crowd::Crowd;
+pub(crate) use self::crowd::choose_cohort;
 pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy};
 pub use self::pull::Pull;
 pub use self::reason::{Cause, CauseKind};
@@ -30,8 +31,7 @@ pub struct Ranker<'a> {
     taste: Taste<'a>,
     /// Each belief, its facet, and what it adds to its feature for an item that has the facet.
     beliefs: Vec<(&'a Belief, Facet, f32)>,
-    /// The shared knowledge, and the user's recent conditions with their weights.
-    crowd: Option<(&'a Crowd, crowd::Mix)>,
+    crowd: Option<crowd::View<'a>>,
     policy: RankingPolicy,
     pulls: Vec<Pull>,
     /// What the language model made of the few items that it was shown.
@@ -55,8 +55,13 @@ impl<'a> Ranker<'a> {
             Some((belief, facet, belief.claim.strength * rarity))
         });
         let taste = Taste::new(catalog, experience, now);
-        let crowd = crowd.map(|crowd| (crowd, crowd::Mix::new(catalog, &taste)));
-        let (beliefs, pulls, opinions) = (beliefs.collect(), Vec::new(), Vec::new());
+        let (beliefs, pulls, opinions): (Vec<_>, _, _) =
+            (beliefs.collect(), Vec::new(), Vec::new());
+        let liking = |facet| {
+            let belief = beliefs.iter().find(|&&(_, held, _)| held == facet);
+            belief.map_or(0.0, |(belief, ..)| belief.claim.strength)
+        };
+        let crowd = crowd.map(|crowd| crowd.view(catalog, experience, &taste, liking));
         Self { catalog, experience, taste, beliefs, crowd, policy, pulls, opinions }
     }
 
@@ -181,10 +186,8 @@ impl<'a> Ranker<'a> {
         features[Feature::Habit as usize] = damped(standing.consumed);
         features[Feature::Shown as usize] = damped(standing.shown);
         features[Feature::Skipped as usize] = damped(standing.skipped);
-        if let Some((crowd, mix)) = &self.crowd {
-            let destination = self.catalog.tree.destination(item);
-            features[Feature::Popular as usize] = popularity * crowd.popularity(destination);
-            features[Feature::Follows as usize] = crowd.lift(mix, destination);
+        if let Some(crowd) = &self.crowd {
+            crowd.describe(item, popularity, &mut features);
         }
         features
     }

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::{Feature, Ranker};
-use crate::catalog::{ItemIndex, Tree};
+use crate::catalog::ItemIndex;
 use crate::experience::{Standing, Verdict};
 use crate::{Action, BeliefId, EventId};
 
@@ -114,34 +114,8 @@ impl Ranker<'_> {
             format!("the language model finds it a {fit} fit"),
         );
 
-        if let Some((crowd, mix)) = &self.crowd {
-            let (tree, destination) = (&self.catalog.tree, self.catalog.tree.destination(item));
-            let group = tree.name(tree.leaf(item));
-            // A count near the noise still moves the score, but is no fact to state.
-            let how = |part: f32, firm| match (part > 0.0, firm) {
-                (true, true) => "often",
-                (true, false) => "may often",
-                (false, _) => "seem less likely to",
-            };
-            let often = how(part(Feature::Popular), crowd.is_firmly_popular(destination));
-            add(
-                CauseKind::Shared,
-                part(Feature::Popular),
-                format!("other people {often} choose the “{group}” group"),
-            );
-            if let Some((condition, firm)) = crowd.leading_condition(mix, destination) {
-                let (often, from) = (
-                    how(part(Feature::Follows), firm),
-                    &self.catalog.vocabulary().conditions()[condition.0 as usize],
-                );
-                let text = match condition {
-                    Tree::FRESH_START => {
-                        format!("other people {often} start with the “{group}” group")
-                    }
-                    _ => format!("people who like “{from}” {often} go on to the “{group}” group"),
-                };
-                add(CauseKind::Shared, part(Feature::Follows), text);
-            }
+        for (contribution, text) in self.crowd.iter().flat_map(|crowd| crowd.causes(item, part)) {
+            add(CauseKind::Shared, contribution, text);
         }
         causes.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
         causes

@@ -1,10 +1,15 @@
 //! Seeing and controlling what leaves the device.
 
-use nearlore_device::{Epsilon, QuicTransport, Unit, Vocabulary};
+use std::time::Duration;
+
+use nearlore_device::{Device, Epsilon, normalize};
 
 use super::{Call, Session, messages};
 use crate::consent::Consent;
 use crate::{Code, Result};
+
+/// How long the model may take over a reason in prose.
+const PROSE_BUDGET: Duration = Duration::from_secs(30);
 
 messages! {
     /// Shows whether sharing is on, exactly what has left and would leave, and the privacy ledger.
@@ -12,9 +17,9 @@ messages! {
 
     /// The state of one user's sharing.
     reply SharingView {
-        /// off or concepts.
+        /// off, concepts or items.
         mode: String,
-        /// Where units go.
+        /// Where units go: a coordinator, or its relay.
         coordinator: Option<String>,
         /// Exactly the units that the next upload would hold.
         preview: Vec<UnitView>,
@@ -24,9 +29,23 @@ messages! {
         ledger: Vec<Upload>,
         /// The privacy loss over them all. Null if there is no formal bound.
         total_epsilon: Option<f64>,
+        /// What other devices have taught this one, once a snapshot has arrived.
+        learned: Option<Learned>,
     }
 
-    /// A unit.
+    /// The snapshot in use.
+    reply Learned {
+        /// The newest epoch that it covers.
+        epoch: u64,
+        /// The same on every device that was given the same snapshot.
+        fingerprint: String,
+        /// How much it counts for this user, where 1 is as shipped.
+        trust: f32,
+        /// Each way that people go from a situation, and why.
+        branches: Vec<String>,
+    }
+
+    /// A unit, or a part of one that is sealed on its own.
     reply UnitView {
         /// The numbers that it is sent as.
         unit: serde_json::Value,
@@ -48,10 +67,24 @@ messages! {
 
     /// Turns sharing on, or with no coordinator off. Nothing leaves until a sync.
     request Share {
-        /// The coordinator's host and port.
+        /// The host and port of the coordinator or its relay, or an https URL.
         coordinator: Option<String>,
-        /// Its certificate, or that of the authority which signed it, in PEM.
+        /// For a host and port, its certificate or that of the authority which signed it, in PEM.
         certificate: Option<String>,
+        /// This device's invitation, from the app's back end.
+        invitation: Option<String>,
+        /// Share items, not only concepts. This needs an independent relay.
+        items: Option<bool>,
+        /// Declares that another party than the coordinator runs the relay.
+        independent_relay: Option<bool>,
+        /// The total epsilon at which to stop contributing. Default: 16.
+        limit: Option<f64>,
+        /// Contribute with no limit, even to a coordinator that adds no noise.
+        unlimited: Option<bool>,
+        /// Tags whose items shape nothing that leaves.
+        sensitive: Option<Vec<String>>,
+        /// Also send a reason in the model's words, which the privacy guarantee does not cover.
+        prose: Option<bool>,
     }
 
     /// Sends this epoch's units and fetches what everyone has shared. The daemon does this on a
@@ -64,39 +97,56 @@ messages! {
         epoch: u64,
         /// The units that left.
         sent: Vec<UnitView>,
+        /// Why none would, if the device has stopped contributing.
+        withheld: Option<String>,
         /// The epoch of the snapshot that arrived, if there was a new one.
         received_epoch: Option<u64>,
     }
 }
 
 impl UnitView {
-    /// These units, in this vocabulary's words.
-    pub fn all(units: &[Unit], vocabulary: &Vocabulary) -> Vec<Self> {
-        let view = |unit| {
-            Some(Self { unit: serde_json::json!(unit), sentence: vocabulary.sentence(unit)? })
-        };
-        units.iter().filter_map(view).collect()
+    /// These shares, in the device's words.
+    pub fn all(shares: &[nearlore_device::Share], device: &Device) -> Result<Vec<Self>> {
+        let view = |(share, sentence)| Self { unit: serde_json::json!(share), sentence };
+        Ok(shares.iter().zip(device.describe(shares)?).map(view).collect())
     }
+}
+
+/// The user's consent as it is on disk now, which the device is then held to.
+fn current(Session { service, user, device }: &Session) -> Result<Option<Consent>> {
+    let consent = Consent::read(&service.home, user)?;
+    device.set_sharing(consent.as_ref().map(Consent::terms).transpose()?.unwrap_or_default());
+    Ok(consent)
 }
 
 impl Call for Sharing {
     const NAME: &str = "sharing";
     type Reply = SharingView;
 
-    fn run(self, Session { service, user, device }: &Session) -> Result<SharingView> {
-        let coordinator = Consent::read(&service.home, user)?.map(|consent| consent.coordinator);
-        let (catalog, ledger) = (device.catalog()?, device.ledger()?);
+    fn run(self, session @ Session { device, .. }: &Session) -> Result<SharingView> {
+        let (consent, ledger) = (current(session)?, device.ledger()?);
         let upload = |entry: &nearlore_device::LedgerEntry| Upload {
             epoch: entry.epoch.number.into(),
             epsilon: entry.epsilon.map(Epsilon::get),
-            units: entry.units,
+            units: entry.shares,
             acknowledged: entry.acknowledged,
         };
         Ok(SharingView {
-            mode: if coordinator.is_some() { "concepts" } else { "off" }.to_owned(),
-            coordinator,
-            preview: UnitView::all(&device.preview()?, catalog.vocabulary()),
-            sent: UnitView::all(&device.sent()?, catalog.vocabulary()),
+            mode: match &consent {
+                Some(consent) if consent.share.items == Some(true) => "items",
+                Some(_) => "concepts",
+                None => "off",
+            }
+            .to_owned(),
+            coordinator: consent.map(|consent| consent.address().to_owned()),
+            preview: UnitView::all(&device.preview()?, device)?,
+            sent: UnitView::all(&device.sent()?, device)?,
+            learned: device.knowledge()?.map(|known| Learned {
+                epoch: known.epoch.number.into(),
+                fingerprint: known.fingerprint.to_string(),
+                trust: known.trust,
+                branches: known.branches,
+            }),
             ledger: ledger.iter().map(upload).collect(),
             total_epsilon: ledger
                 .iter()
@@ -113,17 +163,26 @@ impl Call for Share {
 
     fn run(self, session: &Session) -> Result<SharingView> {
         let (home, user) = (&session.service.home, session.user);
-        match (self.coordinator, self.certificate) {
-            (Some(coordinator), Some(certificate)) => {
-                QuicTransport::new(&coordinator, &certificate)
-                    .map_err(|error| Code::InvalidInput.because(error))?;
-                Consent::new(user, coordinator, certificate).write(home)?;
-            }
-            (None, None) => Consent::withdraw(home, user)?,
-            _ => {
+        if self.coordinator.is_some() {
+            // A misspelt tag would protect nothing, and nobody would notice.
+            let catalog = session.device.catalog()?;
+            let tags = || catalog.items().iter().flat_map(|item| &item.tags);
+            let is_known =
+                |tag: &String| tags().any(|known| normalize(known.trim()) == normalize(tag.trim()));
+            if let Some(at) = self.sensitive.iter().flatten().position(|tag| !is_known(tag)) {
                 return Err(Code::InvalidInput
-                    .because("give both a coordinator and its certificate, or neither"));
+                    .because(format!("no item has sensitive tag {}; check its spelling", at + 1)));
             }
+            let consent = Consent::new(user, self);
+            consent.terms()?;
+            consent.link()?;
+            consent.write(home)?;
+        } else if self.certificate.is_some() || self.invitation.is_some() {
+            return Err(
+                Code::InvalidInput.because("turning sharing on needs the coordinator's address")
+            );
+        } else {
+            Consent::withdraw(home, user)?;
         }
         Sharing {}.run(session)
     }
@@ -133,23 +192,33 @@ impl Call for Sync {
     const NAME: &str = "sync";
     type Reply = Synced;
 
-    fn run(self, Session { service, user, device }: &Session) -> Result<Synced> {
-        let off = "sharing is off; turn it on with `nearlore share on --coordinator HOST:PORT --certificate FILE`";
-        let consent =
-            Consent::read(&service.home, user)?.ok_or_else(|| Code::SharingOff.because(off))?;
-        let sync =
-            || device.sync(&mut QuicTransport::new(&consent.coordinator, &consent.certificate)?);
+    fn run(self, session @ Session { device, .. }: &Session) -> Result<Synced> {
+        let off = "sharing is off; turn it on with `nearlore share on`";
+        let consent = current(session)?.ok_or_else(|| Code::SharingOff.because(off))?;
+        let mut received = None;
+        let mut sync = || -> Result<_> {
+            if consent.share.prose == Some(true) {
+                let fetched = device.fetch(consent.link()?.as_mut())?;
+                received = fetched.received;
+                if device.ledger()?.iter().all(|entry| entry.epoch != fetched.epoch) {
+                    session.service.load_model()?;
+                    // Without prose, the upload is still worth making.
+                    let _ = device.reflect(PROSE_BUDGET);
+                }
+            }
+            Ok(device.sync(consent.link()?.as_mut())?)
+        };
         let synced = sync().map_err(|error| {
-            let error = crate::Error::from(error);
             error.code.because(format!(
                 "cannot sync with {} (nothing is lost): {error}",
-                consent.coordinator
+                consent.address()
             ))
         })?;
         Ok(Synced {
             epoch: synced.epoch.number.into(),
-            sent: UnitView::all(&synced.sent, device.catalog()?.vocabulary()),
-            received_epoch: synced.received.map(|epoch| epoch.number.into()),
+            sent: UnitView::all(&synced.sent, device)?,
+            withheld: synced.withheld.map(|why| why.to_string()),
+            received_epoch: synced.received.or(received).map(|epoch| epoch.number.into()),
         })
     }
 }

@@ -5,7 +5,7 @@ use nearlore_core::{InvalidInput, compose};
 use nearlore_model::{Embedder, LanguageModel, Scope};
 use nearlore_protocol::codec;
 
-use super::{Device, Retention, Sharing, State};
+use super::{Consent, Device, Retention, State};
 use crate::draft::random;
 use crate::interpreter::Interpreter;
 use crate::store::{Medium, Store};
@@ -20,7 +20,7 @@ pub struct Builder {
     embedder: Option<Arc<dyn Embedder>>,
     planning: Planning,
     retention: Retention,
-    sharing: Sharing,
+    consent: Consent,
 }
 
 impl Builder {
@@ -50,9 +50,9 @@ impl Builder {
         Self { retention, ..self }
     }
 
-    /// What [`Device::sync`] may send. Default: [`Sharing::Off`].
-    pub fn sharing(self, sharing: Sharing) -> Self {
-        Self { sharing, ..self }
+    /// What [`Device::sync`] may send, and where. Default: nothing.
+    pub fn sharing(self, consent: impl Into<Consent>) -> Self {
+        Self { consent: consent.into(), ..self }
     }
 
     /// Opens `user`'s store in `folder`, creating both if need be.
@@ -81,7 +81,7 @@ impl Builder {
             interpreter: Interpreter::new(self.embedder),
             planning: self.planning,
             retention: self.retention,
-            sharing: self.sharing,
+            consent: self.consent.into(),
             interrupt: Mutex::default(),
         })
     }

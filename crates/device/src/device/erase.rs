@@ -87,7 +87,7 @@ impl State {
         let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
         let history = History::new(events.clone());
         let crowd = self.crowd_for(&personal.catalog)?;
-        let memory = Memory::of(&personal.catalog, &history, crowd.as_ref());
+        let memory = Memory::of(&personal.catalog, &history, crowd.as_deref());
         let vectors = self.vectors_to_keep(&personal.catalog, &history)?;
         let keeps = |name: &str| marks.is_none() || UNTOUCHED.contains(&name);
         self.store.rewrite(keeps, &vectors, |writer| {

@@ -31,7 +31,7 @@ pub use self::recall::{Recalled, Recollection};
 pub use self::recommend::Reranked;
 pub use self::record::Recorded;
 pub use self::retention::Retention;
-pub use self::share::{LedgerEntry, Sharing, Synced};
+pub use self::share::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
 use self::state::State;
 use crate::interpreter::Interpreter;
 use crate::{Catalog, Error, Planning, Result};
@@ -49,7 +49,7 @@ pub struct Device {
     interpreter: Interpreter,
     planning: Planning,
     retention: Retention,
-    sharing: Sharing,
+    consent: Mutex<Consent>,
     /// Watched by the calls that are running now.
     interrupt: Mutex<Interrupt>,
 }

@@ -73,11 +73,11 @@ impl State {
     }
 
     pub fn crowd(&self) -> Result<Option<&Arc<Crowd>>> {
-        load(&self.crowd, || Ok(self.crowd_for(&self.catalog)?.map(Arc::new))).map(Option::as_ref)
+        load(&self.crowd, || self.crowd_for(&self.catalog)).map(Option::as_ref)
     }
 
-    pub fn crowd_for(&self, catalog: &Catalog) -> Result<Option<Crowd>> {
-        Ok(self.store.get()?.and_then(|snapshot| Crowd::new(catalog, &snapshot)))
+    pub fn crowd_for(&self, catalog: &Catalog) -> Result<Option<Arc<Crowd>>> {
+        Ok(self.store.get()?.and_then(|snapshot| super::share::crowd(catalog, &snapshot)))
     }
 
     /// Stores the events whose ids are new and whatever `also` writes, all or none, and says how

@@ -6,6 +6,7 @@ mod items;
 mod medium;
 mod memory;
 mod records;
+mod sharing;
 mod vectors;
 
 use nearlore_core::Event;
@@ -15,7 +16,8 @@ use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTran
 pub(crate) use self::claims::StoredClaim;
 pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
 pub(crate) use self::medium::Medium;
-pub(crate) use self::records::{Embedded, Erased, Ledger, Outbox, Record, Sent, Settings, Worded};
+pub(crate) use self::records::{Embedded, Erased, Record, Settings, Worded};
+pub(crate) use self::sharing::{Ledger, Outbox, Reflection, Sent};
 pub(crate) use self::vectors::VectorKey;
 use crate::{Error, Result};
 

@@ -4,18 +4,12 @@ use std::collections::BTreeMap;
 
 use nearlore_core::EventId;
 use nearlore_protocol::codec::{self, DecodeError, Format};
-use nearlore_protocol::{Epoch, Epsilon, Snapshot, Ticket, Unit, VocabularyId};
 use serde::{Deserialize, Serialize};
-
-use crate::LedgerEntry;
 
 const ERASED: Format<{ 1 << 30 }> = Format::new("list of erasures", *b"NLer", 1);
 const SETTINGS: Format<1024> = Format::new("list of settings", *b"NLse", 1);
 const EMBEDDED: Format<{ 1 << 20 }> = Format::new("embedder's id", *b"NLem", 1);
 const WORDED: Format<{ 1 << 20 }> = Format::new("profile", *b"NLpr", 1);
-const OUTBOX: Format<{ 1 << 20 }> = Format::new("outbox", *b"NLou", 1);
-const SENT: Format<{ 64 << 20 }> = Format::new("list of sent units", *b"NLst", 1);
-const LEDGER: Format<{ 64 << 20 }> = Format::new("ledger", *b"NLle", 1);
 
 /// Something that a store holds at most one of.
 pub(crate) trait Record: Sized {
@@ -62,58 +56,6 @@ impl Erased {
     }
 }
 
-/// An upload that has not been acknowledged.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Outbox {
-    pub vocabulary: VocabularyId,
-    pub epoch: Epoch,
-    pub ticket: Ticket,
-    pub units: Vec<Unit>,
-}
-
-/// The units that have left, by vocabulary. Unlike the ledger, an erasure drops it.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Sent(pub Vec<(VocabularyId, Unit)>);
-
-/// Every upload, oldest first.
-#[derive(Debug, Clone, PartialEq, Default)]
-pub(crate) struct Ledger(pub Vec<LedgerEntry>);
-
-impl Record for Ledger {
-    const NAME: &str = "ledger";
-
-    fn encode(&self) -> Vec<u8> {
-        let entries = self
-            .0
-            .iter()
-            .map(|entry| (entry.epoch, entry.epsilon, entry.units as u32, entry.acknowledged));
-        LEDGER.encode(&entries.collect::<Vec<_>>())
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let entries: Vec<(Epoch, Option<Epsilon>, u32, bool)> = LEDGER.decode(bytes)?;
-        let entry = |(epoch, epsilon, units, acknowledged)| LedgerEntry {
-            epoch,
-            epsilon,
-            units: units as usize,
-            acknowledged,
-        };
-        Ok(Self(entries.into_iter().map(entry).collect()))
-    }
-}
-
-impl Record for Snapshot {
-    const NAME: &str = "snapshot";
-
-    fn encode(&self) -> Vec<u8> {
-        self.to_bytes()
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Self::from_bytes(bytes)
-    }
-}
-
 /// For types that exist only to be stored.
 macro_rules! stored_as_it_is {
     ($type:ty, $name:literal, $format:ident) => {
@@ -131,9 +73,9 @@ macro_rules! stored_as_it_is {
     };
 }
 
+pub(super) use stored_as_it_is;
+
 stored_as_it_is!(Worded, "profile", WORDED);
 stored_as_it_is!(Settings, "settings", SETTINGS);
 stored_as_it_is!(Embedded, "embedder", EMBEDDED);
 stored_as_it_is!(Erased, "erased", ERASED);
-stored_as_it_is!(Sent, "sent", SENT);
-stored_as_it_is!(Outbox, "outbox", OUTBOX);

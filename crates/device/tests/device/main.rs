@@ -4,6 +4,8 @@ mod controls;
 mod erasure;
 mod formats;
 mod learning;
+#[cfg(feature = "quic")]
+mod links;
 mod merging;
 mod models;
 mod packs;

@@ -27,8 +27,7 @@ pub fn run(context: &Context) -> Result<()> {
     let mut story = Story { json: context.json.then(Map::new), chapters: 0 };
 
     let catalog = Arc::new(films(&folder.path().join("films.pack"), context)?);
-    let builder = context
-        .with_model(Device::builder().catalog(catalog.clone()).sharing(Sharing::Concepts))?;
+    let builder = context.with_model(Device::builder().catalog(catalog.clone()))?;
     story.tell(
         "catalog",
         "Well-known films",
@@ -70,8 +69,14 @@ pub fn run(context: &Context) -> Result<()> {
     let before = device.recommend(&everything)?;
     story.ranking("before", "Recommendations from this history alone", &before, None)?;
 
-    let federation = Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Quic)?;
-    let sent = UnitView::all(&federation.sync(&device)?.sent, catalog.vocabulary());
+    let federation = Federation::start(
+        catalog.clone(),
+        Sharing::Concepts,
+        Some(Epsilon::DEFAULT),
+        Carrier::Quic,
+    )?;
+    device.set_sharing(federation.enrol());
+    let sent = UnitView::all(&federation.sync(&device)?.sent, &device)?;
     let lines = share::sentences(&sent)
         .chain(["(Each went as five numbers: no title, item id, time or rating.)".to_owned()]);
     story.tell("sent", "Exactly what left the device, over QUIC", json!(sent), lines)?;
@@ -79,7 +84,7 @@ pub fn run(context: &Context) -> Result<()> {
     let bar = progress::bar("syncing simulated devices", POPULATION);
     federation.contribute(&population::simulated(&catalog, POPULATION), || bar.inc(1))?;
     drop(bar);
-    let bytes = federation.coordinator().close_epoch()?.to_bytes().len();
+    let bytes = federation.close_epoch()?.to_bytes().len();
     let lines = [
         format!(
             "{} sent their own units. Their histories are generated, not real.",

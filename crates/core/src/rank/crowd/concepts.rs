@@ -1,18 +1,14 @@
-//! What other devices' units say about where people go.
+//! Which concepts are chosen, and after which.
 
 use nearlore_protocol::{Condition, Counts, Destination, Snapshot, Table};
 
-use super::taste::Taste;
+use super::{FIRM, bounded_log};
 use crate::catalog::{Catalog, Tree};
+use crate::rank::taste::Taste;
 
-/// No shared feature leaves this range, whatever a coordinator publishes.
-const BOUND: f32 = 4.0;
-/// A count this many deviations above what chance gives is firm enough to tell a person.
-const FIRM: f32 = 4.0;
-
-/// A [`Snapshot`], read against a catalogue.
+/// What the concept tables of a snapshot imply.
 #[derive(Debug)]
-pub struct Crowd {
+pub(super) struct Concepts {
     /// For each destination.
     popularity: Vec<Estimate>,
     /// For each condition, for each destination.
@@ -29,43 +25,39 @@ struct Estimate {
 /// The user's recent conditions, with weights that add up to 1.
 pub(super) struct Mix(Vec<(Condition, f32)>);
 
-impl Crowd {
-    /// `None` if the snapshot is not over this catalogue's vocabulary.
+impl Concepts {
+    /// `None` if no concept is published.
     pub fn new(catalog: &Catalog, snapshot: &Snapshot) -> Option<Self> {
         let (vocabulary, tree) = (catalog.vocabulary(), &catalog.tree);
-        if !snapshot.fits(vocabulary) {
+        if snapshot.destinations.is_empty() {
             return None;
         }
-        let dense = |table| {
+        let dense = |table, counts: &Counts| {
             let mut cells = vec![None; vocabulary.cells(table)];
-            snapshot
-                .counts(table)
-                .iter()
-                .for_each(|(cell, count)| cells[cell] = Some(count as f32));
+            let within = counts.iter().take_while(|&(cell, _)| cell < vocabulary.cells(table));
+            within.for_each(|(cell, count)| cells[cell] = Some(count as f32));
             cells
         };
         let sizes: Vec<f32> = tree
             .all_leaves()
             .map(|leaf| tree.size(leaf) as f32 / catalog.items().len() as f32)
             .collect();
-        let (counts, chosen) = (snapshot.counts(Table::Destinations), dense(Table::Destinations));
-        let popularity = estimates(counts, &chosen, &sizes);
+        let Snapshot { destinations, transitions, .. } = snapshot;
+        let popularity = estimates(destinations, &dense(Table::Destinations, destinations), &sizes);
         let shares: Vec<f32> =
             popularity.iter().zip(&sizes).map(|(estimate, size)| estimate.ratio * size).collect();
-        let rows = dense(Table::Transitions);
-        let lifts = rows
-            .chunks(sizes.len())
-            .map(|row| estimates(snapshot.counts(Table::Transitions), row, &shares));
+        let rows = dense(Table::Transitions, transitions);
+        let lifts = rows.chunks(sizes.len()).map(|row| estimates(transitions, row, &shares));
         Some(Self { popularity, lifts: lifts.collect() })
     }
 
     /// The log of how much more often the destination is chosen than its size would suggest.
-    pub(super) fn popularity(&self, destination: Destination) -> f32 {
+    pub fn popularity(&self, destination: Destination) -> f32 {
         bounded_log(self.popularity[destination.0 as usize].ratio)
     }
 
     /// The log of how much more often it is chosen after the user's conditions than overall.
-    pub(super) fn lift(&self, mix: &Mix, destination: Destination) -> f32 {
+    pub fn lift(&self, mix: &Mix, destination: Destination) -> f32 {
         bounded_log(
             mix.0
                 .iter()
@@ -75,12 +67,12 @@ impl Crowd {
     }
 
     /// Whether the destination's popularity stands well clear of the noise.
-    pub(super) fn is_firmly_popular(&self, destination: Destination) -> bool {
+    pub fn is_firmly_popular(&self, destination: Destination) -> bool {
         self.popularity[destination.0 as usize].firm
     }
 
     /// The condition that lifts the destination most, and whether that stands clear of the noise.
-    pub(super) fn leading_condition(
+    pub fn leading_condition(
         &self,
         mix: &Mix,
         destination: Destination,
@@ -119,10 +111,6 @@ fn estimates(counts: &Counts, row: &[Option<f32>], shares: &[f32]) -> Vec<Estima
         }
     };
     row.iter().zip(shares).map(estimate).collect()
-}
-
-fn bounded_log(ratio: f32) -> f32 {
-    libm::logf(ratio).clamp(-BOUND, BOUND)
 }
 
 impl Mix {

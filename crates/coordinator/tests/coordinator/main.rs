@@ -1,0 +1,7 @@
+//! The coordinator and the relay, as devices and operators meet them.
+
+mod intake;
+mod network;
+mod relay;
+mod release;
+mod support;

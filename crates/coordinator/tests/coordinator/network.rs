@@ -1,0 +1,133 @@
+//! Servers on loopback.
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream, UdpSocket};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+use nearlore_coordinator::{Identity, Listen, Server, Service};
+use nearlore_protocol::*;
+use nearlore_quic::QuicTransport;
+
+use crate::support::*;
+
+fn loopback() -> SocketAddr {
+    "127.0.0.1:0".parse().unwrap()
+}
+
+fn serve(service: Arc<dyn Service>, listen: Listen) -> (Server, QuicTransport) {
+    let identity = Identity::generate(&["127.0.0.1"]).unwrap();
+    let server = Server::start(service, &identity, listen).unwrap();
+    let transport = QuicTransport::new(&server.address().to_string(), identity.certificate());
+    (server, transport.unwrap())
+}
+
+fn ask(transport: &mut QuicTransport, request: &[u8]) -> Response {
+    Response::from_bytes(&transport.exchange(request).unwrap()).unwrap()
+}
+
+/// The head and the body of the answer.
+fn http(address: Option<SocketAddr>, line: &str, body: &[u8]) -> (String, Vec<u8>) {
+    let mut stream = TcpStream::connect(address.unwrap()).unwrap();
+    let head =
+        format!("{line} HTTP/1.1\r\nHost: localhost\r\ncontent-length: {}\r\n\r\n", body.len());
+    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+    let mut answer = Vec::new();
+    stream.read_to_end(&mut answer).unwrap();
+    let body = answer.split_off(answer.windows(4).position(|end| end == b"\r\n\r\n").unwrap() + 4);
+    (String::from_utf8(answer).unwrap(), body)
+}
+
+#[test]
+fn quic_answers_only_under_the_right_certificate_and_name() {
+    let coordinator = Arc::new(start(settings()).0);
+    let identity = Identity::generate(&["localhost"]).unwrap();
+    let server = Server::start(coordinator.clone(), &identity, Listen::on(loopback())).unwrap();
+    let request = Request::Status.to_bytes();
+    let ask = |host, identity: &Identity| {
+        let address = format!("{host}:{}", server.address().port());
+        QuicTransport::new(&address, identity.certificate()).unwrap().exchange(&request)
+    };
+    assert_eq!(ask("localhost", &identity), Ok(coordinator.handle(&request)));
+    let other = Identity::generate(&["localhost"]).unwrap();
+    assert!(matches!(ask("localhost", &other), Err(TransportError::Untrusted(_))));
+    assert!(matches!(ask("127.0.0.1", &identity), Err(TransportError::Untrusted(_))));
+}
+
+#[test]
+fn a_silent_coordinator_ends_the_wait() {
+    let silent = UdpSocket::bind(loopback()).unwrap();
+    let identity = Identity::generate(&["127.0.0.1"]).unwrap();
+    let transport =
+        QuicTransport::new(&silent.local_addr().unwrap().to_string(), identity.certificate());
+    let error = transport.unwrap().patience(Duration::from_millis(200)).exchange(b"hello");
+    assert_eq!(error, Err(TransportError::Unreachable("it did not answer".to_owned())));
+}
+
+#[test]
+fn only_an_enrolled_relay_may_send_much_or_often() {
+    let (coordinator, issuer) = start(settings());
+    let large = batch(&coordinator, &issuer, &vec![choice(1, 1); 600]);
+    let forged =
+        Batch { token: SecretKeys::generate().1.invite(Role::Relay).token, ..large.clone() };
+    let coordinator = Arc::new(coordinator);
+    let (_server, mut link) = serve(coordinator.clone(), Listen::on(loopback()).rate(Some(3)));
+    assert_eq!(ask(&mut link, &vec![0; 1 << 20]), Response::Refused(Refusal::TooLarge));
+    assert_eq!(
+        ask(&mut link, &Request::Batch(forged).to_bytes()),
+        Response::Refused(Refusal::NotEnrolled)
+    );
+    assert!(matches!(ask(&mut link, &Request::Status.to_bytes()), Response::Status { .. }));
+    assert_eq!(
+        ask(&mut link, &Request::Status.to_bytes()),
+        Response::Refused(Refusal::RateLimited)
+    );
+    assert_eq!(total(&coordinator), 0);
+    assert_eq!(ask(&mut link, &Request::Batch(large).to_bytes()), Response::Accepted);
+    assert_eq!(total(&coordinator), 600);
+}
+
+#[test]
+fn http_carries_the_same_messages_and_metrics_have_a_port_of_their_own() {
+    let (coordinator, issuer) = start(settings());
+    let upload = fresh(&coordinator, &issuer, vec![unit(0)]);
+    let listen = Listen::on(loopback()).http(Some(loopback())).metrics(Some(loopback()));
+    let (server, _) = serve(Arc::new(coordinator), listen);
+    assert_eq!(
+        http(server.http_address(), "POST /nearlore", &upload).1,
+        Response::Accepted.to_bytes()
+    );
+    assert!(http(server.http_address(), "GET /metrics", b"").0.starts_with("HTTP/1.1 405"));
+    let metrics = String::from_utf8(http(server.metrics_address(), "GET /metrics", b"").1).unwrap();
+    assert!(
+        metrics.contains("# TYPE nearlore_epoch_uploads gauge\nnearlore_epoch_uploads 1\n"),
+        "{metrics}"
+    );
+}
+
+#[test]
+fn stopping_lets_a_request_under_way_finish() {
+    struct Slow(Mutex<mpsc::Sender<()>>);
+    impl Service for Slow {
+        fn handle(&self, _: &[u8]) -> Vec<u8> {
+            self.0.lock().unwrap().send(()).unwrap();
+            std::thread::sleep(Duration::from_millis(300));
+            Response::Accepted.to_bytes()
+        }
+        fn trusts(&self, _: &[u8]) -> bool {
+            false
+        }
+        fn reload(&self) -> nearlore_coordinator::Result<()> {
+            Ok(())
+        }
+        fn metrics(&self) -> String {
+            String::new()
+        }
+    }
+    let (started, has_started) = mpsc::channel();
+    let (server, mut link) = serve(Arc::new(Slow(started.into())), Listen::on(loopback()));
+    let client = std::thread::spawn(move || ask(&mut link, b"anything"));
+    has_started.recv().unwrap();
+    drop(server);
+    assert_eq!(client.join().unwrap(), Response::Accepted);
+}

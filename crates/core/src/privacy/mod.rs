@@ -1,0 +1,196 @@
+//! The privacy filter: the only code that builds something to leave the device.
+
+mod layout;
+mod prose;
+
+use nearlore_protocol::{
+    Epoch, Invitation, Request, Sealed, Share, Terms, Transition, Unit, Upload, VocabularyId,
+};
+
+pub use self::prose::Occasion;
+use crate::catalog::{Catalog, Item, ItemIndex, Tree};
+use crate::rank::{Crowd, choose_cohort};
+use crate::{Event, Experience, learn_units, normalize};
+
+/// How many of the newest choices can be shared or serve as context.
+const CHOICES: usize = 32;
+
+/// What an upload is made of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// Whole units between concepts, for the coordinator to read.
+    Units,
+    /// The same units in parts, each sealed.
+    Steps,
+    /// Items with their cohorts, and reasons, each sealed.
+    Choices,
+}
+
+/// The part of a history that sharing may draw on.
+#[derive(Debug, Clone)]
+pub struct Shareable {
+    /// Those that turned out well, newest first.
+    units: Vec<Unit>,
+    /// The items that the user took to, newest first.
+    choices: Vec<ItemIndex>,
+    /// The step to the newest of them.
+    latest: Option<Unit>,
+}
+
+/// Shares that may be sent: a few, within the bounds that the noise assumes, in an order that
+/// tells nothing.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Disclosure {
+    vocabulary: VocabularyId,
+    form: Form,
+    terms: Terms,
+    shares: Vec<Share>,
+}
+
+impl Shareable {
+    /// Reads `events`, oldest first, as if none were about an item with a `sensitive` tag. Those
+    /// shape no share, not even as context.
+    pub fn of(catalog: &Catalog, events: &[Event], sensitive: &[String]) -> Self {
+        let sensitive: Vec<String> = sensitive.iter().map(|tag| normalize(tag.trim())).collect();
+        let is_sensitive = |item: &Item| {
+            !sensitive.is_empty()
+                && item.tags.iter().any(|tag| sensitive.contains(&normalize(tag.trim())))
+        };
+        let mut experience = Experience::default();
+        for event in events {
+            if event.item().and_then(|id| catalog.item(id)).is_some_and(|item| !is_sensitive(item))
+            {
+                experience.observe(catalog, event);
+            }
+        }
+        let units = learn_units(catalog, &experience).into_iter().filter(|unit| unit.utility > 0.0);
+        let liked = || experience.recent().filter(|met| met.standing.weight() > 0.0);
+        let steps = crate::unit::steps(catalog, &experience);
+        Self {
+            units: units.map(|learned| learned.unit).collect(),
+            choices: liked().take(CHOICES).map(|met| met.item).collect(),
+            latest: steps.filter(|&(_, outcome)| outcome > 0.0).map(|(unit, _)| unit).next(),
+        }
+    }
+
+    /// The newest shares that fit in one upload. Cohorts are chosen by what `crowd` knows.
+    pub fn disclose(
+        &self,
+        catalog: &Catalog,
+        crowd: Option<&Crowd>,
+        form: Form,
+        terms: Terms,
+    ) -> Disclosure {
+        let units = self.units.iter().copied();
+        let step = |Unit { condition, transition: Transition { destination, .. }, .. }| {
+            Share::Step { condition, destination }
+        };
+        let choice = |at: usize| Share::Choice {
+            cohort: choose_cohort(catalog, crowd, &self.choices, at),
+            item: self.choices[at] as u32,
+        };
+        let reasons = units.clone().map(|Unit { condition, transition, reasoning }| {
+            Share::Reason { condition, direction: transition.direction, reasoning }
+        });
+        let candidates: Vec<Share> = match form {
+            Form::Units => units.map(Share::Unit).collect(),
+            Form::Steps => units.map(step).chain(reasons).collect(),
+            Form::Choices => (0..self.choices.len()).map(choice).chain(reasons).collect(),
+        };
+        Disclosure::filter(catalog, form, terms, candidates)
+    }
+}
+
+impl Disclosure {
+    /// Keeps the first of `candidates` that there is room for, such as those from the outbox.
+    pub fn filter(
+        catalog: &Catalog,
+        form: Form,
+        terms: Terms,
+        candidates: impl IntoIterator<Item = Share>,
+    ) -> Self {
+        let vocabulary = catalog.vocabulary();
+        let mut disclosure = Self { vocabulary: vocabulary.id(), form, terms, shares: Vec::new() };
+        // In a smaller catalogue, the one concept would all but name the item.
+        if catalog.built_from() >= Tree::MIN_ITEMS {
+            for share in candidates.into_iter().filter(|share| share.fits(vocabulary, &terms)) {
+                if disclosure.has_room(&share) {
+                    disclosure.shares.push(share);
+                }
+            }
+        }
+        disclosure.shares.sort_unstable();
+        disclosure
+    }
+
+    /// Exactly what would be sent.
+    pub fn shares(&self) -> &[Share] {
+        &self.shares
+    }
+
+    /// The message that carries the shares. `None` if the invitation's keys cannot seal.
+    pub fn request(&self, invitation: &Invitation, epoch: Epoch) -> Option<Request> {
+        let (token, vocabulary) = (invitation.token, self.vocabulary);
+        if self.form == Form::Units {
+            let shares = self.shares.clone();
+            return Some(Request::Upload(Upload { token, vocabulary, epoch, shares }));
+        }
+        let slots: Vec<_> = self.shares.iter().map(|share| share.slot(&self.terms)).collect();
+        let seal = |slot| {
+            let share = slots.iter().position(|&own| own == Some(slot)).map(|at| &self.shares[at]);
+            invitation.keys.seal(epoch, slot, share)
+        };
+        let envelopes = self.terms.slots().map(seal).collect::<Option<_>>()?;
+        Some(Request::Sealed(Sealed { token, vocabulary, epoch, envelopes }))
+    }
+
+    fn has_room(&self, share: &Share) -> bool {
+        let limit = match (share, self.form) {
+            (Share::Unit(_), Form::Units)
+            | (Share::Step { .. }, Form::Steps)
+            | (Share::Reason { .. }, Form::Steps | Form::Choices) => Terms::UNITS,
+            (Share::Choice { .. }, Form::Choices) => self.terms.choices(),
+            (Share::Prose { .. }, _) => 1,
+            _ => 0,
+        };
+        let alike = |kept: &&Share| std::mem::discriminant(*kept) == std::mem::discriminant(share);
+        let clashes = |kept: &Share| match (kept, share) {
+            (Share::Unit(a), Share::Unit(b)) => {
+                a.transition.destination == b.transition.destination
+            }
+            _ => kept.slot(&self.terms) == share.slot(&self.terms),
+        };
+        self.shares.iter().filter(alike).count() < limit && !self.shares.iter().any(clashes)
+    }
+}
+
+/// A share in words, saying all that it holds and no more. `None` if it is of another catalogue.
+pub fn describe(catalog: &Catalog, crowd: Option<&Crowd>, share: &Share) -> Option<String> {
+    let vocabulary = catalog.vocabulary();
+    let name = |names: &[String], at: u32| names.get(at as usize).cloned();
+    let after = |at| Some(format!("After “{}”", name(vocabulary.conditions(), at)?));
+    Some(match share {
+        Share::Unit(unit) => vocabulary.sentence(unit)?,
+        Share::Step { condition, destination } => {
+            let destination = name(vocabulary.destinations(), destination.0)?;
+            format!("{}, went to “{destination}”.", after(condition.0)?)
+        }
+        Share::Choice { cohort, item } => {
+            let title = catalog.items().get(*item as usize)?.label();
+            let learned = crowd.and_then(|crowd| crowd.cohort_name(*cohort)).map(str::to_owned);
+            match learned.or_else(|| name(vocabulary.conditions(), cohort.0))? {
+                _ if *cohort == Tree::FRESH_START => format!("Someone chose “{title}”."),
+                cohort => format!("Someone in the “{cohort}” cohort chose “{title}”."),
+            }
+        }
+        Share::Reason { condition, direction, reasoning } => {
+            let because = vocabulary.because(*reasoning);
+            format!("{}, {}, because {because}.", after(condition.0)?, direction.past())
+        }
+        Share::Prose { condition, direction, text } => {
+            format!("{}, {}, because “{text}”.", after(condition.0)?, direction.past())
+        }
+        _ => return None,
+    })
+}

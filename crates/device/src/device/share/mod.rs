@@ -1,0 +1,250 @@
+//! Exchanging units with a coordinator, directly or through a relay.
+
+mod consent;
+mod crowds;
+mod outbox;
+mod reflect;
+
+use std::sync::PoisonError;
+
+use nearlore_core::privacy;
+use nearlore_core::rank::Feature;
+use nearlore_protocol::{
+    Epoch, Epsilon, Fingerprint, PublicKeys, Refusal, Request, Response, Share, Snapshot, Status,
+    Transport,
+};
+
+pub use self::consent::{Consent, Sharing};
+pub(super) use self::crowds::crowd;
+use super::Device;
+use crate::store::Sent;
+use crate::{Error, Result};
+
+/// What one call to [`Device::sync`] or [`Device::fetch`] did.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Synced {
+    /// The coordinator's open epoch.
+    pub epoch: Epoch,
+    /// What left. Empty if there was nothing, or if this epoch has had its upload.
+    pub sent: Vec<Share>,
+    /// Why the device would not contribute, if it would not.
+    pub withheld: Option<Withheld>,
+    /// The epoch of the snapshot that arrived, if there was a new one.
+    pub received: Option<Epoch>,
+}
+
+/// Why a device downloads but does not contribute. See [`Consent::limit`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Withheld {
+    #[error("one more upload would take the total privacy loss past its limit")]
+    Limit,
+    #[error("the coordinator adds no noise, so no limit on the privacy loss would hold")]
+    NoGuarantee,
+}
+
+/// One upload. The ledger says how much was shared and never what, so erasure leaves it be.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct LedgerEntry {
+    /// The epoch that it went to.
+    pub epoch: Epoch,
+    /// The privacy that the coordinator signed for that epoch. `None` is no formal guarantee.
+    pub epsilon: Option<Epsilon>,
+    /// How many shares it held.
+    pub shares: usize,
+    /// False if it may or may not have arrived.
+    pub acknowledged: bool,
+}
+
+/// What other devices have taught this one.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Knowledge {
+    /// The newest epoch that the snapshot covers.
+    pub epoch: Epoch,
+    /// The same on every device that was given the same snapshot.
+    pub fingerprint: Fingerprint,
+    /// Each branch of the hierarchy, as a sentence.
+    pub branches: Vec<String>,
+    /// How much shared knowledge counts here, where 1 is as shipped. Maintenance raises it when
+    /// the snapshot has predicted this user's choices, and lowers it when not.
+    pub trust: f32,
+}
+
+impl Device {
+    /// Changes what may be sent. Nothing that was prepared under the old consent leaves.
+    pub fn set_sharing(&self, consent: impl Into<Consent>) {
+        *self.consent.lock().unwrap_or_else(PoisonError::into_inner) = consent.into();
+    }
+
+    /// Exactly what the next upload would hold. Works with sharing off, so that an app can show
+    /// it before it asks.
+    ///
+    /// Cohorts and bounds follow the coordinator's latest word, so call [`Self::fetch`] first if
+    /// a new epoch may have begun.
+    pub fn preview(&self) -> Result<Vec<Share>> {
+        self.read(|state| Ok(state.disclosure(&self.consent())?.shares().to_vec()))
+    }
+
+    /// The shares that have left, or may have, since the last erasure, oldest first.
+    pub fn sent(&self) -> Result<Vec<Share>> {
+        self.read(|state| {
+            let sent = state.store.get::<Sent>()?.unwrap_or_default().0.into_iter();
+            let own = sent.filter(|&(id, _)| id == state.shipped.vocabulary().id());
+            Ok(own.map(|(_, share)| share).collect())
+        })
+    }
+
+    /// Each share as a sentence that says all that it holds.
+    pub fn describe(&self, shares: &[Share]) -> Result<Vec<String>> {
+        self.read(|state| {
+            let crowd = state.crowd()?.map(AsRef::as_ref);
+            let describe = |share| privacy::describe(&state.shipped, crowd, share);
+            Ok(shares.iter().map(|share| describe(share).unwrap_or_default()).collect())
+        })
+    }
+
+    /// Every upload so far, oldest first.
+    pub fn ledger(&self) -> Result<Vec<LedgerEntry>> {
+        self.read(|state| Ok(state.ledger()?.entries))
+    }
+
+    /// The snapshot in use, if there is one.
+    pub fn knowledge(&self) -> Result<Option<Knowledge>> {
+        self.read(|state| {
+            let (vocabulary, policy) = (state.shipped.vocabulary(), &state.memory().policy);
+            let held = state.store.get::<Snapshot>()?.filter(|held| held.fits(vocabulary));
+            let shifts = Feature::SHARED.map(|feature| policy.shifts()[feature as usize]);
+            let learned = shifts.iter().filter(|&&shift| shift != 0.0).count().max(1);
+            Ok(held.map(|snapshot| Knowledge {
+                epoch: snapshot.epoch,
+                fingerprint: Fingerprint::of(&snapshot.to_bytes()),
+                branches: snapshot.branches.iter().filter_map(|b| b.sentence(vocabulary)).collect(),
+                trust: (shifts.iter().sum::<f32>() / learned as f32).exp(),
+            }))
+        })
+    }
+
+    /// Downloads the latest snapshot, and sends nothing of the user's, not even the invitation.
+    ///
+    /// It fails with [`Error::Equivocation`] if the coordinator has signed two versions of one
+    /// epoch. So fetching by a second way, such as another relay, checks that both give the same.
+    pub fn fetch(&self, transport: &mut dyn Transport) -> Result<Synced> {
+        self.download(&self.consent(), transport).map(|(synced, _)| synced)
+    }
+
+    /// Downloads the latest snapshot, and uploads this device's shares, once an epoch.
+    ///
+    /// After a failure nothing is lost, and a retry counts once.
+    pub fn sync(&self, transport: &mut dyn Transport) -> Result<Synced> {
+        let consent = self.consent();
+        let (mut synced, relayed) = self.download(&consent, transport)?;
+        if consent.is_relayed() && !relayed {
+            return Err(Error::NoRelay);
+        } else if relayed && !consent.is_relayed() {
+            // Its upload is not sealed, so a relay must not see it.
+            return Err(Refusal::WrongWayIn.into());
+        } else if self.consent() != consent {
+            // The user changed their mind during the download.
+            return Ok(synced);
+        }
+        match self.write(|state| state.queue(&consent, synced.epoch))? {
+            Ok(Some(disclosure)) => {
+                let request = disclosure.request(consent.check()?, synced.epoch);
+                match exchange(transport, &request.ok_or(Error::NotInvited)?) {
+                    // An earlier try arrived, and only its acknowledgement was lost.
+                    Ok(Response::Accepted) | Err(Error::Refused(Refusal::AlreadyCounted)) => {}
+                    other => return Err(other.err().unwrap_or_else(unexpected)),
+                }
+                self.write(|state| state.acknowledge(synced.epoch))?;
+                synced.sent = disclosure.shares().to_vec();
+            }
+            Ok(None) => {}
+            Err(withheld) => synced.withheld = Some(withheld),
+        }
+        Ok(synced)
+    }
+
+    fn consent(&self) -> Consent {
+        self.consent.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Also says whether it was a relay that answered.
+    fn download(&self, consent: &Consent, transport: &mut dyn Transport) -> Result<(Synced, bool)> {
+        let keys = consent.check()?.keys;
+        let (catalog, held) =
+            self.read(|state| Ok((state.shipped.clone(), state.ledger()?.latest)))?;
+        let Response::Status { signed, relayed } = exchange(transport, &Request::Status)? else {
+            return Err(unexpected());
+        };
+        let status = keys
+            .verify(&signed)
+            .ok_or_else(|| bad("it is not signed by the invitation's coordinator"))?;
+        if status.vocabulary != catalog.vocabulary().id() {
+            return Err(Refusal::Vocabulary.into());
+        }
+        check_succession(held, keys, status)?;
+        let mut snapshot = None;
+        if let Some(fingerprint) = status.published
+            && held.and_then(|(_, held)| held.published) != Some(fingerprint)
+        {
+            let Response::Snapshot(bytes) = exchange(transport, &Request::Snapshot)? else {
+                return Err(unexpected());
+            };
+            if Fingerprint::of(&bytes) != fingerprint {
+                return Err(bad("the snapshot is not the one that was signed; sync again"));
+            }
+            let read = Snapshot::from_bytes(&bytes).map_err(|error| bad(&error.to_string()))?;
+            snapshot =
+                Some(read.fits(catalog.vocabulary()).then_some(read).ok_or_else(unexpected)?);
+        }
+        if held.is_none_or(|(_, held)| held != status) {
+            self.write(|state| {
+                let mut ledger = state.ledger()?;
+                check_succession(ledger.latest.replace((keys, status)), keys, status)?;
+                snapshot.as_ref().map_or(Ok(()), |snapshot| state.set_snapshot(snapshot))?;
+                state.store.write(|writer| writer.put(&ledger))
+            })?;
+        }
+        let received = snapshot.map(|snapshot| snapshot.epoch);
+        Ok((Synced { epoch: status.open, sent: Vec::new(), withheld: None, received }, relayed))
+    }
+}
+
+/// One coordinator's epochs only go forward, and each has one status.
+fn check_succession(
+    held: Option<(PublicKeys, Status)>,
+    keys: PublicKeys,
+    new: Status,
+) -> Result<()> {
+    match held.filter(|&(signer, held)| signer == keys && held != new) {
+        Some((_, held))
+            if held.open == new.open || held.open.coordinator != new.open.coordinator =>
+        {
+            Err(Error::Equivocation)
+        }
+        Some((_, held)) if held.open.number > new.open.number => {
+            Err(bad("it is older than one received before; try again later"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn exchange(transport: &mut dyn Transport, request: &Request) -> Result<Response> {
+    match Response::from_bytes(&transport.exchange(&request.to_bytes())?) {
+        Ok(Response::Refused(refusal)) => Err(refusal.into()),
+        Ok(response) => Ok(response),
+        Err(error) => Err(bad(&error.to_string())),
+    }
+}
+
+fn bad(why: &str) -> Error {
+    Error::BadAnswer(why.to_owned())
+}
+
+fn unexpected() -> Error {
+    bad("it does not fit the request")
+}

@@ -1,0 +1,105 @@
+//! What waits to leave, and the ledger of what has.
+
+use nearlore_core::privacy::{Disclosure, Form, Shareable};
+use nearlore_protocol::{Epoch, Epsilon, Refusal, Status, Terms};
+
+use super::{Consent, LedgerEntry, Withheld};
+use crate::Result;
+use crate::device::State;
+use crate::store::{Ledger, Outbox, Reflection, Sent};
+
+impl State {
+    pub(super) fn ledger(&self) -> Result<Ledger> {
+        Ok(self.store.get()?.unwrap_or_default())
+    }
+
+    /// The coordinator's latest word, if it is about this catalogue.
+    fn status(&self) -> Result<Option<Status>> {
+        let status = self.ledger()?.latest.map(|(_, status)| status);
+        Ok(status.filter(|status| status.vocabulary == self.shipped.vocabulary().id()))
+    }
+
+    /// In the app's catalogue, the items that only this user has do not exist.
+    pub(super) fn shareable(&self, consent: &Consent) -> Result<Shareable> {
+        Ok(Shareable::of(&self.shipped, self.history()?.events(), &consent.sensitive))
+    }
+
+    /// What waits to be acknowledged in the open epoch.
+    fn outbox(&self, consent: &Consent) -> Result<Option<Outbox>> {
+        let open = self.status()?.map(|status| status.open);
+        let outbox: Option<Outbox> = self.store.get()?;
+        Ok(outbox.filter(|outbox| Some(outbox.epoch) == open && outbox.consent == consent.digest()))
+    }
+
+    /// What waits in the outbox, or else the newest shares.
+    pub(super) fn disclosure(&self, consent: &Consent) -> Result<Disclosure> {
+        let catalog = &self.shipped;
+        let usual = Terms {
+            epsilon: Some(Epsilon::DEFAULT),
+            items: catalog.built_from() as u32,
+            prose: true,
+        };
+        let terms = self.status()?.map_or(usual, |status| status.terms);
+        let form = consent.form(&terms);
+        if let Some(outbox) = self.outbox(consent)? {
+            return Ok(Disclosure::filter(catalog, form, terms, outbox.shares));
+        }
+        let crowd = if form == Form::Choices { self.crowd()? } else { None };
+        let coded =
+            self.shareable(consent)?.disclose(catalog, crowd.map(AsRef::as_ref), form, terms);
+        let prose = self.store.get::<Reflection>()?.filter(|held| {
+            (held.consent, held.vocabulary) == (consent.digest(), catalog.vocabulary().id())
+        });
+        let shares = coded.shares().iter().cloned().chain(prose.map(|held| held.share));
+        Ok(Disclosure::filter(catalog, form, terms, shares))
+    }
+
+    /// What to send to the `open` epoch, if anything. It is in the ledger and the outbox before
+    /// it leaves, so that a crash can neither hide an upload nor double it.
+    pub(super) fn queue(
+        &mut self,
+        consent: &Consent,
+        open: Epoch,
+    ) -> Result<Result<Option<Disclosure>, Withheld>> {
+        let status = self.status()?.filter(|status| status.open == open);
+        let epsilon = status.ok_or(Refusal::EpochClosed)?.terms.epsilon;
+        let mut ledger = self.ledger()?;
+        if ledger.entries.iter().any(|entry| entry.epoch == open) {
+            return self.outbox(consent)?.map(|_| self.disclosure(consent)).transpose().map(Ok);
+        } else if let Some(withheld) = consent.objection(&ledger.entries, epsilon) {
+            return Ok(Err(withheld));
+        }
+        let disclosure = self.disclosure(consent)?;
+        let shares = disclosure.shares().to_vec();
+        if shares.is_empty() {
+            return Ok(Ok(None));
+        }
+        ledger.entries.push(LedgerEntry {
+            epoch: open,
+            epsilon,
+            shares: shares.len(),
+            acknowledged: false,
+        });
+        let mut sent: Sent = self.store.get()?.unwrap_or_default();
+        sent.0.extend(shares.iter().map(|share| (self.shipped.vocabulary().id(), share.clone())));
+        let outbox = Outbox { consent: consent.digest(), epoch: open, shares };
+        self.store.write(|writer| {
+            writer.put(&ledger)?;
+            writer.put(&sent)?;
+            writer.put(&outbox)?;
+            writer.remove::<Reflection>()
+        })?;
+        Ok(Ok(Some(disclosure)))
+    }
+
+    pub(super) fn acknowledge(&mut self, epoch: Epoch) -> Result<()> {
+        let mut ledger = self.ledger()?;
+        let entries = ledger.entries.iter_mut().filter(|entry| entry.epoch == epoch);
+        entries.for_each(|entry| entry.acknowledged = true);
+        let is_sent = self.store.get::<Outbox>()?.is_some_and(|outbox| outbox.epoch == epoch);
+        self.store.write(|writer| {
+            writer.put(&ledger)?;
+            if is_sent { writer.remove::<Outbox>() } else { Ok(()) }
+        })
+    }
+}
