@@ -6,6 +6,7 @@ mod engine;
 mod memory;
 mod ranking;
 mod recall;
+mod sharing;
 mod speed;
 mod stated;
 mod stats;
@@ -32,6 +33,8 @@ enum Command {
     Ranking(ranking::Args),
     /// Finding the turns that answer a question, and finding none for an unrelated one
     Recall(recall::Args),
+    /// What sharing items learns, gives away and costs
+    Sharing(sharing::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
     Speed(speed::Args),
     /// Reading stated tastes, against keywords, on LAPS and ReDial
@@ -52,6 +55,7 @@ fn main() -> anyhow::Result<()> {
         Command::Engine(args) => engine::run(args),
         Command::Ranking(args) => ranking::run(args),
         Command::Recall(args) => recall::run(args),
+        Command::Sharing(args) => sharing::run(args),
         Command::Speed(args) => speed::run(args),
         Command::Stated(args) => stated::run(args),
         Command::TrainRanker(args) => train::run(args),

@@ -1,13 +1,12 @@
 //! `nearlore-bench ranking`: what sharing is worth.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use nearlore_device::{Epsilon, ItemId};
-use nearlore_simulation::{Carrier, Dataset, Federation, rank_cases};
-use serde::Deserialize;
+use anyhow::Result;
+use nearlore_device::{Epsilon, ItemId, Sharing};
+use nearlore_simulation::{Carrier, Case, Dataset, Federation, rank_cases};
 
 use crate::data;
 use crate::stats::Estimate;
@@ -22,14 +21,8 @@ pub struct Args {
     runs: usize,
 }
 
-#[derive(Deserialize)]
-struct Answer {
-    case: String,
-    item: String,
-}
-
 /// For each kind of case, 1 or 0 for each case.
-type Hits = BTreeMap<String, Vec<f64>>;
+pub type Hits = BTreeMap<String, Vec<f64>>;
 
 pub fn run(args: Args) -> Result<()> {
     println!(
@@ -37,15 +30,19 @@ pub fn run(args: Args) -> Result<()> {
     );
     for folder in &args.folders {
         let (dataset, catalog) = data::load(folder)?;
-        let answers = answers(folder)?;
+        let answers = data::answers(folder)?;
         let alone = hits(&dataset, &answers, &rank_cases(&catalog, &dataset, None, 1.0)?);
         let mut runs = Vec::new();
         for _ in 0..args.runs {
             let started = Instant::now();
-            let federation =
-                Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Memory)?;
+            let federation = Federation::start(
+                catalog.clone(),
+                Sharing::Concepts,
+                Some(Epsilon::DEFAULT),
+                Carrier::Memory,
+            )?;
             federation.contribute(&dataset.users, || ())?;
-            federation.coordinator().close_epoch()?;
+            federation.close_epoch()?;
             runs.push(hits(
                 &dataset,
                 &answers,
@@ -74,16 +71,6 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn answers(folder: &Path) -> Result<HashMap<String, String>> {
-    let path = folder.join("answers.jsonl");
-    let text = std::fs::read_to_string(&path)
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    lines
-        .map(|line| Ok(serde_json::from_str(line).map(|Answer { case, item }| (case, item))?))
-        .collect()
-}
-
 /// A case with candidates is a hit if the answer comes first, and one without if it is in the ten.
 fn hits(dataset: &Dataset, answers: &HashMap<String, String>, rankings: &[Vec<ItemId>]) -> Hits {
     let mut hits = Hits::new();
@@ -93,8 +80,13 @@ fn hits(dataset: &Dataset, answers: &HashMap<String, String>, rankings: &[Vec<It
             .iter()
             .take(depth)
             .any(|item| Some(item.as_str()) == answers.get(&case.name).map(String::as_str));
-        let kind = case.name.split('-').next().unwrap_or_default();
-        hits.entry(format!("{kind} HR@{depth}")).or_default().push(f64::from(hit));
+        hits.entry(kind(case)).or_default().push(f64::from(hit));
     }
     hits
+}
+
+/// The kind of case, and how it is scored.
+pub fn kind(case: &Case) -> String {
+    let kind = case.name.split('-').next().unwrap_or_default();
+    format!("{kind} HR@{}", if case.candidates.is_some() { 1 } else { 10 })
 }

@@ -35,9 +35,14 @@ pub fn run(args: Args) -> Result<()> {
         return resident(&args.folder);
     }
     let (dataset, catalog) = data::load(&args.folder)?;
-    let federation = Federation::start(catalog.clone(), Some(Epsilon::DEFAULT), Carrier::Memory)?;
+    let federation = Federation::start(
+        catalog.clone(),
+        Sharing::Concepts,
+        Some(Epsilon::DEFAULT),
+        Carrier::Memory,
+    )?;
     federation.contribute(&dataset.users[..dataset.users.len().min(5000)], || ())?;
-    federation.coordinator().close_epoch()?;
+    federation.close_epoch()?;
     let items: Vec<_> =
         dataset.users.iter().flat_map(|user| &user.events).filter_map(Event::item).collect();
     let history = |count| {
@@ -63,7 +68,7 @@ pub fn run(args: Args) -> Result<()> {
         let open = || {
             Device::builder()
                 .catalog(catalog.clone())
-                .sharing(Sharing::Concepts)
+                .sharing(federation.enrol())
                 .open(folder.path(), "user")
         };
         let device = open()?;

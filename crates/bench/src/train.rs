@@ -6,20 +6,17 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use nearlore_coordinator::Coordinator;
-use nearlore_core::catalog::Catalog;
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::policy::{Pace, Policy};
-use nearlore_core::privacy::Disclosure;
-use nearlore_core::rank::{self, Crowd, FEATURES, Feature, Features, Ranker, RankingPolicy};
-use nearlore_core::{Event, Experience, History, ItemId, learn_units};
-use nearlore_protocol::{Epsilon, Ticket};
+use nearlore_core::rank::{self, FEATURES, Feature, Features, Ranker, RankingPolicy};
+use nearlore_core::{Event, Experience, History, ItemId};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 
 use crate::data;
+use crate::sharing::population::{Setting, crowd, federate, shareable};
 use crate::stats::Estimate;
 
 /// The most users from each folder, and the fewest items that one must have met.
@@ -28,6 +25,13 @@ const MIN_ITEMS: usize = 4;
 /// Unseen items drawn evenly against each hidden one.
 const RIVALS: usize = 198;
 const PASSES: usize = 12;
+/// One set of weights serves every kind of sharing, so it is fitted on them all.
+const MODES: [(&str, Option<Setting>); 4] = [
+    ("alone", None),
+    ("concepts", Some(Setting::CONCEPTS)),
+    ("items", Some(Setting::ITEMS)),
+    ("no noise", Some(Setting::NO_NOISE)),
+];
 
 /// A log of choices has no impressions, skips, wishes or words, and a new item is never a repeat.
 /// These weights are set by judgement.
@@ -54,7 +58,7 @@ pub struct Args {
     out: PathBuf,
 }
 
-/// One hidden choice, as the ranker sees it with a snapshot.
+/// One hidden choice, as the ranker sees it.
 struct Example {
     chosen: Features,
     rivals: Vec<Features>,
@@ -63,21 +67,19 @@ struct Example {
 pub fn run(args: Args) -> Result<()> {
     let mut sets = Vec::new();
     for folder in args.folders.iter().chain(&args.check) {
-        let shared = examples(folder)?;
-        let alone: Vec<Example> = shared.iter().map(Example::alone).collect();
-        sets.push((data::name(folder), [alone, shared]));
+        sets.push((data::name(folder), examples(folder)?));
     }
     let policy = fit(sets[..args.folders.len()]
         .iter()
-        .flat_map(|(_, both)| both.iter().flatten())
+        .flat_map(|(_, modes)| modes.iter().flatten())
         .collect());
 
-    for (name, both) in &sets {
-        for (mode, examples) in ["alone", "shared"].iter().zip(both) {
+    for (name, modes) in &sets {
+        for ((mode, _), examples) in MODES.iter().zip(modes) {
             let first_among =
                 |rivals| Estimate::of(examples.iter().map(|example| example.wins(&policy, rivals)));
             eprintln!(
-                "{name:<14} {mode:<6} first of 10: {}   first of 100: {}",
+                "{name:<14} {mode:<8} first of 10: {}   first of 100: {}",
                 first_among(9),
                 first_among(99)
             );
@@ -113,7 +115,8 @@ fn fit(mut examples: Vec<&Example>) -> RankingPolicy {
     policy
 }
 
-fn examples(folder: &Path) -> Result<Vec<Example>> {
+/// The same choices in each of [`MODES`].
+fn examples(folder: &Path) -> Result<Vec<Vec<Example>>> {
     let (mut dataset, catalog) = data::load(folder)?;
     dataset.users.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(1));
     let hidden: Vec<(usize, Event)> = dataset
@@ -125,32 +128,36 @@ fn examples(folder: &Path) -> Result<Vec<Example>> {
         .collect();
     let histories: Vec<History> =
         dataset.users.into_iter().map(|user| History::new(user.events)).collect();
-    let crowd = crowd(&catalog, &histories)?;
+    let devices: Vec<_> =
+        histories.par_iter().map(|history| shareable(&catalog, history.events())).collect();
+    let learn = |setting| crowd(&catalog, &federate(&catalog, &devices, setting)?);
+    let crowds = MODES.map(|(_, setting)| setting.map(learn).transpose());
+    let crowds = crowds.into_iter().collect::<Result<Vec<_>>>()?;
 
     let example = |(user, choice): &(usize, Event)| {
         let (history, item) = (&histories[*user], choice.item()?);
         let memory = Memory::of(&catalog, history, None);
         let experience = Experience::of(&catalog, history.events());
-        let ranker = Ranker::new(
-            &catalog,
-            &experience,
-            &memory.beliefs,
-            Some(&crowd),
-            rank::policy(|_| 0.0),
-            choice.at,
-        );
         let seen: HashSet<&ItemId> =
             history.events().iter().filter_map(Event::item).chain([item]).collect();
         let drawn = catalog
             .items()
             .sample(&mut Xoshiro256PlusPlus::seed_from_u64(*user as u64), RIVALS + seen.len());
-        let rivals = drawn
-            .filter(|rival| !seen.contains(&rival.id))
-            .take(RIVALS)
-            .filter_map(|rival| ranker.features_of(&rival.id));
-        Some(Example { chosen: ranker.features_of(item)?, rivals: rivals.collect() })
+        let rivals: Vec<_> = drawn.filter(|rival| !seen.contains(&rival.id)).take(RIVALS).collect();
+        let in_mode = |crowd: &Option<_>| {
+            let (beliefs, policy) = (&memory.beliefs, rank::policy(|_| 0.0));
+            let ranker =
+                Ranker::new(&catalog, &experience, beliefs, crowd.as_ref(), policy, choice.at);
+            let rivals = rivals.iter().filter_map(|rival| ranker.features_of(&rival.id));
+            Some(Example { chosen: ranker.features_of(item)?, rivals: rivals.collect() })
+        };
+        crowds.iter().map(in_mode).collect::<Option<Vec<_>>>()
     };
-    Ok(hidden.par_iter().filter_map(example).collect())
+    let mut modes = Vec::from(MODES.map(|_| Vec::new()));
+    for examples in hidden.par_iter().filter_map(example).collect::<Vec<_>>() {
+        modes.iter_mut().zip(examples).for_each(|(mode, example)| mode.push(example));
+    }
+    Ok(modes)
 }
 
 /// Cuts a history just before its last new item, and returns that event.
@@ -172,33 +179,7 @@ fn hide_last(events: &mut Vec<Event>, whole_basket: bool) -> Option<Event> {
     Some(choice)
 }
 
-/// One epoch's snapshot of these histories, without the cost of a store for each.
-fn crowd(catalog: &Catalog, histories: &[History]) -> Result<Crowd> {
-    let coordinator = Coordinator::in_memory(catalog.vocabulary().clone(), Some(Epsilon::DEFAULT))?;
-    let epoch = coordinator.overview()?.status.open;
-    histories.par_iter().for_each(|history| {
-        let units = learn_units(catalog, &Experience::of(catalog, history.events()));
-        coordinator.handle(
-            &Disclosure::of(catalog, &units).upload(epoch, Ticket(rand::random())).to_bytes(),
-        );
-    });
-    Crowd::new(catalog, &coordinator.close_epoch()?)
-        .context("the snapshot does not fit its own catalogue")
-}
-
 impl Example {
-    /// The same choice with sharing off.
-    fn alone(&self) -> Self {
-        let strip = |mut features: Features| {
-            (features[Feature::Popular as usize], features[Feature::Follows as usize]) = (0.0, 0.0);
-            features
-        };
-        Self {
-            chosen: strip(self.chosen),
-            rivals: self.rivals.iter().copied().map(strip).collect(),
-        }
-    }
-
     /// How often the choice comes first, over groups of this many rivals.
     fn wins(&self, policy: &RankingPolicy, rivals: usize) -> f64 {
         let chosen = policy.score(&self.chosen);
