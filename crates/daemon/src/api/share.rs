@@ -174,7 +174,7 @@ impl Call for Share {
                     .because(format!("no item has sensitive tag {}; check its spelling", at + 1)));
             }
             let consent = Consent::new(user, self);
-            consent.terms()?;
+            drop(consent.terms()?);
             consent.link()?;
             consent.write(home)?;
         } else if self.certificate.is_some() || self.invitation.is_some() {

@@ -159,6 +159,7 @@ fn a_catalogue_past_a_limit_names_it() {
 fn items_that_share_nothing_are_not_mixed_in_one_concept() {
     let catalog = Catalog::build(films(40), None).unwrap();
     for item in catalog.items() {
-        assert_eq!(catalog.concept_of(&item.id), Some(item.tags[0].as_str()));
+        let concept = catalog.concept_of(&item.id).unwrap();
+        assert_eq!(concept.split(" (").next(), Some(item.tags[0].as_str()));
     }
 }
