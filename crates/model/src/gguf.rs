@@ -259,6 +259,16 @@ enum Storage {
 }
 
 impl Matrix {
+    /// The same, marked as [`Format::Q7`] if it is. This reads every weight.
+    pub fn narrowed(self) -> Self {
+        let fits = |block: &[u8]| {
+            block[2..].iter().fold(0, |bits, byte| bits | byte.wrapping_add(64)) < 128
+        };
+        let is_narrow = self.format == Format::Q8
+            && self.weights().bytes.chunks(Format::Q8.block_bytes()).all(fits);
+        if is_narrow { Self { format: Format::Q7, ..self } } else { self }
+    }
+
     /// Rows before padding.
     pub fn rows(&self) -> usize {
         self.rows

@@ -48,6 +48,10 @@ impl Pool {
         Self { shared, workers }
     }
 
+    pub fn threads(&self) -> usize {
+        self.workers.len() + 1
+    }
+
     /// Calls `work` with the index and the contents of each chunk of `items`, in parallel.
     ///
     /// Each thread goes through its own stretch in order, so that it can prefetch, and then helps
@@ -61,7 +65,7 @@ impl Pool {
         if (1..=chunk).contains(&items.len()) {
             return work(0, items);
         }
-        let each = items.len().div_ceil(chunk).div_ceil(self.workers.len() + 1);
+        let each = items.len().div_ceil(chunk).div_ceil(self.threads());
         let stretches: Vec<_> = (items.chunks_mut((each * chunk).max(1)))
             .map(|stretch| Padded(Mutex::new(stretch.chunks_mut(chunk).enumerate())))
             .collect();

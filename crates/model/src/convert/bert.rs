@@ -83,7 +83,7 @@ pub(super) fn convert(writer: &mut Writer<'_>) -> Result<()> {
         for (from, to) in LAYER {
             for part in ["weight", "bias"] {
                 let from = format!("{root}encoder.layer.{layer}.{from}.{part}");
-                writer.copy(&from, format!("blk.{layer}.{to}.{part}"))?;
+                writer.copy_narrowly(&from, format!("blk.{layer}.{to}.{part}"))?;
             }
         }
     }

@@ -10,6 +10,7 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use candle_core::quantized::ggml_file::qtensor_from_ggml;
 use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::safetensors::SliceSafetensors;
@@ -18,6 +19,7 @@ use memmap2::Mmap;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use crate::kernels::BLOCK;
 use crate::{Error, Result, gguf};
 
 /// How finely a converted model keeps its weights.
@@ -230,6 +232,31 @@ impl<'a> Writer<'a> {
         let tensor = self.take(from)?;
         let dtype = if tensor.rank() == 2 { self.quantization.dtype() } else { GgmlDType::F32 };
         self.put(to, Ok(tensor), dtype)
+    }
+
+    /// As [`Self::copy`], but a Q8_0 matrix uses only seven bits of each byte, which is quicker to
+    /// multiply and costs an embedder next to nothing.
+    fn copy_narrowly(&mut self, from: &str, to: String) -> Result<()> {
+        let tensor = self.take(from)?;
+        if tensor.rank() != 2
+            || self.quantization != Quantization::Q8_0
+            || !tensor.dims()[1].is_multiple_of(BLOCK)
+        {
+            let dtype = if tensor.rank() == 2 { self.quantization.dtype() } else { GgmlDType::F32 };
+            return self.put(to, Ok(tensor), dtype);
+        }
+        let narrow = || {
+            let mut bytes = Vec::new();
+            for block in tensor.flatten_all()?.to_vec1::<f32>()?.chunks(BLOCK) {
+                let scale =
+                    block.iter().fold(f32::MIN_POSITIVE, |top, value| value.abs().max(top)) / 63.0;
+                bytes.extend(half::f16::from_f32(scale).to_le_bytes());
+                bytes.extend(block.iter().map(|value| (value / scale).round() as i8 as u8));
+            }
+            qtensor_from_ggml(GgmlDType::Q8_0, &bytes, tensor.dims().to_vec(), &Device::Cpu)
+        };
+        self.tensors.push((to, narrow().map_err(|error| self.source.bad(error))?));
+        Ok(())
     }
 
     fn save(self, out: &Path) -> Result<()> {

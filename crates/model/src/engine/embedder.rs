@@ -1,11 +1,9 @@
 //! The built-in [`Embedder`]: a BERT network and its tokenizer, from one GGUF file.
 
 use std::path::Path;
-use std::sync::Mutex;
 
 use tokenizers::{Tokenizer, TruncationParams};
 
-use super::lock;
 use crate::gguf::Gguf;
 use crate::network::{Bert, Settings};
 use crate::{Embedder, Error, Result};
@@ -30,7 +28,7 @@ pub(crate) struct SentenceEmbedder {
     dimensions: usize,
     longest_text: usize,
     tokenizer: Tokenizer,
-    network: Mutex<Bert>,
+    network: Bert,
 }
 
 impl SentenceEmbedder {
@@ -61,7 +59,7 @@ impl SentenceEmbedder {
             dimensions: network.dimensions(),
             longest_text: network.context() * BYTES_PER_TOKEN,
             tokenizer,
-            network: Mutex::new(network),
+            network,
         })
     }
 
@@ -88,7 +86,7 @@ impl Embedder for SentenceEmbedder {
         for texts in texts.chunks(TURN) {
             let tokens: Vec<_> =
                 texts.iter().map(|text| self.encode(text)).collect::<Result<_>>()?;
-            vectors.extend(lock(&self.network).embed(&tokens));
+            vectors.extend(self.network.embed(&tokens));
         }
         if vectors.iter().flatten().all(|value| value.is_finite()) {
             Ok(vectors)

@@ -163,13 +163,18 @@ pub(super) fn exp(x: f32) -> f32 {
     polynomial(SERIES, rest).mul_add(rest, 1.0) * scale
 }
 
-/// `x Φ(x)`, by formula 7.1.26 of Abramowitz and Stegun for the error function.
+/// `x Φ(x)`, by formula 7.1.28 of Abramowitz and Stegun for the error function.
 #[inline(always)]
 pub(super) fn gelu(x: f32) -> f32 {
-    const SERIES: [f32; 5] = [1.061_405_4, -1.453_152, 1.421_413_8, -0.284_496_72, 0.254_829_6];
+    const SERIES: [f32; 7] =
+        [4.306_38e-5, 2.765_672e-4, 1.520_143e-4, 9.270_527e-3, 4.228_201e-2, 7.052_308e-2, 1.0];
+    // Past this the tail is nothing, and its power would overflow.
     let z = x.abs() * FRAC_1_SQRT_2;
-    let t = z.mul_add(0.327_591_1, 1.0).recip();
-    let tail = 0.5 * polynomial(SERIES, t) * t * exp(-z * z);
+    let mut power = polynomial(SERIES, if z < 8.0 { z } else { 8.0 });
+    for _ in 0..4 {
+        power *= power;
+    }
+    let tail = 0.5 / power;
     x * if x > 0.0 { 1.0 - tail } else { tail }
 }
 

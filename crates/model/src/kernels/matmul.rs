@@ -14,11 +14,14 @@ use super::{BLOCK, Backend, Block, InstructionSet, Quantized};
 /// a 32 KB first-level cache.
 const DEPTH: usize = 16;
 
-/// The two GGUF block formats that the kernels read. Both start with a half-precision scale.
+/// The GGUF block formats that the kernels read. All start with a half-precision scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
     /// 32 signed bytes.
     Q8,
+    /// The same, all from -64 to 63. Two of their products then fit 16 bits, which saves AVX2 a
+    /// quarter of its instructions.
+    Q7,
     /// 16 bytes: weights 0 to 15 in the low halves, 16 to 31 in the high, each plus 8.
     Q4,
 }
@@ -26,7 +29,7 @@ pub(crate) enum Format {
 impl Format {
     pub const fn block_bytes(self) -> usize {
         match self {
-            Self::Q8 => 2 + BLOCK,
+            Self::Q8 | Self::Q7 => 2 + BLOCK,
             Self::Q4 => 2 + BLOCK / 2,
         }
     }
@@ -68,7 +71,7 @@ impl<'a> Weights<'a> {
         let row = &self.bytes[row * self.row_bytes()..][..self.row_bytes()];
         row.chunks_exact(self.format.block_bytes()).map(move |block| {
             let values = std::array::from_fn(|i| match self.format {
-                Format::Q8 => block[2 + i] as i8,
+                Format::Q8 | Format::Q7 => block[2 + i] as i8,
                 Format::Q4 => (block[2 + i % 16] >> (i / 16 * 4) & 0x0f) as i8 - 8,
             });
             (f16::from_le_bytes([block[0], block[1]]).to_f32(), values)
@@ -104,9 +107,13 @@ impl InstructionSet {
 
 fn product<S: Dot>(s: S, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
     match (band.format, &mut *out) {
-        (Format::Q8, [out]) => with_simd!(@enable s, one::<_, false>(s, band, input, out)),
+        (Format::Q8 | Format::Q7, [out]) => {
+            with_simd!(@enable s, one::<_, false>(s, band, input, out))
+        }
         (Format::Q4, [out]) => with_simd!(@enable s, one::<_, true>(s, band, input, out)),
-        (Format::Q8, _) => with_simd!(@enable s, many::<_, false>(s, band, input, out)),
+        (Format::Q8 | Format::Q7, _) => {
+            with_simd!(@enable s, many::<_, false>(s, band, input, out))
+        }
         (Format::Q4, _) => with_simd!(@enable s, many::<_, true>(s, band, input, out)),
     }
 }

@@ -45,6 +45,9 @@ fn band(format: Format, blocks: usize) -> impl Strategy<Value = Vec<u8>> {
         let mut bytes = vec![0; BLOCK * blocks * format.block_bytes()];
         for block in bytes.chunks_mut(format.block_bytes()) {
             block.fill_with(|| repeated.unwrap_or_else(|| random.next_u32() as u8));
+            if format == Format::Q7 {
+                block.iter_mut().for_each(|byte| *byte = (*byte as i8 >> 1) as u8);
+            }
             let scale = f16::from_f32(random.next_u32() as i32 as f32 / 1e11);
             block[..2].copy_from_slice(&scale.to_le_bytes());
         }
@@ -53,7 +56,7 @@ fn band(format: Format, blocks: usize) -> impl Strategy<Value = Vec<u8>> {
 }
 
 prop_compose! {
-    fn product()(format in prop_oneof![Just(Format::Q8), Just(Format::Q4)],
+    fn product()(format in prop_oneof![Just(Format::Q8), Just(Format::Q7), Just(Format::Q4)],
                  blocks in 1_usize..36,
                  tokens in prop_oneof![1 => Just(1), 3 => 2_usize..18])
                 (bytes in band(format, blocks),

@@ -1,14 +1,17 @@
 //! BERT with a pooling head, as sentence-transformers runs it, on this crate's own kernels.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use super::{Grid, Machine, Settings};
 use crate::gguf::{Gguf, Matrix};
 use crate::kernels::{BLOCK, Block, Halves, InstructionSet, PAGE, Quantized, page_len};
+use crate::pool::Pool;
 use crate::{Control, Result};
 
-/// Texts are packed end to end, with no padding, into passes of about this many tokens.
-const BATCH: usize = 256;
+/// Texts are packed end to end, with no padding, into passes of about this many tokens, whose
+/// widest input then fits a second-level cache.
+const BATCH: usize = 192;
 
 pub(crate) struct Bert {
     words: Matrix,
@@ -21,7 +24,7 @@ pub(crate) struct Bert {
     head_width: usize,
     /// Whether the first token stands for the text, and not the mean of all.
     first_token: bool,
-    machine: Machine,
+    machine: Mutex<Machine>,
 }
 
 struct Layer {
@@ -67,7 +70,9 @@ impl Bert {
             let linear = |part, rows, columns| -> Result<Linear> {
                 let name = format!("blk.{index}.{part}");
                 Ok(Linear {
-                    matrix: file.matrix(&format!("{name}.weight"), rows, columns, &control)?,
+                    matrix: file
+                        .matrix(&format!("{name}.weight"), rows, columns, &control)?
+                        .narrowed(),
                     bias: vector(&name, "bias", rows)?,
                 })
             };
@@ -91,7 +96,7 @@ impl Bert {
             width: width / BLOCK,
             head_width: width / heads / BLOCK,
             first_token: file.count("pooling_type", 2)? == 2,
-            machine: Machine::new(settings),
+            machine: Mutex::new(Machine::new(settings)),
         })
     }
 
@@ -110,9 +115,8 @@ impl Bert {
     }
 
     /// A unit vector for each text, which has from 1 to [`Bert::context`] tokens.
-    pub fn embed(&mut self, mut texts: &[Vec<u32>]) -> Vec<Vec<f32>> {
-        let mut vectors = Vec::with_capacity(texts.len());
-        let mut space = Space::default();
+    pub fn embed(&self, mut texts: &[Vec<u32>]) -> Vec<Vec<f32>> {
+        let mut passes = Vec::new();
         while !texts.is_empty() {
             let mut spans: Vec<Range<usize>> = Vec::new();
             for text in texts {
@@ -123,29 +127,39 @@ impl Bert {
             }
             let batch;
             (batch, texts) = texts.split_at(spans.len());
-            let stream = self.forward(batch, &spans, &mut space);
-            vectors.extend(spans.into_iter().map(|span| self.pool(&stream, span)));
+            passes.push(Pass { texts: batch, spans, vectors: Vec::new() });
         }
-        vectors
+        let run = |machine: &mut Machine, pass: &mut Pass| {
+            let stream = self.forward(machine, pass.texts, &pass.spans);
+            pass.vectors = pass.spans.iter().map(|span| self.pool(&stream, span.clone())).collect();
+        };
+        // A thread with a pass of its own waits for no other, and shares no cache line with one.
+        // The passes that are left over take all the threads in turn.
+        let mut machine = self.machine.lock().unwrap_or_else(PoisonError::into_inner);
+        let (isa, whole) = (machine.isa, passes.len() - passes.len() % machine.pool.threads());
+        let (apart, together) = passes.split_at_mut(whole);
+        machine.pool.for_chunks(apart, 1, |_, pass| {
+            run(&mut Machine { pool: Pool::new(1), isa }, &mut pass[0])
+        });
+        together.iter_mut().for_each(|pass| run(&mut machine, pass));
+        passes.into_iter().flat_map(|pass| pass.vectors).collect()
     }
 
     fn forward(
-        &mut self,
+        &self,
+        machine: &mut Machine,
         texts: &[Vec<u32>],
         spans: &[Range<usize>],
-        space: &mut Space,
     ) -> Grid<Block> {
-        let Space { input, projected, inner } = space;
+        let Space { input, projected, inner } = &mut Space::default();
         let mut stream = self.look_up(texts);
-        let (machine, width, tokens) = (&mut self.machine, self.width, stream.tokens());
-        let isa = machine.isa;
+        let (isa, width, tokens) = (machine.isa, self.width, stream.tokens());
 
         self.norm.apply(machine, &mut stream, input);
         for layer in &self.layers {
             projected.reshape(3 * width, tokens);
             machine.each_band(projected, |band, out| {
-                out.fill(Block::default());
-                layer.projections[band / width].add(isa, band % width, input, out);
+                layer.projections[band / width].set(isa, band % width, input, out);
             });
             let head_width = self.head_width;
             machine.pool.for_chunks(input.cells_mut(), head_width * tokens, |head, out| {
@@ -156,8 +170,8 @@ impl Bert {
 
             inner.reshape(layer.up.matrix.bands(), tokens);
             machine.each_band(inner, |band, out| {
-                let mut values = vec![Block::default(); tokens];
-                layer.up.add(isa, band, input, &mut values);
+                let mut values = vec![layer.up.bias[band]; tokens];
+                isa.multiply(layer.up.matrix.weights().band(band), input.cells(), &mut values);
                 isa.gelu(&values, out);
             });
             machine.each_band(&mut stream, |band, out| layer.down.add(isa, band, inner, out));
@@ -185,6 +199,13 @@ impl Bert {
         vector.iter_mut().for_each(|value| *value /= length);
         vector
     }
+}
+
+/// Texts that go through the network together.
+struct Pass<'a> {
+    texts: &'a [Vec<u32>],
+    spans: Vec<Range<usize>>,
+    vectors: Vec<Vec<f32>>,
 }
 
 #[derive(Default)]
@@ -227,9 +248,17 @@ fn attend(
 }
 
 impl Linear {
-    /// Adds one band of the layer's output to `out`.
+    /// Puts one band of the layer's output in `out`.
+    fn set(&self, isa: InstructionSet, band: usize, input: &Grid<Quantized>, out: &mut [Block]) {
+        out.fill(self.bias[band]);
+        isa.multiply(self.matrix.weights().band(band), input.cells(), out);
+    }
+
+    /// Adds it to `out`.
     fn add(&self, isa: InstructionSet, band: usize, input: &Grid<Quantized>, out: &mut [Block]) {
-        out.iter_mut().for_each(|block| *block = *block + &self.bias[band]);
+        for block in &mut *out {
+            block.0.iter_mut().zip(self.bias[band].0).for_each(|(value, bias)| *value += bias);
+        }
         isa.multiply(self.matrix.weights().band(band), input.cells(), out);
     }
 }

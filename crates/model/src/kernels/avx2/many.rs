@@ -2,7 +2,7 @@
 //!
 //! Running totals stay in the first-level cache, which leaves the registers to the integer sums.
 //! Q8 weights are widened as they are unpacked: 32 products of signed bytes take three turns at
-//! the multiplier, and of 16-bit words two.
+//! the multiplier, and of 16-bit words two. Q7 weights stay bytes, raised by 64 to be unsigned.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
@@ -16,7 +16,8 @@ use crate::kernels::{BLOCK, Block, Quantized};
 /// Registers across a band of 32 rows.
 const ACROSS: usize = 4;
 
-/// One block of 32 rows, a lane to a row. A step is four weights of Q4, or two of Q8.
+/// One block of 32 rows, a lane to a row. A step is four weights of Q4 or Q7, or two of Q8, so
+/// `STEPS` tells Q7 from Q8.
 #[derive(Clone, Copy)]
 struct Unpacked<const STEPS: usize> {
     steps: [[__m256i; ACROSS]; STEPS],
@@ -47,6 +48,8 @@ pub(super) fn product<const Q4: bool, const STEPS: usize, const DEPTH: usize>(
         while done < tokens {
             let (input, out) = (&input[first * tokens + done..], &mut out[done..]);
             let count = match out.len() {
+                // Q7 needs a register for its ones.
+                4.. if !Q4 && STEPS == 8 => tile::<Q4, STEPS, 2, 4>(unpacked, input, tokens, out),
                 6.. => tile::<Q4, STEPS, 2, 6>(unpacked, input, tokens, out),
                 2.. => tile::<Q4, STEPS, 4, 2>(unpacked, input, tokens, out),
                 _ => tile::<Q4, STEPS, 4, 1>(unpacked, input, tokens, out),
@@ -71,6 +74,8 @@ impl<const STEPS: usize> Unpacked<STEPS> {
                 for (quad, bytes) in panel.quads.iter().enumerate() {
                     if Q4 {
                         self.steps[quad][at] = bytes[half];
+                    } else if STEPS == 8 {
+                        self.steps[quad][at] = _mm256_add_epi8(bytes[half], _mm256_set1_epi8(64));
                     } else {
                         [self.steps[quad][at], self.steps[8 + quad][at]] = words(bytes[half]);
                     }
@@ -94,7 +99,7 @@ fn tile<const Q4: bool, const STEPS: usize, const R: usize, const T: usize>(
     let mut widened = [[0_i32; 16]; T];
     for (block, weights) in unpacked.iter().enumerate() {
         let input: &[Quantized; T] = input[block * stride..].first_chunk().expect("T tokens");
-        if !Q4 {
+        if STEPS == 16 {
             for t in 0..T {
                 // SAFETY: the same plain numbers as a vector.
                 let bytes: __m256i = unsafe { transmute(input[t].values) };
@@ -108,14 +113,20 @@ fn tile<const Q4: bool, const STEPS: usize, const R: usize, const T: usize>(
             let (input, widened) = std::hint::black_box((input, &widened));
             let products = |step: usize, t: usize, r: usize| {
                 let weights = weights.steps[step][first + r];
-                if Q4 {
-                    let quad = input[t].values.as_chunks().0[step].map(i8::cast_unsigned);
-                    _mm256_maddubs_epi16(weights, _mm256_set1_epi32(i32::from_le_bytes(quad)))
-                } else {
-                    _mm256_madd_epi16(weights, _mm256_set1_epi32(widened[t][step]))
+                if STEPS == 16 {
+                    return _mm256_madd_epi16(weights, _mm256_set1_epi32(widened[t][step]));
                 }
+                let quad = input[t].values.as_chunks().0[step].map(i8::cast_unsigned);
+                let pairs =
+                    _mm256_maddubs_epi16(weights, _mm256_set1_epi32(i32::from_le_bytes(quad)));
+                if Q4 { pairs } else { _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)) }
             };
             let mut sums = [[_mm256_setzero_si256(); R]; T];
+            if !Q4 && STEPS == 8 {
+                for t in 0..T {
+                    sums[t] = [_mm256_srai_epi32::<1>(_mm256_set1_epi32(input[t].excess)); R];
+                }
+            }
             for step in 0..STEPS {
                 for t in 0..T {
                     for r in 0..R {

@@ -25,10 +25,11 @@ impl Avx2 {
         // SAFETY: `detect` found these features.
         unsafe {
             match (band.format, &mut *out) {
-                (Format::Q8, [out]) => one::product::<false>(band, input, out),
+                (Format::Q8 | Format::Q7, [out]) => one::product::<false>(band, input, out),
                 (Format::Q4, [out]) => one::product::<true>(band, input, out),
-                // Either way, some 20 KB of a 32 KB first-level cache hold unpacked weights.
+                // In each, some 20 KB of a 32 KB first-level cache hold unpacked weights.
                 (Format::Q8, _) => many::product::<false, 16, 10>(self, band, input, out),
+                (Format::Q7, _) => many::product::<false, 8, 16>(self, band, input, out),
                 (Format::Q4, _) => many::product::<true, 8, 16>(self, band, input, out),
             }
         }
