@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
+use crate::subject;
 use crate::{
     Error, MAX_DESCRIPTION_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Table, cell,
     error::Quoted,
@@ -85,9 +86,9 @@ impl CatalogRow {
         Ok(Self {
             line,
             id: cell::item_id(id)?,
-            title: cell::one_line(title),
+            title: subject::text(title),
             tags: split_tags(cell::value(tags).unwrap_or_default())?,
-            description: cell::one_line(description),
+            description: subject::text(description),
             repeatable: cell::flag("repeatable", repeatable)?,
             withdrawn: cell::flag("withdrawn", withdrawn)?,
         })
@@ -98,7 +99,7 @@ fn split_tags(text: &str) -> Result<Vec<String>, String> {
     let mut tags = Vec::new();
     for tag in text.split('|').map(cell::clean) {
         cell::within("tag", tag, MAX_TAG_BYTES)?;
-        let tag = cell::one_line(tag);
+        let tag = subject::text(tag);
         if !tag.is_empty() && !tags.contains(&tag) {
             tags.push(tag);
         }

@@ -62,3 +62,9 @@ fn each_limit_is_reached_but_not_passed() {
         [(2, "256 bytes"), (3, "1024 bytes"), (4, "128 bytes"), (5, "64 tags"), (6, "16384 bytes")];
     assert_skipped(&rows(1), &reasons);
 }
+
+#[test]
+fn both_forms_of_an_accent_read_alike() {
+    let table = catalog("item_id,title,tags\n1,Ame\u{301}lie,cafe\u{301}|café\n");
+    assert_eq!((titles(&table), table.rows[0].tags.len()), (vec!["Amélie"], 1));
+}
