@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    catalog, coordinator, demo, doctor, events, files, memory, model, recommend, relay, serve,
-    share, simulate,
+    catalog, chat, coordinator, demo, doctor, events, files, memory, model, recommend, relay,
+    serve, share, simulate,
 };
 use crate::context::{Context, Options};
 
@@ -59,6 +59,8 @@ enum Command {
     Profile,
     /// Recommend items, each with its reason
     Recommend(recommend::Recommend),
+    /// Find something by answering a few questions
+    Chat(chat::Chat),
     /// Find the beliefs and events that bear on a question
     Recall(memory::Recall),
     /// Trace a belief or an item's score down to its events
@@ -141,6 +143,7 @@ fn run(command: Command, context: Context) -> anyhow::Result<()> {
         Command::Beliefs(beliefs) => beliefs.run(&context),
         Command::Profile => memory::profile(&context),
         Command::Recommend(recommend) => recommend.run(&context),
+        Command::Chat(chat) => chat.run(&context),
         Command::Recall(recall) => recall.run(&context),
         Command::Explain(explain) => explain.run(&context),
         Command::Events(events) => events.run(&context),

@@ -1,6 +1,7 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
 use crate::catalog::{Catalog, Item};
+use crate::converse::Turn;
 use crate::{BeliefId, Claim, InvalidInput};
 
 /// Something that happened. Events are the evidence for everything else.
@@ -37,6 +38,23 @@ impl Event {
         }
     }
 
+    /// Every item that the event names, those shown in a conversation too.
+    pub fn items(&self) -> &[ItemId] {
+        match &self.content {
+            Content::Action { item, .. } => std::slice::from_ref(item),
+            Content::Turn(turn) => turn.made().items(),
+            _ => &[],
+        }
+    }
+
+    /// The turn of a conversation, if the event is one and the user answered it themselves.
+    pub fn turn(&self) -> Option<&Turn> {
+        match &self.content {
+            Content::Turn(turn) if self.source == Source::User => Some(turn),
+            _ => None,
+        }
+    }
+
     /// What the event claims outright. Only the user's own events claim anything, so an assistant
     /// that repeats a taste adds no evidence for it.
     pub fn claims(&self) -> &[Claim] {
@@ -64,6 +82,7 @@ impl Event {
                 format!("{actor} set a belief: {}{pinned}", claim.statement())
             }
             Content::Summary { claim, .. } => format!("From earlier events: {}", claim.statement()),
+            Content::Turn(turn) => turn.describe(catalog),
         }
     }
 
@@ -109,6 +128,8 @@ pub enum Content {
         /// The time of the first of them.
         since: Timestamp,
     },
+    /// A question or a recommendation in a conversation, and its answer.
+    Turn(Box<Turn>),
 }
 
 impl Content {
@@ -122,6 +143,7 @@ impl Content {
         match self {
             Self::Action { .. } => &[],
             Self::Said { claims, .. } => claims,
+            Self::Turn(turn) => turn.claims(),
             Self::Correction(claim) | Self::Summary { claim, .. } => std::slice::from_ref(claim),
         }
     }

@@ -3,6 +3,8 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use crate::catalog::{Catalog, ItemIndex};
+use crate::converse::Talk;
+use crate::rank::Exposure;
 use crate::{Action, Content, Event, EventId, Rating, Source, Timestamp};
 
 /// Where the user stands with each item, and what they met most recently.
@@ -14,6 +16,8 @@ pub struct Experience {
     standings: HashMap<ItemIndex, Standing>,
     /// Newest first, each item once.
     recent: VecDeque<Encounter>,
+    pub(crate) exposure: Exposure,
+    pub(crate) talk: Talk,
 }
 
 /// How many items count as recent. Older ones act through beliefs.
@@ -69,8 +73,17 @@ impl Experience {
 
     /// Takes in an event that is no older than any before it.
     pub fn observe(&mut self, catalog: &Catalog, event: &Event) {
+        if let Some(turn) = event.turn() {
+            self.talk.observe(catalog, turn, &event.id);
+        }
         let Some((item, standing)) = self.after(catalog, event) else { return };
-        if self.signal(catalog, event).is_some() {
+        if standing.shown > self.standing(item).shown {
+            self.exposure.show(catalog, item);
+        }
+        if let Some(signal) = self.signal(catalog, event) {
+            if signal.weight > 0.0 && signal.before.action.is_none() {
+                self.exposure.choose(catalog, item);
+            }
             if self.standing(item).action.is_some() {
                 self.recent.retain(|encounter| encounter.item != item);
             }

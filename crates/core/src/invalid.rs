@@ -17,8 +17,14 @@ pub enum InvalidInput {
     Rating,
     #[error("a time must lie within 9,999 years of the year 0; it is counted in milliseconds")]
     Time,
-    #[error("popularity must lie between 0 and 1")]
-    Popularity,
+    #[error("{what} must lie between 0 and 1")]
+    Share { what: &'static str },
+    #[error(
+        "that does not answer what was asked: a question takes a yes or a no, and a list one of its items"
+    )]
+    Answer,
+    #[error("nothing awaits an answer; get the conversation's next prompt first")]
+    NothingAsked,
     #[error("a strength must lie between -1 and 1, and a hard rule's is -1")]
     Strength,
     #[error("a belief's id is twelve hexadecimal digits")]

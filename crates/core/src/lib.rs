@@ -6,6 +6,7 @@
 mod belief;
 pub mod catalog;
 mod claim;
+pub mod converse;
 mod event;
 mod experience;
 mod history;

@@ -18,7 +18,7 @@ pub struct Policy<const N: usize> {
 pub struct Pace {
     /// The size of a step.
     pub rate: f32,
-    /// The share of each shift that is given back at every step.
+    /// The share of a shift that is given back at every step in which its feature has a part.
     pub pull: f32,
     /// The largest shift, either way.
     pub bound: f32,
@@ -27,6 +27,8 @@ pub struct Pace {
 impl Pace {
     /// Slow, and never more than about threefold from the prior: one user gives few examples.
     pub const ON_DEVICE: Self = Self { rate: 0.02, pull: 0.005, bound: 1.1 };
+    /// Quicker, within the same bound: a conversation says much of how its user likes to be asked.
+    pub const IN_CONVERSATION: Self = Self { rate: 0.02, pull: 0.01, ..Self::ON_DEVICE };
 }
 
 impl<const N: usize> Policy<N> {
@@ -48,7 +50,14 @@ impl<const N: usize> Policy<N> {
 
     /// How good a move looks.
     pub fn score(&self, features: &[f32; N]) -> f32 {
-        self.weights.iter().zip(features).map(|(weight, feature)| weight * feature).sum()
+        // In lanes, which the compiler can keep in one register.
+        let mut sums = [0.0; 8];
+        for (weights, features) in self.weights.chunks(8).zip(features.chunks(8)) {
+            for ((sum, weight), feature) in sums.iter_mut().zip(weights).zip(features) {
+                *sum += weight * feature;
+            }
+        }
+        sums.iter().sum()
     }
 
     /// Makes `chosen` likelier than the `others` if `reward` is positive, and less likely if it
@@ -63,6 +72,9 @@ impl<const N: usize> Policy<N> {
             expected.iter_mut().zip(features).for_each(|(sum, feature)| *sum += odds * feature);
         }
         let shifts = std::array::from_fn(|at| {
+            if chosen[at] == 0.0 && expected[at] == 0.0 {
+                return self.shifts[at];
+            }
             let gradient = reward * self.weights[at] * (chosen[at] - expected[at] / total);
             let shift = self.shifts[at] * (1.0 - pace.pull) + pace.rate * gradient.clamp(-4.0, 4.0);
             shift.clamp(-pace.bound, pace.bound)

@@ -4,7 +4,7 @@ use nearlore_core::{Content, Event, InvalidInput, Rating, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{Erased, StoredClaim, StoredItem};
+use crate::store::{Erased, StoredClaim, StoredItem, StoredTurn};
 use crate::{Error, Item, Result};
 
 const VERSION: u32 = 1;
@@ -53,6 +53,11 @@ enum Line {
         belief: String,
         claim: StoredClaim,
         since: String,
+    },
+    Turn {
+        #[serde(flatten)]
+        stamp: Stamp,
+        turn: StoredTurn,
     },
     Item(StoredItem),
     Erased {
@@ -164,6 +169,7 @@ impl Archive {
                 let (belief, claim) = (belief.parse()?, claim(summed)?.into());
                 (stamp, Content::Summary { belief, claim, since: read_time(&since)? })
             }
+            Line::Turn { stamp, turn } => (stamp, Content::Turn(turn.read()?.into())),
             Line::Item(item) => {
                 self.items.push(item.read().ok_or(InvalidInput::Unknown { what: "an item's id" })?);
                 return Ok(());
@@ -206,6 +212,7 @@ impl Line {
                 claim: StoredClaim::of(claim),
                 since: write_time(*since),
             },
+            Content::Turn(turn) => Self::Turn { stamp, turn: StoredTurn::of(turn) },
             _ => unreachable!("every kind of event has an exported form"),
         }
     }

@@ -13,7 +13,7 @@ use nearlore_speech::{self as speech, Statement, Utterance};
 use crate::{Catalog, Setback};
 
 /// From this cosine on, two topics are one thing in other words, as "sci-fi" and "science fiction".
-const SAME: f32 = 0.82;
+const SAME: f32 = 0.8;
 /// From this one on, a tag answers to a word, as "Comedy" does to "funny".
 const AKIN: f32 = 0.55;
 /// An embedder puts opposites as near as synonyms, so these are never taken for each other.
@@ -111,8 +111,9 @@ impl Interpreter {
     ) -> Vec<Pull> {
         let instruction = instruction.unwrap_or_default();
         let holders = told.iter().map(|belief| &belief.claim.holder);
-        let guests: Vec<&Holder> =
-            holders.filter(|holder| holder.is_named_in(instruction)).collect();
+        let names =
+            |text: &str, holder: &Holder| holder.is_named_in(&speech::with_plain_relations(text));
+        let guests: Vec<&Holder> = holders.filter(|holder| names(instruction, holder)).collect();
         let counts = |belief: &&Belief| match &belief.claim.holder {
             _ if !belief.claim.is_taste() => false,
             Holder::User => guests.is_empty() || belief.claim.is_rule(),
@@ -125,7 +126,7 @@ impl Interpreter {
             beliefs.map(|belief| Pull::of(belief, self.likeness(catalog, &belief.claim))).collect();
 
         let asked = speech::parse_instruction(instruction);
-        let names_a_guest = |term: &str| guests.iter().any(|guest| guest.is_named_in(term));
+        let names_a_guest = |term: &str| guests.iter().any(|guest| names(term, guest));
         for (terms, wanted) in [(&asked.wanted, true), (&asked.unwanted, false)] {
             for term in terms.iter().filter(|term| !names_a_guest(term)).take(TERMS) {
                 let basis = if wanted { Basis::Stated } else { Basis::Rule };
@@ -220,12 +221,15 @@ impl Interpreter {
     }
 }
 
+/// Whether they are opposites, or two kinds of one thing, as "red wine" and "white wine" are.
 fn are_opposed(a: &str, b: &str) -> bool {
     let [a, b] = [a, b].map(|text| stems(&text.to_lowercase().replace("non-", "non")));
     let has = |words: &[String], word: &str| words.iter().any(|other| other == word);
-    OPPOSITES
-        .iter()
-        .any(|[one, other]| has(&a, one) && has(&b, other) || has(&a, other) && has(&b, one))
+    let are_kinds = a.len() > 1 && a.len() == b.len() && a != b && a.last() == b.last();
+    are_kinds
+        || OPPOSITES
+            .iter()
+            .any(|[one, other]| has(&a, one) && has(&b, other) || has(&a, other) && has(&b, one))
 }
 
 fn topic(claim: &Claim) -> Option<&str> {

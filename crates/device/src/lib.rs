@@ -23,6 +23,7 @@
 //! ```
 
 mod archive;
+mod conversation;
 mod device;
 mod draft;
 mod error;
@@ -35,15 +36,17 @@ mod store;
 mod wording;
 
 pub use archive::{Archive, write_time};
+pub use conversation::Conversation;
 pub use device::{
-    BeliefExplanation, Builder, Correction, Device, Erasure, Ground, ItemExplanation, Maintenance,
-    Merged, Profile, Recalled, Recollection, Recorded, Reranked, Retention,
+    BeliefExplanation, Builder, Correction, Device, Erasure, Ground, Heard, ItemExplanation,
+    Maintenance, Merged, Profile, Prompt, Recalled, Recollection, Recorded, Reranked, Retention,
 };
 pub use device::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
 pub use draft::{Draft, now};
 pub use error::{Error, Result, Setback};
 pub use files::create_private_folder;
 pub use nearlore_core::catalog::{Catalog, Item};
+pub use nearlore_core::converse::{Aim, Answer, Move, Turn};
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
 pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};

@@ -20,6 +20,7 @@ mod instruction;
 mod lexicon;
 mod pattern;
 mod proposals;
+mod reply;
 mod rules;
 mod statement;
 mod subject;
@@ -31,6 +32,7 @@ use std::sync::LazyLock;
 use head::Head;
 pub use instruction::{Instruction, parse_instruction};
 use nearlore_model::Embedder;
+pub use reply::{Reply, Verdict, read_reply};
 pub use statement::{Claim, Holder, Statement, Utterance};
 
 static WITH_VECTORS: LazyLock<Head> = LazyLock::new(|| shipped(include_str!("../speech.tsv")));
@@ -55,6 +57,13 @@ pub fn read(
 /// Deterministic, and needs no model.
 pub fn read_by_rule(utterance: &Utterance) -> Vec<Statement> {
     WORDS_ONLY.decide(&head::propose(utterance))
+}
+
+/// `text` with each word for a relation as a [`Holder`] has it, so that "mum" finds "mother".
+pub fn with_plain_relations(text: &str) -> String {
+    let text = text.to_lowercase();
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
+    words.map(lexicon::relation_key).collect::<Vec<_>>().join(" ")
 }
 
 fn shipped(text: &str) -> Head {

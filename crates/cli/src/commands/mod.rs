@@ -1,6 +1,7 @@
 //! One module for each command, or group of commands.
 
 pub mod catalog;
+pub mod chat;
 pub mod coordinator;
 pub mod demo;
 pub mod doctor;

@@ -37,6 +37,12 @@ pub struct Recommend {
     /// How much it counts that other people choose an item, from 0 to 1
     #[arg(long, default_value = "1", value_parser = parse::share)]
     popularity: f32,
+    /// How firmly the list is spread over all of your tastes, from 0 to 1 [default: 0.5]
+    #[arg(long, value_parser = parse::share)]
+    variety: Option<f32>,
+    /// How much a kind of item gains from having seldom been shown, from 0 to 1 [default: 0.5]
+    #[arg(long, value_parser = parse::share)]
+    exploration: Option<f32>,
     /// List every part of each score
     #[arg(long)]
     causes: bool,
@@ -44,8 +50,19 @@ pub struct Recommend {
 
 impl Recommend {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { n, instruction, rerank, page, among, exclude, repeats, popularity, causes } =
-            self;
+        let Self {
+            n,
+            instruction,
+            rerank,
+            page,
+            among,
+            exclude,
+            repeats,
+            popularity,
+            variety,
+            exploration,
+            causes,
+        } = self;
         let offset = n.saturating_mul(page as usize - 1);
         let (count, popularity) = (Some(n), Some(popularity));
         let request = api::Recommend {
@@ -56,6 +73,8 @@ impl Recommend {
             exclude,
             repeats,
             popularity,
+            variety,
+            exploration,
             rerank,
         };
         let api::Recommended { items, warnings, .. } = context.call(&request)?;

@@ -1,5 +1,6 @@
 //! The `nearlore` binary as a person at a terminal uses it.
 
+mod chat;
 mod daemon;
 mod everyday;
 mod federation;

@@ -1,9 +1,9 @@
 use super::{Catalog, ItemIndex};
-use crate::Subject;
+use crate::{ItemId, Subject};
 
 /// Something that items have in common, by its position in one catalogue. A [`Subject`] is the
 /// same thing by name, which outlives a change of catalogue.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Facet {
     Tag(u32),
     Phrase(u32),
@@ -11,6 +11,12 @@ pub(crate) enum Facet {
 }
 
 impl Catalog {
+    /// The tags, phrases and concepts that an item has.
+    pub fn subjects_of(&self, id: &ItemId) -> Vec<Subject> {
+        let facets = self.position(id).into_iter().flat_map(|item| self.facets(item));
+        facets.map(|facet| self.subject(facet)).collect()
+    }
+
     /// Every facet of an item that a belief could be about.
     pub(crate) fn facets(&self, item: ItemIndex) -> impl Iterator<Item = Facet> {
         let tags = self.tags.themes_of(item).map(Facet::Tag);

@@ -1,11 +1,13 @@
 //! The app's items, indexed for ranking: by words, by tags, by meaning and by concept.
 
+mod blend;
 mod build;
 mod facet;
 mod lexicon;
 mod likeness;
 mod naming;
 mod pack;
+mod sums;
 mod tree;
 mod vectors;
 
@@ -14,11 +16,13 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use nearlore_protocol::Vocabulary;
 
+pub(crate) use self::blend::Blend;
 pub use self::build::Embeddings;
 pub(crate) use self::facet::Facet;
 pub(crate) use self::lexicon::Lexicon;
 use self::likeness::Mentions;
 pub use self::likeness::{Likeness, Meaning};
+pub(crate) use self::sums::TermSums;
 pub(crate) use self::tree::Tree;
 pub(crate) use self::vectors::{Query, Vectors};
 use crate::{InvalidInput, ItemId};
@@ -154,6 +158,11 @@ impl Catalog {
     /// The name of the narrowest concept that holds the item.
     pub fn concept_of(&self, id: &ItemId) -> Option<&str> {
         Some(self.tree.name(self.tree.leaf(self.position(id)?)))
+    }
+
+    /// The name of the broad concept that holds the item: one of at most 32.
+    pub fn broad_concept_of(&self, id: &ItemId) -> Option<&str> {
+        Some(self.tree.name(self.tree.concepts_of(self.position(id)?).last()?))
     }
 
     /// How alike two items are in words, tags, meaning and era, each at most 1.

@@ -111,7 +111,12 @@ impl Tree {
 
     /// Whether `inner` is `concept` or lies within it.
     pub fn contains(&self, concept: u32, inner: u32) -> bool {
-        (concept..self.places[concept as usize].end).contains(&inner)
+        self.nodes_of(concept).contains(&inner)
+    }
+
+    /// The concept and its descendants.
+    pub fn nodes_of(&self, concept: u32) -> std::ops::Range<u32> {
+        concept..self.places[concept as usize].end
     }
 
     pub fn members(&self, concept: u32) -> &[ItemIndex] {

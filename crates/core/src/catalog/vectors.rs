@@ -15,6 +15,7 @@ pub(crate) struct Vectors {
 }
 
 /// A direction in the space of [`Vectors`].
+#[derive(Debug, Clone)]
 pub(crate) struct Query {
     values: Vec<i16>,
     scale: f32,
@@ -57,12 +58,17 @@ impl Vectors {
     }
 
     pub fn dot(&self, item: ItemIndex, query: &Query) -> f32 {
-        let products = self
-            .row(item)
-            .iter()
-            .zip(&query.values)
-            .map(|(&a, &b)| i32::from(a).wrapping_mul(i32::from(b)));
-        products.fold(0, i32::wrapping_add) as f32 * self.scales[item] * query.scale
+        let sum = |row: &[i8], query: &[i16]| {
+            let products =
+                row.iter().zip(query).map(|(&a, &b)| i32::from(a).wrapping_mul(b.into()));
+            products.fold(0, i32::wrapping_add)
+        };
+        // In runs of a known length, which the compiler turns into code three times as fast.
+        let (row, query_runs) = (self.row(item).as_chunks::<32>(), query.values.as_chunks::<32>());
+        let runs = row.0.iter().zip(query_runs.0).map(|(row, query)| sum(row, query));
+        runs.fold(sum(row.1, query_runs.1), i32::wrapping_add) as f32
+            * self.scales[item]
+            * query.scale
     }
 
     /// The direction of one item.
@@ -84,6 +90,8 @@ impl Query {
 
     pub fn new(direction: &[f32]) -> Self {
         let scale = largest(direction) / Self::RANGE;
+        // No direction has no values, so that a product with it takes no time.
+        let direction = if direction.iter().all(|&value| value == 0.0) { &[] } else { direction };
         Self { values: direction.iter().map(|value| (value / scale) as i16).collect(), scale }
     }
 }

@@ -17,6 +17,7 @@ pub use self::operation::{LogEntry, Operation, Operations, Why};
 pub use self::planner::{Health, Plan, Planner, Schedule};
 use self::rules::Situation;
 use crate::catalog::Catalog;
+use crate::converse::{self, Turn};
 use crate::profile::Outline;
 use crate::rank::{self, Crowd, Ranker, RankingPolicy};
 use crate::{Basis, Belief, Event, Experience, History};
@@ -157,7 +158,20 @@ impl Memory {
         self.checkpoint.events += 1;
         if !event.claims().is_empty() {
             self.hear(catalog, event, operations);
-            return self.sort();
+            self.sort();
+        }
+        if event.turn().is_some_and(Turn::is_last) {
+            experience.observe(catalog, event);
+            let policy = self.policy.clone();
+            self.policy = converse::learn(&Ranker::new(
+                catalog,
+                experience,
+                &self.beliefs,
+                crowd,
+                policy,
+                event.at,
+            ));
+            return;
         }
         let Some(signal) = experience.signal(catalog, event) else {
             return experience.observe(catalog, event);

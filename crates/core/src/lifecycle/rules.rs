@@ -151,8 +151,11 @@ fn extract(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
 
     let mut formed: Vec<Belief> = Vec::new();
     for (facet, _, strength, evidence) in found {
-        let explains =
-            |belief: &Belief| evidence.iter().all(|met| belief.evidence.contains(&met.event));
+        // What another belief leaves unexplained must be more than an anecdote too.
+        let explains = |belief: &Belief| {
+            let left = evidence.iter().filter(|met| !belief.evidence.contains(&met.event)).count();
+            left == 0 || left == 1 && evidence.len() > 2
+        };
         let claim = Claim::new(catalog.subject(facet), strength, Basis::Observed);
         if (is_tag(facet) || !beliefs.iter().chain(&formed).any(explains))
             && !beliefs.iter().any(|told| overrules(catalog, &told.claim, &claim))
@@ -174,7 +177,8 @@ fn surprise(hits: usize, tries: usize, chance: f32) -> f32 {
     if hits > expected { term(hits, expected) + term(misses, tries as f32 - expected) } else { 0.0 }
 }
 
-/// Merges agreeing beliefs about concepts that are nested or are the two halves of one.
+/// Merges agreeing beliefs about concepts that are nested or are the two halves of one, and a belief
+/// about a concept into one about a tag that has all of its evidence.
 fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
     let tree = &now.catalog.tree;
     let concepts: Vec<(&Belief, u32)> = now
@@ -199,6 +203,18 @@ fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
                 });
             }
         }
+    }
+    let tags =
+        now.open(beliefs, Basis::Observed).filter(|(_, facet)| matches!(facet, Facet::Tag(_)));
+    for (tag, _) in tags {
+        let is_explained =
+            |belief: &Belief| belief.evidence.iter().all(|event| tag.evidence.contains(event));
+        merges.extend(concepts.iter().filter(|(belief, _)| is_explained(belief)).map(
+            |(belief, _)| Change::Consolidate {
+                beliefs: [tag.id, belief.id],
+                into: tag.claim.subject.clone(),
+            },
+        ));
     }
     // One merge an event, since the next would have to start from its result.
     merges.into_iter().take(1).map(|merge| (merge, Why::Overlap)).collect()

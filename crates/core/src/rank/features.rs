@@ -5,11 +5,11 @@ use crate::policy::Policy;
 
 macro_rules! features {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
-        /// What the ranker knows of an item. "Lasting", "sitting" and "latest" compare it with
-        /// recent items over three horizons.
+        /// What the policy knows of an item, or of a move in a conversation. "Lasting", "sitting"
+        /// and "latest" compare an item with recent ones over three horizons.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         #[non_exhaustive]
-        #[allow(missing_docs, reason = "docs/ranking.md has the table")]
+        #[allow(missing_docs, reason = "docs/ranking.md and docs/conversations.md have the tables")]
         pub enum Feature { $($variant,)* }
 
         /// How many features there are.
@@ -59,12 +59,31 @@ features! {
     Branch = "branch",
     OwnBranch = "own_branch",
     Topic = "topic",
+    Introduced = "introduced",
+    Ask = "ask",
+    AskGain = "ask_gain",
+    AskUnsure = "ask_unsure",
+    AskConcept = "ask_concept",
+    AskBelieved = "ask_believed",
+    AskFamiliar = "ask_familiar",
+    Compare = "compare",
+    CompareGain = "compare_gain",
+    CompareUnsure = "compare_unsure",
+    Offer = "offer",
+    OfferChance = "offer_chance",
+    OfferPromise = "offer_promise",
+    OfferEarly = "offer_early",
+    OfferLate = "offer_late",
+    OfferDue = "offer_due",
+    OfferOverdue = "offer_overdue",
+    OfferWary = "offer_wary",
+    OfferAgain = "offer_again",
 }
 
 /// A value for each [`Feature`].
 pub type Features = [f32; FEATURES];
 
-/// The policy that ranks items.
+/// The policy that ranks items, and the moves of a conversation.
 pub type RankingPolicy = Policy<FEATURES>;
 
 impl Feature {
@@ -82,6 +101,11 @@ impl Feature {
         Self::Topic,
     ];
 
+    /// Whether it comes from conversations, and so has its prior fitted on them.
+    pub fn is_conversational(self) -> bool {
+        self as usize >= Self::Introduced as usize
+    }
+
     pub(super) fn of_belief(facet: Facet) -> Self {
         match facet {
             Facet::Tag(_) => Self::TagBelief,
@@ -94,8 +118,9 @@ impl Feature {
 /// The shipped prior, with each weight shifted as the user's own events have taught.
 pub fn policy(shift: impl Fn(Feature) -> f32) -> RankingPolicy {
     static PRIOR: LazyLock<Features> = LazyLock::new(|| {
-        let rows =
-            || include_str!("../../ranker.tsv").lines().filter_map(|line| line.split_once('\t'));
+        let files =
+            concat!(include_str!("../../ranker.tsv"), include_str!("../../conversation.tsv"));
+        let rows = || files.lines().filter_map(|line| line.split_once('\t'));
         let weight =
             |feature: Feature| rows().find(|&(name, _)| name == feature.name())?.1.parse().ok();
         Feature::ALL

@@ -1,7 +1,9 @@
 //! Recommending: the [`Policy`](crate::policy::Policy) with one move for each item.
 
+mod believed;
 mod crowd;
 mod features;
+mod pressure;
 mod pull;
 mod reason;
 mod request;
@@ -9,9 +11,12 @@ mod taste;
 
 use nearlore_protocol::codec;
 
+use self::believed::Believed;
 pub use self::crowd::Crowd;
 pub(crate) use self::crowd::choose_cohort;
 pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy};
+pub(crate) use self::pressure::Exposure;
+use self::pressure::Pressure;
 pub use self::pull::Pull;
 pub use self::reason::{Cause, CauseKind};
 pub use self::request::{Recommendation, Request, UnknownCandidate};
@@ -19,20 +24,25 @@ use self::taste::Taste;
 use crate::catalog::{Catalog, Facet, ItemIndex};
 use crate::experience::{Signal, Standing};
 use crate::policy::Pace;
-use crate::{Basis, Belief, EventId, Experience, ItemId, Timestamp};
+use crate::{Basis, Belief, EventId, Experience, Holder, ItemId, Timestamp};
 
 /// How many items a choice is compared with when learning from it.
 const RIVALS: usize = 15;
+/// With this many recent items, an introduction counts half as much as with none.
+const OUTGROWN: f32 = 10.0;
 
 /// Scores items for one user as they are now.
 pub struct Ranker<'a> {
-    catalog: &'a Catalog,
-    experience: &'a Experience,
+    pub(crate) catalog: &'a Catalog,
+    pub(crate) experience: &'a Experience,
     taste: Taste<'a>,
+    all_beliefs: &'a [Belief],
     /// Each belief, its facet, and what it adds to its feature for an item that has the facet.
     beliefs: Vec<(&'a Belief, Facet, f32)>,
+    /// The same values, arranged for scoring.
+    believed: Believed,
     crowd: Option<crowd::View<'a>>,
-    policy: RankingPolicy,
+    pub(crate) policy: RankingPolicy,
     pulls: Vec<Pull>,
     /// What the language model made of the few items that it was shown.
     opinions: Vec<(ItemIndex, f32)>,
@@ -48,6 +58,7 @@ impl<'a> Ranker<'a> {
         policy: RankingPolicy,
         now: Timestamp,
     ) -> Self {
+        let all_beliefs = beliefs;
         let observed = beliefs.iter().filter(|belief| belief.claim.basis == Basis::Observed);
         let beliefs = observed.filter_map(|belief| {
             let facet = catalog.facet(&belief.claim.subject)?;
@@ -57,12 +68,25 @@ impl<'a> Ranker<'a> {
         let taste = Taste::new(catalog, experience, now);
         let (beliefs, pulls, opinions): (Vec<_>, _, _) =
             (beliefs.collect(), Vec::new(), Vec::new());
+        let believed =
+            Believed::new(catalog, beliefs.iter().map(|&(_, facet, value)| (facet, value)));
         let liking = |facet| {
             let belief = beliefs.iter().find(|&&(_, held, _)| held == facet);
             belief.map_or(0.0, |(belief, ..)| belief.claim.strength)
         };
         let crowd = crowd.map(|crowd| crowd.view(catalog, experience, &taste, liking));
-        Self { catalog, experience, taste, beliefs, crowd, policy, pulls, opinions }
+        Self {
+            catalog,
+            experience,
+            taste,
+            all_beliefs,
+            beliefs,
+            believed,
+            crowd,
+            policy,
+            pulls,
+            opinions,
+        }
     }
 
     /// Heeds what the user has said or asked for. Their likenesses must be of this catalogue.
@@ -105,38 +129,59 @@ impl<'a> Ranker<'a> {
 
     /// The best items for the request, best first. Ties go to the item listed first.
     pub fn recommend(&self, request: &Request) -> Result<Vec<Recommendation>, UnknownCandidate> {
-        let mut scored: Vec<(f32, usize, ItemIndex)> = Vec::new();
+        let mut by_concept = vec![Vec::new(); self.catalog.vocabulary().conditions().len()];
         for (order, item) in request.pool(self.catalog)?.into_iter().enumerate() {
-            let standing = self.experience.standing(item);
-            if self.is_open(item, standing, request) {
-                scored.push((
-                    self.policy.score(&self.features(item, standing, request.popularity)),
-                    order,
-                    item,
-                ));
+            let concept = self.catalog.tree.condition(item).0 as usize;
+            by_concept[concept].extend(self.score(item, request).map(|score| (score, order, item)));
+        }
+        let pressure = Pressure::new(&self.experience.exposure, request);
+        let (end, mut pressed) = (request.offset.saturating_add(request.count), Vec::new());
+        for (concept, scored) in by_concept.into_iter().enumerate() {
+            for (above, (score, order, item)) in best(scored, end).into_iter().enumerate() {
+                let [variety, novelty] = pressure.parts(concept, above);
+                pressed.push((score + variety + novelty, order, (item, concept, above)));
             }
         }
-        let best_first =
-            |a: &(f32, usize, _), b: &(f32, usize, _)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        let end = request.offset.saturating_add(request.count);
-        if end < scored.len() {
-            scored.select_nth_unstable_by(end, best_first);
-            scored.truncate(end);
+        let page = best(pressed, end).into_iter().skip(request.offset);
+        let present = |(score, _, (item, concept, above))| {
+            self.present(item, score, request, pressure.causes(concept, above))
+        };
+        Ok(page.map(present).collect())
+    }
+
+    /// The policy's score for an item, unless something keeps it out.
+    pub(crate) fn score(&self, item: ItemIndex, request: &Request) -> Option<f32> {
+        let standing = self.experience.standing(item);
+        self.is_open(item, standing, request)
+            .then(|| self.policy.score(&self.features(item, standing, request.popularity)))
+    }
+
+    /// An item whose `score` is the policy's with these `further` causes.
+    pub(crate) fn present(
+        &self,
+        item: ItemIndex,
+        score: f32,
+        request: &Request,
+        further: impl Iterator<Item = Cause>,
+    ) -> Recommendation {
+        let mut causes = self.causes(item, request.popularity);
+        causes.extend(further);
+        causes.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
+        let listed = &self.catalog.items()[item];
+        let reason = reason::sentence(&causes, self.taste.is_empty() && self.pulls.is_empty());
+        Recommendation {
+            item: listed.id.clone(),
+            title: listed.label().to_owned(),
+            score,
+            reason,
+            causes,
         }
-        scored.sort_unstable_by(best_first);
-        let page = scored.into_iter().skip(request.offset).map(|(score, _, item)| {
-            let causes = self.causes(item, request.popularity);
-            let listed = &self.catalog.items()[item];
-            let reason = reason::sentence(&causes, self.taste.is_empty() && self.pulls.is_empty());
-            Recommendation {
-                item: listed.id.clone(),
-                title: listed.label().to_owned(),
-                score,
-                reason,
-                causes,
-            }
-        });
-        Ok(page.collect())
+    }
+
+    /// What the user is believed to feel about a facet, by their actions or their words.
+    pub(crate) fn belief_about(&self, facet: Facet) -> Option<&'a Belief> {
+        let mut own = self.all_beliefs.iter().filter(|belief| belief.claim.holder == Holder::User);
+        own.find(|belief| self.catalog.facet(&belief.claim.subject) == Some(facet))
     }
 
     /// What the policy sees of an item. For training the prior.
@@ -170,11 +215,7 @@ impl<'a> Ranker<'a> {
     fn features(&self, item: ItemIndex, standing: Standing, popularity: f32) -> Features {
         let mut features = [0.0; FEATURES];
         self.taste.describe(item, &mut features);
-        for &(_, facet, value) in
-            self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))
-        {
-            features[Feature::of_belief(facet) as usize] += value;
-        }
+        self.believed.describe(self.catalog, item, &mut features);
         for pull in &self.pulls {
             features[pull.feature as usize] += pull.value(item);
         }
@@ -186,9 +227,25 @@ impl<'a> Ranker<'a> {
         features[Feature::Habit as usize] = damped(standing.consumed);
         features[Feature::Shown as usize] = damped(standing.shown);
         features[Feature::Skipped as usize] = damped(standing.skipped);
+        if let Some(mix) = &self.experience.talk.mix {
+            let share = OUTGROWN / (OUTGROWN + self.taste.recent.len() as f32);
+            features[Feature::Introduced as usize] = share * mix.leaning.of(self.catalog, item);
+        }
         if let Some(crowd) = &self.crowd {
             crowd.describe(item, popularity, &mut features);
         }
         features
     }
+}
+
+/// The `count` highest scores, best first, and equals by the number beside them.
+fn best<T>(mut scored: Vec<(f32, usize, T)>, count: usize) -> Vec<(f32, usize, T)> {
+    let best_first =
+        |a: &(f32, usize, T), b: &(f32, usize, T)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    if count < scored.len() {
+        scored.select_nth_unstable_by(count, best_first);
+        scored.truncate(count);
+    }
+    scored.sort_unstable_by(best_first);
+    scored
 }

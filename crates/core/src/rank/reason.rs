@@ -32,16 +32,18 @@ pub enum CauseKind {
     Belief(BeliefId),
     /// What the user did with the item itself.
     Item,
-    /// The request's instruction.
+    /// The request's instruction, or an answer in this conversation.
     Asked,
     /// The language model's opinion, in a rerank.
     Model,
     /// What other devices shared.
     Shared,
+    /// The request's variety and exploration.
+    Variety,
 }
 
 impl Ranker<'_> {
-    /// The parts of an item's score, largest first.
+    /// The parts of an item's score.
     pub(super) fn causes(&self, item: ItemIndex, popularity: f32) -> Vec<Cause> {
         let weights = self.policy.weights();
         let features = self.features(item, self.experience.standing(item), popularity);
@@ -107,6 +109,11 @@ impl Ranker<'_> {
                 pull.cause(item, weights[pull.feature as usize]);
             add(kind, contribution, text);
         }
+        if let Some(mix) = &self.experience.talk.mix {
+            let fits = if part(Feature::Introduced) > 0.0 { "fits" } else { "does not fit" };
+            let text = format!("it {fits} your answers about your taste");
+            add(CauseKind::Event(mix.event.clone()), part(Feature::Introduced), text);
+        }
         let fit = if part(Feature::Model) > 0.0 { "good" } else { "poor" };
         add(
             CauseKind::Model,
@@ -117,13 +124,15 @@ impl Ranker<'_> {
         for (contribution, text) in self.crowd.iter().flat_map(|crowd| crowd.causes(item, part)) {
             add(CauseKind::Shared, contribution, text);
         }
-        causes.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
         causes
     }
 }
 
 /// The leading cause, and the next of another kind if it matters too.
 pub(super) fn sentence(causes: &[Cause], no_history: bool) -> String {
+    // Making room for others is no fault of the item's.
+    let is_crowding = |cause: &Cause| cause.kind == CauseKind::Variety && cause.contribution < 0.0;
+    let causes: Vec<&Cause> = causes.iter().filter(|cause| !is_crowding(cause)).collect();
     let total: f32 = causes.iter().map(|cause| cause.contribution).sum();
     let (Some(first), Some(last)) = (causes.first(), causes.last()) else {
         let why = if no_history {
@@ -136,7 +145,7 @@ pub(super) fn sentence(causes: &[Cause], no_history: bool) -> String {
     if total <= 0.0 {
         return format!("A poor match: {}.", last.text);
     }
-    let differs = |cause: &&Cause| {
+    let differs = |cause: &&&Cause| {
         cause.kind == CauseKind::Asked || discriminant(&cause.kind) != discriminant(&first.kind)
     };
     match causes[1..]

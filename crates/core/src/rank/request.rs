@@ -6,9 +6,11 @@ use crate::{InvalidInput, ItemId, Timestamp};
 #[derive(Debug, Clone, PartialEq)]
 #[must_use]
 pub struct Request {
-    pub(super) count: usize,
+    pub(crate) count: usize,
     pub(super) offset: usize,
     pub(super) popularity: f32,
+    pub(super) variety: f32,
+    pub(super) exploration: f32,
     pub(super) repeats: bool,
     candidates: Option<Vec<ItemId>>,
     excluded: Vec<ItemId>,
@@ -51,6 +53,8 @@ impl Request {
             count,
             offset: 0,
             popularity: 1.0,
+            variety: 0.5,
+            exploration: 0.5,
             repeats: false,
             candidates: None,
             excluded: Vec::new(),
@@ -90,10 +94,19 @@ impl Request {
     /// How much it counts that other people choose an item: from 0 to 1, the default. Lower it
     /// where the candidates are already popular ones.
     pub fn popularity(self, popularity: f32) -> Result<Self, InvalidInput> {
-        (0.0..=1.0)
-            .contains(&popularity)
-            .then_some(Self { popularity, ..self })
-            .ok_or(InvalidInput::Popularity)
+        Ok(Self { popularity: share("popularity", popularity)?, ..self })
+    }
+
+    /// How firmly a list, and a run of lists, is spread over all of the user's tastes: from 0 to 1,
+    /// by default 0.5. Earlier lists count if they were recorded as impressions.
+    pub fn variety(self, variety: f32) -> Result<Self, InvalidInput> {
+        Ok(Self { variety: share("variety", variety)?, ..self })
+    }
+
+    /// How much a kind of item gains from having seldom been shown: from 0 to 1, by default 0.5.
+    /// It needs impressions to be recorded.
+    pub fn exploration(self, exploration: f32) -> Result<Self, InvalidInput> {
+        Ok(Self { exploration: share("exploration", exploration)?, ..self })
     }
 
     /// Steers by what is wanted this time, such as "something short and funny, no horror" or
@@ -124,7 +137,7 @@ impl Request {
     }
 
     /// The items to score, each once.
-    pub(super) fn pool(&self, catalog: &Catalog) -> Result<Vec<ItemIndex>, UnknownCandidate> {
+    pub(crate) fn pool(&self, catalog: &Catalog) -> Result<Vec<ItemIndex>, UnknownCandidate> {
         let mut taken: foldhash::HashSet<ItemIndex> =
             self.excluded.iter().filter_map(|id| catalog.position(id)).collect();
         let Some(candidates) = &self.candidates else {
@@ -136,4 +149,8 @@ impl Request {
             .map(|(position, id)| catalog.position(id).ok_or(UnknownCandidate { position }));
         found.filter(|item| item.is_err() || item.is_ok_and(|item| taken.insert(item))).collect()
     }
+}
+
+fn share(what: &'static str, value: f32) -> Result<f32, InvalidInput> {
+    (0.0..=1.0).contains(&value).then_some(value).ok_or(InvalidInput::Share { what })
 }

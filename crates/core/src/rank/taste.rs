@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Feature, Features};
-use crate::catalog::{Catalog, ERA, ItemIndex, Lexicon, Query, nearness};
+use crate::catalog::{Catalog, ERA, ItemIndex, Query, TermSums, nearness};
 use crate::experience::Encounter;
 use crate::{Experience, Timestamp};
 
@@ -27,8 +27,8 @@ pub(super) struct Taste<'a> {
     catalog: &'a Catalog,
     /// Newest first, each with its weight in each horizon.
     pub recent: Vec<(&'a Encounter, [f32; HORIZONS])>,
-    words: HashMap<u32, [f32; HORIZONS + TWINS]>,
-    tags: HashMap<u32, [f32; HORIZONS]>,
+    words: TermSums<{ HORIZONS + TWINS }>,
+    tags: TermSums<HORIZONS>,
     meaning: [Query; HORIZONS],
     /// For each year, how near it is to those of recent items, over the lasting horizon.
     eras: HashMap<u16, f32>,
@@ -54,22 +54,21 @@ impl<'a> Taste<'a> {
             recent.push((met, weights));
         }
 
-        let mut words: HashMap<u32, [f32; HORIZONS + TWINS]> = HashMap::default();
-        let mut tags: HashMap<u32, [f32; HORIZONS]> = HashMap::default();
+        let (mut words, mut tags) = (TermSums::new(&catalog.words), TermSums::new(&catalog.tags));
         let mut meaning: [Vec<f32>; HORIZONS] =
             std::array::from_fn(|_| vec![0.0; catalog.vectors.dimensions()]);
         let mut eras: HashMap<u16, f32> = HashMap::default();
         for (age, (met, weights)) in recent.iter_mut().enumerate() {
             *weights = std::array::from_fn(|horizon| weights[horizon] / totals[horizon]);
             for &(term, value) in catalog.words.vector(met.item) {
-                let lanes = words.entry(term).or_default();
+                let lanes = words.of(term);
                 add(lanes, weights, value);
                 if age < TWINS && met.standing.weight() > 0.0 {
                     lanes[HORIZONS + age] = value;
                 }
             }
             for &(term, value) in catalog.tags.vector(met.item) {
-                add(tags.entry(term).or_default(), weights, value);
+                add(tags.of(term), weights, value);
             }
             if let Some(year) = catalog.years[met.item] {
                 (year - ERA..=year + ERA).for_each(|near| {
@@ -91,13 +90,9 @@ impl<'a> Taste<'a> {
 
     /// Fills in the features that compare `item` with recent ones.
     pub fn describe(&self, item: ItemIndex, features: &mut Features) {
-        let words = project(&self.catalog.words, item, &self.words);
+        let words = self.words.project(&self.catalog.words, item);
         features[WORDS..][..HORIZONS].copy_from_slice(&words[..HORIZONS]);
-        features[TAGS..][..HORIZONS].copy_from_slice(&project(
-            &self.catalog.tags,
-            item,
-            &self.tags,
-        ));
+        features[TAGS..][..HORIZONS].copy_from_slice(&self.tags.project(&self.catalog.tags, item));
         for (feature, query) in features[MEANING..].iter_mut().zip(&self.meaning) {
             *feature = self.catalog.vectors.dot(item, query);
         }
@@ -137,26 +132,12 @@ impl<'a> Taste<'a> {
         });
         let mut contributions: Vec<(&Encounter, f32)> = each.collect();
         let twins =
-            project(words, item, &self.words).into_iter().skip(HORIZONS).zip(&mut contributions);
+            self.words.project(words, item).into_iter().skip(HORIZONS).zip(&mut contributions);
         if let Some((similarity, (_, contribution))) = twins.max_by(|a, b| a.0.total_cmp(&b.0)) {
             *contribution += weights[Feature::Closest as usize] * similarity;
         }
         contributions
     }
-}
-
-fn project<const N: usize>(
-    lexicon: &Lexicon,
-    item: ItemIndex,
-    sums: &HashMap<u32, [f32; N]>,
-) -> [f32; N] {
-    let mut projection = [0.0; N];
-    for (term, value) in lexicon.vector(item) {
-        if let Some(lanes) = sums.get(term) {
-            add(&mut projection, lanes, *value);
-        }
-    }
-    projection
 }
 
 fn add<const N: usize, const M: usize>(sum: &mut [f32; N], lanes: &[f32; M], times: f32) {

@@ -2,6 +2,7 @@
 //!
 //! The comments here are also the descriptions in the OpenAPI document and of the MCP tools.
 
+mod converse;
 mod events;
 mod files;
 mod memory;
@@ -14,6 +15,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::converse::*;
 pub use self::events::*;
 pub use self::files::*;
 pub use self::memory::*;
@@ -65,6 +67,7 @@ pub(crate) static ROUTES: &[Route] = &[
     Route::of::<Log>(),
     Route::of::<Status>(),
     Route::of::<Recommend>(),
+    Route::of::<Converse>(),
     Route::of::<Items>(),
     Route::of::<Sharing>(),
     Route::of::<Share>(),

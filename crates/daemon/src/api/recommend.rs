@@ -1,6 +1,6 @@
 //! Recommending, and explaining.
 
-use nearlore_device::{Error, InvalidInput, ItemId, Request, normalize};
+use nearlore_device::{Device, Error, InvalidInput, ItemId, Request, normalize};
 
 use super::events::unknown_item;
 use super::{
@@ -29,6 +29,10 @@ messages! {
         repeats: bool,
         /// How much it counts that other people choose an item, from 0 to 1. Default: 1.
         popularity: Option<f32>,
+        /// How firmly the list is spread over all of the user's tastes, from 0 to 1. Default: 0.5.
+        variety: Option<f32>,
+        /// How much a kind of item gains from having seldom been shown, from 0 to 1. Default: 0.5.
+        exploration: Option<f32>,
         /// Give the language model this long, such as 5s, to rerank the ten best.
         rerank: Option<String>,
     }
@@ -115,11 +119,9 @@ impl Call for Recommend {
         if self.repeats {
             request = request.with_repeats();
         }
-        if device.catalog()?.items().is_empty() {
-            let remedy = "import a history with `nearlore import FILE`, or items with `nearlore catalog import FILE`";
-            return Err(Code::NoCatalog
-                .because(format!("there is nothing to recommend from yet; {remedy}")));
-        }
+        request = self.variety.into_iter().try_fold(request, Request::variety)?;
+        request = self.exploration.into_iter().try_fold(request, Request::exploration)?;
+        check_catalog(device)?;
         let ranked = match self.rerank.as_deref().map(parse_duration).transpose()? {
             Some(budget) => {
                 service.load_model()?;
@@ -137,6 +139,17 @@ impl Call for Recommend {
             items: items.iter().map(RecommendationView::from).collect(),
             warnings: warnings(setback),
         })
+    }
+}
+
+pub(super) fn check_catalog(device: &Device) -> Result<()> {
+    let remedy = "import a history with `nearlore import FILE`, or items with `nearlore catalog import FILE`";
+    match device.catalog()?.items() {
+        [] => {
+            Err(Code::NoCatalog
+                .because(format!("there is nothing to recommend from yet; {remedy}")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -81,7 +81,7 @@ impl State {
         mut local: Vec<Item>,
         marks: Option<&Erased>,
     ) -> Result<()> {
-        let named: HashSet<&ItemId> = events.iter().filter_map(Event::item).collect();
+        let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
         local.retain(|item| named.contains(&item.id));
         let embedder = self.store.local_embedder()?;
         let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
@@ -105,7 +105,7 @@ impl State {
         match erasure {
             Erasure::Everything => events.clear(),
             Erasure::Event(id) => events.retain(|event| event.id != *id),
-            Erasure::Item(id) => events.retain(|event| event.item() != Some(id)),
+            Erasure::Item(id) => events.retain(|event| !event.items().contains(id)),
             Erasure::Between(range) if range.is_empty() => return Err(InvalidInput::Range.into()),
             Erasure::Between(range) => events.retain(|event| match event.content {
                 Content::Summary { since, .. } => event.at < range.start || since >= range.end,
@@ -173,17 +173,20 @@ fn remove(
 
 fn mentions(catalog: &Catalog, event: &Event, needle: &str) -> bool {
     let has = |text: &str| fold(text).contains(needle);
-    match &event.content {
+    let titled = |id: &ItemId| {
+        fold(id.as_str()) == needle || catalog.item(id).is_some_and(|item| has(&item.title))
+    };
+    let otherwise = match &event.content {
         Content::Action { item, .. } => {
-            let mut texts = catalog
-                .item(item)
-                .into_iter()
-                .flat_map(|item| item.tags.iter().chain([&item.title]));
-            fold(item.as_str()) == needle || texts.any(|text| has(text))
+            catalog.item(item).is_some_and(|item| item.tags.iter().any(|tag| has(tag)))
         }
-        Content::Said { text, .. } if has(text) => true,
-        content => content.claims().iter().flat_map(Claim::texts).any(has),
-    }
+        Content::Said { text, .. } => has(text),
+        Content::Turn(turn) => turn.made().subject().is_some_and(|subject| has(subject.name())),
+        _ => false,
+    };
+    otherwise
+        || event.items().iter().any(titled)
+        || event.content.claims().iter().flat_map(Claim::texts).any(has)
 }
 
 /// The text as it is compared: in one case and form, and with single spaces.

@@ -124,7 +124,7 @@ impl State {
         if offered.is_empty() {
             return Ok(None);
         }
-        let named: HashSet<&ItemId> = events.iter().filter_map(Event::item).collect();
+        let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
         let mut local = self.store.local_items()?;
         let mut places: HashMap<ItemId, usize> =
             local.iter().map(|item| item.id.clone()).zip(0..).collect();

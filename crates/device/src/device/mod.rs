@@ -1,6 +1,7 @@
 //! The facade. Each file here adds one group of calls to [`Device`].
 
 mod builder;
+mod converse;
 mod correct;
 mod embed;
 mod erase;
@@ -22,6 +23,7 @@ use nearlore_core::{Belief, Event};
 use nearlore_model::{Control, Interrupt, LanguageModel, Scope};
 
 pub use self::builder::Builder;
+pub use self::converse::{Heard, Prompt};
 pub use self::correct::Correction;
 pub use self::erase::Erasure;
 pub use self::explain::{BeliefExplanation, Ground, ItemExplanation};

@@ -16,7 +16,7 @@ pub(crate) struct StoredClaim {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum StoredSubject {
+pub(crate) enum StoredSubject {
     Tag(String),
     Phrase(String),
     Concept { vocabulary: VocabularyId, id: u32, name: String },
@@ -26,34 +26,42 @@ enum StoredSubject {
 
 impl StoredClaim {
     pub fn of(claim: &Claim) -> Self {
-        let subject = match claim.subject.clone() {
-            Subject::Tag(name) => StoredSubject::Tag(name),
-            Subject::Phrase(name) => StoredSubject::Phrase(name),
-            Subject::Concept { vocabulary, id, name } => {
-                StoredSubject::Concept { vocabulary, id, name }
-            }
-            Subject::Topic(name) => StoredSubject::Topic(name),
-            Subject::Fact { attribute, value } => StoredSubject::Fact { attribute, value },
-            _ => unreachable!("every kind of subject has a stored form"),
-        };
-        let (holder, basis) =
-            (claim.holder.name().map(str::to_owned), claim.basis.name().to_owned());
-        Self { holder, subject, strength: claim.strength, basis, pinned: claim.pinned }
+        Self {
+            holder: claim.holder.name().map(str::to_owned),
+            subject: StoredSubject::of(&claim.subject),
+            strength: claim.strength,
+            basis: claim.basis.name().to_owned(),
+            pinned: claim.pinned,
+        }
     }
 
     pub fn read(self) -> Option<Claim> {
-        let subject = match self.subject {
-            StoredSubject::Tag(name) => Subject::Tag(name),
-            StoredSubject::Phrase(name) => Subject::Phrase(name),
-            StoredSubject::Concept { vocabulary, id, name } => {
-                Subject::Concept { vocabulary, id, name }
-            }
-            StoredSubject::Topic(name) => Subject::Topic(name),
-            StoredSubject::Fact { attribute, value } => Subject::Fact { attribute, value },
-        };
-        let mut claim = Claim::new(subject, self.strength, Basis::named(&self.basis)?);
+        let mut claim = Claim::new(self.subject.read(), self.strength, Basis::named(&self.basis)?);
         (claim.holder, claim.pinned) =
             (self.holder.map_or(Holder::User, Holder::Other), self.pinned);
         Some(claim)
+    }
+}
+
+impl StoredSubject {
+    pub fn of(subject: &Subject) -> Self {
+        match subject.clone() {
+            Subject::Tag(name) => Self::Tag(name),
+            Subject::Phrase(name) => Self::Phrase(name),
+            Subject::Concept { vocabulary, id, name } => Self::Concept { vocabulary, id, name },
+            Subject::Topic(name) => Self::Topic(name),
+            Subject::Fact { attribute, value } => Self::Fact { attribute, value },
+            _ => unreachable!("every kind of subject has a stored form"),
+        }
+    }
+
+    pub fn read(self) -> Subject {
+        match self {
+            Self::Tag(name) => Subject::Tag(name),
+            Self::Phrase(name) => Subject::Phrase(name),
+            Self::Concept { vocabulary, id, name } => Subject::Concept { vocabulary, id, name },
+            Self::Topic(name) => Subject::Topic(name),
+            Self::Fact { attribute, value } => Subject::Fact { attribute, value },
+        }
     }
 }

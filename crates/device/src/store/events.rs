@@ -4,7 +4,7 @@ use nearlore_core::{BeliefId, Content, Event, Rating, Timestamp};
 use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
-use super::StoredClaim;
+use super::{StoredClaim, StoredTurn};
 
 const EVENT: Format<{ 4 << 20 }> = Format::new("event", *b"NLev", 1);
 
@@ -22,6 +22,7 @@ enum StoredContent {
     Said { text: String, claims: Vec<StoredClaim> },
     Correction(StoredClaim),
     Summary { belief: [u8; 6], claim: StoredClaim, since: i64 },
+    Turn(StoredTurn),
 }
 
 pub(super) fn encode(event: &Event) -> Vec<u8> {
@@ -41,6 +42,7 @@ pub(super) fn encode(event: &Event) -> Vec<u8> {
             claim: StoredClaim::of(claim),
             since: since.0,
         },
+        Content::Turn(turn) => StoredContent::Turn(StoredTurn::of(turn)),
         _ => unreachable!("every kind of event has a stored form"),
     };
     let (id, source) = (event.id.to_string(), event.source.name().to_owned());
@@ -69,6 +71,7 @@ impl StoredEvent {
                 claim: claim.read()?.into(),
                 since: Timestamp(since),
             },
+            StoredContent::Turn(turn) => Content::Turn(turn.read().ok()?.into()),
         };
         let event = Event::new(self.id.parse().ok()?, Timestamp(self.at), content);
         Some(event.with_source(self.source.parse().ok()?))

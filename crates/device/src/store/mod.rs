@@ -7,6 +7,7 @@ mod medium;
 mod memory;
 mod records;
 mod sharing;
+mod turns;
 mod vectors;
 
 use nearlore_core::Event;
@@ -18,6 +19,7 @@ pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
 pub(crate) use self::medium::Medium;
 pub(crate) use self::records::{Embedded, Erased, Record, Settings, Worded};
 pub(crate) use self::sharing::{Ledger, Outbox, Reflection, Sent};
+pub(crate) use self::turns::{StoredMove, StoredTurn};
 pub(crate) use self::vectors::VectorKey;
 use crate::{Error, Result};
 

@@ -190,7 +190,7 @@ fn retention_drops_old_events_and_keeps_settled_beliefs_rules_and_dislikes() {
             folds += usize::from(lean.maintain(AMPLE).unwrap().folded > 0);
             for settled in before.iter().filter(|held| held.claim.strength.abs() >= 0.5) {
                 let now = belief(&lean, settled.claim.subject.name());
-                assert_eq!((now.id, now.since), (settled.id, settled.since));
+                assert_eq!((now.id, now.since), (settled.id, settled.since), "{now:?} {settled:?}");
                 assert!((now.claim.strength - settled.claim.strength).abs() < 0.1);
             }
         }

@@ -141,8 +141,11 @@ fn the_causes_add_up_to_the_score_and_the_reason_is_the_largest() {
     for item in device.recommend(&Request::top(500)).unwrap() {
         let sum: f32 = item.causes.iter().map(|cause| cause.contribution).sum();
         assert!((sum - item.score).abs() < 1e-3, "{item:?}");
-        if let Some(cause) = if item.score > 0.0 { item.causes.first() } else { item.causes.last() }
-        {
+        // An item that only makes room for others is no poor match.
+        let own: Vec<&Cause> =
+            item.causes.iter().filter(|cause| cause.kind != CauseKind::Variety).collect();
+        let fit: f32 = own.iter().map(|cause| cause.contribution).sum();
+        if let Some(cause) = if fit > 0.0 { own.first() } else { own.last() } {
             assert!(item.reason.contains(&cause.text), "{item:?}");
         }
     }

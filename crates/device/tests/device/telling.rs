@@ -165,3 +165,20 @@ fn a_word_is_not_taken_for_its_opposite() {
     let request = Request::top(4).instructed("nothing long").unwrap();
     assert_eq!(device.recommend(&request).unwrap().len(), 4);
 }
+
+#[test]
+fn a_relation_is_found_by_any_word_for_it() {
+    let device = device();
+    tell(&device, &["My mum loves musicals"]);
+    for asked in ["for my mum", "for my mother", "for Mom"] {
+        let best = device.recommend(&Request::top(1).instructed(asked).unwrap()).unwrap();
+        assert!(best[0].item.as_str().starts_with("musicals"), "{asked}");
+    }
+}
+
+#[test]
+fn two_kinds_of_one_thing_stay_two_beliefs() {
+    let device = listener();
+    tell(&device, &["I love red wine", "I hate white wine"]);
+    assert_eq!((statements(&device).len(), device.past_beliefs().unwrap().len()), (2, 0));
+}

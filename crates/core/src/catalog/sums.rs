@@ -1,0 +1,44 @@
+use super::{ItemIndex, Lexicon};
+
+/// `N` numbers for each of a few terms of one [`Lexicon`], and zeros for the rest. Looking a term up
+/// takes no hash and no branch, since a ranking does it for every word of every item.
+#[derive(Debug, Clone)]
+pub(crate) struct TermSums<const N: usize> {
+    /// For each term, its place in `sums`, whose first is always zeros.
+    places: Vec<u32>,
+    sums: Vec<[f32; N]>,
+}
+
+impl<const N: usize> TermSums<N> {
+    pub fn new(lexicon: &Lexicon) -> Self {
+        Self { places: vec![0; lexicon.terms().len()], sums: vec![[0.0; N]] }
+    }
+
+    pub fn of(&mut self, term: u32) -> &mut [f32; N] {
+        let place = &mut self.places[term as usize];
+        if *place == 0 {
+            *place = self.sums.len() as u32;
+            self.sums.push([0.0; N]);
+        }
+        &mut self.sums[*place as usize]
+    }
+
+    /// The total over the item's terms, each times its weight in the item.
+    pub fn project(&self, lexicon: &Lexicon, item: ItemIndex) -> [f32; N] {
+        self.add_up(lexicon.vector(item).iter().copied())
+    }
+
+    /// The plain total over the item's terms.
+    pub fn total(&self, lexicon: &Lexicon, item: ItemIndex) -> [f32; N] {
+        self.add_up(lexicon.vector(item).iter().map(|&(term, _)| (term, 1.0)))
+    }
+
+    fn add_up(&self, terms: impl Iterator<Item = (u32, f32)>) -> [f32; N] {
+        let mut total = [0.0; N];
+        for (term, weight) in terms {
+            let sums = &self.sums[self.places[term as usize] as usize];
+            total.iter_mut().zip(sums).for_each(|(total, sum)| *total += weight * sum);
+        }
+        total
+    }
+}
