@@ -1,5 +1,6 @@
 //! Benchmarks and training for nearlore.
 
+mod converse;
 mod daemon;
 mod data;
 mod engine;
@@ -17,6 +18,8 @@ use clap::Parser;
 /// Measures nearlore, and trains the weights that it ships.
 #[derive(Parser)]
 enum Command {
+    /// Conversations with simulated users
+    Converse(converse::Args),
     /// A large import, many clients at once, and an idle daemon
     Daemon(daemon::Args),
     /// The model planner against the rules and a fixed interval
@@ -39,6 +42,8 @@ enum Command {
     Speed(speed::Args),
     /// Reading stated tastes, against keywords, on LAPS and ReDial
     Stated(stated::Source),
+    /// Fit the prior for conversations, on simulated users
+    TrainConversation(converse::train::Args),
     /// Fit the ranker's prior on the last step of each history
     TrainRanker(train::Args),
     /// Fit the heads that read stated tastes
@@ -47,6 +52,8 @@ enum Command {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        Command::Converse(args) => converse::run(args),
+        Command::TrainConversation(args) => converse::train::run(args),
         Command::Daemon(args) => daemon::run(args),
         Command::Planners(args) => memory::planners::run(args),
         Command::Profiles(args) => memory::profiles::run(args),

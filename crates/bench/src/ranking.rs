@@ -17,8 +17,8 @@ pub struct Args {
     #[arg(required = true)]
     folders: Vec<PathBuf>,
     /// How many federations to average, since each draws its own noise
-    #[arg(long, default_value_t = 3)]
-    runs: usize,
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    runs: u8,
 }
 
 /// For each kind of case, 1 or 0 for each case.

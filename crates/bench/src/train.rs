@@ -94,6 +94,7 @@ pub fn run(args: Args) -> Result<()> {
         Feature::ALL
             .iter()
             .zip(policy.weights())
+            .filter(|(feature, _)| !feature.is_conversational())
             .map(|(feature, weight)| format!("{}\t{weight:.3}\n", feature.name())),
     );
     std::fs::write(&args.out, text).with_context(|| format!("cannot write {}", args.out.display()))

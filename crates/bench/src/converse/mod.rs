@@ -1,0 +1,168 @@
+//! `nearlore-bench converse`: conversations with simulated users.
+
+mod echo;
+mod introduction;
+mod on_device;
+mod people;
+mod play;
+mod players;
+mod simulator;
+pub mod train;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use nearlore_core::rank;
+use rayon::prelude::*;
+use serde_json::json;
+
+use self::people::{People, Person};
+use self::play::{Carried, Played, Player, play};
+use self::players::{MaxEntropy, RecommendOnly, Separate, Unified};
+use self::simulator::KINDS;
+use crate::stats::Estimate;
+
+/// How many training users the baselines are tuned on.
+const TUNED_ON: usize = 300;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder with items.csv, events.csv, cases.jsonl and answers.jsonl
+    folder: PathBuf,
+    /// What to measure; several are separated by commas
+    #[arg(long, value_delimiter = ',', default_value = "turns")]
+    measure: Vec<What>,
+    /// How many test users take part in `turns` and `introduction`
+    #[arg(long, default_value_t = 500)]
+    users: usize,
+    /// Measure on training users, to choose settings without the test users
+    #[arg(long)]
+    develop: bool,
+    /// The language model for `worded`
+    #[arg(long, default_value = nearlore_model::Models::DEFAULT_LANGUAGE_MODEL)]
+    model: String,
+    /// Print `turns` as one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum What {
+    /// Success and turns for the policy and its baselines, and each kind of user's mix of moves
+    Turns,
+    /// Ten chosen questions against ten random ones, for a new user
+    Introduction,
+    /// Variety and hits over 200 rounds, with the counter-pressure and without
+    Loop,
+    /// The time of a turn
+    Time,
+    /// Replies in the language model's words
+    Worded,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let mut people = People::load(&args.folder)?;
+    if args.develop {
+        people.hold_out_training_users();
+    }
+    ensure!(!people.test.is_empty(), "the folder has no user with an answered case");
+    for what in &args.measure {
+        match what {
+            What::Turns => turns(&people, args.users, args.json),
+            What::Introduction => introduction::run(&people, args.users),
+            What::Loop => echo::run(&people)?,
+            What::Time => on_device::time(&people)?,
+            What::Worded => on_device::worded(&people, &args.model)?,
+        }
+    }
+    Ok(())
+}
+
+/// One person's conversations under one player, as means.
+struct Outcome {
+    success: f64,
+    turns: f64,
+    left: f64,
+    /// The shares of asking, comparing and recommending, in their last conversation.
+    moves: [f64; 3],
+}
+
+fn turns(people: &People, users: usize, as_json: bool) {
+    let tested = &people.test[..users.min(people.test.len())];
+    let training = &people.training[..TUNED_ON.min(people.training.len())];
+    let separate = Separate::tuned(&people.catalog, training);
+    let max_entropy = MaxEntropy::tuned(&people.catalog, &training[training.len() / 2..]);
+    let policy = Unified { explores: false };
+    let arms = [
+        ("policy", outcomes(people, tested, &policy, Carried::Learning)),
+        ("recommend_only", outcomes(people, tested, &RecommendOnly, Carried::Turns)),
+        ("max_entropy", outcomes(people, tested, &max_entropy, Carried::Turns)),
+        ("separate", outcomes(people, tested, &separate, Carried::Turns)),
+        ("policy_without_learning", outcomes(people, tested, &policy, Carried::Turns)),
+        (
+            "policy_without_earlier_conversations",
+            outcomes(people, tested, &policy, Carried::Nothing),
+        ),
+    ];
+    let mut report = json!({"users": tested.len()});
+    let mut lines = vec![
+        "| set | player | success | turns | left | policy's gain: success | turns |".to_owned(),
+    ];
+    for (name, outcomes) in &arms {
+        let of = |field: fn(&Outcome) -> f64| {
+            let [own, policy] =
+                [outcomes, &arms[0].1].map(|all| all.iter().map(field).collect::<Vec<_>>());
+            (Estimate::of(own.iter().copied()), Estimate::paired(&policy, &own))
+        };
+        let ((success, gained), (turns, saved)) = (of(|it| it.success), of(|it| it.turns));
+        let left = of(|it| it.left).0.mean;
+        report[name] = json!({
+            "success": success.mean, "success_margin": success.margin,
+            "turns": turns.mean, "turns_margin": turns.margin, "left": left,
+            "policy_less_this": {
+                "success": gained.mean, "success_margin": gained.margin,
+                "turns": saved.mean, "turns_margin": saved.margin,
+            },
+        });
+        lines.push(format!(
+            "| {} | {name} | {success} | {turns} | {left:.3} | {gained:+} | {saved:+} |",
+            people.name
+        ));
+    }
+    lines.push("| set | kind of user | ask | compare | recommend |".to_owned());
+    for kind in &KINDS {
+        let own =
+            || tested.iter().zip(&arms[0].1).filter(|(person, _)| person.kind.name == kind.name);
+        let [ask, compare, recommend] =
+            [0, 1, 2].map(|at| Estimate::of(own().map(|(_, it)| it.moves[at])));
+        report["moves"][kind.name] =
+            json!({"ask": ask.mean, "compare": compare.mean, "recommend": recommend.mean});
+        lines
+            .push(format!("| {} | {} | {ask} | {compare} | {recommend} |", people.name, kind.name));
+    }
+    println!("{}", if as_json { report.to_string() } else { lines.join("\n") });
+}
+
+fn outcomes(
+    people: &People,
+    tested: &[Person],
+    player: &impl Player,
+    carried: Carried,
+) -> Vec<Outcome> {
+    let outcome = |person| {
+        let all = play(&people.catalog, person, player, &rank::policy(|_| 0.0), carried);
+        let mean = |value: fn(&Played) -> f64| Estimate::of(all.iter().map(value)).mean;
+        let last = &all[all.len() - 1].turns;
+        let share = |name| {
+            last.iter().filter(|turn| turn.made().name() == name).count() as f64
+                / last.len().max(1) as f64
+        };
+        Outcome {
+            success: mean(|played| played.is_success().into()),
+            turns: mean(|played| played.length() as f64),
+            left: mean(|played| played.was_left().into()),
+            moves: ["ask", "compare", "recommend"].map(share),
+        }
+    };
+    tested.par_iter().map(outcome).collect()
+}
