@@ -93,7 +93,8 @@ pub fn run(args: Args) -> Result<()> {
         waits[waits.len() * 99 / 100],
     );
 
-    while ticks_in(&daemon, Duration::from_secs(4))? > 1 {}
+    // Each of the two users is maintained after two seconds of quiet.
+    while ticks_in(&daemon, Duration::from_secs(6))? > 1 {}
     println!(
         "Idle for {IDLE:?}, the daemon used {} clock ticks of processor time.",
         ticks_in(&daemon, IDLE)?

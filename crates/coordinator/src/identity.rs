@@ -24,8 +24,10 @@ impl Identity {
     /// A new self-signed certificate for these host names or IP addresses.
     pub fn generate(hosts: &[impl AsRef<str>]) -> Result<Self> {
         let hosts: Vec<String> = hosts.iter().map(|host| host.as_ref().to_owned()).collect();
-        let made = rcgen::generate_simple_self_signed(hosts).map_err(unusable)?;
-        Ok(Self { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() })
+        // With the default, P-384, signatures would be most of the cost of an upload.
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(unusable)?;
+        let made = rcgen::CertificateParams::new(hosts).and_then(|params| params.self_signed(&key));
+        Ok(Self { certificate: made.map_err(unusable)?.pem(), key: key.serialize_pem() })
     }
 
     /// Reads what [`Self::save`] wrote.

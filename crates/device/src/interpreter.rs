@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nearlore_core::catalog::{Likeness, Meaning};
 use nearlore_core::rank::Pull;
-use nearlore_core::{Basis, Belief, Claim, Content, Holder, Subject, stems};
+use nearlore_core::{Basis, Belief, BeliefId, Claim, Content, Holder, Subject, stems};
 use nearlore_model::{Embedder, Error};
 use nearlore_speech::{self as speech, Statement, Utterance};
 
@@ -16,6 +16,10 @@ use crate::{Catalog, Setback};
 const SAME: f32 = 0.8;
 /// From this one on, a tag answers to a word, as "Comedy" does to "funny".
 const AKIN: f32 = 0.55;
+/// A topic is of the kind that is asked about unless one of these is nearer to it by this much. No
+/// one cosine will do: "westerns" is further from "films" than "jazz" is from "sports".
+const KINDS: [&str; 6] = ["films", "books", "music", "food", "sports", "animals"];
+const NEARER: f32 = 0.06;
 /// An embedder puts opposites as near as synonyms, so these are never taken for each other.
 const OPPOSITES: [[&str; 2]; 12] = [
     ["long", "short"],
@@ -137,6 +141,28 @@ impl Interpreter {
         pulls
     }
 
+    /// The user's own tastes, if `question` asks for them all or for those of a kind. "Westerns"
+    /// shares no word with "Which films do I like?", and little of its meaning.
+    pub fn tastes_asked_for(&self, question: &str, beliefs: &[Belief]) -> Vec<BeliefId> {
+        let Some(kind) = speech::taste_asked_about(question) else { return Vec::new() };
+        let is_of_kind = |belief: &&Belief| {
+            let is_near = || {
+                let vectors = self
+                    .vectors(&[&[belief.claim.subject.name(), &kind][..], &KINDS].concat())
+                    .ok()?;
+                let [asked, rival] = [&vectors[1..2], &vectors[2..]].map(|kinds| {
+                    kinds.iter().map(|kind| cosine(&vectors[0], kind)).fold(0.0, f32::max)
+                });
+                Some(asked > 0.0 && asked + NEARER >= rival)
+            };
+            kind.is_empty() || is_near() == Some(true)
+        };
+        let own = beliefs
+            .iter()
+            .filter(|belief| belief.claim.holder == Holder::User && belief.claim.is_taste());
+        own.take(TASTES).filter(is_of_kind).map(|belief| belief.id).collect()
+    }
+
     /// A vector for each of a few short texts, computing only those not seen before.
     pub fn vectors(&self, texts: &[&str]) -> Result<Vec<Arc<[f32]>>, Error> {
         let known: Vec<Option<Arc<[f32]>>> = {
@@ -207,9 +233,7 @@ impl Interpreter {
         near: f32,
     ) -> Result<Option<&'a str>, Error> {
         let vectors = self.vectors(&[&[words], names].concat())?;
-        let cosine =
-            |other: &Arc<[f32]>| vectors[0].iter().zip(&**other).map(|(a, b)| a * b).sum::<f32>();
-        let scored = names.iter().zip(vectors[1..].iter().map(cosine));
+        let scored = names.iter().zip(vectors[1..].iter().map(|other| cosine(&vectors[0], other)));
         let best = scored
             .filter(|&(name, cosine)| cosine >= near && !are_opposed(words, name))
             .max_by(|a, b| a.1.total_cmp(&b.1));
@@ -219,6 +243,10 @@ impl Interpreter {
     fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 /// Whether they are opposites, or two kinds of one thing, as "red wine" and "white wine" are.

@@ -16,6 +16,7 @@ mod facts;
 mod features;
 mod findings;
 pub mod head;
+mod inquiry;
 mod instruction;
 mod lexicon;
 mod pattern;
@@ -30,6 +31,7 @@ mod words;
 use std::sync::LazyLock;
 
 use head::Head;
+pub use inquiry::taste_asked_about;
 pub use instruction::{Instruction, parse_instruction};
 use nearlore_model::Embedder;
 pub use reply::{Reply, Verdict, read_reply};

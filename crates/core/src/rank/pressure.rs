@@ -46,7 +46,7 @@ pub(super) struct Pressure<'a> {
     /// From 0 to 1: how far impressions count yet.
     onset: f32,
     /// What an item higher in the same list counts, as a share of an impression. In a first list,
-    /// spreading costs hits and there is no loop to break yet, so only a high setting does much.
+    /// spreading costs hits and there is no loop to break yet, so only a high setting does it.
     crowding: f32,
     /// The impressions that are due to a concept, for each unit of its appeal.
     due: f32,
@@ -62,7 +62,7 @@ impl<'a> Pressure<'a> {
             variety: VARIETY * request.variety,
             exploration: EXPLORATION * request.exploration,
             onset,
-            crowding: onset.max(request.variety.powi(3)),
+            crowding: onset.max(2.0 * request.variety - 1.0),
             due: shown / appeal.max(f32::MIN_POSITIVE),
         }
     }

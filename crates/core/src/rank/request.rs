@@ -97,8 +97,9 @@ impl Request {
         Ok(Self { popularity: share("popularity", popularity)?, ..self })
     }
 
-    /// How firmly a list, and a run of lists, is spread over all of the user's tastes: from 0 to 1,
-    /// by default 0.5. Earlier lists count if they were recorded as impressions.
+    /// How firmly a run of lists is spread over all of the user's tastes: from 0 to 1, by default
+    /// 0.5. It needs impressions to be recorded; above 0.5, it also spreads a list that has none
+    /// before it.
     pub fn variety(self, variety: f32) -> Result<Self, InvalidInput> {
         Ok(Self { variety: share("variety", variety)?, ..self })
     }

@@ -56,7 +56,9 @@ impl Device {
     /// any script, and by meaning if there is an embedder.
     pub fn recall(&self, question: &str, tokens: usize) -> Result<Recalled> {
         InvalidInput::check_text("a question", question, MAX_QUESTION_BYTES)?;
-        let statements: Vec<String> = self.beliefs()?.iter().map(Belief::statement).collect();
+        let beliefs = self.beliefs()?;
+        let tastes = self.interpreter.tastes_asked_for(question, &beliefs);
+        let statements: Vec<String> = beliefs.iter().map(Belief::statement).collect();
         let texts: Vec<&str> = statements.iter().map(String::as_str).chain([question]).collect();
         let (vectors, setback) = match self.interpreter.vectors(&texts) {
             Ok(vectors) => (vectors, None),
@@ -75,9 +77,14 @@ impl Device {
             for statement in beliefs.iter().map(Belief::statement) {
                 index.push(Entry::new(&statement).vector(vector(&statement)).standalone());
             }
-            let beliefs = index.search(&question, MAX_BELIEFS).into_iter().map(|hit| {
-                let belief = &beliefs[hit.position];
-                Recollection { text: belief.statement(), belief: Some(belief.id), event: None }
+            let hits =
+                index.search(&question, MAX_BELIEFS).into_iter().map(|hit| &beliefs[hit.position]);
+            let asked_for =
+                beliefs.iter().filter(|belief| tastes.contains(&belief.id)).take(MAX_BELIEFS);
+            let beliefs = hits.chain(asked_for).map(|belief| Recollection {
+                text: belief.statement(),
+                belief: Some(belief.id),
+                event: None,
             });
             Ok(beliefs.chain(state.recall_events(&question, embedder)?).collect())
         })?;

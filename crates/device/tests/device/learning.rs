@@ -195,7 +195,14 @@ fn retention_drops_old_events_and_keeps_settled_beliefs_rules_and_dislikes() {
             }
         }
     }
-    assert_eq!((folds, statements(&lean).len()), (2, 4));
+    assert_eq!(folds, 2);
+    for settled in ["Never wants musicals", "Loves comedy", "Loves westerns", "Loves horror"] {
+        assert_eq!(statements(&lean).iter().filter(|held| *held == settled).count(), 1);
+    }
+    assert!(
+        !statements(&lean).iter().any(|held| held.contains("“westerns” group")),
+        "a tag says that"
+    );
     let kept = lean.events().unwrap();
     assert!(kept.len() < 40 && !any_file_holds(folder.path(), "zebra"), "{}", kept.len());
     for cited in lean.beliefs().unwrap().iter().flat_map(|belief| &belief.evidence) {

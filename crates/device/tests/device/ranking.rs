@@ -138,7 +138,7 @@ fn the_causes_add_up_to_the_score_and_the_reason_is_the_largest() {
     binge(&device, Action::Dislike, "comedy", 0..3);
     act(&device, Action::Wish, "romance-0");
     act(&device, Action::Skip, "horror-9");
-    for item in device.recommend(&Request::top(500)).unwrap() {
+    for item in device.recommend(&Request::top(500).variety(1.0).unwrap()).unwrap() {
         let sum: f32 = item.causes.iter().map(|cause| cause.contribution).sum();
         assert!((sum - item.score).abs() < 1e-3, "{item:?}");
         // An item that only makes room for others is no poor match.

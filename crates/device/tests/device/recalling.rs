@@ -91,3 +91,21 @@ fn a_broken_embedder_is_reported_and_loses_nothing() {
     let recalled = device.recall("horror", 100).unwrap();
     assert!(recalled.setback.is_some() && recalled.memories.len() == 2);
 }
+
+#[test]
+fn a_question_about_tastes_of_a_kind_or_about_all_of_them_finds_them() {
+    let device = listener();
+    tell(&device, &["I love westerns", "I like sushi", "I like jazz", "My sister loves opera"]);
+    let recalled = |question| {
+        let memories = device.recall(question, 500).unwrap().memories.into_iter();
+        let mut beliefs: Vec<String> =
+            memories.filter(|found| found.belief.is_some()).map(|found| found.text).collect();
+        beliefs.retain(|text| !text.contains("sister"));
+        beliefs.sort();
+        beliefs
+    };
+    assert!(recalled("Which films do I like?").contains(&"Loves westerns".to_owned()));
+    assert_eq!(recalled("What kind of food does the user prefer?"), ["Likes sushi"]);
+    assert_eq!(recalled("What do I like?"), ["Likes jazz", "Likes sushi", "Loves westerns"]);
+    assert_eq!(recalled("Which tax forms do I like?"), [""; 0]);
+}
