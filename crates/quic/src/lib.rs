@@ -52,13 +52,14 @@ impl QuicTransport {
             deprecated,
             reason = "ring lacks post-quantum key exchange, but is small and cross-compiles simply"
         )]
-        let mut tls = rustls::ClientConfig::builder_with_provider(Arc::new(
-            rustls::crypto::ring::default_provider(),
-        ))
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .expect("ring supports TLS 1.3")
-        .with_root_certificates(roots)
-        .with_no_client_auth();
+        let mut provider = rustls::crypto::ring::default_provider();
+        // Offered P-384, a server insists on it, which is then most of the cost of an upload.
+        provider.kx_groups.retain(|group| group.name() == rustls::NamedGroup::X25519);
+        let mut tls = rustls::ClientConfig::builder_with_provider(Arc::new(provider))
+            .with_protocol_versions(&[&rustls::version::TLS13])
+            .expect("ring supports TLS 1.3")
+            .with_root_certificates(roots)
+            .with_no_client_auth();
         tls.alpn_protocols = vec![ALPN.to_vec()];
         // A resumed session would link one epoch's upload to the last.
         tls.resumption = rustls::client::Resumption::disabled();

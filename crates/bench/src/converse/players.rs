@@ -61,6 +61,8 @@ impl MaxEntropy {
     }
 }
 
+/// How the separate modules are fitted.
+const PACE: Pace = Pace { rate: 0.003, pull: 0.0, bound: 4.0 };
 /// The limits on a run of questions that tuning tries.
 const RUNS: [usize; 3] = [1, 2, 4];
 
@@ -148,39 +150,47 @@ impl Separate {
             explores: true,
         };
         let (fitting, choosing) = people.split_at(people.len() / 2);
-        let (parts, mut seen) = (fitting.chunks(fitting.len().div_ceil(4).max(1)), Vec::new());
-        for (part, people) in parts.enumerate() {
-            seen.extend(play_all(catalog, people, &modules));
-            let pace = Pace { rate: 0.006 / (1.0 + part as f32), pull: 0.0, bound: 4.0 };
-            for _ in 0..3 {
-                seen.iter().for_each(|played| modules.fit(played, pace));
-            }
+        let mut seen = Vec::new();
+        for people in fitting.chunks(fitting.len().div_ceil(8).max(1)) {
+            // The asker learns from its own draws, once. Replaying them would drive it astray.
+            let fresh = play_all(catalog, people, &modules);
+            fresh.iter().for_each(|played| modules.fit_asker(played));
+            seen.extend(fresh);
+            seen.iter().for_each(|played| modules.fit_timer(played));
         }
-        modules.explores = false;
-        let modules = best(
-            catalog,
-            choosing,
-            [-3.5, -2.5, -1.5].map(|threshold| Self { threshold, ..modules.clone() }),
-        );
-        best(catalog, choosing, RUNS.map(|longest_run| Self { longest_run, ..modules.clone() }))
+        let settings =
+            [-3.0, -2.0, -1.0].into_iter().flat_map(|threshold| RUNS.map(|run| (threshold, run)));
+        let set = |(threshold, longest_run)| Self {
+            threshold,
+            longest_run,
+            explores: false,
+            ..modules.clone()
+        };
+        best(catalog, choosing, settings.map(set))
     }
 
-    fn fit(&mut self, played: &Played, pace: Pace) {
-        /// About what a question takes off the logarithm of the wish's rank.
-        const USUAL_LIFT: f32 = 0.3;
-        for (at, (openings, turn)) in played.openings.iter().zip(&played.turns).enumerate() {
-            let (questions, offer) = divide(openings);
+    fn fit_timer(&mut self, played: &Played) {
+        for (questions, offer) in played.openings.iter().map(|openings| divide(openings)) {
             if let (Some(offer), Some(question)) = (offer, pick(questions, &self.asker, None)) {
                 let taken = offer.made.items().contains(&played.wish);
                 let [right, wrong] = if taken { [offer, question] } else { [question, offer] };
-                self.timer.learn(&right.features, &[wrong.features], 1.0, pace);
+                self.timer.learn(&right.features, &[wrong.features], 1.0, PACE);
             }
+        }
+    }
+
+    fn fit_asker(&mut self, played: &Played) {
+        /// About what a question takes off the logarithm of the wish's rank.
+        const USUAL_LIFT: f32 = 0.2;
+        for ((openings, turn), ranks) in
+            played.openings.iter().zip(&played.turns).zip(played.ranks.windows(2))
+        {
             let (asked, others): (Vec<&Opening>, Vec<_>) =
-                questions.iter().partition(|question| question.made == *turn.made());
-            if let (Some(asked), Some(&after)) = (asked.first(), played.ranks.get(at + 1)) {
-                let lift = ((played.ranks[at] + LIST) as f32 / (after + LIST) as f32).ln();
+                divide(openings).0.iter().partition(|question| question.made == *turn.made());
+            if let Some(asked) = asked.first() {
+                let lift = ((ranks[0] + LIST) as f32 / (ranks[1] + LIST) as f32).ln();
                 let others: Vec<_> = others.iter().map(|other| other.features).collect();
-                self.asker.learn(&asked.features, &others, lift - USUAL_LIFT, pace);
+                self.asker.learn(&asked.features, &others, lift - USUAL_LIFT, PACE);
             }
         }
     }

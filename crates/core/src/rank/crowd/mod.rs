@@ -5,6 +5,8 @@ mod cohorts;
 mod concepts;
 mod estimator;
 
+use std::sync::OnceLock;
+
 use nearlore_protocol::{Condition, Snapshot};
 
 use self::branches::{Hierarchy, Leaning};
@@ -33,6 +35,8 @@ pub struct Crowd {
 pub(super) struct View<'a> {
     catalog: &'a Catalog,
     concepts: Option<(&'a Concepts, Mix)>,
+    /// For each destination, its lift and its popularity, worked out for the first of its items.
+    by_destination: Vec<OnceLock<[f32; 2]>>,
     cohorts: Option<Belonging<'a>>,
     branches: Option<Leaning<'a>>,
 }
@@ -64,6 +68,7 @@ impl Crowd {
         View {
             catalog,
             concepts: self.concepts.as_ref().map(|concepts| (concepts, Mix::new(catalog, taste))),
+            by_destination: vec![OnceLock::new(); catalog.vocabulary().destinations().len()],
             cohorts: informed.map(|affinities| Belonging::new(catalog, affinities, taste)),
             branches: self.hierarchy.leaning(catalog, experience, liking),
         }
@@ -76,10 +81,13 @@ impl View<'_> {
     pub fn describe(&self, item: ItemIndex, popularity: f32, features: &mut Features) {
         if let Some((concepts, mix)) = &self.concepts {
             let destination = self.catalog.tree.destination(item);
-            features[Feature::Follows as usize] = concepts.lift(mix, destination);
+            let &[lift, popular] = self.by_destination[destination.0 as usize].get_or_init(|| {
+                [concepts.lift(mix, destination), concepts.popularity(destination)]
+            });
+            features[Feature::Follows as usize] = lift;
             // An item's own count says all that its concept's would.
             if self.cohorts.is_none() {
-                features[Feature::Popular as usize] = popularity * concepts.popularity(destination);
+                features[Feature::Popular as usize] = popularity * popular;
             }
         }
         if let Some(cohorts) = &self.cohorts {
