@@ -19,6 +19,8 @@ const NEIGHBOUR_DECAY: f32 = 0.7;
 const SLIGHT: f32 = 0.2;
 /// How strongly a user is taken to belong to their nearest cohort rather than the others.
 const SHARPNESS: f32 = 3.0;
+/// With this many published choices for each item of the catalogue, cohorts count half.
+const TELLING: f32 = 0.25;
 const HORIZONS: [Feature; 3] =
     [Feature::CohortLasting, Feature::CohortSitting, Feature::CohortLatest];
 
@@ -35,7 +37,8 @@ pub(super) struct Affinities {
     profiles: Vec<Profile>,
     /// Where in `profiles` each shareable item is.
     places: Vec<u32>,
-    informed: bool,
+    /// From 0 to 1: how far the counts, and not the seeds and the noise, shape the affinities.
+    confidence: f32,
 }
 
 #[derive(Debug, Clone)]
@@ -119,14 +122,15 @@ impl Affinities {
                 .unwrap_or_default()
         };
         let profiles = shares.iter().enumerate().map(profile).collect();
-        let informed = !estimator.published.is_empty();
+        let published: f32 = estimator.published.iter().map(|cells| cells.total).sum();
+        let confidence = published / (published + TELLING * places.len() as f32).max(1.0);
         let names = (0..cohorts.len()).map(name).collect();
-        Self { tree: tree.clone(), cohorts, names, roots, profiles, places, informed }
+        Self { tree: tree.clone(), cohorts, names, roots, profiles, places, confidence }
     }
 
     /// Whether any item is published.
     pub fn is_informed(&self) -> bool {
-        self.informed
+        self.confidence > 0.0
     }
 
     pub fn name(&self, seed: Condition) -> Option<&str> {
@@ -200,10 +204,12 @@ impl<'a> Belonging<'a> {
 
     pub fn describe(&self, catalog: &Catalog, item: ItemIndex, features: &mut Features) {
         let profile = self.affinities.profile(catalog, item);
+        let confidence = self.affinities.confidence;
         features[Feature::Chosen as usize] = profile.popularity;
-        features[Feature::CohortLift as usize] = bounded_log(dot(&self.mix, &profile.lifts));
+        features[Feature::CohortLift as usize] =
+            confidence * bounded_log(dot(&self.mix, &profile.lifts));
         for (feature, horizon) in HORIZONS.into_iter().zip(&self.horizons) {
-            features[feature as usize] = dot(horizon, &profile.affinity);
+            features[feature as usize] = confidence * dot(horizon, &profile.affinity);
         }
     }
 
