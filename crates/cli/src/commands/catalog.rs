@@ -12,7 +12,7 @@ use crate::{Context, progress};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Add or update items from a file with the columns item_id,title[,tags,description]
+    /// Add or update items from a file with the columns item_id and title, and perhaps tags and description
     Import {
         /// CSV, TSV or JSON Lines; tags are split by |
         file: PathBuf,
