@@ -140,6 +140,10 @@ impl<'a> Taste<'a> {
     }
 }
 
-fn add<const N: usize, const M: usize>(sum: &mut [f32; N], lanes: &[f32; M], times: f32) {
+pub(super) fn add<const N: usize, const M: usize>(
+    sum: &mut [f32; N],
+    lanes: &[f32; M],
+    times: f32,
+) {
     sum.iter_mut().zip(lanes).for_each(|(sum, lane)| *sum += times * lane);
 }

@@ -230,8 +230,12 @@ impl<'a> Writer<'a> {
     /// Renames a tensor, and quantizes it if it is a matrix.
     fn copy(&mut self, from: &str, to: impl Into<String>) -> Result<()> {
         let tensor = self.take(from)?;
+        self.put_as_usual(to, tensor)
+    }
+
+    fn put_as_usual(&mut self, name: impl Into<String>, tensor: Tensor) -> Result<()> {
         let dtype = if tensor.rank() == 2 { self.quantization.dtype() } else { GgmlDType::F32 };
-        self.put(to, Ok(tensor), dtype)
+        self.put(name, Ok(tensor), dtype)
     }
 
     /// As [`Self::copy`], but a Q8_0 matrix uses only seven bits of each byte, which is quicker to
@@ -242,8 +246,7 @@ impl<'a> Writer<'a> {
             || self.quantization != Quantization::Q8_0
             || !tensor.dims()[1].is_multiple_of(BLOCK)
         {
-            let dtype = if tensor.rank() == 2 { self.quantization.dtype() } else { GgmlDType::F32 };
-            return self.put(to, Ok(tensor), dtype);
+            return self.put_as_usual(to, tensor);
         }
         let narrow = || {
             let mut bytes = Vec::new();

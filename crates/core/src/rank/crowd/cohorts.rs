@@ -5,7 +5,7 @@ use nearlore_protocol::{Cohorts, Condition, ItemCounts, Node};
 use super::estimator::{Estimator, Halves};
 use super::{Crowd, FIRM, bounded_log, how_often};
 use crate::catalog::{Catalog, ItemIndex, Tree};
-use crate::rank::taste::Taste;
+use crate::rank::taste::{Taste, add};
 use crate::rank::{Feature, Features};
 
 /// A value for each cohort. Those past the last are zero.
@@ -160,7 +160,7 @@ pub(crate) fn choose_cohort(
         Some(learned) => {
             for (item, weight) in neighbours {
                 let lifts = &learned.profile(catalog, item).lifts;
-                let centred =
+                let centred: Lanes =
                     std::array::from_fn(|at| (lifts[at].sqrt() - 1.0) * learned.roots[at]);
                 add(&mut votes, &centred, weight);
             }
@@ -233,10 +233,6 @@ impl<'a> Belonging<'a> {
             ),
         ]
     }
-}
-
-pub(super) fn add<const N: usize>(sum: &mut [f32; N], values: &[f32; N], times: f32) {
-    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += times * value);
 }
 
 /// In eight lanes, which the compiler can keep in one register.

@@ -3,8 +3,9 @@
 use nearlore_protocol::{Cohorts, Condition, ItemCounts, Node};
 
 use super::FIRM;
-use super::cohorts::{Lanes, add};
+use super::cohorts::Lanes;
 use crate::catalog::{Catalog, ItemIndex};
+use crate::rank::taste::add;
 
 /// For each node that is split, how many choices went to each of its halves.
 pub(super) type Halves = [[f32; 2]; Cohorts::MAX];
