@@ -1,5 +1,5 @@
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -12,7 +12,7 @@ use crate::gate::Gate;
 use crate::intake::{Intake, Receipt};
 use crate::release::Evidence;
 use crate::service::{Outcomes, metric};
-use crate::store::{State, Store};
+use crate::store::{Disk, State, Store};
 use crate::{Cell, Error, Result, Service, Settings, Tallies, files, tally};
 
 const STATE_FILE: &str = "state.redb";
@@ -23,13 +23,16 @@ pub struct Coordinator {
     keys: SecretKeys,
     gate: Gate,
     /// Its folder and its state there, unless it keeps nothing on disk.
-    disk: Option<(PathBuf, Store)>,
+    saved: Option<(PathBuf, Store)>,
+    disk: Option<Disk>,
     /// Read-locked while an upload is counted, so that none falls between two epochs.
     intake: RwLock<Intake>,
     /// Locked only for a moment, so that downloads go on while an epoch closes.
     current: RwLock<Arc<Current>>,
     outcomes: Outcomes,
     spoiled: AtomicU64,
+    /// Set when a close has failed halfway. No upload is taken until a restart.
+    halted: AtomicBool,
 }
 
 /// The state, and the answers that follow from it.
@@ -66,14 +69,14 @@ impl Coordinator {
         let (keys, issuer) = SecretKeys::generate();
         files::write_secret(&folder.join(files::SECRET_KEYS), &keys.to_bytes())?;
         files::write_secret(&folder.join(files::ISSUER), &issuer.to_bytes())?;
-        Store::open(Some(&path))?.initialise(&settings, &state)?;
+        Store::open(Some(&path), None)?.initialise(&settings, &state)?;
         Ok((Self::open(folder)?, issuer))
     }
 
     /// A new coordinator that keeps nothing on disk. See [`SecretKeys::generate`].
     pub fn in_memory(settings: Settings, keys: SecretKeys) -> Result<Self> {
         let state = first_state(&settings)?;
-        Self::assemble(settings, keys, 0, None, state)
+        Self::assemble(settings, keys, 0, None, None, state)
     }
 
     /// The coordinator in `folder`, as it was left.
@@ -84,16 +87,22 @@ impl Coordinator {
     /// A copy of a coordinator's folder, made before the epoch's first upload, as a further ingest
     /// node. It takes only the tokens of that `node`, and node 0 [merges](Self::merge) its tallies.
     pub fn open_as(folder: &Path, node: u8) -> Result<Self> {
+        Self::open_on(folder, node, None)
+    }
+
+    /// The same, with something between the stores and their files. No part of the API.
+    #[doc(hidden)]
+    pub fn open_on(folder: &Path, node: u8, disk: Option<Disk>) -> Result<Self> {
         let path = folder.join(STATE_FILE);
         if !path.exists() {
             return Err(Error::Missing(folder.into()));
         }
-        let store = Store::open(Some(&path))?;
+        let store = Store::open(Some(&path), disk.as_ref())?;
         let (settings, state) = store.load()?;
         let keys = SecretKeys::from_bytes(&files::read(&folder.join(files::SECRET_KEYS))?)?;
         // A kill may have come between a release and the deletion of its tallies.
         Intake::discard_closed(folder, state.open)?;
-        Self::assemble(settings, keys, node, Some((folder.into(), store)), state)
+        Self::assemble(settings, keys, node, Some((folder.into(), store)), disk, state)
     }
 
     /// Releases the open epoch's tallies with noise, once, deletes them, and opens the next epoch.
@@ -106,9 +115,12 @@ impl Coordinator {
         let snapshot = evidence.release(&self.settings, closing, &intake.tallies());
         let open = Epoch { number: closing.number + 1, ..closing };
         let state = State { open, opened: now(), evidence, snapshot: snapshot.to_bytes() };
-        let next = Intake::open(self.folder(), open)?;
+        let next = Intake::open(self.folder(), open, self.disk.as_ref())?;
         // Nobody sees the release until it is saved, so no epoch is ever released twice.
-        self.disk.as_ref().map_or(Ok(()), |(_, store)| store.save(&state))?;
+        let saved = self.saved.as_ref().map_or(Ok(()), |(_, store)| store.save(&state));
+        // A save that failed may be on the disk all the same, and then the next start would drop
+        // whatever was taken in meanwhile.
+        saved.inspect_err(|_| self.halted.store(true, Relaxed))?;
         *intake = next;
         *self.current.write().unwrap_or_else(PoisonError::into_inner) =
             Current::of(&self.settings, &self.keys, state);
@@ -160,24 +172,27 @@ impl Coordinator {
         settings: Settings,
         keys: SecretKeys,
         node: u8,
-        disk: Option<(PathBuf, Store)>,
+        saved: Option<(PathBuf, Store)>,
+        disk: Option<Disk>,
         state: State,
     ) -> Result<Self> {
-        let folder = disk.as_ref().map(|(folder, _)| folder.as_path());
+        let folder = saved.as_ref().map(|(folder, _)| folder.as_path());
         Ok(Self {
             gate: Gate::new(*keys.public(), node, folder)?,
-            intake: Intake::open(folder, state.open)?.into(),
+            intake: Intake::open(folder, state.open, disk.as_ref())?.into(),
             current: Current::of(&settings, &keys, state).into(),
             outcomes: Outcomes::default(),
             spoiled: AtomicU64::new(0),
+            halted: AtomicBool::new(false),
             settings,
             keys,
+            saved,
             disk,
         })
     }
 
     fn folder(&self) -> Option<&Path> {
-        self.disk.as_ref().map(|(folder, _)| folder.as_path())
+        self.saved.as_ref().map(|(folder, _)| folder.as_path())
     }
 
     fn current(&self) -> Arc<Current> {
@@ -191,6 +206,9 @@ impl Coordinator {
     /// The intake, if `epoch` is open. While it closes, nobody is kept waiting.
     fn intake_of(&self, epoch: Epoch) -> Result<RwLockReadGuard<'_, Intake>, Refusal> {
         let intake = self.intake.try_read().map_err(|_| Refusal::Unavailable)?;
+        if self.halted.load(Relaxed) {
+            return Err(Refusal::Unavailable);
+        }
         if intake.epoch == epoch { Ok(intake) } else { Err(Refusal::EpochClosed) }
     }
 

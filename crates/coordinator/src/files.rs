@@ -66,3 +66,11 @@ pub(crate) fn create_folder(path: &Path) -> Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path).map_err(Error::io(path))
 }
+
+/// Moves a file within its folder, durably.
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).map_err(Error::io(to))?;
+    // Only Unix can sync a folder, and only Unix needs to.
+    let folder = to.parent().filter(|_| cfg!(unix)).map(|folder| Path::new(".").join(folder));
+    folder.map_or(Ok(()), |folder| File::open(folder)?.sync_all()).map_err(Error::io(to))
+}

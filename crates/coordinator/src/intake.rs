@@ -13,7 +13,7 @@ use nearlore_protocol::codec::Format;
 use redb::{ReadableTable, TableDefinition};
 use serde::{Deserialize, Serialize};
 
-use crate::store::Store;
+use crate::store::{Disk, Store};
 use crate::{Cell, Error, Result, Tallies};
 
 /// Each cell's count.
@@ -53,12 +53,12 @@ struct Sums {
 
 impl Intake {
     /// The epoch's tallies as they were left, or with no `folder`, new ones in memory.
-    pub fn open(folder: Option<&Path>, epoch: Epoch) -> Result<Self> {
+    pub fn open(folder: Option<&Path>, epoch: Epoch, disk: Option<&Disk>) -> Result<Self> {
         let mut sums = Sums::default();
         let Some(folder) = folder else {
             return Ok(Self { epoch, sums: sums.into(), journal: None });
         };
-        let store = Store::open(Some(&folder.join(file_name(epoch))))?;
+        let store = Store::open(Some(&folder.join(file_name(epoch))), disk)?;
         let (cells, receipts) = store.write(|transaction| {
             let (cells, receipts) =
                 (transaction.open_table(TALLIES)?, transaction.open_table(RECEIPTS)?);

@@ -1,17 +1,19 @@
 //! A small layer over redb, and the part of a coordinator's state that outlasts an epoch.
 
+use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
 use nearlore_protocol::codec::Format;
 use nearlore_protocol::{Epoch, Epsilon, Layout, Vocabulary};
-use redb::backends::InMemoryBackend;
+use redb::backends::{FileBackend, InMemoryBackend};
 use redb::{
     Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::release::Evidence;
-use crate::{Error, Result, Settings};
+use crate::{Error, Result, Settings, files};
 
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 const SETTINGS: Format<{ 64 << 20 }> = Format::new("coordinator's settings", *b"NLcs", 1);
@@ -39,18 +41,38 @@ struct StoredSettings {
     consolidate: bool,
 }
 
+/// Opens a database on a file. Tests inject faults here.
+pub type Disk =
+    Arc<dyn Fn(&redb::Builder, File) -> Result<Database, redb::DatabaseError> + Send + Sync>;
+
 pub(crate) struct Store(Database);
 
 impl Store {
     /// Opens or creates the database, in memory if there is no `path`.
-    pub fn open(path: Option<&Path>) -> Result<Self> {
+    pub fn open(path: Option<&Path>, disk: Option<&Disk>) -> Result<Self> {
         let mut builder = Database::builder();
         builder.set_cache_size(CACHE_BYTES);
-        let database = path.map_or_else(
-            || builder.create_with_backend(InMemoryBackend::new()),
-            |path| builder.create(path),
-        );
-        Ok(Self(database.map_err(Error::storage)?))
+        let Some(path) = path else {
+            return Ok(Self(
+                builder.create_with_backend(InMemoryBackend::new()).map_err(Error::storage)?,
+            ));
+        };
+        // A new one is made aside, since redb cannot open a file whose creation was cut short.
+        let new = (!path.exists()).then(|| path.with_added_extension("new"));
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(new.is_some())
+            .open(new.as_deref().unwrap_or(path));
+        let file = file.map_err(Error::io(path))?;
+        let database = match disk {
+            Some(disk) => disk(&builder, file),
+            None => builder.create_with_backend(FileBackend::new(file)),
+        };
+        let database = database.map_err(Error::storage)?;
+        new.map_or(Ok(()), |new| files::rename(&new, path))?;
+        Ok(Self(database))
     }
 
     pub fn read<T>(

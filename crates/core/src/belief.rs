@@ -58,7 +58,8 @@ impl Belief {
         self.claim.statement()
     }
 
-    pub(crate) fn cite(&mut self, event: &EventId) {
+    /// Adds an event to its evidence.
+    pub fn cite(&mut self, event: &EventId) {
         if !self.evidence.contains(event) {
             self.evidence.push(event.clone());
             self.evidence.drain(..self.evidence.len().saturating_sub(Self::MAX_EVIDENCE));

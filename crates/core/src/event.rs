@@ -2,6 +2,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use crate::catalog::{Catalog, Item};
 use crate::converse::Turn;
+use crate::task::Entry;
 use crate::{BeliefId, Claim, InvalidInput};
 
 /// Something that happened. Events are the evidence for everything else.
@@ -55,6 +56,14 @@ impl Event {
         }
     }
 
+    /// The task that the event belongs to, and its part in it.
+    pub fn task(&self) -> Option<(&TaskId, &Entry)> {
+        match &self.content {
+            Content::Task { task, entry } => Some((task, entry)),
+            _ => None,
+        }
+    }
+
     /// What the event claims outright. Only the user's own events claim anything, so an assistant
     /// that repeats a taste adds no evidence for it.
     pub fn claims(&self) -> &[Claim] {
@@ -83,6 +92,9 @@ impl Event {
             }
             Content::Summary { claim, .. } => format!("From earlier events: {}", claim.statement()),
             Content::Turn(turn) => turn.describe(catalog),
+            Content::Task { task, entry } => {
+                format!("{speaker}, in “{task}”: {}", entry.describe())
+            }
         }
     }
 
@@ -92,6 +104,7 @@ impl Event {
             InvalidInput::check_text("what is said", text, Content::MAX_TEXT_BYTES)?;
             InvalidInput::check_size("what is said", claims.len(), Content::MAX_CLAIMS, "claims")?;
         }
+        self.task().map_or(Ok(()), |(_, entry)| entry.check())?;
         self.content.claims().iter().try_for_each(Claim::check)
     }
 }
@@ -130,6 +143,13 @@ pub enum Content {
     },
     /// A question or a recommendation in a conversation, and its answer.
     Turn(Box<Turn>),
+    /// A part of a task.
+    Task {
+        /// The task.
+        task: TaskId,
+        /// What was declared, observed or attempted.
+        entry: Box<Entry>,
+    },
 }
 
 impl Content {
@@ -141,7 +161,7 @@ impl Content {
     /// Its claims, whoever made them.
     pub fn claims(&self) -> &[Claim] {
         match self {
-            Self::Action { .. } => &[],
+            Self::Action { .. } | Self::Task { .. } => &[],
             Self::Said { claims, .. } => claims,
             Self::Turn(turn) => turn.claims(),
             Self::Correction(claim) | Self::Summary { claim, .. } => std::slice::from_ref(claim),
@@ -326,6 +346,11 @@ identifier!(
     /// The app's name for an item.
     ItemId,
     "an item id"
+);
+identifier!(
+    /// The app's name for a task, or for a kind of task that is attempted again and again.
+    TaskId,
+    "a task's name"
 );
 
 #[cfg(test)]

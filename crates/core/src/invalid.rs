@@ -31,6 +31,8 @@ pub enum InvalidInput {
     BeliefId,
     #[error("a fact is corrected by its value, and a taste by its strength")]
     Correction,
+    #[error("a key is 32 random bytes")]
+    Key,
     #[error("a time range must start before it ends")]
     Range,
     #[error("two items of the catalogue have the same id")]

@@ -17,12 +17,13 @@ pub mod policy;
 pub mod privacy;
 pub mod profile;
 pub mod rank;
+pub mod task;
 mod text;
 mod unit;
 
 pub use belief::{Belief, BeliefId, Ending};
 pub use claim::{Basis, Claim, Holder, Key, Subject};
-pub use event::{Action, Content, Event, EventId, ItemId, Rating, Source, Timestamp};
+pub use event::{Action, Content, Event, EventId, ItemId, Rating, Source, TaskId, Timestamp};
 pub use experience::Experience;
 pub use history::History;
 pub use invalid::InvalidInput;

@@ -4,7 +4,7 @@ use nearlore_core::{Content, Event, InvalidInput, Rating, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{Erased, StoredClaim, StoredItem, StoredTurn};
+use crate::store::{Erased, StoredClaim, StoredItem, StoredTaskEntry, StoredTurn};
 use crate::{Error, Item, Result};
 
 const VERSION: u32 = 1;
@@ -58,6 +58,12 @@ enum Line {
         #[serde(flatten)]
         stamp: Stamp,
         turn: StoredTurn,
+    },
+    Task {
+        #[serde(flatten)]
+        stamp: Stamp,
+        task: String,
+        entry: StoredTaskEntry,
     },
     Item(StoredItem),
     Erased {
@@ -170,6 +176,9 @@ impl Archive {
                 (stamp, Content::Summary { belief, claim, since: read_time(&since)? })
             }
             Line::Turn { stamp, turn } => (stamp, Content::Turn(turn.read()?.into())),
+            Line::Task { stamp, task, entry } => {
+                (stamp, Content::Task { task: task.parse()?, entry: entry.read().into() })
+            }
             Line::Item(item) => {
                 self.items.push(item.read().ok_or(InvalidInput::Unknown { what: "an item's id" })?);
                 return Ok(());
@@ -213,6 +222,9 @@ impl Line {
                 since: write_time(*since),
             },
             Content::Turn(turn) => Self::Turn { stamp, turn: StoredTurn::of(turn) },
+            Content::Task { task, entry } => {
+                Self::Task { stamp, task: task.to_string(), entry: StoredTaskEntry::of(entry) }
+            }
             _ => unreachable!("every kind of event has an exported form"),
         }
     }

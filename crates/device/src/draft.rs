@@ -1,4 +1,5 @@
-use nearlore_core::{Action, Content, Event, EventId, ItemId, Rating, Source, Timestamp};
+use nearlore_core::task::{Entry, Episode, Observation};
+use nearlore_core::{Action, Content, Event, EventId, ItemId, Rating, Source, TaskId, Timestamp};
 use nearlore_protocol::codec;
 
 /// An event that is yet to be recorded. Unless told otherwise, it is the user's, happens now, and
@@ -26,6 +27,16 @@ impl Draft {
     /// Something said. What it states is read when it is recorded.
     pub fn said(text: impl Into<String>) -> Self {
         Self::of(Content::Said { text: text.into(), claims: Vec::new() })
+    }
+
+    /// Something seen or said in a task. See [`Device::observe`](crate::Device::observe).
+    pub fn observation(task: TaskId, observation: Observation) -> Self {
+        Self::of(Content::Task { task, entry: Entry::Observed(observation).into() })
+    }
+
+    /// A whole attempt at a task, such as a demonstration.
+    pub fn episode(task: TaskId, episode: Episode) -> Self {
+        Self::of(Content::Task { task, entry: Entry::Finished(episode).into() })
     }
 
     /// Any event.

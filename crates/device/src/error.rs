@@ -32,6 +32,12 @@ pub enum Error {
     Busy,
     #[error("the device has been closed")]
     Closed,
+    #[error("the store is encrypted, and this is not its key; nothing was changed")]
+    WrongKey,
+    #[error("the store is not encrypted; open it without a key, and then give it one")]
+    NotEncrypted,
+    #[error("this needs a tracker; open the device with one")]
+    NoTracker,
     #[error("the store was written by a newer nearlore; upgrade to open it")]
     NewerStore,
     #[error("the store is damaged{}", set_aside.as_ref().map_or(String::new(), |path| format!(" and has been set aside as {}; the next call starts a new one", path.display())))]
@@ -71,6 +77,8 @@ pub enum Setback {
     Planner(String),
     #[error("the embedder failed, so only words were used: {0}")]
     Embedder(String),
+    #[error("the model could not judge the stages, so experience alone did: {0}")]
+    Stages(String),
     #[error("the list was not reranked: {0}")]
     Reranker(String),
 }

@@ -35,16 +35,31 @@ mod scoring;
 mod store;
 mod wording;
 
+pub mod task {
+    //! The state of a task, and an agent that learns from what worked.
+
+    pub use nearlore_agent::practice::{
+        Attempt, Decision, Level, Retrieval, Situation, TaskUnit, vocabulary,
+    };
+    pub use nearlore_agent::tracker::{Call, Tracker};
+    pub use nearlore_agent::{Brief, Gap, Held, Lack, Mention, Misfit, Standing, TaskState, Unfit};
+    pub use nearlore_core::task::*;
+
+    pub use crate::device::{Environment, Observed, Outcome, Stepped};
+}
+
 pub use archive::{Archive, write_time};
 pub use conversation::Conversation;
 pub use device::{
-    BeliefExplanation, Builder, Correction, Device, Erasure, Ground, Heard, ItemExplanation,
-    Maintenance, Merged, Profile, Prompt, Recalled, Recollection, Recorded, Reranked, Retention,
+    BeliefExplanation, Builder, Checkup, Correction, Device, Erasure, Ground, Heard,
+    ItemExplanation, Maintenance, Merged, Profile, Prompt, Recalled, Recollection, Recorded,
+    Reranked, Retention,
 };
 pub use device::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
 pub use draft::{Draft, now};
 pub use error::{Error, Result, Setback};
-pub use files::create_private_folder;
+#[doc(hidden)]
+pub use files::{create_private_folder, read_within};
 pub use nearlore_core::catalog::{Catalog, Item};
 pub use nearlore_core::converse::{Aim, Answer, Move, Turn};
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
@@ -52,7 +67,7 @@ pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};
 pub use nearlore_core::{
     Action, Basis, Belief, BeliefId, Claim, Content, Ending, Event, EventId, Holder, InvalidInput,
-    ItemId, Rating, Source, Subject, Timestamp, compose, normalize,
+    ItemId, Rating, Source, Subject, TaskId, Timestamp, compose, normalize,
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{
@@ -62,4 +77,7 @@ pub use nearlore_protocol::{
 #[cfg(feature = "quic")]
 pub use nearlore_quic::QuicTransport;
 pub use planning::Planning;
+pub use store::Key;
+#[doc(hidden)]
+pub use store::{Disk, read_stored};
 pub use wording::Wording;

@@ -59,7 +59,7 @@ pub enum Rebuild {
 /// Reads the pack at `path`, if there is one.
 pub fn load(path: impl AsRef<Path>) -> Result<Option<Catalog>> {
     let path = path.as_ref();
-    match fs::read(path) {
+    match files::read_within(path, Catalog::MAX_PACK_BYTES as u64) {
         Ok(bytes) => Catalog::from_bytes(&bytes)
             .map(Some)
             .map_err(|cause| Error::BadPack { path: path.into(), cause }),

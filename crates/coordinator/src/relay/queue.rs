@@ -31,7 +31,7 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn open(path: Option<&Path>) -> Result<Self> {
-        let store = Store::open(path)?;
+        let store = Store::open(path, None)?;
         store.write(create_tables)?;
         let record = store.record("status")?;
         let status = (!record.is_empty()).then(|| FOLLOWED.decode(&record)).transpose()?;

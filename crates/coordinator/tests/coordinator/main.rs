@@ -1,5 +1,6 @@
 //! The coordinator and the relay, as devices and operators meet them.
 
+mod durability;
 mod intake;
 mod network;
 mod relay;

@@ -14,7 +14,7 @@ impl Memory {
     /// `count` are folded, and how many of those went; `None` if that would be under `least`.
     ///
     /// Dislikes, poor ratings and hidden items stay as they are, since they are instructions, and
-    /// so does whatever came later for those items.
+    /// so does whatever came later for those items. A task stays whole until all of it is old.
     pub fn fold(
         &self,
         catalog: &Catalog,
@@ -24,8 +24,13 @@ impl Memory {
     ) -> Option<(Vec<Event>, usize)> {
         let (old, newer) = history.events().split_at(count);
         let mut rejected = foldhash::HashSet::default();
+        let live: foldhash::HashSet<_> =
+            newer.iter().filter_map(|event| Some(event.task()?.0)).collect();
         let mut kept = Vec::new();
         for event in old {
+            kept.extend(
+                event.task().filter(|(task, _)| live.contains(task)).map(|_| event.clone()),
+            );
             if let Content::Action { item, action, rating } = &event.content {
                 let poor = rating.is_some_and(|rating| rating.get() < 0.5);
                 rejected.extend(

@@ -4,7 +4,8 @@ mod layout;
 mod prose;
 
 use nearlore_protocol::{
-    Epoch, Invitation, Request, Sealed, Share, Terms, Transition, Unit, Upload, VocabularyId,
+    Epoch, Invitation, Request, Sealed, Share, Terms, Transition, Unit, Upload, Vocabulary,
+    VocabularyId,
 };
 
 pub use self::prose::Occasion;
@@ -82,42 +83,49 @@ impl Shareable {
         form: Form,
         terms: Terms,
     ) -> Disclosure {
-        let units = self.units.iter().copied();
-        let step = |Unit { condition, transition: Transition { destination, .. }, .. }| {
-            Share::Step { condition, destination }
-        };
         let choice = |at: usize| Share::Choice {
             cohort: choose_cohort(catalog, crowd, &self.choices, at),
             item: self.choices[at] as u32,
         };
-        let reasons = units.clone().map(|Unit { condition, transition, reasoning }| {
-            Share::Reason { condition, direction: transition.direction, reasoning }
-        });
-        let candidates: Vec<Share> = match form {
-            Form::Units => units.map(Share::Unit).collect(),
-            Form::Steps => units.map(step).chain(reasons).collect(),
-            Form::Choices => (0..self.choices.len()).map(choice).chain(reasons).collect(),
-        };
-        Disclosure::filter(catalog, form, terms, candidates)
+        let choices = (0..self.choices.len()).filter(|_| form == Form::Choices).map(choice);
+        // In a smaller catalogue, the one concept would all but name the item.
+        let hides = catalog.built_from() >= Tree::MIN_ITEMS;
+        let candidates = choices.chain(shares_of(&self.units, form)).filter(|_| hides);
+        Disclosure::filter(catalog.vocabulary(), form, terms, candidates)
+    }
+}
+
+/// The units, whole or in the parts that `form` takes.
+pub fn shares_of(units: &[Unit], form: Form) -> Vec<Share> {
+    let units = units.iter().copied();
+    let step = |Unit { condition, transition: Transition { destination, .. }, .. }| Share::Step {
+        condition,
+        destination,
+    };
+    let reasons = units.clone().map(|Unit { condition, transition, reasoning }| Share::Reason {
+        condition,
+        direction: transition.direction,
+        reasoning,
+    });
+    match form {
+        Form::Units => units.map(Share::Unit).collect(),
+        Form::Steps => units.map(step).chain(reasons).collect(),
+        Form::Choices => reasons.collect(),
     }
 }
 
 impl Disclosure {
     /// Keeps the first of `candidates` that there is room for, such as those from the outbox.
     pub fn filter(
-        catalog: &Catalog,
+        vocabulary: &Vocabulary,
         form: Form,
         terms: Terms,
         candidates: impl IntoIterator<Item = Share>,
     ) -> Self {
-        let vocabulary = catalog.vocabulary();
         let mut disclosure = Self { vocabulary: vocabulary.id(), form, terms, shares: Vec::new() };
-        // In a smaller catalogue, the one concept would all but name the item.
-        if catalog.built_from() >= Tree::MIN_ITEMS {
-            for share in candidates.into_iter().filter(|share| share.fits(vocabulary, &terms)) {
-                if disclosure.has_room(&share) {
-                    disclosure.shares.push(share);
-                }
+        for share in candidates.into_iter().filter(|share| share.fits(vocabulary, &terms)) {
+            if disclosure.has_room(&share) {
+                disclosure.shares.push(share);
             }
         }
         disclosure.shares.sort_unstable();
@@ -166,8 +174,12 @@ impl Disclosure {
 }
 
 /// A share in words, saying all that it holds and no more. `None` if it is of another catalogue.
-pub fn describe(catalog: &Catalog, crowd: Option<&Crowd>, share: &Share) -> Option<String> {
-    let vocabulary = catalog.vocabulary();
+pub fn describe(
+    vocabulary: &Vocabulary,
+    catalog: &Catalog,
+    crowd: Option<&Crowd>,
+    share: &Share,
+) -> Option<String> {
     let name = |names: &[String], at: u32| names.get(at as usize).cloned();
     let after = |at| Some(format!("After “{}”", name(vocabulary.conditions(), at)?));
     Some(match share {

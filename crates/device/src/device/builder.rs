@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, RwLock};
 
+use nearlore_agent::tracker::Tracker;
 use nearlore_core::{InvalidInput, compose};
 use nearlore_model::{Embedder, LanguageModel, Scope};
 use nearlore_protocol::codec;
@@ -8,7 +9,7 @@ use nearlore_protocol::codec;
 use super::{Consent, Device, Retention, State};
 use crate::draft::random;
 use crate::interpreter::Interpreter;
-use crate::store::{Medium, Store};
+use crate::store::{Disk, Key, Medium, Store};
 use crate::{Catalog, Planning, Result};
 
 /// What a [`Device`] is opened with.
@@ -21,6 +22,9 @@ pub struct Builder {
     planning: Planning,
     retention: Retention,
     consent: Consent,
+    tracker: Option<Arc<Tracker>>,
+    key: Option<Key>,
+    disk: Option<Disk>,
 }
 
 impl Builder {
@@ -55,6 +59,23 @@ impl Builder {
         Self { consent: consent.into(), ..self }
     }
 
+    /// The heads that read a task's variables from its words. Default: none, and the host gives
+    /// the readings.
+    pub fn tracker(self, tracker: Arc<Tracker>) -> Self {
+        Self { tracker: Some(tracker), ..self }
+    }
+
+    /// Encrypts a new store with this key, or opens one that has it. Default: no encryption.
+    pub fn key(self, key: Key) -> Self {
+        Self { key: Some(key), ..self }
+    }
+
+    /// Puts something between the store and its file, to inject faults. No part of the API.
+    #[doc(hidden)]
+    pub fn disk(self, disk: Disk) -> Self {
+        Self { disk: Some(disk), ..self }
+    }
+
     /// Opens `user`'s store in `folder`, creating both if need be.
     ///
     /// A name is any text of 1 to 256 bytes, and case matters. Each user has a file of their own,
@@ -64,12 +85,14 @@ impl Builder {
             return Err(InvalidInput::Empty { what: "a user's name" }.into());
         }
         InvalidInput::check_size("a user's name", user.len(), 256, "bytes")?;
-        self.open_on(Medium::file(folder.as_ref(), &compose(user))?)
+        let medium =
+            Medium::file(folder.as_ref(), &compose(user), self.key.clone(), self.disk.clone())?;
+        self.open_on(medium)
     }
 
     /// Opens a store that lasts only as long as the device: for guests, tests and simulations.
     pub fn open_in_memory(self) -> Result<Device> {
-        self.open_on(Medium::Memory)
+        self.open_on(Medium::memory())
     }
 
     fn open_on(self, medium: Medium) -> Result<Device> {
@@ -79,6 +102,7 @@ impl Builder {
             model: self.model,
             scope: Scope::new(codec::hex(&random::<16>())),
             interpreter: Interpreter::new(self.embedder),
+            tracker: self.tracker,
             planning: self.planning,
             retention: self.retention,
             consent: self.consent.into(),

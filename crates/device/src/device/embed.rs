@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use nearlore_core::task::Entry;
 use nearlore_core::{Action, Content, Event, History};
 use nearlore_model::Control;
 
@@ -155,6 +156,10 @@ pub(super) fn gist(event: &Event, catalog: &Catalog) -> Option<String> {
         Content::Action { item, .. } => {
             Some(catalog.item(item).map_or(item.to_string(), Item::text))
         }
+        Content::Task { entry, .. } => match &**entry {
+            Entry::Observed(seen) => Some(seen.text.clone()).filter(|text| !text.is_empty()),
+            _ => None,
+        },
         // What a correction or a summary says is recalled as a belief.
         _ => None,
     }

@@ -5,18 +5,19 @@ use std::ops::Range;
 
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::{
-    Belief, BeliefId, Claim, Content, Event, EventId, History, ItemId, Key, Timestamp, normalize,
-    stems,
+    Belief, BeliefId, Claim, Content, Event, EventId, History, ItemId, Key, TaskId, Timestamp,
+    normalize, stems,
 };
 use nearlore_protocol::Snapshot;
 
 use super::personal::Personal;
 use super::{Device, State};
-use crate::store::{Embedded, Erased, Ledger, Record, Settings};
+use crate::store::{Domains, Embedded, Erased, Ledger, Record, Settings};
 use crate::{Catalog, InvalidInput, Item, Result};
 
 /// The records that owe nothing to any event's content. An erasure drops every other.
-const UNTOUCHED: &[&str] = &[Embedded::NAME, Ledger::NAME, Settings::NAME, Snapshot::NAME];
+const UNTOUCHED: &[&str] =
+    &[Domains::NAME, Embedded::NAME, Ledger::NAME, Settings::NAME, Snapshot::NAME];
 
 /// Which events to erase.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +30,8 @@ pub enum Erasure {
     Event(EventId),
     /// Those about this item.
     Item(ItemId),
+    /// Those of this task.
+    Task(TaskId),
     /// Those with this text, in any case, in their words, or in their item's title or tags, or as
     /// their item's id. A hard rule about something else that was stated with it stays.
     Matching(String),
@@ -106,6 +109,9 @@ impl State {
             Erasure::Everything => events.clear(),
             Erasure::Event(id) => events.retain(|event| event.id != *id),
             Erasure::Item(id) => events.retain(|event| !event.items().contains(id)),
+            Erasure::Task(id) => {
+                events.retain(|event| event.task().is_none_or(|(task, _)| task != id))
+            }
             Erasure::Between(range) if range.is_empty() => return Err(InvalidInput::Range.into()),
             Erasure::Between(range) => events.retain(|event| match event.content {
                 Content::Summary { since, .. } => event.at < range.start || since >= range.end,
@@ -182,6 +188,7 @@ fn mentions(catalog: &Catalog, event: &Event, needle: &str) -> bool {
         }
         Content::Said { text, .. } => has(text),
         Content::Turn(turn) => turn.made().subject().is_some_and(|subject| has(subject.name())),
+        Content::Task { task, entry } => has(task.as_str()) || entry.texts().into_iter().any(has),
         _ => false,
     };
     otherwise

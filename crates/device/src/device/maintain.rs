@@ -47,10 +47,20 @@ impl Device {
     /// Stops when `budget` is spent or [`Self::interrupt`] is called, and goes on from there next
     /// time. A model that fails is reported in the result, and is no error.
     pub fn maintain(&self, budget: Duration) -> Result<Maintenance> {
+        self.maintain_with_progress(budget, &|_, _| {})
+    }
+
+    /// The same, now and then telling `report` how many of how many pending events are done.
+    /// Nothing is locked meanwhile, so it may call this device.
+    pub fn maintain_with_progress(
+        &self,
+        budget: Duration,
+        report: &dyn Fn(usize, usize),
+    ) -> Result<Maintenance> {
         let (control, mut setbacks) = (self.control(budget), Vec::new());
-        let (mut progress, mut caught_up) = self.learn(&control, &mut setbacks)?;
+        let (mut progress, mut caught_up) = self.learn(&control, report, &mut setbacks)?;
         if self.embed_items(&control, &mut setbacks)? {
-            (progress, caught_up) = self.learn(&control, &mut setbacks)?;
+            (progress, caught_up) = self.learn(&control, report, &mut setbacks)?;
         }
         let folded = if caught_up { self.fold_old_events()? } else { 0 };
         let mut operations = progress.operations;
@@ -87,7 +97,12 @@ impl Device {
     }
 
     /// Takes in pending events, and says whether it got through all that the planner would take.
-    fn learn(&self, control: &Control, setbacks: &mut Vec<Setback>) -> Result<(Progress, bool)> {
+    fn learn(
+        &self,
+        control: &Control,
+        report: &dyn Fn(usize, usize),
+        setbacks: &mut Vec<Setback>,
+    ) -> Result<(Progress, bool)> {
         let (generation, catalog, history, crowd, mut memory) = self.read(|state| {
             let (history, crowd) = (state.history()?.clone(), state.crowd()?.cloned());
             Ok((state.generation, state.catalog.clone(), history, crowd, state.memory().clone()))
@@ -101,8 +116,16 @@ impl Device {
         let planner: &mut dyn Planner = by_model.as_mut().map_or(&mut schedule, |planner| planner);
 
         let before = memory.checkpoint;
-        let progress = memory
-            .catch_up(&catalog, &history, crowd.as_deref(), planner, || control.check().is_ok());
+        let (pending, batch, mut batches) =
+            (memory.pending(&catalog, &history), planner.batch().get(), 0);
+        let progress = memory.catch_up(&catalog, &history, crowd.as_deref(), planner, || {
+            if batches % 64 == 0 {
+                report(batches * batch, pending);
+            }
+            batches += 1;
+            control.check().is_ok()
+        });
+        report(pending.saturating_sub(history.events().len() - memory.checkpoint.events), pending);
         let caught_up = history.events().len() - memory.checkpoint.events < planner.batch().get();
         setbacks.extend(by_model.and_then(|planner| planner.failure).map(Setback::Planner));
         // A replay that had no time at all would only throw the old beliefs away.

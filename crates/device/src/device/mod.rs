@@ -1,8 +1,10 @@
 //! The facade. Each file here adds one group of calls to [`Device`].
 
+mod act;
 mod builder;
 mod converse;
 mod correct;
+mod custody;
 mod embed;
 mod erase;
 mod explain;
@@ -15,16 +17,20 @@ mod record;
 mod retention;
 mod share;
 mod state;
+mod task;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
+use nearlore_agent::tracker::Tracker;
 use nearlore_core::{Belief, Event};
 use nearlore_model::{Control, Interrupt, LanguageModel, Scope};
 
+pub use self::act::{Environment, Outcome, Stepped};
 pub use self::builder::Builder;
 pub use self::converse::{Heard, Prompt};
 pub use self::correct::Correction;
+pub use self::custody::Checkup;
 pub use self::erase::Erasure;
 pub use self::explain::{BeliefExplanation, Ground, ItemExplanation};
 pub use self::maintain::{Maintenance, Profile};
@@ -35,6 +41,7 @@ pub use self::record::Recorded;
 pub use self::retention::Retention;
 pub use self::share::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
 use self::state::State;
+pub use self::task::Observed;
 use crate::interpreter::Interpreter;
 use crate::{Catalog, Error, Planning, Result};
 
@@ -49,6 +56,7 @@ pub struct Device {
     /// Keeps this user's prompts out of every other's cache.
     scope: Scope,
     interpreter: Interpreter,
+    tracker: Option<Arc<Tracker>>,
     planning: Planning,
     retention: Retention,
     consent: Mutex<Consent>,
@@ -94,6 +102,14 @@ impl Device {
         std::mem::take(&mut *self.interrupt.lock().unwrap_or_else(PoisonError::into_inner)).raise();
     }
 
+    /// Interrupts the language model and frees its memory and threads, as when a phone runs low.
+    /// The next call that needs it loads it again.
+    pub fn unload_model(&self) {
+        self.interrupt();
+        self.interpreter.forget();
+        self.model.iter().for_each(|model| model.unload());
+    }
+
     /// Interrupts maintenance and frees the store's lock, even while other threads hold this
     /// device. Later calls fail with [`Error::Closed`]. Dropping the device closes it too.
     pub fn close(&self) {
@@ -133,23 +149,21 @@ impl Device {
     }
 
     fn read<T>(&self, look: impl FnOnce(&State) -> Result<T>) -> Result<T> {
-        look(
-            self.state
-                .read()
-                .unwrap_or_else(PoisonError::into_inner)
-                .as_ref()
-                .ok_or(Error::Closed)?,
-        )
+        let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
+        if state.as_ref().is_some_and(State::has_failed) {
+            drop(state);
+            return self.write(|state| look(state));
+        }
+        let state = state.as_ref().ok_or(Error::Closed)?;
+        look(state).inspect_err(|error| state.note(error))
     }
 
+    /// After a failure of the disk, such as its being full, the next call opens the store again.
     fn write<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        change(
-            self.state
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .as_mut()
-                .ok_or(Error::Closed)?,
-        )
+        let mut state = self.state.write().unwrap_or_else(PoisonError::into_inner);
+        let state = state.as_mut().ok_or(Error::Closed)?;
+        state.recover()?;
+        change(state).inspect_err(|error| state.note(error))
     }
 }
 

@@ -26,7 +26,10 @@ pub struct Recorded {
 impl Device {
     /// Stores one event durably. It affects the very next recommendation.
     pub fn record(&self, draft: Draft) -> Result<Recorded> {
-        let mut event = draft.into_event();
+        self.record_event(draft.into_event())
+    }
+
+    pub(super) fn record_event(&self, mut event: Event) -> Result<Recorded> {
         check(&event)?;
         let setback = self.read_claims(&mut event)?;
         // With its vector, what was said can be recalled by meaning at once. Maintenance makes up

@@ -1,5 +1,8 @@
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use nearlore_agent::TaskState;
+use nearlore_agent::practice::Knowhow;
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::rank::Crowd;
 use nearlore_core::{Event, Experience, History};
@@ -7,8 +10,9 @@ use nearlore_protocol::Snapshot;
 
 use super::personal;
 use super::recall::Episodes;
+use super::task::Folds;
 use crate::store::{Erased, Settings, Store, Writer};
-use crate::{Catalog, Result};
+use crate::{Catalog, Error, Result};
 
 /// The store, and what is derived from it. The larger parts are loaded at first use, so that
 /// opening a device and recording an event cost the same however long the history is.
@@ -24,6 +28,10 @@ pub(super) struct State {
     /// Changes when work begun earlier must not be committed: its sources may have been erased.
     pub generation: u64,
     pub episodes: OnceLock<Episodes>,
+    pub tasks: Folds<TaskState>,
+    pub knowhow: Folds<Knowhow>,
+    /// Whether the disk has failed, so that what is here may not be what is stored.
+    failed: AtomicBool,
     heard: OnceLock<Option<Memory>>,
     erased: OnceLock<Erased>,
     history: OnceLock<History>,
@@ -39,6 +47,9 @@ impl State {
             settings: store.get()?.unwrap_or_default(),
             memory: store.get()?.unwrap_or_default(),
             generation: 0,
+            tasks: Folds::default(),
+            knowhow: Folds::default(),
+            failed: AtomicBool::default(),
             store,
             shipped,
             episodes,
@@ -48,6 +59,29 @@ impl State {
             experience,
             crowd,
         })
+    }
+
+    pub fn note(&self, error: &Error) {
+        self.failed
+            .fetch_or(matches!(error, Error::Storage(_) | Error::Io { .. }), Ordering::Relaxed);
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed.load(Ordering::Relaxed)
+    }
+
+    /// Starts again from the disk, if that has failed. The failed change may or may not be there.
+    pub fn recover(&mut self) -> Result<()> {
+        if self.has_failed() {
+            self.store.reopen()?;
+            self.settings = self.store.get()?.unwrap_or_default();
+            self.rewritten(
+                personal::load(&self.store, &self.shipped)?,
+                self.store.get()?.unwrap_or_default(),
+            );
+            self.failed = false.into();
+        }
+        Ok(())
     }
 
     pub fn memory(&self) -> &Memory {
@@ -147,6 +181,7 @@ impl State {
         self.generation += 1;
         (self.history, self.experience, self.crowd) = Default::default();
         (self.episodes, self.heard, self.erased) = Default::default();
+        (self.tasks, self.knowhow) = Default::default();
     }
 }
 

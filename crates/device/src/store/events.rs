@@ -4,7 +4,7 @@ use nearlore_core::{BeliefId, Content, Event, Rating, Timestamp};
 use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
-use super::{StoredClaim, StoredTurn};
+use super::{StoredClaim, StoredTaskEntry, StoredTurn};
 
 const EVENT: Format<{ 4 << 20 }> = Format::new("event", *b"NLev", 1);
 
@@ -23,6 +23,7 @@ enum StoredContent {
     Correction(StoredClaim),
     Summary { belief: [u8; 6], claim: StoredClaim, since: i64 },
     Turn(StoredTurn),
+    Task { task: String, entry: StoredTaskEntry },
 }
 
 pub(super) fn encode(event: &Event) -> Vec<u8> {
@@ -43,6 +44,9 @@ pub(super) fn encode(event: &Event) -> Vec<u8> {
             since: since.0,
         },
         Content::Turn(turn) => StoredContent::Turn(StoredTurn::of(turn)),
+        Content::Task { task, entry } => {
+            StoredContent::Task { task: task.to_string(), entry: StoredTaskEntry::of(entry) }
+        }
         _ => unreachable!("every kind of event has a stored form"),
     };
     let (id, source) = (event.id.to_string(), event.source.name().to_owned());
@@ -72,8 +76,12 @@ impl StoredEvent {
                 since: Timestamp(since),
             },
             StoredContent::Turn(turn) => Content::Turn(turn.read().ok()?.into()),
+            StoredContent::Task { task, entry } => {
+                Content::Task { task: task.parse().ok()?, entry: entry.read().into() }
+            }
         };
         let event = Event::new(self.id.parse().ok()?, Timestamp(self.at), content);
+        event.check().ok()?;
         Some(event.with_source(self.source.parse().ok()?))
     }
 }

@@ -7,26 +7,29 @@ use nearlore_protocol::codec;
 use redb::backends::{FileBackend, InMemoryBackend};
 use redb::{Database, StorageBackend};
 
+use super::backend::{Backend, Disk};
+use super::cipher::{Cipher, Key};
 use crate::{Error, Result, files};
 
-/// redb's own default is a gigabyte. Events are read once and then kept in memory.
-const CACHE_BYTES: usize = 2 << 20;
-
-pub(crate) enum Medium {
-    File {
-        path: PathBuf,
-        /// Held on a file of its own, because a rewrite replaces the store's.
-        _lock: File,
-    },
-    Memory,
+pub(crate) struct Medium {
+    /// The store's file, and a lock on another, because a rewrite replaces the store's. `None`
+    /// for a store in memory.
+    place: Option<(PathBuf, File)>,
+    /// What the file in place is encrypted with.
+    key: Option<Key>,
+    disk: Option<Disk>,
 }
 
 impl Medium {
+    pub fn memory() -> Self {
+        Self { place: None, key: None, disk: None }
+    }
+
     /// Takes the lock on `user`'s file in `folder`.
     ///
     /// The file is named by a hash, so no name can reach outside the folder, or reach another
     /// user's file on a disk that ignores case.
-    pub fn file(folder: &Path, user: &str) -> Result<Self> {
+    pub fn file(folder: &Path, user: &str, key: Option<Key>, disk: Option<Disk>) -> Result<Self> {
         files::create_private_folder(folder).map_err(Error::io(folder))?;
         let name = codec::hex(&codec::digest::<16>([user]));
         let lock_path = folder.join(format!("{name}.lock"));
@@ -35,45 +38,75 @@ impl Medium {
             TryLockError::WouldBlock => Error::Busy,
             TryLockError::Error(cause) => Error::io(lock_path)(cause),
         })?;
-        Ok(Self::File { path: folder.join(format!("{name}.redb")), _lock: lock })
+        Ok(Self { place: Some((folder.join(format!("{name}.redb")), lock)), key, disk })
+    }
+
+    pub(super) fn key(&self) -> Option<Key> {
+        self.key.clone()
+    }
+
+    pub(super) fn is_file(&self) -> bool {
+        self.place.is_some()
     }
 
     /// The existing database, if there is one.
     pub(super) fn open(&self) -> Result<Option<Database>> {
-        let Self::File { path, .. } = self else { return Ok(None) };
+        let Some((path, _)) = &self.place else { return Ok(None) };
         // What an interrupted rewrite left behind may hold events that are erased later.
         let unfinished = path.with_added_extension("new");
         files::remove(&unfinished).map_err(Error::io(unfinished))?;
         match File::options().read(true).write(true).open(path) {
-            Ok(file) => database(FileBackend::new(file)).map(Some),
+            Ok(file) => {
+                let file = self.on_disk(file);
+                Backend { cipher: Cipher::open(&*file, self.key.as_ref())?, file }
+                    .database()
+                    .map(Some)
+            }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
             Err(cause) => Err(Error::io(path)(cause)),
         }
     }
 
-    /// A new database, which takes the place of the existing one once `fill` has succeeded.
-    pub(super) fn replace(&self, fill: impl FnOnce(&Database) -> Result<()>) -> Result<Database> {
-        let Self::File { path, .. } = self else {
-            let database = database(InMemoryBackend::new())?;
+    /// A new database under `key`, which takes the place of the existing one once `fill` has
+    /// succeeded.
+    pub(super) fn replace(
+        &mut self,
+        key: Option<Key>,
+        fill: impl FnOnce(&Database) -> Result<()>,
+    ) -> Result<Database> {
+        let Some((path, _)) = &self.place else {
+            let database =
+                Backend { file: Box::new(InMemoryBackend::new()), cipher: None }.database()?;
             return fill(&database).map(|()| database);
         };
         let new = path.with_added_extension("new");
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .open(&new)
-            .map_err(Error::io(&new))?;
-        let database = database(FileBackend::new(file))?;
-        fill(&database)?;
-        files::replace(&new, path).map_err(Error::io(path))?;
+        let build = || {
+            let file =
+                File::options().read(true).write(true).create(true).truncate(true).open(&new);
+            let file = self.on_disk(file.map_err(Error::io(&new))?);
+            let cipher = key.as_ref().map(|key| Cipher::create(&*file, key)).transpose()?;
+            let database = Backend { file, cipher }.database()?;
+            fill(&database)?;
+            std::fs::rename(&new, path).map_err(Error::io(path))?;
+            Ok(database)
+        };
+        // On a full disk, the room that a failed copy takes is needed.
+        let database = build().inspect_err(|_: &Error| drop(files::remove(&new)))?;
+        self.key = key;
+        files::sync_folder_of(path).map_err(Error::io(path))?;
         Ok(database)
+    }
+
+    fn on_disk(&self, file: File) -> Box<dyn StorageBackend> {
+        match &self.disk {
+            Some(disk) => disk(file),
+            None => Box::new(FileBackend::new(file)),
+        }
     }
 
     /// Moves a damaged database out of the way, and says where to.
     pub(super) fn set_aside(&self) -> Result<Option<PathBuf>> {
-        let Self::File { path, .. } = self else { return Ok(None) };
+        let Some((path, _)) = &self.place else { return Ok(None) };
         let free = (1..)
             .map(|number| path.with_added_extension(format!("damaged-{number}")))
             .find(|aside| !aside.exists());
@@ -83,7 +116,7 @@ impl Medium {
     }
 
     pub(super) fn discard_set_aside(&self) -> Result<()> {
-        let Self::File { path, .. } = self else { return Ok(()) };
+        let Some((path, _)) = &self.place else { return Ok(()) };
         let folder = path.parent().expect("the path was made by joining");
         for entry in folder.read_dir().map_err(Error::io(folder))? {
             let other = entry.map_err(Error::io(folder))?.path();
@@ -93,10 +126,4 @@ impl Medium {
         }
         Ok(())
     }
-}
-
-/// Every database is made here, so this is the seam at which a back end can be wrapped, to
-/// encrypt it or to inject faults.
-fn database(backend: impl StorageBackend) -> Result<Database> {
-    Ok(Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(backend)?)
 }

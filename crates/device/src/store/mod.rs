@@ -1,5 +1,8 @@
 //! One user's store: a log of events, and a few named records derived from it.
 
+mod backend;
+mod check;
+mod cipher;
 mod claims;
 mod events;
 mod items;
@@ -7,18 +10,25 @@ mod medium;
 mod memory;
 mod records;
 mod sharing;
+mod tasks;
 mod turns;
 mod vectors;
 
-use nearlore_core::Event;
+use nearlore_core::{Event, TaskId};
 use nearlore_protocol::codec::DecodeError;
-use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
+use redb::{
+    Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
+};
 
+pub use self::backend::Disk;
+pub use self::check::read_stored;
+pub use self::cipher::Key;
 pub(crate) use self::claims::StoredClaim;
 pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
 pub(crate) use self::medium::Medium;
 pub(crate) use self::records::{Embedded, Erased, Record, Settings, Worded};
-pub(crate) use self::sharing::{Ledger, Outbox, Reflection, Sent};
+pub(crate) use self::sharing::{Domain, Domains, Ledger, Outbox, Reflection, Sent};
+pub(crate) use self::tasks::StoredTaskEntry;
 pub(crate) use self::turns::{StoredMove, StoredTurn};
 pub(crate) use self::vectors::VectorKey;
 use crate::{Error, Result};
@@ -27,15 +37,19 @@ use crate::{Error, Result};
 const EVENTS: TableDefinition<u64, &[u8]> = TableDefinition::new("events");
 /// Each event's place in [`EVENTS`], by id.
 const EVENT_IDS: TableDefinition<&str, u64> = TableDefinition::new("event_ids");
+/// The place of each event of each task, so that reading one task costs the same however many
+/// others there are.
+const TASKS: TableDefinition<(&str, u64), ()> = TableDefinition::new("tasks");
 /// Each [`Record`] by its name, and the layout's version under [`VERSION_KEY`].
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 
 const VERSION_KEY: &str = "version";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 pub(crate) struct Store {
-    // Declared first so that it closes before the medium gives up its lock.
-    database: Database,
+    /// `None` after a failure, until it can be opened again. Declared first so that it closes
+    /// before the medium gives up its lock.
+    database: Option<Database>,
     medium: Medium,
 }
 
@@ -43,33 +57,69 @@ pub(crate) struct Store {
 pub(crate) struct Writer(WriteTransaction);
 
 impl Store {
-    /// Opens the store, or creates it. A damaged one is set aside.
-    pub fn open(medium: Medium) -> Result<Self> {
+    /// Opens the store, or creates it. An older one is migrated, and a damaged one is set aside.
+    pub fn open(mut medium: Medium) -> Result<Self> {
         let opened = match medium.open() {
-            Ok(Some(database)) => check_version(&database).map(|()| database),
-            Ok(None) => create(&medium, |_| Ok(())),
+            Ok(Some(database)) => migrate(&database).map(|()| database),
+            Ok(None) => create(medium.key(), &mut medium, |_| Ok(())),
             Err(error) => Err(error),
         };
         match opened {
-            Ok(database) => Ok(Self { database, medium }),
+            Ok(database) => Ok(Self { database: Some(database), medium }),
             Err(Error::Damaged { .. }) => Err(Error::Damaged { set_aside: medium.set_aside()? }),
             Err(error) => Err(error),
         }
     }
 
+    /// Opens the file again. After any failure of the disk, redb refuses all work until then.
+    pub fn reopen(&mut self) -> Result<()> {
+        if self.medium.is_file() {
+            self.database = None;
+            self.database = self.medium.open()?;
+        }
+        self.database().map(drop)
+    }
+
     /// Every event, in order of arrival.
     pub fn events(&self) -> Result<Vec<Event>> {
-        let table = self.database.begin_read()?.open_table(EVENTS)?;
+        let table = self.read()?.open_table(EVENTS)?;
         table.iter()?.map(|entry| Ok(events::decode(entry?.1.value())?)).collect()
     }
 
+    /// A task's events from the place `from` on, in order of arrival, and the place after them.
+    pub fn task_events(&self, task: &TaskId, from: u64) -> Result<(Vec<Event>, u64)> {
+        let transaction = self.read()?;
+        let (log, index) = (transaction.open_table(EVENTS)?, transaction.open_table(TASKS)?);
+        let (mut found, mut next) = (Vec::new(), from);
+        for entry in index.range((task.as_str(), from)..=(task.as_str(), u64::MAX))? {
+            let place = entry?.0.value().1;
+            found.push(events::decode(
+                log.get(place)?.ok_or(Error::Damaged { set_aside: None })?.value(),
+            )?);
+            next = place + 1;
+        }
+        Ok((found, next))
+    }
+
+    /// The tasks that have events, by name.
+    pub fn tasks(&self) -> Result<Vec<TaskId>> {
+        let mut tasks: Vec<TaskId> = Vec::new();
+        for entry in self.read()?.open_table(TASKS)?.iter()? {
+            let key = entry?.0;
+            if tasks.last().is_none_or(|last| last.as_str() != key.value().0) {
+                tasks.push(key.value().0.parse()?);
+            }
+        }
+        Ok(tasks)
+    }
+
     pub fn get<R: Record>(&self) -> Result<Option<R>> {
-        let table = self.database.begin_read()?.open_table(RECORDS)?;
+        let table = self.read()?.open_table(RECORDS)?;
         Ok(table.get(R::NAME)?.map(|bytes| R::decode(bytes.value())).transpose()?)
     }
 
     pub fn write<T>(&self, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
-        write(&self.database, change)
+        write(self.database()?, change)
     }
 
     /// Replaces the whole store with the records whose names it `keeps`, these `vectors`, and what
@@ -81,18 +131,47 @@ impl Store {
         vectors: &[VectorKey],
         fill: impl FnOnce(&Writer) -> Result<()>,
     ) -> Result<()> {
-        self.database = create(&self.medium, |writer| {
-            for entry in self.database.begin_read()?.open_table(RECORDS)?.iter()? {
+        self.rewrite_under(self.medium.key(), keeps, vectors, fill)
+    }
+
+    /// Writes the whole store anew under another key, or under none.
+    pub fn rekey(&mut self, key: Option<Key>) -> Result<()> {
+        let (events, vectors) = (self.events()?, Vec::from_iter(self.vector_keys()?));
+        self.rewrite_under(key, |_| true, &vectors, |writer| writer.append(events).map(drop))
+    }
+
+    fn rewrite_under(
+        &mut self,
+        key: Option<Key>,
+        keeps: impl Fn(&str) -> bool,
+        vectors: &[VectorKey],
+        fill: impl FnOnce(&Writer) -> Result<()>,
+    ) -> Result<()> {
+        let (records, kept) = (self.read()?.open_table(RECORDS)?, self.vectors(vectors)?);
+        let database = create(key, &mut self.medium, move |writer| {
+            for entry in records.iter()? {
                 let (name, bytes) = entry?;
                 if keeps(name.value()) {
                     writer.0.open_table(RECORDS)?.insert(name.value(), bytes.value())?;
                 }
             }
-            let kept = vectors.iter().zip(self.vectors(vectors)?);
-            writer.put_vectors(kept.filter_map(|(&key, vector)| Some((key, vector?))))?;
+            writer.put_vectors(
+                vectors.iter().zip(kept).filter_map(|(&key, vector)| Some((key, vector?))),
+            )?;
             fill(writer)
         })?;
+        self.database = Some(database);
         Ok(())
+    }
+
+    fn database(&self) -> Result<&Database> {
+        self.database.as_ref().ok_or_else(|| {
+            Error::Storage("it could not be opened again after a failure".to_owned())
+        })
+    }
+
+    fn read(&self) -> Result<ReadTransaction> {
+        Ok(self.database()?.begin_read()?)
     }
 
     /// Removes the damaged copies that were set aside.
@@ -102,6 +181,13 @@ impl Store {
 }
 
 impl Writer {
+    /// Makes the tables that are missing, and marks the store as of this version.
+    fn lay_out(&self) -> Result<()> {
+        self.0.open_table(RECORDS)?.insert(VERSION_KEY, [VERSION].as_slice())?;
+        self.0.open_table(TASKS)?;
+        self.append([]).map(drop)
+    }
+
     /// Appends the events whose ids are new, and returns them.
     pub fn append(&self, events: impl IntoIterator<Item = Event>) -> Result<Vec<Event>> {
         let (mut log, mut ids) = (self.0.open_table(EVENTS)?, self.0.open_table(EVENT_IDS)?);
@@ -112,6 +198,9 @@ impl Writer {
                 let place = first + added.len() as u64;
                 ids.insert(event.id.as_str(), place)?;
                 log.insert(place, events::encode(&event).as_slice())?;
+                if let Some((task, _)) = event.task() {
+                    self.0.open_table(TASKS)?.insert((task.as_str(), place), ())?;
+                }
                 added.push(event);
             }
         }
@@ -140,21 +229,27 @@ fn write<T>(database: &Database, change: impl FnOnce(&Writer) -> Result<T>) -> R
 }
 
 /// Builds a store aside and then moves it into place, so that one in place is always whole.
-fn create(medium: &Medium, fill: impl FnOnce(&Writer) -> Result<()>) -> Result<Database> {
-    medium.replace(|database| {
-        write(database, |writer| {
-            writer.0.open_table(RECORDS)?.insert(VERSION_KEY, [VERSION].as_slice())?;
-            writer.append([])?;
-            fill(writer)
-        })
+fn create(
+    key: Option<Key>,
+    medium: &mut Medium,
+    fill: impl FnOnce(&Writer) -> Result<()>,
+) -> Result<Database> {
+    medium.replace(key, |database| {
+        write(database, |writer| writer.lay_out().and_then(|()| fill(writer)))
     })
 }
 
-/// A change of layout adds its migration here, as a [`Store::rewrite`] from the older version.
-fn check_version(database: &Database) -> Result<()> {
-    let table = database.begin_read()?.open_table(RECORDS)?;
-    match table.get(VERSION_KEY)?.as_ref().map(|version| version.value()) {
+/// Brings an older store up to date, in one transaction.
+fn migrate(database: &Database) -> Result<()> {
+    let version = database
+        .begin_read()?
+        .open_table(RECORDS)?
+        .get(VERSION_KEY)?
+        .map(|version| version.value().to_vec());
+    match version.as_deref() {
         Some(&[VERSION]) => Ok(()),
+        // It knew no tasks, so it lacks only their table.
+        Some(&[1]) => write(database, Writer::lay_out),
         Some(&[newer]) if newer > VERSION => Err(Error::NewerStore),
         _ => Err(Error::Damaged { set_aside: None }),
     }

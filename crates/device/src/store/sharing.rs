@@ -12,6 +12,18 @@ const LEDGER: Format<{ 64 << 20 }> = Format::new("ledger", *b"NLle", 2);
 const SENT: Format<{ 64 << 20 }> = Format::new("list of sent shares", *b"NLst", 2);
 const REFLECTION: Format<1024> = Format::new("reflection", *b"NLrf", 1);
 
+const DOMAINS: Format<{ 256 << 20 }> = Format::new("list of task snapshots", *b"NLdo", 1);
+
+/// What the coordinators of task vocabularies last said. It is all public.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Domains(pub Vec<Domain>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Domain {
+    pub latest: (PublicKeys, Status),
+    pub snapshot: Option<Snapshot>,
+}
+
 /// An upload that has not been acknowledged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outbox {
@@ -82,3 +94,4 @@ impl Record for Snapshot {
 stored_as_it_is!(Sent, "sent", SENT);
 stored_as_it_is!(Outbox, "outbox", OUTBOX);
 stored_as_it_is!(Reflection, "reflection", REFLECTION);
+stored_as_it_is!(Domains, "domains", DOMAINS);

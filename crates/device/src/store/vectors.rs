@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use nearlore_protocol::codec;
-use redb::{ReadableDatabase, ReadableTable, TableDefinition, TableError};
+use redb::{ReadableTable, TableDefinition, TableError};
 
 use super::{Store, Writer};
 use crate::Result;
@@ -34,7 +34,7 @@ impl Store {
     }
 
     fn vector_table(&self) -> Result<Option<redb::ReadOnlyTable<u128, &'static [u8]>>> {
-        match self.database.begin_read()?.open_table(VECTORS) {
+        match self.read()?.open_table(VECTORS) {
             Err(TableError::TableDoesNotExist(_)) => Ok(None),
             table => Ok(Some(table?)),
         }

@@ -1,11 +1,24 @@
 //! What users have stored must keep opening. The golden files were written by the first version of
 //! each format, and are never regenerated.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use nearlore_coordinator::Role;
+use nearlore_core::catalog::Embeddings;
 use nearlore_device::*;
+use nearlore_protocol::codec;
+use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 
 use crate::support::*;
 
 const EXPORT: &str = include_str!("golden/export-1.jsonl");
+
+const TASKS: &str = include_str!("golden/export-1-tasks.jsonl");
+const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
+const STORES: [(&str, Option<u8>); 2] =
+    [("store-2.redb", None), ("store-2-encrypted.redb", Some(1))];
 
 fn restore(device: &Device, export: &str) -> Result<usize> {
     Ok(device.merge(Archive::from_export(export)?)?.added)
@@ -27,4 +40,164 @@ fn a_cut_off_or_newer_export_is_refused_whole() {
     assert!(matches!(cut, Error::BadExport { line, .. } if line == EXPORT.lines().count()));
     assert!(restore(&device, "{\"nearlore_export\":2}").unwrap_err().to_string().contains("newer"));
     assert_eq!(device.events().unwrap(), []);
+}
+
+#[test]
+fn tasks_read_back_to_the_same_bytes() {
+    let device = device();
+    assert_eq!(restore(&device, TASKS).unwrap(), 3);
+    assert_eq!(device.export().unwrap(), TASKS);
+}
+
+#[test]
+fn the_first_layout_is_migrated_whole() {
+    let folder = folder_with(include_bytes!("golden/store-1.redb"));
+    let device = open(&folder, None).unwrap();
+    assert_eq!((device.export().unwrap().as_str(), device.beliefs().unwrap().len()), (EXPORT, 3));
+    restore(&device, TASKS).unwrap();
+    device.close();
+    let device = open(&folder, None).unwrap();
+    assert_eq!((device.tasks().unwrap().len(), device.check().unwrap().faults), (2, vec![]));
+}
+
+#[test]
+fn a_newer_store_or_pack_is_refused_and_left_where_it_is() {
+    let folder = folder_with(&fs::read(golden().join(STORES[0].0)).unwrap());
+    let database = redb::Database::open(store_file(folder.path())).unwrap();
+    let transaction = database.begin_write().unwrap();
+    transaction.open_table(RECORDS).unwrap().insert("version", [3].as_slice()).unwrap();
+    transaction.commit().unwrap();
+    drop(database);
+    let newer = |name: &str| {
+        let mut bytes = fs::read(golden().join(name)).unwrap();
+        bytes[4] += 1;
+        bytes
+    };
+    for (folder, byte) in [(folder, None), (folder_with(&newer(STORES[1].0)), Some(1))] {
+        (0..2).for_each(|_| assert!(matches!(open(&folder, byte), Err(Error::NewerStore))));
+    }
+    assert!(
+        Catalog::from_bytes(&newer("pack-1.pack")).unwrap_err().to_string().contains("upgrade")
+    );
+}
+
+#[test]
+fn the_golden_stores_pack_and_records_open() {
+    let ranking = read_samples(&golden());
+    assert!(ranking.contains("horror"), "{ranking}");
+    for line in fs::read_to_string(golden().join("stored-2.hex")).unwrap().lines() {
+        let (name, bytes) =
+            line.rsplit_once(' ').map(|(name, hex)| (name, codec::unhex(hex).unwrap())).unwrap();
+        let reads = match name {
+            "pack" => Catalog::from_bytes(&bytes).is_ok(),
+            "conversation" => Conversation::restore(&bytes).is_ok(),
+            _ => read_stored(&bytes) == 1,
+        };
+        assert!(reads, "{name}");
+    }
+}
+
+/// `.ci/arm` sets `NEARLORE_SAMPLES`, and runs this on each architecture in turn. The first to run
+/// there writes the files, and the other must rank the same from them.
+#[test]
+fn a_store_and_a_pack_give_the_ranking_that_their_writer_got() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder =
+        std::env::var_os("NEARLORE_SAMPLES").map_or(temporary.path().into(), PathBuf::from);
+    if !folder.join("ranking.txt").exists() {
+        write_samples(&folder);
+    }
+    assert_eq!(read_samples(&folder), fs::read_to_string(folder.join("ranking.txt")).unwrap());
+}
+
+fn golden() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/device/golden")
+}
+
+fn ranking(device: &Device) -> String {
+    let items = device.recommend(&Request::top(30).at(Timestamp(1_800_000_000_000))).unwrap();
+    items.iter().map(|item| format!("{} {} {}\n", item.item, item.score, item.reason)).collect()
+}
+
+/// The ranking that both stores give.
+fn read_samples(samples: &Path) -> String {
+    let catalog = Arc::new(pack::load(samples.join("pack-1.pack")).unwrap().unwrap());
+    let [plain, encrypted] = STORES.map(|(name, byte)| {
+        let folder = folder_with(&fs::read(samples.join(name)).unwrap());
+        let device = byte
+            .map(key)
+            .into_iter()
+            .fold(Device::builder().catalog(catalog.clone()), Builder::key)
+            .open(&folder, "ann")
+            .unwrap();
+        let export = device.export().unwrap();
+        assert!(EXPORT.lines().chain(TASKS.lines()).all(|line| export.contains(line)), "{name}");
+        assert_eq!((device.ledger().unwrap().len(), device.check().unwrap().faults), (1, vec![]));
+        assert_eq!(device.task(&"trip".parse().unwrap()).unwrap().value("city"), Some("Leeds"));
+        assert!(device.knowledge().unwrap().is_some());
+        ranking(&device)
+    });
+    assert_eq!(plain, encrypted);
+    plain
+}
+
+/// A pack with vectors, and a store that has been maintained and has shared, plain and encrypted.
+fn write_samples(samples: &Path) {
+    let (items, mut random) = (films(8), nearlore_faults::Seeded(1));
+    let mut vector = |at: usize| {
+        (0..16).map(|place| f32::from(place == at % 6) + random.below(100) as f32 / 300.0).collect()
+    };
+    let vectors: Vec<Vec<f32>> = (0..items.len()).map(&mut vector).collect();
+    let catalog = Arc::new(
+        Catalog::build(items, Some(Embeddings { embedder: "sample", vectors: &vectors })).unwrap(),
+    );
+    let (folder, coordinator) =
+        (tempfile::tempdir().unwrap(), crate::sharing::coordinator_of(&catalog, None));
+    let sharer = || {
+        Device::builder()
+            .catalog(catalog.clone())
+            .sharing(crate::sharing::consent(Sharing::Concepts, Role::Device))
+    };
+    for _ in 0..6 {
+        let other = sharer().open_in_memory().unwrap();
+        other.import(vec![finished("horror-3", 1), finished("westerns-1", 2)]).unwrap();
+        other.sync(&mut &coordinator).unwrap();
+    }
+    coordinator.close_epoch().unwrap();
+    let device = sharer().open(&folder, "ann").unwrap();
+    [EXPORT, TASKS].into_iter().for_each(|export| _ = restore(&device, export).unwrap());
+    device.import((3..6).map(|at| finished(&format!("horror-{at}"), at)).collect()).unwrap();
+    device.sync(&mut &coordinator).unwrap();
+    device.maintain(AMPLE).unwrap();
+    device.set_paused(true).unwrap();
+    fs::write(samples.join("ranking.txt"), ranking(&device)).unwrap();
+    fs::write(samples.join("pack-1.pack"), catalog.to_bytes()).unwrap();
+    for (name, byte) in STORES {
+        device.rekey(byte.map(key)).unwrap();
+        fs::copy(store_file(folder.path()), samples.join(name)).unwrap();
+    }
+
+    let copy = folder_with(&fs::read(samples.join(STORES[0].0)).unwrap());
+    let transaction = redb::Database::open(store_file(copy.path()))
+        .map(|database| (database.begin_read().unwrap(), database))
+        .unwrap();
+    let mut values = vec![
+        ("pack".to_owned(), catalog.to_bytes()),
+        ("conversation".to_owned(), Conversation::new(Aim::Find).save()),
+    ];
+    let records = transaction.0.open_table(RECORDS).unwrap();
+    let records =
+        records.iter().unwrap().map(Result::unwrap).filter(|(name, _)| name.value() != "version");
+    values.extend(records.map(|(name, bytes)| (name.value().to_owned(), bytes.value().to_vec())));
+    let events = transaction.0.open_table(TableDefinition::<u64, &[u8]>::new("events")).unwrap();
+    values.extend(
+        events.iter().unwrap().map(|entry| ("event".to_owned(), entry.unwrap().1.value().to_vec())),
+    );
+    fs::write(
+        samples.join("stored-2.hex"),
+        String::from_iter(
+            values.iter().map(|(name, bytes)| format!("{name} {}\n", codec::hex(bytes))),
+        ),
+    )
+    .unwrap();
 }

@@ -1,8 +1,12 @@
 //! The device as an app uses it. One binary, since each takes a while to link.
 
+mod attempting;
 mod controls;
 mod conversing;
+mod durability;
+mod encryption;
 mod erasure;
+mod federation;
 mod formats;
 mod learning;
 #[cfg(feature = "quic")]
@@ -10,9 +14,11 @@ mod links;
 mod merging;
 mod models;
 mod packs;
+mod properties;
 mod ranking;
 mod recalling;
 mod recording;
 mod sharing;
 mod support;
+mod tasks;
 mod telling;

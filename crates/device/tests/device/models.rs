@@ -196,3 +196,35 @@ fn the_real_model_reranks_within_its_budget_and_says_so() {
         (true, device.recommend(&request).unwrap())
     );
 }
+
+#[test]
+fn closing_during_maintenance_frees_the_store_at_once_and_keeps_its_events() {
+    let (folder, (model, begun, _release)) = (tempfile::tempdir().unwrap(), stalled());
+    let device = builder().model(model).key(key(1)).open(&folder, "ann").unwrap();
+    device.tell("I love horror").unwrap();
+    std::thread::scope(|scope| {
+        let maintenance = scope.spawn(|| device.maintain(AMPLE));
+        begun.recv().unwrap();
+        act(&device, Action::Finish, "comedy-0");
+        device.close();
+        assert_eq!(open(&folder, Some(1)).unwrap().events().unwrap().len(), 2);
+        assert!(matches!(maintenance.join().unwrap(), Err(Error::Closed)));
+    });
+}
+
+#[test]
+fn unloading_interrupts_the_model_and_progress_is_told_to_the_end() {
+    let (model, begun, _release) = stalled();
+    let (device, told) = (device_with(model), Mutex::new(Vec::new()));
+    std::thread::scope(|scope| {
+        let maintenance = scope.spawn(|| {
+            device.maintain_with_progress(AMPLE, &|done, total| {
+                told.lock().unwrap().push((done, total))
+            })
+        });
+        begun.recv().unwrap();
+        device.unload_model();
+        assert_eq!(maintenance.join().unwrap().unwrap().wording, Wording::Postponed);
+    });
+    assert_eq!(told.into_inner().unwrap(), [(0, 13), (13, 13)]);
+}

@@ -34,7 +34,7 @@ fn keys() -> (SecretKeys, Issuer) {
     SecretKeys::derive([1; 32], [2; 32])
 }
 
-fn coordinator_of(catalog: &Catalog, epsilon: Option<Epsilon>) -> Coordinator {
+pub fn coordinator_of(catalog: &Catalog, epsilon: Option<Epsilon>) -> Coordinator {
     let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout());
     Coordinator::in_memory(settings.epsilon(epsilon).items(true).prose(true), keys().0).unwrap()
 }

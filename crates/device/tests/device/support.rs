@@ -135,3 +135,20 @@ pub fn store_file(folder: &Path) -> std::path::PathBuf {
     let mut paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     paths.find(|path| path.extension().is_some_and(|extension| extension == "redb")).unwrap()
 }
+
+pub fn key(byte: u8) -> Key {
+    Key::new(&[byte; 32]).unwrap()
+}
+
+/// Opens Ann's store, with the key of this byte if there is one.
+pub fn open(folder: impl AsRef<Path>, byte: Option<u8>) -> Result<Device> {
+    byte.map(key).into_iter().fold(builder(), Builder::key).open(folder, "ann")
+}
+
+/// A new folder with this file as Ann's store.
+pub fn folder_with(store: &[u8]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    drop(open(&folder, None).unwrap());
+    std::fs::write(store_file(folder.path()), store).unwrap();
+    folder
+}

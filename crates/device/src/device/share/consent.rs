@@ -1,5 +1,6 @@
+use nearlore_core::TaskId;
 use nearlore_core::privacy::Form;
-use nearlore_protocol::{Epsilon, Invitation, Role, Terms, codec};
+use nearlore_protocol::{Epsilon, Invitation, Role, Terms, Vocabulary, codec};
 
 use super::{LedgerEntry, Withheld};
 use crate::{Error, Result};
@@ -25,6 +26,7 @@ pub struct Consent {
     pub(super) sharing: Sharing,
     pub(super) sensitive: Vec<String>,
     pub(super) prose: bool,
+    pub(super) task: Option<(TaskId, Vocabulary)>,
     invitation: Option<Invitation>,
     independent_relay: bool,
     limit: Option<f64>,
@@ -40,6 +42,7 @@ impl Consent {
             sharing,
             sensitive: Vec::new(),
             prose: false,
+            task: None,
             invitation: None,
             independent_relay: false,
             limit: Some(Self::DEFAULT_LIMIT),
@@ -75,6 +78,13 @@ impl Consent {
         Self { prose: true, ..self }
     }
 
+    /// Shares the stages of this task, as far as its public [vocabulary](crate::task::vocabulary)
+    /// names them, in place of the catalogue's units. The invitation must be to a coordinator of
+    /// that vocabulary. Both kinds of upload count towards one limit.
+    pub fn task(self, task: TaskId, vocabulary: Vocabulary) -> Self {
+        Self { task: Some((task, vocabulary)), ..self }
+    }
+
     /// The invitation, if this consent is complete enough to sync with. Nothing is sent if not.
     pub fn check(&self) -> Result<&Invitation> {
         let invitation = self.invitation.as_ref().filter(|held| held.token.role != Role::Relay);
@@ -92,7 +102,7 @@ impl Consent {
 
     pub(super) fn form(&self, terms: &Terms) -> Form {
         match self.sharing {
-            Sharing::Items if terms.items > 0 => Form::Choices,
+            Sharing::Items if terms.items > 0 && self.task.is_none() => Form::Choices,
             _ if self.sharing == Sharing::Items || self.is_relayed() => Form::Steps,
             _ => Form::Units,
         }
@@ -116,7 +126,13 @@ impl Consent {
     /// one consent leaves under another.
     pub(super) fn digest(&self) -> [u8; 16] {
         let choices = [self.sharing as u8, self.prose.into(), self.is_relayed().into()];
-        codec::digest([&choices[..]].into_iter().chain(self.sensitive.iter().map(String::as_bytes)))
+        let task = self.task.iter().map(|(task, _)| task.as_str().as_bytes());
+        codec::digest(
+            [&choices[..]]
+                .into_iter()
+                .chain(self.sensitive.iter().map(String::as_bytes))
+                .chain(task),
+        )
     }
 }
 

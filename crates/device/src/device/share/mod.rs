@@ -2,6 +2,7 @@
 
 mod consent;
 mod crowds;
+mod domain;
 mod outbox;
 mod reflect;
 
@@ -93,7 +94,7 @@ impl Device {
     pub fn sent(&self) -> Result<Vec<Share>> {
         self.read(|state| {
             let sent = state.store.get::<Sent>()?.unwrap_or_default().0.into_iter();
-            let own = sent.filter(|&(id, _)| id == state.shipped.vocabulary().id());
+            let own = sent.filter(|&(id, _)| id == state.vocabulary(&self.consent()).id());
             Ok(own.map(|(_, share)| share).collect())
         })
     }
@@ -102,7 +103,9 @@ impl Device {
     pub fn describe(&self, shares: &[Share]) -> Result<Vec<String>> {
         self.read(|state| {
             let crowd = state.crowd()?.map(AsRef::as_ref);
-            let describe = |share| privacy::describe(&state.shipped, crowd, share);
+            let consent = self.consent();
+            let describe =
+                |share| privacy::describe(state.vocabulary(&consent), &state.shipped, crowd, share);
             Ok(shares.iter().map(|share| describe(share).unwrap_or_default()).collect())
         })
     }
@@ -168,22 +171,22 @@ impl Device {
         Ok(synced)
     }
 
-    fn consent(&self) -> Consent {
+    pub(super) fn consent(&self) -> Consent {
         self.consent.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Also says whether it was a relay that answered.
     fn download(&self, consent: &Consent, transport: &mut dyn Transport) -> Result<(Synced, bool)> {
         let keys = consent.check()?.keys;
-        let (catalog, held) =
-            self.read(|state| Ok((state.shipped.clone(), state.ledger()?.latest)))?;
+        let (vocabulary, held) =
+            self.read(|state| Ok((state.vocabulary(consent).clone(), state.latest(consent)?)))?;
         let Response::Status { signed, relayed } = exchange(transport, &Request::Status)? else {
             return Err(unexpected());
         };
         let status = keys
             .verify(&signed)
             .ok_or_else(|| bad("it is not signed by the invitation's coordinator"))?;
-        if status.vocabulary != catalog.vocabulary().id() {
+        if status.vocabulary != vocabulary.id() {
             return Err(Refusal::Vocabulary.into());
         }
         check_succession(held, keys, status)?;
@@ -198,15 +201,12 @@ impl Device {
                 return Err(bad("the snapshot is not the one that was signed; sync again"));
             }
             let read = Snapshot::from_bytes(&bytes).map_err(|error| bad(&error.to_string()))?;
-            snapshot =
-                Some(read.fits(catalog.vocabulary()).then_some(read).ok_or_else(unexpected)?);
+            snapshot = Some(read.fits(&vocabulary).then_some(read).ok_or_else(unexpected)?);
         }
         if held.is_none_or(|(_, held)| held != status) {
             self.write(|state| {
-                let mut ledger = state.ledger()?;
-                check_succession(ledger.latest.replace((keys, status)), keys, status)?;
-                snapshot.as_ref().map_or(Ok(()), |snapshot| state.set_snapshot(snapshot))?;
-                state.store.write(|writer| writer.put(&ledger))
+                check_succession(state.latest(consent)?, keys, status)?;
+                state.set_latest(consent, (keys, status), snapshot.as_ref())
             })?;
         }
         let received = snapshot.map(|snapshot| snapshot.epoch);

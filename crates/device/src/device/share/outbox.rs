@@ -1,6 +1,6 @@
 //! What waits to leave, and the ledger of what has.
 
-use nearlore_core::privacy::{Disclosure, Form, Shareable};
+use nearlore_core::privacy::{Disclosure, Form, Shareable, shares_of};
 use nearlore_protocol::{Epoch, Epsilon, Refusal, Status, Terms};
 
 use super::{Consent, LedgerEntry, Withheld};
@@ -13,10 +13,10 @@ impl State {
         Ok(self.store.get()?.unwrap_or_default())
     }
 
-    /// The coordinator's latest word, if it is about this catalogue.
-    fn status(&self) -> Result<Option<Status>> {
-        let status = self.ledger()?.latest.map(|(_, status)| status);
-        Ok(status.filter(|status| status.vocabulary == self.shipped.vocabulary().id()))
+    /// The coordinator's latest word, if it is about the vocabulary that is shared.
+    fn status(&self, consent: &Consent) -> Result<Option<Status>> {
+        let status = self.latest(consent)?.map(|(_, status)| status);
+        Ok(status.filter(|status| status.vocabulary == self.vocabulary(consent).id()))
     }
 
     /// In the app's catalogue, the items that only this user has do not exist.
@@ -26,23 +26,26 @@ impl State {
 
     /// What waits to be acknowledged in the open epoch.
     fn outbox(&self, consent: &Consent) -> Result<Option<Outbox>> {
-        let open = self.status()?.map(|status| status.open);
+        let open = self.status(consent)?.map(|status| status.open);
         let outbox: Option<Outbox> = self.store.get()?;
         Ok(outbox.filter(|outbox| Some(outbox.epoch) == open && outbox.consent == consent.digest()))
     }
 
     /// What waits in the outbox, or else the newest shares.
     pub(super) fn disclosure(&self, consent: &Consent) -> Result<Disclosure> {
-        let catalog = &self.shipped;
+        let (catalog, vocabulary) = (&self.shipped, self.vocabulary(consent));
         let usual = Terms {
             epsilon: Some(Epsilon::DEFAULT),
             items: catalog.built_from() as u32,
             prose: true,
         };
-        let terms = self.status()?.map_or(usual, |status| status.terms);
+        let terms = self.status(consent)?.map_or(usual, |status| status.terms);
         let form = consent.form(&terms);
         if let Some(outbox) = self.outbox(consent)? {
-            return Ok(Disclosure::filter(catalog, form, terms, outbox.shares));
+            return Ok(Disclosure::filter(vocabulary, form, terms, outbox.shares));
+        } else if let Some((task, _)) = &consent.task {
+            let units = self.knowhow.get(&self.store, task)?.public_units(vocabulary);
+            return Ok(Disclosure::filter(vocabulary, form, terms, shares_of(&units, form)));
         }
         let crowd = if form == Form::Choices { self.crowd()? } else { None };
         let coded =
@@ -51,7 +54,7 @@ impl State {
             (held.consent, held.vocabulary) == (consent.digest(), catalog.vocabulary().id())
         });
         let shares = coded.shares().iter().cloned().chain(prose.map(|held| held.share));
-        Ok(Disclosure::filter(catalog, form, terms, shares))
+        Ok(Disclosure::filter(vocabulary, form, terms, shares))
     }
 
     /// What to send to the `open` epoch, if anything. It is in the ledger and the outbox before
@@ -61,7 +64,7 @@ impl State {
         consent: &Consent,
         open: Epoch,
     ) -> Result<Result<Option<Disclosure>, Withheld>> {
-        let status = self.status()?.filter(|status| status.open == open);
+        let status = self.status(consent)?.filter(|status| status.open == open);
         let epsilon = status.ok_or(Refusal::EpochClosed)?.terms.epsilon;
         let mut ledger = self.ledger()?;
         if ledger.entries.iter().any(|entry| entry.epoch == open) {
@@ -81,7 +84,7 @@ impl State {
             acknowledged: false,
         });
         let mut sent: Sent = self.store.get()?.unwrap_or_default();
-        sent.0.extend(shares.iter().map(|share| (self.shipped.vocabulary().id(), share.clone())));
+        sent.0.extend(shares.iter().map(|share| (self.vocabulary(consent).id(), share.clone())));
         let outbox = Outbox { consent: consent.digest(), epoch: open, shares };
         self.store.write(|writer| {
             writer.put(&ledger)?;

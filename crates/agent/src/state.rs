@@ -1,0 +1,365 @@
+//! Beliefs about a task's variables.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use nearlore_core::task::{Entry, Kind, Observation, Reading, Schema, Step, Variable};
+use nearlore_core::{Basis, Belief, Claim, Ending, Event, EventId, Source, Subject, normalize};
+
+/// A value less probable than this is in doubt.
+const SURE: f32 = 0.75;
+/// A rival less probable than this is dropped.
+const NEGLIGIBLE: f32 = 0.01;
+/// How many ended beliefs and how many mentions each variable keeps.
+const KEPT: usize = 6;
+
+/// What is believed about one task.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TaskState {
+    variables: Vec<Held>,
+    places: HashMap<String, usize>,
+    steps: Vec<Step>,
+    misfits: Vec<Misfit>,
+    /// How many observations there have been.
+    pub(crate) clock: usize,
+    /// The last two with words, newest first.
+    pub(crate) latest: VecDeque<(Source, String)>,
+    /// The last two steps that were worked towards, newest first.
+    pub(crate) aims: VecDeque<(String, f32)>,
+}
+
+/// A variable, and what is believed about it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Held {
+    /// As declared.
+    pub variable: Variable,
+    /// One belief for each rival value, likeliest first. A belief's strength is its probability,
+    /// and what they leave over is the probability that there is no value.
+    pub rivals: Vec<Belief>,
+    /// The newest beliefs that were superseded, oldest first.
+    pub past: VecDeque<Belief>,
+    /// The newest values that came up without being settled on, newest first.
+    pub mentions: VecDeque<Mention>,
+    /// For each rival that was worked out from other variables: those, and their values then.
+    sources: HashMap<String, Vec<(usize, Option<String>)>>,
+    /// The clock when its value last changed.
+    pub(crate) changed: usize,
+}
+
+/// A value that came up.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Mention {
+    /// The value.
+    pub value: String,
+    /// How probable it is that this variable was meant.
+    pub probability: f32,
+    /// Who brought it up.
+    pub source: Source,
+    pub(crate) clock: usize,
+}
+
+/// How far a variable can be relied on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standing {
+    /// One value has a probability of at least 0.75, and nothing that it came from has changed.
+    Known,
+    /// No value is likelier than that there is none.
+    Missing,
+    /// Something that its value was worked out from has changed since, or is stale itself.
+    Stale,
+    /// Its likeliest value is not likely enough.
+    InDoubt,
+}
+
+/// A reading that was kept with its event, and changed no belief.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Misfit {
+    /// The observation.
+    pub event: EventId,
+    /// The reading.
+    pub reading: Reading,
+    /// Why it does not fit.
+    pub why: Unfit,
+}
+
+/// Why a reading does not fit the schema.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Unfit {
+    #[error("no such variable has been declared")]
+    Undeclared,
+    #[error("it is worked out from a variable that has not been declared")]
+    UndeclaredSource,
+    #[error("the value is not one of the variable's choices")]
+    NotAChoice,
+    #[error("the value is not a number")]
+    NotANumber,
+}
+
+impl Standing {
+    /// "known", "missing", "stale" or "in doubt".
+    pub fn name(self) -> &'static str {
+        ["known", "missing", "stale", "in doubt"][self as usize]
+    }
+}
+
+impl std::fmt::Display for Misfit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} = {}: {}", self.reading.variable, self.reading.value, self.why)
+    }
+}
+
+impl TaskState {
+    /// The state after one task's events, oldest first. Declarations count from the start, so a
+    /// misfit is taken in once its variable is declared.
+    pub fn of(events: &[Event]) -> Self {
+        let mut state = Self::default();
+        for event in events {
+            if let Some((_, Entry::Declared(schema))) = event.task() {
+                state.declare(schema);
+            }
+        }
+        events.iter().for_each(|event| state.take_in(event));
+        state
+    }
+
+    /// Takes in an observation that is newer than all the others. Other events change nothing.
+    pub fn take_in(&mut self, event: &Event) {
+        let Some((_, Entry::Observed(observation))) = event.task() else { return };
+        self.clock += 1;
+        self.note(observation, event.source);
+        let mut fitting: Vec<(usize, Vec<(String, &Reading)>)> = Vec::new();
+        for reading in &observation.readings {
+            match self.fit(reading) {
+                Ok((at, value)) => match fitting.iter_mut().find(|(other, _)| *other == at) {
+                    Some((_, rivals)) => rivals.push((value, reading)),
+                    None => fitting.push((at, vec![(value, reading)])),
+                },
+                Err(why) => {
+                    self.misfits.push(Misfit {
+                        event: event.id.clone(),
+                        reading: reading.clone(),
+                        why,
+                    });
+                }
+            }
+        }
+        for (at, rivals) in &fitting {
+            self.variables[*at].revise(rivals, event, self.clock);
+        }
+        // Afterwards, so that a value can be worked out from another in the same observation.
+        for (at, rivals) in fitting {
+            for (value, reading) in rivals {
+                let places = reading.from.iter().map(|name| self.places[name]);
+                let then = |source: usize| (source, self.variables[source].value().map(key));
+                let sources = places.filter(|&source| source != at).map(then).collect();
+                self.variables[at].sources.insert(key(&value), sources);
+            }
+            let Held { sources, rivals, .. } = &mut self.variables[at];
+            sources.retain(|value, from| {
+                !from.is_empty() && rivals.iter().any(|rival| key(value_of(rival)) == *value)
+            });
+        }
+    }
+
+    /// Every variable, in the order of declaration.
+    pub fn variables(&self) -> &[Held] {
+        &self.variables
+    }
+
+    /// The variable of this name.
+    pub fn variable(&self, name: &str) -> Option<&Held> {
+        self.places.get(name).map(|&at| &self.variables[at])
+    }
+
+    /// The likeliest value of a variable, however it stands.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.variable(name)?.value()
+    }
+
+    /// Every step, in the order of declaration.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The step of this name.
+    pub fn step(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.name == name)
+    }
+
+    /// The readings that did not fit the schema, oldest first.
+    pub fn misfits(&self) -> &[Misfit] {
+        &self.misfits
+    }
+
+    /// How far a variable can be relied on.
+    pub fn standing(&self, name: &str) -> Standing {
+        let Some(&at) = self.places.get(name) else { return Standing::Missing };
+        match self.variables[at].leader() {
+            None => Standing::Missing,
+            Some(_) if self.is_stale(at) => Standing::Stale,
+            Some(belief) if belief.claim.strength < SURE => Standing::InDoubt,
+            Some(_) => Standing::Known,
+        }
+    }
+
+    /// Whether declaring `schema` would change nothing.
+    pub fn declares(&self, schema: &Schema) -> bool {
+        let has =
+            |new: &Variable| self.variable(&new.name).is_some_and(|held| held.variable == *new);
+        schema.variables.iter().all(has)
+            && schema.steps.iter().all(|step| self.steps.contains(step))
+    }
+
+    pub(crate) fn declare(&mut self, schema: &Schema) {
+        for variable in &schema.variables {
+            let at = *self.places.entry(variable.name.clone()).or_insert(self.variables.len());
+            match self.variables.get_mut(at) {
+                Some(held) => held.variable = variable.clone(),
+                None => self.variables.push(Held::new(variable.clone())),
+            }
+        }
+        for step in &schema.steps {
+            self.steps.retain(|known| known.name != step.name);
+            self.steps.push(step.clone());
+        }
+    }
+
+    /// Keeps what a tracker needs of the talk so far.
+    fn note(&mut self, observation: &Observation, source: Source) {
+        if !observation.text.is_empty() {
+            self.latest.push_front((source, observation.text.clone()));
+            self.latest.truncate(2);
+        }
+        if let Some(step) = &observation.step {
+            self.aims.push_front(step.clone());
+            self.aims.truncate(2);
+        }
+        for mention in &observation.mentions {
+            let Ok((at, value)) = self.fit(mention) else { continue };
+            let (mentions, probability) = (&mut self.variables[at].mentions, mention.probability);
+            mentions.push_front(Mention { value, probability, source, clock: self.clock });
+            mentions.truncate(KEPT);
+        }
+    }
+
+    fn fit(&self, reading: &Reading) -> Result<(usize, String), Unfit> {
+        let at = *self.places.get(&reading.variable).ok_or(Unfit::Undeclared)?;
+        if !reading.from.iter().all(|name| self.places.contains_key(name)) {
+            return Err(Unfit::UndeclaredSource);
+        }
+        Ok((at, admit(&self.variables[at].variable, &reading.value)?))
+    }
+
+    fn is_stale(&self, start: usize) -> bool {
+        let (mut open, mut seen) = (vec![start], HashSet::from([start]));
+        while let Some(at) = open.pop() {
+            let held = &self.variables[at];
+            let sources = held.value().and_then(|value| held.sources.get(&key(value)));
+            for (source, then) in sources.into_iter().flatten() {
+                // With no value then either, the observation that gave one has been erased.
+                if then.is_none() || self.variables[*source].value().map(key) != *then {
+                    return true;
+                }
+                open.extend(seen.insert(*source).then_some(*source));
+            }
+        }
+        false
+    }
+}
+
+impl Held {
+    fn new(variable: Variable) -> Self {
+        let (rivals, past, mentions, sources) = Default::default();
+        Self { variable, rivals, past, mentions, sources, changed: 0 }
+    }
+
+    /// The likeliest value, unless it is likelier that there is none.
+    pub fn value(&self) -> Option<&str> {
+        self.leader().map(value_of)
+    }
+
+    /// The probability of [`Self::value`], be it a value or none.
+    pub fn probability(&self) -> f32 {
+        self.leader().map_or(self.unset(), |belief| belief.claim.strength)
+    }
+
+    /// Each rival value and its probability, likeliest first.
+    pub fn values(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.rivals.iter().map(|belief| (value_of(belief), belief.claim.strength))
+    }
+
+    fn leader(&self) -> Option<&Belief> {
+        self.rivals.first().filter(|belief| belief.claim.strength >= self.unset())
+    }
+
+    fn unset(&self) -> f32 {
+        (1.0 - self.values().map(|(_, probability)| probability).sum::<f32>()).max(0.0)
+    }
+
+    /// The readings take their share of the probability, and the old values keep the rest.
+    fn revise(&mut self, readings: &[(String, &Reading)], event: &Event, clock: usize) {
+        let before = self.value().map(key);
+        let total: f32 = readings.iter().map(|(_, reading)| reading.probability).sum();
+        let old = self.rivals.clone();
+        self.rivals.iter_mut().for_each(|belief| belief.claim.strength *= (1.0 - total).max(0.0));
+        for (value, reading) in readings.iter().filter(|(value, _)| !value.is_empty()) {
+            let share = reading.probability / total.max(1.0);
+            match self.rivals.iter_mut().find(|belief| key(value_of(belief)) == key(value)) {
+                Some(belief) => {
+                    belief.claim.strength = (belief.claim.strength + share).min(1.0);
+                    belief.cite(&event.id);
+                }
+                None => {
+                    let (attribute, value) = (self.variable.name.clone(), value.clone());
+                    let claim =
+                        Claim::new(Subject::Fact { attribute, value }, share, Basis::Stated);
+                    self.rivals.push(Belief::new(claim, event.id.clone(), event.at));
+                }
+            }
+        }
+        self.rivals.retain(|belief| belief.claim.strength >= NEGLIGIBLE);
+        self.rivals.sort_by(|a, b| b.claim.strength.total_cmp(&a.claim.strength));
+        for mut belief in old {
+            if self.rivals.iter().all(|rival| rival.id != belief.id) {
+                belief.ended = Some((event.at, Ending::Superseded));
+                self.past.push_back(belief);
+            }
+        }
+        self.past.drain(..self.past.len().saturating_sub(KEPT));
+        if self.value().map(key) != before {
+            self.changed = clock;
+        }
+    }
+}
+
+/// The value as the variable spells it.
+pub(crate) fn admit(variable: &Variable, value: &str) -> Result<String, Unfit> {
+    let value = value.trim();
+    match &variable.kind {
+        _ if value.is_empty() || value == Reading::ANY => Ok(value.to_owned()),
+        Kind::Number => {
+            let number = value.parse::<f64>().ok().filter(|number| number.is_finite());
+            number.map(|_| value.to_owned()).ok_or(Unfit::NotANumber)
+        }
+        Kind::Choice(choices) => choices
+            .iter()
+            .find(|choice| key(choice) == key(value))
+            .cloned()
+            .ok_or(Unfit::NotAChoice),
+        _ => Ok(value.to_owned()),
+    }
+}
+
+/// Values with the same key are one value.
+pub(crate) fn key(value: &str) -> String {
+    normalize(value.trim())
+}
+
+fn value_of(belief: &Belief) -> &str {
+    belief.claim.subject.name()
+}

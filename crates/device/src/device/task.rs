@@ -1,0 +1,179 @@
+//! The state of a task, across sessions.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use nearlore_agent::practice::Knowhow;
+use nearlore_agent::tracker::Call;
+use nearlore_agent::{Brief, Misfit, Standing, TaskState};
+use nearlore_core::task::{Entry, Schema, Step};
+use nearlore_core::{Content, Event, EventId, History, InvalidInput, Source, TaskId, Timestamp};
+
+use super::{Device, record};
+use crate::store::Store;
+use crate::{Draft, Error, Result};
+
+/// How many tasks stay folded in memory.
+const KEPT: usize = 8;
+
+/// What [`Device::observe`] did.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Observed {
+    /// The event's id.
+    pub id: EventId,
+    /// False if an event with this id was there already, or was erased; then nothing changed.
+    pub new: bool,
+    /// The variables whose likeliest value has changed.
+    pub changed: Vec<String>,
+    /// Those that have gone stale because of it.
+    pub stale: Vec<String>,
+    /// Its readings that do not fit the schema. They are kept, and changed nothing.
+    pub misfits: Vec<Misfit>,
+}
+
+impl Device {
+    /// Adds variables and steps to a task, which starts with its first declaration. Declaring the
+    /// same again stores nothing, so a session can begin with it.
+    pub fn declare(&self, task: &TaskId, schema: Schema) -> Result<()> {
+        if self.task(task)?.declares(&schema) {
+            return Ok(());
+        }
+        let content = Content::Task { task: task.clone(), entry: Entry::Declared(schema).into() };
+        self.record(Draft::of(content).source(Source::Assistant)).map(drop)
+    }
+
+    /// Records a [`Draft::observation`], and says what it changed. If it has words and no
+    /// readings, the [tracker](crate::Builder::tracker) reads them, where there is one.
+    pub fn observe(&self, draft: Draft) -> Result<Observed> {
+        let mut event = draft.into_event();
+        record::check(&event)?;
+        let none = InvalidInput::Unknown { what: "an event that is no observation" };
+        let Content::Task { task, entry } = &mut event.content else { return Err(none.into()) };
+        let Entry::Observed(observation) = &mut **entry else { return Err(none.into()) };
+        let (task, before) = (task.clone(), self.task(task)?);
+        if let Some(tracker) = self.tracker.as_ref().filter(|_| observation.readings.is_empty()) {
+            *observation = tracker.observe(&before, event.source, &observation.text);
+        }
+        let recorded = self.record_event(event)?;
+        let after = self.task(&task)?;
+        let names = || after.variables().iter().map(|held| &held.variable.name);
+        let is_stale = |state: &TaskState, name: &str| state.standing(name) == Standing::Stale;
+        Ok(Observed {
+            changed: names()
+                .filter(|name| after.value(name) != before.value(name))
+                .cloned()
+                .collect(),
+            stale: names()
+                .filter(|name| is_stale(&after, name) && !is_stale(&before, name))
+                .cloned()
+                .collect(),
+            misfits: after
+                .misfits()
+                .iter()
+                .filter(|misfit| misfit.event == recorded.id)
+                .cloned()
+                .collect(),
+            id: recorded.id,
+            new: recorded.new,
+        })
+    }
+
+    /// What `step` depends on and nothing else, within `tokens`, and what it lacks. The step need
+    /// not have been declared.
+    pub fn brief(&self, task: &TaskId, step: &Step, tokens: usize) -> Result<Brief> {
+        step.check()?;
+        Ok(self.task(task)?.brief(step, tokens))
+    }
+
+    /// The step that the tracker's policy would take now, or `None` to talk on.
+    pub fn next_step(&self, task: &TaskId) -> Result<Option<Call>> {
+        Ok(self.tracker.as_ref().ok_or(Error::NoTracker)?.next(&*self.task(task)?))
+    }
+
+    /// All that is believed about a task. One that has no events has no variables.
+    pub fn task(&self, task: &TaskId) -> Result<Arc<TaskState>> {
+        self.read(|state| state.tasks.get(&state.store, task))
+    }
+
+    /// Every task that has events, by name.
+    pub fn tasks(&self) -> Result<Vec<TaskId>> {
+        self.read(|state| state.store.tasks())
+    }
+}
+
+/// What is derived from one task's events.
+pub(super) trait Fold: Clone {
+    fn of(events: &[Event]) -> Self;
+    fn take_in(&mut self, event: &Event);
+}
+
+/// The folds of the tasks that were used last, the newest at the end.
+pub(super) struct Folds<T>(Mutex<Vec<Folded<T>>>);
+
+struct Folded<T> {
+    task: TaskId,
+    /// The place in the store, and the time, that it has reached.
+    reached: (u64, Timestamp),
+    value: Arc<T>,
+}
+
+impl<T: Fold> Folds<T> {
+    pub fn get(&self, store: &Store, task: &TaskId) -> Result<Arc<T>> {
+        let mut folds = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let held = folds.iter().position(|folded| folded.task == *task).map(|at| folds.remove(at));
+        let folded = match held.map(|folded| folded.extend(store)).transpose()?.flatten() {
+            Some(folded) => folded,
+            None => {
+                let (events, next) = store.task_events(task, 0)?;
+                let history = History::new(events);
+                let latest = history.events().last().map_or(Timestamp(i64::MIN), |last| last.at);
+                Folded {
+                    task: task.clone(),
+                    reached: (next, latest),
+                    value: T::of(history.events()).into(),
+                }
+            }
+        };
+        let (value, spare) = (folded.value.clone(), (folds.len() + 1).saturating_sub(KEPT));
+        folds.drain(..spare);
+        folds.push(folded);
+        Ok(value)
+    }
+}
+
+impl<T: Fold> Folded<T> {
+    /// `None` if a declaration or a late event has come, which bears on the earlier ones.
+    fn extend(mut self, store: &Store) -> Result<Option<Self>> {
+        let (events, next) = store.task_events(&self.task, self.reached.0)?;
+        for event in events {
+            if event.at < self.reached.1 || matches!(event.task(), Some((_, Entry::Declared(_)))) {
+                return Ok(None);
+            }
+            Arc::make_mut(&mut self.value).take_in(&event);
+            self.reached = (next, event.at);
+        }
+        Ok(Some(self))
+    }
+}
+
+impl<T> Default for Folds<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+macro_rules! folds {
+    ($($type:ty),*) => {$(
+        impl Fold for $type {
+            fn of(events: &[Event]) -> Self {
+                <$type>::of(events)
+            }
+
+            fn take_in(&mut self, event: &Event) {
+                <$type>::take_in(self, event);
+            }
+        }
+    )*};
+}
+
+folds!(TaskState, Knowhow);

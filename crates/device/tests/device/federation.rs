@@ -1,0 +1,171 @@
+//! A whole federation from one seed: messages are lost, repeated and delayed, everything restarts,
+//! clocks are wrong, and some devices have another catalogue.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use nearlore_coordinator::{Cell, Coordinator, Role, Service, Settings, Tallies};
+use nearlore_device::*;
+use nearlore_faults::Seeded;
+use nearlore_protocol::{Request as Message, Table, Upload};
+
+use crate::support::*;
+
+const DEVICES: usize = 14;
+/// The devices from this one on have an older catalogue.
+const OUTDATED: usize = 12;
+const YEAR: i64 = 365 * 86_400_000;
+
+struct Network<'a> {
+    coordinator: &'a Coordinator,
+    random: &'a mut Seeded,
+    /// The uploads that are still under way, and every one that has arrived.
+    delayed: &'a mut Vec<Vec<u8>>,
+    arrived: &'a mut Vec<Upload>,
+}
+
+impl Network<'_> {
+    fn deliver(&mut self, request: &[u8]) -> Vec<u8> {
+        if let Ok(Message::Upload(upload)) = Message::from_bytes(request) {
+            self.arrived.push(upload);
+        }
+        self.coordinator.handle(request)
+    }
+}
+
+impl Transport for Network<'_> {
+    fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
+        if self.random.below(6) == 0 && !self.delayed.is_empty() {
+            let late = self.delayed.swap_remove(self.random.below(self.delayed.len()));
+            self.deliver(&late);
+        }
+        match self.random.below(12) {
+            0 => {}
+            1 => self.delayed.push(request.to_vec()),
+            2 => drop(self.deliver(request)),
+            3 => return Ok([self.deliver(request), self.deliver(request)][1].clone()),
+            _ => return Ok(self.deliver(request)),
+        }
+        Err(TransportError::Unreachable("lost".to_owned()))
+    }
+}
+
+/// Each epoch's tallies.
+fn simulate(seed: u64) -> Vec<Tallies> {
+    let (home, mut random) = (tempfile::tempdir().unwrap(), Seeded(seed));
+    let settings = Settings::new(catalog().vocabulary().clone(), catalog().layout()).epsilon(None);
+    let (mut coordinator, issuer) =
+        Coordinator::create(&home.path().join("coordinator"), settings).unwrap();
+    let invitations: Vec<Invitation> = (0..DEVICES).map(|_| issuer.invite(Role::Device)).collect();
+    let older = Arc::new(Catalog::build(films(12), None).unwrap());
+    let start = |at: usize| {
+        let builder =
+            Device::builder().catalog(if at < OUTDATED { catalog() } else { older.clone() });
+        builder
+            .sharing(
+                Consent::new(Sharing::Concepts).invitation(invitations[at].clone()).limit(None),
+            )
+            .open(&home, &at.to_string())
+            .unwrap()
+    };
+    let (mut devices, mut delayed, mut history): (Vec<Device>, _, _) =
+        ((0..DEVICES).map(start).collect(), Vec::new(), Vec::new());
+    for _ in 0..4 {
+        let (mut arrived, open) = (Vec::new(), coordinator.overview().status.open);
+        for tick in 0..150 {
+            let at = random.below(DEVICES);
+            match random.below(10) {
+                0..4 => {
+                    // Each clock is years out, and now and then jumps back.
+                    let clock = (at as i64 * 7 - 20) * YEAR + i64::from(open.number) * 1000 + tick
+                        - 5000 * i64::from(random.below(9) == 0);
+                    let item = id(&format!("{}-{}", GENRES[random.below(3)], random.below(12)));
+                    devices[at]
+                        .record(Draft::action(item, Action::Finish).at(Timestamp(clock)))
+                        .unwrap();
+                }
+                4 => {
+                    devices[at].close();
+                    devices[at] = start(at);
+                }
+                5 if at < 3 => {
+                    drop(coordinator);
+                    coordinator = Coordinator::open(&home.path().join("coordinator")).unwrap();
+                }
+                _ => match devices[at].sync(&mut Network {
+                    coordinator: &coordinator,
+                    random: &mut random,
+                    delayed: &mut delayed,
+                    arrived: &mut arrived,
+                }) {
+                    Ok(_) => assert!(at < OUTDATED),
+                    Err(Error::Refused(Refusal::Vocabulary)) => assert!(at >= OUTDATED),
+                    Err(Error::Transport(_)) => {}
+                    Err(error) => panic!("seed {seed}: {error}"),
+                },
+            }
+        }
+
+        // Each device whose upload arrived in its own epoch counts once, with what it sent first.
+        let mut counted: BTreeMap<usize, &Upload> = BTreeMap::new();
+        for upload in arrived.iter().filter(|upload| upload.epoch == open) {
+            let at =
+                invitations.iter().position(|invitation| invitation.token == upload.token).unwrap();
+            assert_eq!(
+                counted.entry(at).or_insert(upload).shares,
+                upload.shares,
+                "a retry sends the same"
+            );
+        }
+        let mut expected = Tallies::new();
+        for share in counted.values().flat_map(|upload| &upload.shares) {
+            let Share::Unit(unit) = share else { panic!("only units are sent") };
+            *expected
+                .entry(Cell::Concept(Table::Destinations, unit.transition.destination.0))
+                .or_default() += 1;
+        }
+        let tallies = coordinator.tallies();
+        assert_eq!(
+            Tallies::from_iter(
+                tallies
+                    .clone()
+                    .into_iter()
+                    .filter(|(cell, _)| matches!(cell, Cell::Concept(Table::Destinations, _)))
+            ),
+            expected
+        );
+        assert_eq!(coordinator.overview().uploads, counted.len() as u64);
+        for (at, device) in devices.iter().enumerate() {
+            let entries: Vec<bool> = device
+                .ledger()
+                .unwrap()
+                .iter()
+                .filter(|entry| entry.epoch == open)
+                .map(|entry| entry.acknowledged)
+                .collect();
+            let sound = if counted.contains_key(&at) {
+                entries.len() == 1
+            } else {
+                entries.is_empty() || entries == [false]
+            };
+            assert!(sound && (at < OUTDATED || entries.is_empty()), "seed {seed}, device {at}");
+        }
+        coordinator.close_epoch().unwrap();
+        history.push(tallies);
+    }
+    let fingerprints = devices[..OUTDATED].iter().map(|device| {
+        device.fetch(&mut &coordinator).unwrap();
+        assert!(device.check().unwrap().faults.is_empty());
+        device.knowledge().unwrap().unwrap().fingerprint.to_string()
+    });
+    assert_eq!(fingerprints.collect::<BTreeSet<_>>().len(), 1);
+    history
+}
+
+#[test]
+fn every_device_counts_once_an_epoch_and_all_end_with_one_snapshot() {
+    let runs = [1, 2, 3, 4].map(simulate);
+    assert!(runs.iter().flatten().all(|tallies| !tallies.is_empty()));
+    assert_ne!(runs[0], runs[1]);
+    assert_eq!(runs[0], simulate(1));
+}
