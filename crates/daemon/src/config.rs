@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use nearlore_device::{Planning, Retention};
@@ -27,6 +28,10 @@ pub struct Config {
     pub offline: bool,
     /// Where the daemon listens.
     pub listen: Option<SocketAddr>,
+    /// Serve the routes of MemoryArena's harness, which take no token.
+    pub memory_arena: bool,
+    /// The file of the heads that read a task's variables from words.
+    pub(crate) tracker: Option<PathBuf>,
     pub(crate) allowed_hosts: Vec<String>,
     planner: Planner,
     keep_events: Option<usize>,

@@ -122,7 +122,8 @@ impl From<nearlore_device::Error> for Error {
             Device::SharingOff => Code::SharingOff,
             Device::NotInvited | Device::NoRelay => Code::Setup,
             Device::Busy | Device::Closed => Code::Busy,
-            Device::Model(_) | Device::NewerStore => Code::Setup,
+            Device::Model(_) | Device::NewerStore | Device::NoTracker => Code::Setup,
+            Device::WrongKey | Device::NotEncrypted => Code::Setup,
             Device::Io { .. } | Device::Damaged { .. } | Device::Storage(_) => Code::Storage,
             _ => Code::Unreachable,
         };

@@ -73,7 +73,7 @@ impl Home {
 
 /// The text of a file that may not exist.
 pub(crate) fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read(path) {
+    match nearlore_device::read_within(path, 1 << 20) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         bytes => {
             let unreadable =

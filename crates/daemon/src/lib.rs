@@ -5,6 +5,7 @@
 //! daemon while one is.
 
 pub mod api;
+mod attempts;
 mod client;
 mod config;
 mod consent;

@@ -1,15 +1,17 @@
 //! The stores, the catalogue and the models of one home folder, opened as requests need them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
 
-use nearlore_device::{Catalog, Device, compose, pack};
+use nearlore_device::task::Tracker;
+use nearlore_device::{Builder, Catalog, Device, compose, pack};
 use nearlore_model::{Embedder, LanguageModel, Models};
 
 use crate::api::Route;
+use crate::attempts::Attempts;
 use crate::models::{self, Lazy};
-use crate::{Code, Config, Home, Result};
+use crate::{Code, Config, Error, Home, Result};
 
 /// Past this many open stores, those that no request is using are closed.
 const OPEN_STORES: usize = 64;
@@ -20,6 +22,8 @@ pub struct Service {
     pub(crate) config: Config,
     model: Arc<Lazy<dyn LanguageModel>>,
     embedder: Arc<Lazy<dyn Embedder>>,
+    tracker: OnceLock<Result<Option<Arc<Tracker>>>>,
+    pub(crate) attempts: Attempts,
     open: Mutex<Open>,
 }
 
@@ -46,6 +50,8 @@ impl Service {
         Self {
             model: Arc::new(models::language_model(&config, models.clone())),
             embedder: Arc::new(models::embedder(&config, models)),
+            tracker: OnceLock::new(),
+            attempts: Attempts::default(),
             open: Mutex::new(open),
             home,
             config,
@@ -64,16 +70,36 @@ impl Service {
             if open.devices.len() >= OPEN_STORES {
                 open.devices.retain(|_, device| Arc::strong_count(device) > 1);
             }
-            let builder = Device::builder().catalog(open.catalog.clone());
-            let mut builder =
-                builder.planning(self.config.planning()).retention(self.config.retention());
-            if self.config.uses_models() {
-                builder = builder.model(self.model.clone()).embedder(self.embedder.clone());
-            }
+            let builder = self.builder()?.catalog(open.catalog.clone());
             let device = builder.open(self.home.folder().join("users"), user)?;
             open.devices.insert(name.to_string(), Arc::new(device));
         }
         Ok(Session { service: self, user, device: open.devices[&*name].clone() })
+    }
+
+    /// A device as the configuration has it, with no catalogue.
+    pub(crate) fn builder(&self) -> Result<Builder> {
+        let read = |path: &std::path::PathBuf| {
+            let path = self.home.folder().join(path);
+            let tracker = Tracker::from_bytes(
+                &nearlore_device::read_within(&path, 64 << 20).map_err(Error::io(&path))?,
+            );
+            tracker.map(Arc::new).map_err(|error| {
+                Code::Setup.because(format!("cannot use {}: {error}", path.display()))
+            })
+        };
+        let tracker = self
+            .tracker
+            .get_or_init(|| self.config.tracker.as_ref().map(read).transpose())
+            .clone()?;
+        let builder =
+            Device::builder().planning(self.config.planning()).retention(self.config.retention());
+        let builder = tracker.into_iter().fold(builder, Builder::tracker);
+        Ok(if self.config.uses_models() {
+            builder.model(self.model.clone()).embedder(self.embedder.clone())
+        } else {
+            builder
+        })
     }
 
     /// Fetches and loads the language model, so that this does not eat a budget. Everything works

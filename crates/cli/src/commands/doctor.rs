@@ -55,12 +55,13 @@ fn catalogue(context: &Context) -> Result<String> {
 }
 
 fn memory(context: &Context) -> Result<String> {
-    let status = context.call(&api::Status {})?;
+    let faults = context.call(&api::Check {})?.faults;
     ensure!(
-        status.unfounded == 0,
-        "{} cite missing events; export, forget --all and import again",
-        count(status.unfounded, "belief")
+        faults.is_empty(),
+        "{}; restore a backup, or export, forget --all and import again",
+        faults.join("; ")
     );
+    let status = context.call(&api::Status {})?;
     Ok(format!(
         "{} ({} pending, {} with no item in the catalogue), {}{}",
         count(status.events, "event"),

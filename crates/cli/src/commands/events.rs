@@ -122,6 +122,9 @@ pub struct Forget {
     /// The events before this time
     #[arg(long, value_name = "TIME")]
     until: Option<String>,
+    /// The events of this task
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
     /// Everything that is known of this user
     #[arg(long)]
     all: bool,
@@ -129,9 +132,17 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { matching, belief, item: item_id, event, since, until, all } = self;
-        let forgotten =
-            context.call(&api::Forget { matching, belief, item_id, event, since, until, all })?;
+        let Self { matching, belief, item: item_id, event, since, until, task, all } = self;
+        let forgotten = context.call(&api::Forget {
+            matching,
+            belief,
+            item_id,
+            event,
+            since,
+            until,
+            task,
+            all,
+        })?;
         output::warn(&forgotten.warnings);
         context.print(&forgotten, [format!("Erased {}.", count(forgotten.erased, "event"))])
     }

@@ -22,12 +22,16 @@ pub struct Serve {
     /// Stop once no request has come for this long
     #[arg(long, value_name = "TIME", value_parser = parse::duration)]
     exit_when_idle: Option<Duration>,
+    /// Also serve the three routes of MemoryArena's harness, which take no token
+    #[arg(long)]
+    memory_arena: bool,
 }
 
 impl Serve {
     pub fn run(self, mut context: Context) -> Result<()> {
         let config = &mut context.config;
         config.listen = self.listen.or(config.listen);
+        config.memory_arena |= self.memory_arena;
         // One core is kept from the model, so that requests are answered while it works.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         config.threads.get_or_insert((cores - 1).clamp(1, 4));

@@ -52,20 +52,27 @@ impl Drop for Running {
     }
 }
 
-struct Daemon {
-    address: String,
+pub struct Daemon {
+    pub address: String,
     _process: Running,
 }
 
 impl Daemon {
-    fn start(home: &Home) -> Self {
-        let mut process = Running::start(home, &["--json", "serve", "--listen", "127.0.0.1:0"]);
+    pub fn start(home: &Home) -> Self {
+        Self::start_with(home, &[])
+    }
+
+    pub fn start_with(home: &Home, flags: &[&str]) -> Self {
+        let mut process = Running::start(
+            home,
+            &[&["--json", "serve", "--listen", "127.0.0.1:0"], flags].concat(),
+        );
         let address = process.read()["url"].as_str().unwrap().replace("http://", "");
         Self { address, _process: process }
     }
 
     /// Gives the status and the body. `headers` replace the usual ones.
-    fn send(&self, line: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
+    pub fn send(&self, line: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
         let length = body.len().to_string();
         let usual =
             [("host", &*self.address), ("content-length", &length), ("connection", "close")];
@@ -79,7 +86,7 @@ impl Daemon {
     }
 }
 
-fn bearer(home: &Home, arguments: &[&str]) -> String {
+pub fn bearer(home: &Home, arguments: &[&str]) -> String {
     format!("Bearer {}", home.ok(arguments).trim())
 }
 

@@ -2,8 +2,11 @@
 
 mod chat;
 mod daemon;
+mod durability;
 mod everyday;
 mod federation;
 mod histories;
+mod limits;
 mod memory;
 mod support;
+mod tasks;

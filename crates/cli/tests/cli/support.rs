@@ -68,3 +68,14 @@ pub fn failure(mut command: Command) -> String {
 pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
     rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
 }
+
+/// The command under a shell's `ulimit` with these arguments.
+pub fn limited(command: &Command, limits: &str) -> Command {
+    let mut shell = Command::new("bash");
+    shell.current_dir(command.get_current_dir().unwrap());
+    shell
+        .args(["-c", &format!("trap '' XFSZ; ulimit {limits}; exec \"$@\""), "bash"])
+        .arg(command.get_program())
+        .args(command.get_args());
+    shell
+}

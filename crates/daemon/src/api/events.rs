@@ -71,6 +71,8 @@ messages! {
     request Forget {
         /// Those with this text in their words, or in their item's title or tags.
         matching: Option<String>,
+        /// Those of this task.
+        task: Option<String>,
         /// Those that the belief with this id rests on.
         belief: Option<String>,
         /// Those about this item.
@@ -188,12 +190,16 @@ impl Call for Forget {
             self.belief.map(|id| id.parse()).transpose()?.map(Erasure::Belief),
             self.item_id.map(|id| id.parse()).transpose()?.map(Erasure::Item),
             self.event.map(|id| id.parse()).transpose()?.map(Erasure::Event),
+            self.task.map(|task| task.parse()).transpose()?.map(Erasure::Task),
             since.or(until).map(|_| Erasure::Between(range)),
             self.all.then_some(Erasure::Everything),
         ];
-        let erased = session
-            .device
-            .forget(&one_of(choices, "matching, belief, item_id, event, a time range and all")?)?;
+        let erased = session.device.forget(&one_of(
+            choices,
+            "matching, belief, item_id, event, task, a time range and all",
+        )?)?;
+        // An unfinished attempt may hold what was erased.
+        session.service.attempts.remove(session.user, None);
         let shared = erased > 0 && !session.device.ledger()?.is_empty();
         let warnings =
             shared.then(|| "units that were already shared cannot be recalled".to_owned());

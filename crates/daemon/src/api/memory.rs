@@ -1,6 +1,6 @@
 //! Maintaining the memory, seeing it and correcting it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use nearlore_device::{Correction, Operation, Wording};
 
@@ -132,8 +132,15 @@ messages! {
         paused: bool,
         /// Events whose item the catalogue lacks.
         unmatched: usize,
-        /// Beliefs that cite an event which is not there. Always 0 in a sound store.
-        unfounded: usize,
+    }
+
+    /// Reads the whole store: checksums, events, indexes, records, and each belief's evidence.
+    request Check {}
+
+    /// Whether the store is whole.
+    reply Checked {
+        /// Everything that is wrong. Empty if it is whole.
+        faults: Vec<String>,
     }
 }
 
@@ -248,7 +255,6 @@ impl Call for Status {
 
     fn run(self, Session { device, user, .. }: &Session) -> Result<StatusView> {
         let (beliefs, events, catalog) = (device.beliefs()?, device.events()?, device.catalog()?);
-        let ids: HashSet<_> = events.iter().map(|event| &event.id).collect();
         Ok(StatusView {
             user: (*user).to_owned(),
             events: events.len(),
@@ -261,10 +267,15 @@ impl Call for Status {
                 .filter_map(|event| event.item())
                 .filter(|item| catalog.item(item).is_none())
                 .count(),
-            unfounded: beliefs
-                .iter()
-                .filter(|belief| !belief.evidence.iter().all(|id| ids.contains(id)))
-                .count(),
         })
+    }
+}
+
+impl Call for Check {
+    const NAME: &str = "check";
+    type Reply = Checked;
+
+    fn run(self, session: &Session) -> Result<Checked> {
+        Ok(Checked { faults: session.device.check()?.faults })
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! The comments here are also the descriptions in the OpenAPI document and of the MCP tools.
 
+mod attempts;
 mod converse;
 mod events;
 mod files;
 mod memory;
 mod recommend;
 mod share;
+mod tasks;
 mod views;
 
 use nearlore_device::Timestamp;
@@ -15,12 +17,14 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::attempts::*;
 pub use self::converse::*;
 pub use self::events::*;
 pub use self::files::*;
 pub use self::memory::*;
 pub use self::recommend::*;
 pub use self::share::*;
+pub use self::tasks::*;
 pub use self::views::*;
 pub use crate::service::Session;
 use crate::{Code, Result, Service};
@@ -66,9 +70,16 @@ pub(crate) static ROUTES: &[Route] = &[
     Route::of::<Correct>(),
     Route::of::<Log>(),
     Route::of::<Status>(),
+    Route::of::<Check>(),
     Route::of::<Recommend>(),
     Route::of::<Converse>(),
     Route::of::<Items>(),
+    Route::of::<Declare>(),
+    Route::of::<Observe>(),
+    Route::of::<Brief>(),
+    Route::of::<Task>(),
+    Route::of::<Act>(),
+    Route::of::<Finish>(),
     Route::of::<Sharing>(),
     Route::of::<Share>(),
     Route::of::<Sync>(),

@@ -1,5 +1,6 @@
 //! The routes: the API, MCP, the inspector page, health and metrics.
 
+mod arena;
 mod guard;
 mod metrics;
 mod openapi;
@@ -41,7 +42,8 @@ pub(crate) struct Failure {
 }
 
 pub(crate) fn router(daemon: Arc<Daemon>, address: SocketAddr) -> Router {
-    let mut router = Router::new();
+    let mut router =
+        if daemon.service.config.memory_arena { arena::routes() } else { Router::new() };
     for (path, kind, text) in FILES {
         router =
             router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }));
