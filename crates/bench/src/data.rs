@@ -1,4 +1,4 @@
-//! Loading a ranking folder.
+//! Loading a ranking folder, and files of JSON Lines.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,6 +9,7 @@ use nearlore_device::Catalog;
 use nearlore_model::Models;
 use nearlore_simulation::Dataset;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 /// The folder, and its pack with the default embedder.
 pub fn load(folder: &Path) -> Result<(Dataset, Arc<Catalog>)> {
@@ -32,11 +33,29 @@ struct Answer {
 
 /// The withheld item of each case.
 pub fn answers(folder: &Path) -> Result<HashMap<String, String>> {
-    let path = folder.join("answers.jsonl");
-    let text = std::fs::read_to_string(&path)
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    lines
-        .map(|line| Ok(serde_json::from_str(line).map(|Answer { case, item }| (case, item))?))
-        .collect()
+    let answers = json_lines(&folder.join("answers.jsonl"))?;
+    Ok(answers.into_iter().map(|Answer { case, item }| (case, item)).collect())
+}
+
+/// One value from each line.
+pub fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let text = text(path)?;
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let read = |(number, line)| {
+        serde_json::from_str(line).with_context(|| format!("{}, line {number}", path.display()))
+    };
+    lines.map(read).collect()
+}
+
+pub fn text(path: &Path) -> Result<String> {
+    let text =
+        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// A regular expression for any one of these texts.
+pub fn alternatives(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let escaped: Vec<String> =
+        texts.into_iter().map(|text| regex_syntax::escape(text.as_ref())).collect();
+    format!("({})", escaped.join("|"))
 }

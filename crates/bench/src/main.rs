@@ -3,15 +3,20 @@
 mod converse;
 mod daemon;
 mod data;
+mod dialogue;
 mod engine;
+mod footprint;
 mod memory;
+mod plot;
 mod ranking;
 mod recall;
+mod science;
 mod sharing;
 mod speed;
 mod stated;
 mod stats;
 mod train;
+mod travel;
 
 use clap::Parser;
 
@@ -22,6 +27,14 @@ enum Command {
     Converse(converse::Args),
     /// A large import, many clients at once, and an idle daemon
     Daemon(daemon::Args),
+    /// How truly task state follows a dialogue, on Schema-Guided Dialogue
+    Dialogue(dialogue::Args),
+    /// The size of the library, opening after a kill, memory with a model, and what encryption costs
+    Footprint(footprint::Args),
+    /// An agent with and without experience, in ScienceWorld
+    Science(science::Args),
+    /// Group travel across sessions, with our memory and with others
+    Travel(travel::Args),
     /// The model planner against the rules and a fixed interval
     Planners(memory::planners::Args),
     /// Whether profiles that the model words are true to the beliefs
@@ -55,6 +68,10 @@ fn main() -> anyhow::Result<()> {
         Command::Converse(args) => converse::run(args),
         Command::TrainConversation(args) => converse::train::run(args),
         Command::Daemon(args) => daemon::run(args),
+        Command::Dialogue(args) => dialogue::run(args),
+        Command::Footprint(args) => footprint::run(args),
+        Command::Science(args) => science::run(args),
+        Command::Travel(args) => travel::run(args),
         Command::Planners(args) => memory::planners::run(args),
         Command::Profiles(args) => memory::profiles::run(args),
         Command::Replay(args) => memory::replay::run(args),

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use nearlore_core::catalog::Embeddings;
 use nearlore_device::{
-    Action, Catalog, Content, Device, Draft, Epsilon, Event, Request, Sharing, Timestamp, pack,
+    Action, Catalog, Content, Device, Draft, Epsilon, Event, ItemId, Request, Sharing, Timestamp,
+    pack,
 };
-use nearlore_simulation::{Carrier, Federation};
+use nearlore_simulation::{Carrier, Dataset, Federation};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -43,21 +44,6 @@ pub fn run(args: Args) -> Result<()> {
     )?;
     federation.contribute(&dataset.users[..dataset.users.len().min(5000)], || ())?;
     federation.close_epoch()?;
-    let items: Vec<_> =
-        dataset.users.iter().flat_map(|user| &user.events).filter_map(Event::item).collect();
-    let history = |count| {
-        let event = |(item, at): (&&nearlore_device::ItemId, usize)| {
-            let content =
-                Content::Action { item: (*item).clone(), action: Action::Finish, rating: None };
-            Ok(Event::new(
-                format!("event-{at:014}").parse()?,
-                Timestamp(at as i64 * 60_000),
-                content,
-            ))
-        };
-        items.iter().cycle().zip(0..count).map(event).collect::<Result<Vec<_>>>()
-    };
-
     println!(
         "| items | events | open | first recommend | recommend | maintain all | record | bare commit | record / bare | peak resident |"
     );
@@ -72,7 +58,7 @@ pub fn run(args: Args) -> Result<()> {
                 .open(folder.path(), "user")
         };
         let device = open()?;
-        device.import(history(events)?)?;
+        device.import(history(&dataset, events)?)?;
         if catalog.vocabulary() == federation.coordinator().vocabulary() {
             federation.sync(&device)?;
         }
@@ -107,6 +93,16 @@ pub fn run(args: Args) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// One user's history of this many events, made of everyone's.
+pub fn history(dataset: &Dataset, count: usize) -> Result<Vec<Event>> {
+    let items = dataset.users.iter().flat_map(|user| &user.events).filter_map(Event::item);
+    let event = |(item, at): (&ItemId, usize)| {
+        let content = Content::Action { item: item.clone(), action: Action::Finish, rating: None };
+        Ok(Event::new(format!("event-{at:014}").parse()?, Timestamp(at as i64 * 60_000), content))
+    };
+    items.cycle().zip(0..count).map(event).collect()
 }
 
 /// The median of each, taken in turns so that both meet the same disk.
@@ -155,16 +151,21 @@ fn resident(folder: &Path) -> Result<()> {
         device.recommend(&Request::top(10))?;
     }
     device.maintain(Duration::MAX)?;
+    println!("{}", peak_resident()?);
+    Ok(())
+}
+
+/// The most memory that this process has held, mapped files included.
+pub fn peak_resident() -> Result<String> {
     let status = std::fs::read_to_string("/proc/self/status")
         .context("peak memory is measured on Linux only")?;
     let kibibytes = status.lines().find_map(|line| {
         line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok()
     });
-    println!("{:.0} MB", kibibytes.context("no VmHWM")? * 1024.0 / 1e6);
-    Ok(())
+    Ok(format!("{:.0} MB", kibibytes.context("no VmHWM")? * 1024.0 / 1e6))
 }
 
-fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+pub fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
     let started = Instant::now();
     std::hint::black_box(work()?);
     Ok(started.elapsed().as_secs_f64() * 1e3)

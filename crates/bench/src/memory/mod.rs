@@ -68,6 +68,6 @@ fn steps(events: &[Event], catalog: &Catalog, seed: usize) -> Vec<Step> {
     events.iter().map(&mut step).collect()
 }
 
-fn language_model(name: &str) -> anyhow::Result<Arc<dyn LanguageModel>> {
+pub fn language_model(name: &str) -> anyhow::Result<Arc<dyn LanguageModel>> {
     Ok(Models::new(Models::default_folder()).language_model(name)?)
 }
