@@ -49,6 +49,17 @@ fn the_key_is_sent_and_events_without_choices_are_skipped() {
 }
 
 #[test]
+fn an_answer_that_is_not_streamed_or_has_empty_events_is_read_whole() {
+    let whole = r#"{"choices": [{"message": {"content": "Hello"}, "finish_reason": "stop"}]}"#;
+    let end = r#"data: {"choices": [{"delta": null, "finish_reason": "stop"}]}"#;
+    for response in [format!("200 OK\r\n\r\n{whole}"), format!("{STREAM}data:\n\n{HELLO}{end}\n\n")]
+    {
+        assert_eq!(ask(&answering(response)).unwrap(), Reply::new("Hello", Stop::Finished));
+    }
+    refusal(ask(&answering(format!("{STREAM}{HELLO}data: [DONE]\n\n"))), "broke off");
+}
+
+#[test]
 fn each_failure_is_named_and_none_quotes_the_prompt() {
     let redirect = format!("307 -\r\nlocation: {}\r\n\r\n", server::closed_port());
     for (response, words) in [

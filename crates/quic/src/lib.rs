@@ -63,9 +63,11 @@ impl QuicTransport {
         tls.alpn_protocols = vec![ALPN.to_vec()];
         // A resumed session would link one epoch's upload to the last.
         tls.resumption = rustls::client::Resumption::disabled();
-        let config = ClientConfig::new(Arc::new(
+        let mut config = ClientConfig::new(Arc::new(
             QuicClientConfig::try_from(tls).expect("ring has QUIC's cipher suite"),
         ));
+        // So would a token that the server gave out to vouch for this address next time.
+        config.token_store(Arc::new(quinn::NoneTokenStore));
         Ok(Self {
             host: host.to_owned(),
             port,

@@ -159,6 +159,8 @@ impl Pack {
 
         let sound = vectors.dimensions() <= Vectors::MAX_DIMENSIONS
             && vectors.values.len() == count * vectors.dimensions()
+            && Catalog::check(&items).is_ok()
+            && vectors.centre.iter().all(|part| (-1.0..=1.0).contains(part))
             && vectors.scales.iter().all(|scale| (0.0..=1.0).contains(scale))
             && vocabulary.destinations().len() == tree.all_leaves().count()
             && vocabulary.conditions().len()

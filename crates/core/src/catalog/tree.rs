@@ -78,7 +78,8 @@ impl Tree {
         }
         let placed =
             |&leaf: &u32| tree.is_leaf(leaf) && tree.places[leaf as usize].condition.is_some();
-        (!tree.nodes.is_empty() && tree.leaves.iter().all(placed)).then_some(tree)
+        let is_sound = !tree.nodes.is_empty() && built_from <= tree.leaves.len();
+        (is_sound && tree.leaves.iter().all(placed)).then_some(tree)
     }
 
     pub(super) fn built_from(&self) -> usize {

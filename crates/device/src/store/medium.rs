@@ -127,3 +127,10 @@ impl Medium {
         Ok(())
     }
 }
+
+impl Drop for Medium {
+    /// Closing the file would leave the lock with any process that the host has forked.
+    fn drop(&mut self) {
+        self.place.iter().for_each(|(_, lock)| drop(lock.unlock()));
+    }
+}

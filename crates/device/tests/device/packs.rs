@@ -146,6 +146,24 @@ fn a_cut_off_or_altered_pack_is_refused() {
 }
 
 #[test]
+fn a_pack_whose_parts_disagree_is_refused_even_with_the_right_digest() {
+    let (whole, mut accepted) = (include_bytes!("golden/pack-1.pack"), 0);
+    for (at, change) in (0..whole.len() - 16).flat_map(|at| [(at, 1), (at, 100)]) {
+        let mut body = whole[..whole.len() - 16].to_vec();
+        body[at] = body[at].wrapping_add(change);
+        let digest = nearlore_protocol::codec::digest::<16>([&body]);
+        let Ok(catalog) = Catalog::from_bytes(&[&body, &digest[..]].concat()) else { continue };
+        assert!(
+            catalog.built_from() <= catalog.items().len()
+                && catalog.layout().fits(catalog.vocabulary()),
+            "at {at}"
+        );
+        accepted += 1;
+    }
+    assert!(accepted > 1000, "a changed title or vector is still a pack");
+}
+
+#[test]
 fn a_catalogue_past_a_limit_names_it() {
     let error = |items| Catalog::build(items, None).unwrap_err().to_string();
     assert_eq!(

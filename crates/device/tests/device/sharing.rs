@@ -393,3 +393,18 @@ fn the_decision_memory_chooses_among_the_shared_branches() {
     assert!(says(&roamer, "musicals-9", "you explore something new more than others"));
     assert!(!says(&roamer, "horror-9", "you continue"));
 }
+
+#[test]
+fn an_empty_answer_is_a_lost_one() {
+    struct Silent;
+    impl Transport for Silent {
+        fn exchange(&mut self, _: &[u8]) -> Result<Vec<u8>, TransportError> {
+            Ok(Vec::new())
+        }
+    }
+    let device = builder().sharing(concepts()).open_in_memory().unwrap();
+    assert!(matches!(
+        device.sync(&mut Silent),
+        Err(Error::Transport(TransportError::Unreachable(_)))
+    ));
+}

@@ -120,6 +120,8 @@ fn exchange(
     }
     for line in reader.lines() {
         if let Some(event) = line.map_err(broke_off)?.strip_prefix("data:")
+            // An empty event keeps the connection alive, and the last one only marks the end.
+            && !["", "[DONE]"].contains(&event.trim())
             && sender.send(Ok(event.into())).is_err()
         {
             break;

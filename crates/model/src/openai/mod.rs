@@ -93,7 +93,10 @@ impl LanguageModel for Endpoint {
             let event: Choices<Delta> = events.next(control)?;
             let Some(choice) = event.choices.into_iter().next() else { continue };
             let stop = match choice.finish_reason.as_deref() {
-                _ if draft.push(choice.delta.content.unwrap_or_default().as_bytes()) => {
+                _ if draft.push(
+                    choice.delta.and_then(|delta| delta.content).unwrap_or_default().as_bytes(),
+                ) =>
+                {
                     Stop::StopString
                 }
                 Some("length") => Stop::MaxTokens,
@@ -240,12 +243,13 @@ struct Choices<T> {
 
 #[derive(Deserialize)]
 struct Delta {
-    #[serde(default)]
-    delta: Content,
+    /// A server that cannot stream sends the whole `message` in its place.
+    #[serde(alias = "message")]
+    delta: Option<Content>,
     finish_reason: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 struct Content {
     content: Option<String>,
 }

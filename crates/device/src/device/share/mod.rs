@@ -12,7 +12,7 @@ use nearlore_core::privacy;
 use nearlore_core::rank::Feature;
 use nearlore_protocol::{
     Epoch, Epsilon, Fingerprint, PublicKeys, Refusal, Request, Response, Share, Snapshot, Status,
-    Transport,
+    Transport, TransportError,
 };
 
 pub use self::consent::{Consent, Sharing};
@@ -234,7 +234,12 @@ fn check_succession(
 }
 
 fn exchange(transport: &mut dyn Transport, request: &Request) -> Result<Response> {
-    match Response::from_bytes(&transport.exchange(&request.to_bytes())?) {
+    let answer = transport.exchange(&request.to_bytes())?;
+    // A QUIC stream that the server gives up on ends like a finished one.
+    if answer.is_empty() {
+        return Err(TransportError::Unreachable("it hung up without an answer".to_owned()).into());
+    }
+    match Response::from_bytes(&answer) {
         Ok(Response::Refused(refusal)) => Err(refusal.into()),
         Ok(response) => Ok(response),
         Err(error) => Err(bad(&error.to_string())),
