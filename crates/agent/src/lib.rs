@@ -4,9 +4,11 @@
 //! have left. Nothing here reads a clock, a file or a random source. Apps use `nearlore-device`.
 
 mod brief;
+mod held;
 pub mod practice;
 mod state;
 pub mod tracker;
 
 pub use brief::{Brief, Gap, Lack};
-pub use state::{Held, Mention, Misfit, Standing, TaskState, Unfit};
+pub use held::{Held, Mention};
+pub use state::{Misfit, Standing, TaskState, Unfit};

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use nearlore_device::Catalog;
+use nearlore_device::{Catalog, Epsilon, Sharing};
 use nearlore_model::Models;
-use nearlore_simulation::Dataset;
+use nearlore_simulation::{Carrier, Dataset, Federation, User};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -18,6 +18,19 @@ pub fn load(folder: &Path) -> Result<(Dataset, Arc<Catalog>)> {
     let catalog =
         dataset.catalog(&Dataset::default_cache(), Some(embedder.as_ref()), &|_, _| {})?;
     Ok((dataset, Arc::new(catalog)))
+}
+
+/// A federation after one epoch in which these users shared concepts, at the default epsilon.
+pub fn federate(catalog: &Arc<Catalog>, users: &[User]) -> Result<Federation> {
+    let federation = Federation::start(
+        catalog.clone(),
+        Sharing::Concepts,
+        Some(Epsilon::DEFAULT),
+        Carrier::Memory,
+    )?;
+    federation.contribute(users, || ())?;
+    federation.close_epoch()?;
+    Ok(federation)
 }
 
 /// What a report calls the folder.

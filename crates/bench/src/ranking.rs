@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use nearlore_device::{Epsilon, ItemId, Sharing};
-use nearlore_simulation::{Carrier, Case, Dataset, Federation, rank_cases};
+use nearlore_device::ItemId;
+use nearlore_simulation::{Case, Dataset, rank_cases};
 
 use crate::data;
 use crate::stats::Estimate;
@@ -35,14 +35,7 @@ pub fn run(args: Args) -> Result<()> {
         let mut runs = Vec::new();
         for _ in 0..args.runs {
             let started = Instant::now();
-            let federation = Federation::start(
-                catalog.clone(),
-                Sharing::Concepts,
-                Some(Epsilon::DEFAULT),
-                Carrier::Memory,
-            )?;
-            federation.contribute(&dataset.users, || ())?;
-            federation.close_epoch()?;
+            let federation = data::federate(&catalog, &dataset.users)?;
             runs.push(hits(
                 &dataset,
                 &answers,

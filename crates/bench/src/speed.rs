@@ -8,10 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use nearlore_core::catalog::Embeddings;
 use nearlore_device::{
-    Action, Catalog, Content, Device, Draft, Epsilon, Event, ItemId, Request, Sharing, Timestamp,
-    pack,
+    Action, Catalog, Content, Device, Draft, Event, ItemId, Request, Timestamp, pack,
 };
-use nearlore_simulation::{Carrier, Dataset, Federation};
+use nearlore_simulation::Dataset;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -36,14 +35,7 @@ pub fn run(args: Args) -> Result<()> {
         return resident(&args.folder);
     }
     let (dataset, catalog) = data::load(&args.folder)?;
-    let federation = Federation::start(
-        catalog.clone(),
-        Sharing::Concepts,
-        Some(Epsilon::DEFAULT),
-        Carrier::Memory,
-    )?;
-    federation.contribute(&dataset.users[..dataset.users.len().min(5000)], || ())?;
-    federation.close_epoch()?;
+    let federation = data::federate(&catalog, &dataset.users[..dataset.users.len().min(5000)])?;
     println!(
         "| items | events | open | first recommend | recommend | maintain all | record | bare commit | record / bare | peak resident |"
     );

@@ -1,9 +1,9 @@
-use std::{fmt, str::FromStr, sync::Arc};
+use std::str::FromStr;
 
 use crate::catalog::{Catalog, Item};
 use crate::converse::Turn;
 use crate::task::Entry;
-use crate::{BeliefId, Claim, InvalidInput};
+use crate::{BeliefId, Claim, EventId, InvalidInput, ItemId, TaskId};
 
 /// Something that happened. Events are the evidence for everything else.
 #[derive(Debug, Clone, PartialEq)]
@@ -294,64 +294,6 @@ impl Rating {
 /// Milliseconds since 1970-01-01 00:00 UTC.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(pub i64);
-
-macro_rules! identifier {
-    ($(#[$doc:meta])* $name:ident, $what:literal) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(Arc<str>);
-
-        impl $name {
-            /// The longest id, in bytes.
-            pub const MAX_BYTES: usize = 256;
-
-            /// Any text of 1 to [`Self::MAX_BYTES`] bytes. Both Unicode forms of an accent are one id.
-            pub fn new(id: &str) -> Result<Self, InvalidInput> {
-                let id = crate::text::compose(id);
-                match id.len() {
-                    0 => Err(InvalidInput::Empty { what: $what }),
-                    1..=Self::MAX_BYTES => Ok(Self(id.as_ref().into())),
-                    _ => Err(InvalidInput::TooLarge { what: $what, limit: Self::MAX_BYTES, unit: "bytes" }),
-                }
-            }
-
-            /// The id as text.
-            pub fn as_str(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = InvalidInput;
-
-            fn from_str(id: &str) -> Result<Self, InvalidInput> {
-                Self::new(id)
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(&self.0)
-            }
-        }
-    };
-}
-
-identifier!(
-    /// The caller's name for an event.
-    EventId,
-    "an event id"
-);
-identifier!(
-    /// The app's name for an item.
-    ItemId,
-    "an item id"
-);
-identifier!(
-    /// The app's name for a task, or for a kind of task that is attempted again and again.
-    TaskId,
-    "a task's name"
-);
 
 #[cfg(test)]
 mod tests {

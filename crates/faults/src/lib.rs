@@ -43,13 +43,15 @@ struct Cue {
     random: Seeded,
 }
 
+/// Where, what was there, and what was written.
+type Write = (u64, Vec<u8>, Vec<u8>);
+
 /// One file on that disk.
 #[derive(Debug)]
 pub struct Faulty {
     file: FileBackend,
     faults: Faults,
-    /// Each write since the last sync: where, what was there, and what was written.
-    unsynced: Mutex<Vec<(u64, Vec<u8>, Vec<u8>)>>,
+    unsynced: Mutex<Vec<Write>>,
 }
 
 impl Faults {

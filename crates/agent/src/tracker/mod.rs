@@ -6,6 +6,7 @@
 
 mod head;
 mod next;
+mod questions;
 mod reader;
 mod scene;
 mod train;

@@ -7,7 +7,7 @@ use super::head::{Features, Question};
 use super::scene::Scene;
 use super::words::{Label, Utterance, group};
 use crate::Held;
-use crate::state::{admit, key};
+use crate::held::{admit, key};
 
 /// A value less probable than this is not written.
 const FAINT: f32 = 0.02;

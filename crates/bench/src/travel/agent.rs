@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::demand::solve;
+use super::solver::solve;
 use super::tables::Tables;
 use super::trip::{Place, Plan, SLOTS};
 use super::wish::{Message, Wish};

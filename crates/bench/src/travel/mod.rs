@@ -5,6 +5,7 @@ mod compare;
 mod demand;
 mod memories;
 mod plain;
+mod solver;
 mod tables;
 mod trip;
 mod wish;

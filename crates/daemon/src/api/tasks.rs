@@ -230,11 +230,11 @@ impl Call for Brief {
     fn run(self, Session { device, .. }: &Session) -> Result<Briefed> {
         let task = self.task.parse()?;
         let declared = |name: String| {
-            Ok(device
+            device
                 .task(&task)?
                 .step(&name)
                 .cloned()
-                .ok_or(Code::NotFound.because("the task has no such step; declare it first"))?)
+                .ok_or(Code::NotFound.because("the task has no such step; declare it first"))
         };
         let steps: [Option<Result<Step>>; 2] =
             [self.step.map(declared), self.needs.map(|needs| Ok(Step::new("step").needs(needs)))];

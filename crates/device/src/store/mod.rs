@@ -4,6 +4,7 @@ mod backend;
 mod check;
 mod cipher;
 mod claims;
+mod errors;
 mod events;
 mod items;
 mod medium;
@@ -15,7 +16,6 @@ mod turns;
 mod vectors;
 
 use nearlore_core::{Event, TaskId};
-use nearlore_protocol::codec::DecodeError;
 use redb::{
     Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
 };
@@ -254,41 +254,3 @@ fn migrate(database: &Database) -> Result<()> {
         _ => Err(Error::Damaged { set_aside: None }),
     }
 }
-
-impl From<DecodeError> for Error {
-    fn from(error: DecodeError) -> Self {
-        match error {
-            DecodeError::Version { found, supported, .. } if found > supported => Self::NewerStore,
-            _ => Self::Damaged { set_aside: None },
-        }
-    }
-}
-
-fn from_redb(error: redb::Error) -> Error {
-    use std::io::ErrorKind::{InvalidData, UnexpectedEof};
-
-    use redb::Error::{Corrupted, DatabaseAlreadyOpen, Io, TableDoesNotExist, TableTypeMismatch};
-    match error {
-        DatabaseAlreadyOpen => Error::Busy,
-        Corrupted(_) | TableDoesNotExist(_) | TableTypeMismatch(_) => {
-            Error::Damaged { set_aside: None }
-        }
-        Io(cause) if matches!(cause.kind(), InvalidData | UnexpectedEof) => {
-            Error::Damaged { set_aside: None }
-        }
-        other => Error::Storage(other.to_string()),
-    }
-}
-
-macro_rules! from_redb {
-    ($($error:ident),*) => {$(
-        #[doc(hidden)]
-        impl From<redb::$error> for Error {
-            fn from(error: redb::$error) -> Self {
-                from_redb(error.into())
-            }
-        }
-    )*};
-}
-
-from_redb!(CommitError, DatabaseError, StorageError, TableError, TransactionError);

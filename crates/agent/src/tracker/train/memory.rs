@@ -10,7 +10,7 @@ use super::super::scene::Scene;
 use super::super::writer::Revision;
 use super::{Dialogue, Training, Turn};
 use crate::TaskState;
-use crate::state::key;
+use crate::held::key;
 
 pub(super) const EPOCHS: usize = 5;
 const RATE: f32 = 0.07;

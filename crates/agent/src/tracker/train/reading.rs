@@ -5,10 +5,11 @@ use std::ops::Range;
 use nearlore_core::task::{Observation, Reading};
 
 use super::super::head::{Head, Question, Random, hash};
-use super::super::reader::{LONGEST, Reader, choices};
+use super::super::questions::{LONGEST, choices};
+use super::super::reader::Reader;
 use super::super::scene::Scene;
 use super::{Dialogue, Turn};
-use crate::state::key;
+use crate::held::key;
 
 const EPOCHS: usize = 4;
 const RATE: f32 = 0.08;
