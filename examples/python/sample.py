@@ -40,7 +40,8 @@ def main(folder: str, pack: str, server: list[str]) -> None:
     device.close()
     try:
         nearlore.Device(folder, "ann", nearlore.Options(key=bytes(32)))
-    except nearlore.NearloreError.WrongKey as error:
+    # An error's kinds are attached at run time, where mypy cannot see them.
+    except nearlore.NearloreError.WrongKey as error:  # type: ignore[attr-defined, unused-ignore]
         print("Refused:", error)
 
 

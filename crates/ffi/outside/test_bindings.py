@@ -13,7 +13,9 @@ GENRES = ["horror", "comedy", "westerns"]
 
 @pytest.fixture
 def catalog(tmp_path):
-    items = [n.Item(id=f"{genre}-{at}", title=f"Film {genre} {at}", tags=[genre]) for genre in GENRES for at in range(9)]
+    items = [
+        n.Item(id=f"{genre}-{at}", title=f"Film {genre} {at}", tags=[genre]) for genre in GENRES for at in range(9)
+    ]
     return n.Catalog.build(str(tmp_path / "pack"), items)
 
 
@@ -144,7 +146,9 @@ def test_the_engine_obeys_the_host_and_unloading_frees_its_threads(catalog):
 
 def test_conversations_corrections_tasks_and_attempts(catalog):
     device = n.Device.in_memory(n.Options(catalog=catalog))
-    device.import_history([n.PastAction(id=str(at), at=at, item=f"horror-{at}", action=n.Action.FINISH) for at in range(4)], [])
+    device.import_history(
+        [n.PastAction(id=str(at), at=at, item=f"horror-{at}", action=n.Action.FINISH) for at in range(4)], []
+    )
     device.maintain(5000)
     belief = device.beliefs()[0]
     assert len(device.explain_belief(belief.id).evidence) == 4
@@ -164,5 +168,7 @@ def test_conversations_corrections_tasks_and_attempts(catalog):
     assert (brief.known, brief.gaps) == ({"city": "York"}, {"hotel": "missing"})
 
     device.demonstrate("tea", "Make tea", [n.Act(view="A kettle", action="boil kettle", progress=1)])
-    assert device.step(n.Attempt("tea", "Make tea"), "A kettle", ["feed cat", "boil kettle"], 0, 0).advice == "boil kettle"
+    assert (
+        device.step(n.Attempt("tea", "Make tea"), "A kettle", ["feed cat", "boil kettle"], 0, 0).advice == "boil kettle"
+    )
     assert device.check() == []

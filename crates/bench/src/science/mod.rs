@@ -49,7 +49,7 @@ pub struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "ours,no-model,ungated,one-level,no-experience"
+        default_value = "ours,with-model,ungated,one-level,no-experience"
     )]
     arms: Vec<Arm>,
     /// The language model that weighs stages
@@ -62,10 +62,10 @@ pub struct Args {
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Arm {
-    /// Two levels and the gate, with the language model for stages.
+    /// Two levels and the gate.
     Ours,
-    /// The same without it, as are all the rest.
-    NoModel,
+    /// The same, with the language model for stages. No other has it.
+    WithModel,
     Ungated,
     OneLevel,
     NoExperience,
@@ -99,7 +99,7 @@ pub fn run(args: Args) -> Result<()> {
         "| --- ".repeat(6)
     );
     for &arm in &args.arms {
-        let builder = if arm == Arm::Ours {
+        let builder = if arm == Arm::WithModel {
             builder.clone().model(crate::memory::language_model(&args.model)?)
         } else {
             builder.clone()
