@@ -27,6 +27,27 @@ const RATINGS: [&str; 8] =
 const UP: [&str; 9] =
     ["more", "higher", "better", "above", "over", "greater", "pricier", "costlier", "exceeds"];
 const DOWN: [&str; 7] = ["less", "lower", "worse", "below", "under", "cheaper", "fewer"];
+const SYNONYMS: [(&str, &str); 19] = [
+    ("children under 10", "children"),
+    ("kids under 10", "children"),
+    ("adults only", "no children"),
+    ("extra guests", "visitors"),
+    ("outside guests", "visitors"),
+    ("dessert", "desserts"),
+    ("barbecue", "bbq"),
+    ("barbeque", "bbq"),
+    ("pizzeria", "pizza"),
+    ("teahouse", "tea"),
+    ("baked goods", "bakery"),
+    ("occupancy of", "sleeps"),
+    ("within 1 of", "within 1.0 of"),
+    ("at most half", "half"),
+    ("no more than half", "half"),
+    ("less than half", "half"),
+    ("half the price", "50 % cheaper"),
+    ("half the cost", "50 % cheaper"),
+    ("half as much", "50 % cheaper"),
+];
 const RULES: [(&[&str], &str); 5] = [
     (&["pets", "pet", "animals"], "no pets"),
     (&["parties", "party"], "no parties"),
@@ -70,9 +91,10 @@ pub fn demands(
     cuisines: &BTreeSet<String>,
     is_stay: bool,
 ) -> (Vec<Demand>, bool) {
-    let text = format!(" {} ", words.join(" "))
-        .replace("children under 10", "children")
-        .replace("kids under 10", "kids");
+    let reword = |text: String, (from, to): &(&str, &str)| {
+        text.replace(&format!(" {from} "), &format!(" {to} "))
+    };
+    let text = SYNONYMS.iter().fold(format!(" {} ", words.join(" ")), reword);
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(&format!(" {phrase} ")));
     let mut found = Vec::new();
     if is_stay {

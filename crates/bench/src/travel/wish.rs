@@ -9,6 +9,8 @@ const ORDINALS: [&str; 10] =
     ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
 const NUMBERS: [&str; 10] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+/// After a name, these lead on to which of that member's slots is meant.
+const THEIRS: &str = "'s ' had has ate eats chose did stayed stays is was paid pays spent booked picked enjoyed visited dined";
 const STAYS: [&str; 12] = [
     "accommodation",
     "accommodations",
@@ -52,7 +54,7 @@ impl Message {
         let mut message =
             Self { member, party: party.to_vec(), wishes: Vec::new(), unread: Vec::new() };
         for (at, sentence) in sentences.enumerate() {
-            let mut words = words(&sentence);
+            let mut words = words(&mark_members(&sentence, party));
             let reference = take_reference(&mut words, party);
             let (day, slot) = (take_day(&mut words, days), slot_in(&words));
             if at == 0 && day.is_none() && slot.is_none() {
@@ -98,9 +100,22 @@ fn sentences(text: &str) -> Vec<String> {
     marked.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
 }
 
+/// Puts `member0` and so on for their names, so that Hope is not taken for "I hope".
+fn mark_members(sentence: &str, party: &[String]) -> String {
+    let mark = |piece: &str| {
+        let word = piece.trim_end_matches(|c: char| !c.is_alphabetic());
+        party
+            .iter()
+            .rposition(|member| member == word)
+            .map_or(piece.to_owned(), |at| format!("member{at}{}", &piece[word.len()..]))
+    };
+    sentence.split_inclusive(|c: char| !c.is_alphabetic()).map(mark).collect()
+}
+
 /// Words in lower case, numbers in digits, and `$`, `%`, `,` and `'s` on their own.
 pub fn words(sentence: &str) -> Vec<String> {
-    let letters: Vec<char> = sentence.replace('’', "'").to_lowercase().chars().collect();
+    let letters: Vec<char> =
+        sentence.replace('’', "'").to_lowercase().replace('é', "e").chars().collect();
     let mut spaced = String::new();
     for (at, &letter) in letters.iter().enumerate() {
         let is_digit = |at: usize| letters.get(at).is_some_and(char::is_ascii_digit);
@@ -131,13 +146,10 @@ pub fn words(sentence: &str) -> Vec<String> {
 
 /// Takes out the first member who is named, and the words that say which of their slots is meant.
 fn take_reference(words: &mut Vec<String>, party: &[String]) -> Option<(String, Vec<String>)> {
-    let named = |word: &String| party.iter().rfind(|member| member.to_lowercase() == *word);
+    let named = |word: &String| party.get(word.strip_prefix("member")?.parse::<usize>().ok()?);
     let (at, member) =
         words.iter().enumerate().find_map(|(at, word)| Some((at, named(word)?.clone())))?;
-    let is_theirs = words.get(at + 1).is_some_and(|word| {
-        ["'s", "'", "had", "has", "ate", "chose", "did", "stayed", "is", "was"]
-            .contains(&word.as_str())
-    });
+    let is_theirs = words.get(at + 1).is_some_and(|word| THEIRS.split(' ').any(|own| own == word));
     let (mut end, mut has_day, mut has_slot) = (at + 1 + usize::from(is_theirs), false, false);
     for next in (at + 2..words.len()).take_while(|_| is_theirs) {
         let word = words[next].as_str();
@@ -159,7 +171,7 @@ fn take_reference(words: &mut Vec<String>, party: &[String]) -> Option<(String, 
             break;
         }
     }
-    // "Before" covers "the second-day lunch of Ann".
+    // This covers "the second-day lunch of Ann".
     let is_of = |start: &usize| {
         words[at - 1] == "of"
             && words[*start..at - 1].iter().all(|word| {
@@ -231,6 +243,16 @@ mod tests {
         assert_eq!((wish.day, wish.slot), (2, "lunch"));
         assert_eq!(wish.reference.unwrap().name(), "Ann/day 5/breakfast");
         assert_eq!(wish.demands, [Demand::Compared(Measure::Price, Bound::Below(5.0), false)]);
+    }
+
+    #[test]
+    fn other_words_for_the_same_wish_read_alike() {
+        let [plain, other] = [
+            "For dinner on the third day, I want Fast Food and Tea, costing at least 50% less than Ann's first-day lunch, with a rating within 1.0.",
+            "Day three's supper: a fast-food teahouse at most half the price of what Ann paid for lunch on the 1st day, rated within 1 of it.",
+        ];
+        assert_eq!(read(other).wishes, read(plain).wishes);
+        assert_eq!(read(other).wishes[0].demands.len(), 4);
     }
 
     #[test]

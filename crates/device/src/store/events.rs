@@ -81,7 +81,7 @@ impl StoredEvent {
             }
         };
         let event = Event::new(self.id.parse().ok()?, Timestamp(self.at), content);
-        event.check().ok()?;
+        event.task().map_or(Ok(()), |(_, entry)| entry.check()).ok()?;
         Some(event.with_source(self.source.parse().ok()?))
     }
 }
