@@ -25,21 +25,11 @@ const FEATURES: usize = 11;
 /// The models' part in a decision. Either may be absent, or fail.
 pub trait Judge {
     /// The mean log-probability of each stage's tokens, as what comes after `done` towards `goal`.
-    fn stages(&mut self, _goal: &str, _done: &[String], _stages: &[String]) -> Option<Vec<f32>> {
-        None
-    }
+    fn stages(&mut self, goal: &str, done: &[String], stages: &[String]) -> Option<Vec<f32>>;
 
     /// For each of `texts`, from -1 to 1, how near in meaning it is to the `ideals`.
-    fn nearness(&mut self, _ideals: &[String], _texts: &[String]) -> Option<Vec<f32>> {
-        None
-    }
+    fn nearness(&mut self, ideals: &[String], texts: &[String]) -> Option<Vec<f32>>;
 }
-
-/// No models: words alone decide.
-#[derive(Debug, Clone, Copy)]
-pub struct Unaided;
-
-impl Judge for Unaided {}
 
 impl Knowhow {
     /// Chooses the next action of `attempt`, and notes it there.

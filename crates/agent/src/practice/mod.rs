@@ -12,6 +12,6 @@ mod select;
 mod sharing;
 
 pub use self::attempt::{Attempt, Decision, Retrieval, Situation};
-pub use self::choose::{Judge, Unaided};
+pub use self::choose::Judge;
 pub use self::knowhow::{Knowhow, Level, TaskUnit};
 pub use self::sharing::{Shared, vocabulary};

@@ -29,13 +29,12 @@ impl Shared {
     pub fn new(vocabulary: &Vocabulary, snapshot: &Snapshot) -> Self {
         let (stages, counts, mut shared) =
             (vocabulary.destinations(), &snapshot.transitions, Self::default());
+        if !snapshot.fits(vocabulary) {
+            return shared;
+        }
         // A lower cut would let through stages that nobody took.
-        let is_clear = |&(_, count): &(usize, u32)| {
-            count as f32 > 3.0 * counts.noise() && snapshot.fits(vocabulary)
-        };
-        for (cell, count) in
-            counts.iter().filter(is_clear).take(vocabulary.conditions().len() * stages.len())
-        {
+        let is_clear = |&(_, count): &(usize, u32)| count as f32 > 3.0 * counts.noise();
+        for (cell, count) in counts.iter().filter(is_clear) {
             let Some(condition) = vocabulary.conditions().get(cell / stages.len()) else { break };
             let last = (cell >= stages.len()).then(|| condition.clone());
             shared.0.entry(last).or_default().push((stages[cell % stages.len()].clone(), count));

@@ -8,6 +8,7 @@ use nearlore_core::{Source, TaskId};
 use nearlore_model::{Control, Prompt};
 
 use super::Device;
+use crate::interpreter::cosine;
 use crate::{Draft, Recorded, Result, Setback};
 
 /// What an agent acts in: a game, a shell, a set of tools.
@@ -147,7 +148,6 @@ impl Judge for Models<'_> {
             .map_err(|error| self.setbacks.push(Setback::Embedder(error.to_string())))
             .ok()?;
         let (ideals, texts) = vectors.split_at_checked(ideals.len())?;
-        let cosine = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let mean = |text: &[f32]| {
             ideals.iter().map(|ideal| cosine(ideal, text)).sum::<f32>() / ideals.len().max(1) as f32
         };

@@ -94,7 +94,8 @@ impl Device {
     pub fn sent(&self) -> Result<Vec<Share>> {
         self.read(|state| {
             let sent = state.store.get::<Sent>()?.unwrap_or_default().0.into_iter();
-            let own = sent.filter(|&(id, _)| id == state.vocabulary(&self.consent()).id());
+            let vocabulary = state.vocabulary(&self.consent()).id();
+            let own = sent.filter(|&(id, _)| id == vocabulary);
             Ok(own.map(|(_, share)| share).collect())
         })
     }
