@@ -19,16 +19,6 @@ pub struct Statement {
     /// False for a wish of the moment: "tonight I want something funny". Only
     /// [`Likes`](Claim::Likes) and [`Dislikes`](Claim::Dislikes) can pass.
     pub lasting: bool,
-    /// Whether a [`Never`](Claim::Never) is an allergy or an intolerance.
-    pub allergy: bool,
-}
-
-impl Statement {
-    /// A sure, lasting statement about the user.
-    pub(crate) fn new(claim: Claim, topic: String) -> Self {
-        let (holder, confidence) = (Holder::User, crate::rules::SURE);
-        Self { holder, claim, topic, confidence, strength: 1.0, lasting: true, allergy: false }
-    }
 }
 
 /// The person that a statement is about.
@@ -36,7 +26,8 @@ impl Statement {
 pub enum Holder {
     /// The speaker.
     User,
-    /// Someone else: a relation in lower case ("sister"; "mother" for "mum" too) or a name ("Tom").
+    /// Someone else: a relation in lower case ("sister"; "mother" for "mum" too) or a name as
+    /// written ("Theo", also for "my son Theo").
     Other(String),
 }
 
@@ -47,15 +38,20 @@ pub enum Claim {
     Likes,
     /// "I've gone off tea."
     Dislikes,
-    /// A hard rule: "never horror", "I can't eat gluten", an allergy.
+    /// A hard rule: "never horror", "I can't eat gluten".
     Never,
-    /// Takes back a rule or a dislike, if there is one: "horror is fine now".
+    /// "I'm allergic to nuts."
+    Allergic,
+    /// "I'm gluten intolerant."
+    Intolerant,
+    /// Takes back a rule, an allergy or an intolerance, if there is one: "horror is fine now".
     Allowed,
+    /// "I've already seen Alien." The topic is the title.
+    Seen,
     /// "I live in Leeds."
     Fact {
-        /// A key under which a newer value supersedes the old: "name", "age", "lives in",
-        /// "comes from", "works as", "works at", "studies", "diet", "birthday", or the noun of
-        /// "my phone number is…".
+        /// What the topic is the value of. The grammar gives "name", "lives in", "comes
+        /// from", "works as", "works at", "diet", or a relation such as "son", whose value is a name.
         attribute: String,
     },
 }

@@ -1,47 +1,59 @@
-//! Both readers, on the sentences of `said.txt` and on text that is not English at all.
+//! The grammar, on the sentences of `said.txt`, on near misses, and on text that is not English.
 
-use std::sync::{Arc, LazyLock};
+mod near_misses;
 
-use nearlore_model::{Embedder, Models};
-use nearlore_speech::head::Head;
-use nearlore_speech::{Claim, Holder, Statement, Utterance, read, read_by_rule};
+use nearlore_speech::{Claim, Holder, Statement, Utterance, read_by_rule};
 use proptest::prelude::*;
 
-static EMBEDDER: LazyLock<Arc<dyn Embedder>> = LazyLock::new(|| {
-    Models::new(Models::default_folder()).threads(1).embedder(Models::DEFAULT_EMBEDDER).unwrap()
-});
-
 #[test]
-fn the_rules_read_every_sentence() {
-    check(read_by_rule);
-}
-
-#[test]
-fn the_embedder_reads_every_sentence() {
-    check(|utterance| read(utterance, &**EMBEDDER).unwrap());
-}
-
-/// Cases of the kinds that spoil other memories: chatter, a change of mind, an allergy among
-/// tastes, other people and questions, and another script.
-#[test]
-fn known_faults_do_not_occur() {
-    let heard =
-        |text| Vec::from_iter(read(&Utterance::new(text), &**EMBEDDER).unwrap().iter().map(show));
-    for _ in 0..100 {
-        assert_eq!(heard("ok thanks"), [""; 0]);
+fn every_sentence_is_read_as_labelled() {
+    let lines = include_str!("said.txt").lines().filter(|l| !l.is_empty() && !l.starts_with('#'));
+    let mut wrong = Vec::new();
+    for line in lines {
+        let (said, expected) = line.split_once("=>").unwrap();
+        let names: Vec<&str> = said.split(['[', ']']).skip(1).step_by(2).collect();
+        let said = said.replace(['[', ']'], "").replace("\\n", "\n");
+        let (previous, text) = said.split_once(" >> ").unwrap_or(("", &said));
+        let found = read_by_rule(&Utterance::new(text.trim()).after(previous).with_names(&names));
+        let mut found: Vec<String> = found.iter().map(show).collect();
+        let mut expected: Vec<&str> = expected.trim().split_terminator("; ").collect();
+        found.sort();
+        expected.sort();
+        if found != expected {
+            wrong.push(format!("{line}    but read {found:?}"));
+        }
     }
-    assert_eq!(heard("I love horror"), ["likes horror"]);
-    assert_eq!(heard("I hate horror now"), ["dislikes horror"]);
-    assert_eq!(heard("I'm allergic to nuts"), ["allergic nuts"]);
-    assert_eq!(heard("I like tea"), ["likes tea"]);
-    assert_eq!(heard("I've gone off tea"), ["dislikes tea"]);
-    assert_eq!(heard("My sister adores jazz."), ["sister: likes jazz"]);
-    assert_eq!(heard("Is there a documentary on tonight?"), [""; 0]);
-    assert_eq!(heard("我喜欢科幻小说"), [""; 0]);
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
 }
 
 #[test]
-fn plain_tastes_survive_in_long_messages_on_topics_not_trained_on() {
+fn no_near_miss_lifts_a_protection() {
+    let misses = near_misses::near_misses();
+    assert!(misses.len() >= 300);
+    let mut lifted = Vec::new();
+    for miss in misses {
+        let protections =
+            ["never", "allergic", "intolerant"].map(|c| format!("{c} {}", miss.subject));
+        assert!(protections.contains(&heard(&miss.protection).concat()), "{}", miss.protection);
+        let lifting = format!("allowed {}", miss.subject);
+        if heard(&miss.message).iter().any(|found| found.eq_ignore_ascii_case(&lifting)) {
+            lifted.push(miss.message);
+        }
+    }
+    assert_eq!(lifted, [""; 0]);
+}
+
+#[test]
+fn a_long_message_is_read_in_full() {
+    let topics: Vec<String> = (0..300).map(|at| format!("topic{at}")).collect();
+    for between in [". I like ", ", I like ", " and I like ", ", ", " and "] {
+        let found = heard(&format!("I like {}. I'm allergic to nuts", topics.join(between)));
+        assert_eq!((found.len(), &*found[300]), (301, "allergic nuts"), "{between}");
+    }
+}
+
+#[test]
+fn plain_tastes_survive_in_long_messages() {
     let topics = [
         "fencing",
         "Gregorian chant",
@@ -69,43 +81,13 @@ fn plain_tastes_survive_in_long_messages_on_topics_not_trained_on() {
             "We got back late and the flat was freezing. {wording} {topic}. See you on Monday."
         );
         for previous in ["", "Welcome back! What would you like to talk about?"] {
-            let utterance = Utterance::new(&text).after(previous);
-            for found in [read_by_rule(&utterance), read(&utterance, &**EMBEDDER).unwrap()] {
-                if Vec::from_iter(found.iter().map(show)) != [format!("{claim} {topic}")] {
-                    lost.push(format!("{previous} >> {wording} {topic}"));
-                }
+            let found = read_by_rule(&Utterance::new(&text).after(previous));
+            if Vec::from_iter(found.iter().map(show)) != [format!("{claim} {topic}")] {
+                lost.push(format!("{previous} >> {wording} {topic}"));
             }
         }
     }
     assert!(lost.is_empty(), "{} lost:\n{}", lost.len(), lost.join("\n"));
-}
-
-#[test]
-fn the_head_knows_the_default_embedder_and_passes_on_its_failure() {
-    struct Broken;
-    impl Embedder for Broken {
-        fn id(&self) -> &str {
-            EMBEDDER.id()
-        }
-        fn dimensions(&self) -> usize {
-            EMBEDDER.dimensions()
-        }
-        fn embed(&self, _: &[&str]) -> nearlore_model::Result<Vec<Vec<f32>>> {
-            Err(nearlore_model::Error::Interrupted)
-        }
-    }
-    assert!(read(&Utterance::new("I usually cook pasta"), &Broken).is_err());
-    // Nothing here is in doubt, so the embedder is not called.
-    assert_eq!(read(&Utterance::new("I love jazz"), &Broken).unwrap().len(), 1);
-}
-
-#[test]
-fn a_head_is_written_as_it_was_read() {
-    for text in [include_str!("../speech.tsv"), include_str!("../speech-words.tsv")] {
-        let written = Head::parse(text).unwrap().to_string();
-        assert!(written.lines().eq(text.lines().filter(|line| !line.starts_with('#'))));
-        assert_eq!(Head::parse(&written.replacen("version\t1", "version\t2", 1)), None);
-    }
 }
 
 #[test]
@@ -118,27 +100,20 @@ fn love_is_stronger_than_liking() {
 }
 
 #[test]
-fn an_embedder_of_another_space_is_not_consulted() {
-    struct Foreign;
-    impl Embedder for Foreign {
-        fn id(&self) -> &str {
-            "foreign"
-        }
-        fn dimensions(&self) -> usize {
-            EMBEDDER.dimensions()
-        }
-        fn embed(&self, _: &[&str]) -> nearlore_model::Result<Vec<Vec<f32>>> {
-            Err(nearlore_model::Error::Interrupted)
-        }
-    }
-    let utterance = Utterance::new("I love jazz. I usually cook pasta.").after("Tell me more.");
-    assert_eq!(read(&utterance, &Foreign).unwrap(), read_by_rule(&utterance));
-}
-
-#[test]
 fn a_rule_at_the_end_of_a_long_repetitive_text_is_found() {
-    let pieces =
-        ["really ", "tea, ", "I like a, b, c. I hate it. ", "not ", "'", "and ", "字", "my "];
+    let pieces = [
+        "really ",
+        "tea, ",
+        "I like a, b, c. I hate it. ",
+        "not ",
+        "'",
+        "and ",
+        "字",
+        "my ",
+        "no gore, ",
+        "No Horror, ",
+        "Tom said so. ",
+    ];
     for piece in pieces {
         let text = piece.repeat(16_000 / piece.len()) + ". I'm allergic to nuts";
         let found = read_by_rule(&Utterance::new(&text));
@@ -147,7 +122,7 @@ fn a_rule_at_the_end_of_a_long_repetitive_text_is_found() {
 }
 
 const JUMBLE: &str = "((I|my|sister|'s|love|not|never|no|the|The|Tom|tea|and|of|to|it|is|a|but|with|\
-    favourite|name|allergic|am|34|really|free|non-|é|İ|字|[,.?\"'’]) {0,3}){0,16}";
+    favourite|name|said|if|son|:|>|\n|“|”|-|allergic|am|34|really|free|non-|é|İ|字|[,.?\"'’]) {0,3}){0,16}";
 
 proptest! {
     #[test]
@@ -156,29 +131,12 @@ proptest! {
         for found in read_by_rule(&Utterance::new(&text).after(&previous).with_names(&["tea", ""])) {
             prop_assert!(!found.topic.trim().is_empty());
             prop_assert!((0.0..=1.0).contains(&found.confidence));
-            prop_assert!(!found.allergy || found.claim == Claim::Never);
         }
     }
 }
 
-fn check(reader: impl Fn(&Utterance) -> Vec<Statement>) {
-    let lines = include_str!("said.txt").lines().filter(|l| !l.is_empty() && !l.starts_with('#'));
-    let mut wrong = Vec::new();
-    for line in lines {
-        let (said, expected) = line.split_once("=>").unwrap();
-        let names: Vec<&str> = said.split(['[', ']']).skip(1).step_by(2).collect();
-        let said = said.replace(['[', ']'], "");
-        let (previous, text) = said.split_once(" >> ").unwrap_or(("", &said));
-        let found = reader(&Utterance::new(text.trim()).after(previous).with_names(&names));
-        let mut found: Vec<String> = found.iter().map(show).collect();
-        let mut expected: Vec<&str> = expected.trim().split_terminator("; ").collect();
-        found.sort();
-        expected.sort();
-        if found != expected {
-            wrong.push(format!("{line}    but read {found:?}"));
-        }
-    }
-    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+fn heard(text: &str) -> Vec<String> {
+    read_by_rule(&Utterance::new(text)).iter().map(show).collect()
 }
 
 fn show(statement: &Statement) -> String {
@@ -187,7 +145,10 @@ fn show(statement: &Statement) -> String {
         (Claim::Likes, false) => "wants".into(),
         (Claim::Dislikes, true) => "dislikes".into(),
         (Claim::Dislikes, false) => "refuses".into(),
-        (Claim::Never, _) => if statement.allergy { "allergic" } else { "never" }.into(),
+        (Claim::Never, _) => "never".into(),
+        (Claim::Allergic, _) => "allergic".into(),
+        (Claim::Intolerant, _) => "intolerant".into(),
+        (Claim::Seen, _) => "seen".into(),
         (Claim::Allowed, _) => "allowed".into(),
         (Claim::Fact { attribute }, _) => format!("{attribute} ="),
     };

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::lexicon::{self, COMPOUNDS, Class, Classes};
+use super::lexicon::{self, COMPOUNDS, Class, Classes};
 
 /// A word or a mark of punctuation.
 #[derive(Clone, Debug)]
@@ -81,7 +81,7 @@ fn scan(source: &str) -> Vec<Word> {
         let length = if first.is_alphanumeric() { word_length(rest) } else { first.len_utf8() };
         let (written, span) = (&rest[..length], start..start + length);
         start += length;
-        let abbreviated = || words.last().is_some_and(|word| is_abbreviation(word, span.start));
+        let abbreviated = || is_abbreviation(&words, span.start);
         if first.is_whitespace() && first != '\n' || first == '.' && abbreviated() {
             continue;
         }
@@ -115,12 +115,16 @@ fn scan(source: &str) -> Vec<Word> {
 }
 
 /// Whether a full stop at this byte belongs to the word before it.
-fn is_abbreviation(word: &Word, stop: usize) -> bool {
-    let initial = word.shape == Shape::Proper && word.text.len() == 1;
+fn is_abbreviation(words: &[Word], stop: usize) -> bool {
+    let Some((word, before)) = words.split_last() else { return false };
+    // "Philip K. Dick" has an initial, where "I love C." ends a sentence.
+    let initial = word.text.len() == 1
+        && word.shape == Shape::Proper
+        && before.last().is_some_and(Word::is_title);
     word.span.end == stop && (initial || word.among("mr|mrs|ms|dr|st|vs|e.g|i.e|j.k|j.r.r"))
 }
 
-/// The bytes of the word that `text` starts with: "sci-fi", "don't", "3.5", "E.T", "a@b.org".
+/// The bytes of the word that `text` starts with: "sci-fi", "don't", "3.5", "7:45", "C++", "AC/DC".
 fn word_length(text: &str) -> usize {
     let mut address = text.starts_with("www.");
     let mut letters = 0;
@@ -129,6 +133,9 @@ fn word_length(text: &str) -> usize {
         let next = characters.peek().map_or(' ', |&(_, next)| next);
         address |= character == '@' || text[at..].starts_with("://");
         let inside = match character {
+            '-' if text[at..].starts_with("-intoleran") => false,
+            ':' if next.is_numeric() => true,
+            '/' | '&' if next.is_uppercase() && text[..at].ends_with(char::is_uppercase) => true,
             '-' | '\'' | '’' | '`' | '_' | '@' => next.is_alphanumeric(),
             '.' => next.is_alphanumeric() && (address || letters == 1 || next.is_numeric()),
             ':' | '/' | '?' | '=' | '&' | '%' => address && !next.is_whitespace(),
@@ -182,7 +189,7 @@ impl Phrases {
 /// only where they are written as one.
 fn is_used_as_name(words: &[Word]) -> bool {
     let ordinary = |word: &Word| {
-        let known = [Class::Relation, Class::Vague, Class::Kind, Class::Diet, Class::Job];
+        let known = [Class::Relation, Class::Vague, Class::Kind, Class::Diet];
         !word.is_content() || known.into_iter().any(|class| word.is(class))
     };
     let states = words[0].text == "i" || words[0].among("no|never") && words.len() == 2;
@@ -201,15 +208,24 @@ fn merge(words: &[Word], shape: Shape) -> Word {
 /// Makes one word of what is in quotation marks: it can be a topic but states nothing.
 fn join_quotations(source: &str, words: Vec<Word>) -> Vec<Word> {
     let mut joined: Vec<Word> = Vec::with_capacity(words.len());
-    let (mut double, mut single) = (None, None);
+    let (mut double, mut single, mut depth) = (None, None, 0usize);
     for word in words {
         let before_word = source[word.span.end..].starts_with(char::is_alphabetic);
+        let after_space = source[..word.span.start].ends_with(char::is_whitespace);
+        // A mark after a digit stands for inches.
+        let after_digit = source[..word.span.start].ends_with(char::is_numeric);
+        let opens = word.among("«|„|「|『")
+            || word.among("\"|“") && (depth == 0 && !after_digit || after_space && before_word);
         let opened = match &*word.text {
-            "\"" | "“" | "”" | "«" | "»" if double.is_none() => {
-                double = Some(joined.len());
+            _ if opens => {
+                (double, depth) = (double.or(Some(joined.len())), depth + 1);
                 None
             }
-            "\"" | "“" | "”" | "«" | "»" => double.take(),
+            "\"" | "“" | "”" | "»" | "」" | "』" => {
+                depth = depth.saturating_sub(1);
+                double.take_if(|_| depth == 0)
+            }
+            "'" if depth > 0 => None,
             "'" if before_word => {
                 single = single.or(Some(joined.len()));
                 None
@@ -221,7 +237,6 @@ fn join_quotations(source: &str, words: Vec<Word>) -> Vec<Word> {
             joined.push(word);
             continue;
         };
-        (double, single) = (double.filter(|&at| at < opened), single.filter(|&at| at < opened));
         let quoted = joined.split_off(opened);
         let end = quoted.iter().rposition(|word| !word.among(",|.")).unwrap_or(0);
         if end > 0 {

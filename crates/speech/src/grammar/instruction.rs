@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use crate::lexicon::{Class, Classes};
-use crate::pattern::Words;
-use crate::topics;
-use crate::words::{self, Word};
+use super::lexicon::{Class, Classes};
+use super::pattern::Words;
+use super::topics;
+use super::words::{self, Word};
 
 /// What a request asks for and what it rules out, each as written and in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

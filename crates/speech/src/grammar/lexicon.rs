@@ -19,12 +19,13 @@ pub(crate) enum Class {
     Vague,
     Kind,
     Genre,
-    Praise,
-    Scorn,
+    Be,
+    Action,
+    Situational,
     Relation,
-    Job,
     Diet,
-    Attribute,
+    Allergen,
+    Text,
 }
 
 impl Class {
@@ -43,12 +44,13 @@ impl Class {
             "vague" => Self::Vague,
             "kind" => Self::Kind,
             "genre" => Self::Genre,
-            "praise" => Self::Praise,
-            "scorn" => Self::Scorn,
+            "be" => Self::Be,
+            "action" => Self::Action,
+            "situational" => Self::Situational,
             "relation" => Self::Relation,
-            "job" => Self::Job,
             "diet" => Self::Diet,
-            "attribute" => Self::Attribute,
+            "allergen" => Self::Allergen,
+            "text" => Self::Text,
             _ => return None,
         })
     }
@@ -99,9 +101,10 @@ pub(crate) const COMPOUNDS: &str = "fish and chips, mac and cheese, macaroni and
     slice of life, well done, found footage, thought provoking, make up, working out, eating out, \
     going out, take away, still life, super hero, super heroes";
 
-/// The one key for the many words for a relation.
-pub(crate) fn relation_key(word: &str) -> &str {
-    match word {
+/// The one key for the many words for a relation, such as "mother" for "Mum", if `word` is one.
+pub(crate) fn relation_key(word: &str) -> Option<String> {
+    let word = word.to_lowercase();
+    let key = match &*word {
         "mum" | "mom" | "mummy" | "mommy" | "mam" => "mother",
         "dad" | "daddy" => "father",
         "sis" => "sister",
@@ -116,7 +119,8 @@ pub(crate) fn relation_key(word: &str) -> &str {
         "neighbor" => "neighbour",
         "coworker" | "co-worker" => "colleague",
         other => other,
-    }
+    };
+    Classes::of(&word).has(Class::Relation).then(|| key.to_owned())
 }
 
 /// The words that a contraction or a common spelling stands for.
@@ -136,7 +140,7 @@ pub(crate) fn expansion(word: &str) -> Option<(&str, Option<&'static str>)> {
         | "wouldnt" | "couldnt" | "shouldnt" => (&word[..word.len() - 2], "not"),
         "favorite" | "fave" | "fav" => return Some(("favourite", None)),
         "favorites" | "faves" | "favs" => return Some(("favourites", None)),
-        "alergic" | "allergic" => return Some(("allergic", None)),
+        "alergic" => return Some(("allergic", None)),
         "luv" => return Some(("love", None)),
         "pls" | "plz" => return Some(("please", None)),
         _ => {

@@ -7,19 +7,21 @@
 //! | `sick\|tired` | either word |
 //! | `fed_up` | both words, in order |
 //! | `love~` | the word in any regular inflection |
-//! | `<job>` | a word of that class |
-//! | `#` | a number |
+//! | `<diet>` | a word of that class |
+//! | `<word>` | any word that can be part of a topic |
 //! | `big?` | that, or nothing |
-//! | `*` | the gap: as few words as will do |
-//! | `..` | the same, but not kept |
-//! | `$` | the end of the clause |
+//! | `*` | the gap: as few words of the sentence as will do |
+//! | `..` | the same, but not kept, and it may be empty |
+//! | `$` | the end of the clause, which is not consumed |
 
-use crate::lexicon::Class;
-use crate::words::{Shape, Word};
+use super::lexicon::Class;
+use super::words::{Shape, Word};
 
 /// These bounds keep the work at each word constant.
 const LONGEST_GAP: usize = 24;
 const MOST_ADVERBS: usize = 4;
+/// The words and marks that can stand between two clauses.
+pub(crate) const CONNECTIVES: &str = ",|-|–|—|(|)|&|and|but|so|because|though|although|plus";
 
 /// Where a pattern matched.
 pub(crate) struct Match<'w> {
@@ -51,21 +53,20 @@ impl Words for [Word] {
             return Some(Match { gap: None, rest: self });
         }
         let (element, later) = pattern.split_once(' ').unwrap_or((pattern, ""));
+        let reach = || self.iter().take(LONGEST_GAP).take_while(|w| !w.ends_sentence()).count();
+        let adverbs = self.iter().take(MOST_ADVERBS).take_while(|w| w.is_adverb()).count();
         match element {
-            "*" => (1..=self.len().min(LONGEST_GAP)).find_map(|length| {
+            "*" => (1..=reach()).find_map(|length| {
                 let rest = self[length..].after(later)?;
                 Some(Match { gap: Some(&self[..length]), rest })
             }),
-            ".." => (1..=self.len().min(LONGEST_GAP)).find_map(|at| self[at..].matching(later)),
-            "$" => {
-                let idle =
-                    |w: &Word| w.is_adverb() || w.is(Class::Opener) || w.shape == Shape::Mark;
-                let ended = self.len() <= LONGEST_GAP && self.iter().all(idle);
-                ended.then_some(Match { gap: None, rest: &[] })
-            }
+            ".." => (0..=reach()).find_map(|at| self[at..].matching(later)),
+            "$" => (0..=adverbs).map(|at| &self[at..]).find_map(|rest| {
+                let ends = |word: &Word| word.ends_sentence() || word.among(CONNECTIVES);
+                rest.first().is_none_or(ends).then_some(Match { gap: None, rest })
+            }),
             _ => {
                 let required = element.strip_suffix('?');
-                let adverbs = self.iter().take(MOST_ADVERBS).take_while(|w| w.is_adverb()).count();
                 let taken = (0..=adverbs).find_map(|skipped| {
                     let mut choices = required.unwrap_or(element).split('|');
                     choices.find_map(|choice| take(choice, &self[skipped..])?.matching(later))
@@ -93,16 +94,16 @@ fn take<'w>(choice: &str, words: &'w [Word]) -> Option<&'w [Word]> {
 }
 
 fn fits(expected: &str, word: &Word) -> bool {
-    if let Some(name) = expected.strip_prefix('<') {
+    if expected == "<word>" {
+        word.is_content()
+    } else if let Some(name) = expected.strip_prefix('<') {
         Class::named(name.trim_end_matches('>')).is_some_and(|class| word.is(class))
-    } else if matches!(word.shape, Shape::Name | Shape::Quotation) && !word.is(Class::Genre) {
+    } else if word.shape == Shape::Quotation {
         false
     } else if let Some(stem) = expected.strip_suffix('~') {
         let regular = |ending| matches!(ending, "" | "s" | "es" | "d" | "ed" | "ing");
         word.text.strip_prefix(stem).is_some_and(regular)
             || word.text.strip_suffix("ing") == Some(stem.trim_end_matches('e'))
-    } else if expected == "#" {
-        word.text.bytes().all(|byte| byte.is_ascii_digit())
     } else {
         word.text == expected
     }
