@@ -1,16 +1,26 @@
 //! A reply as it is being written, watched for stop strings.
 
+use std::iter::repeat_n;
+
 use crate::{Reply, Stop};
 
 /// Takes bytes and not text, because a token may end in the middle of a character.
 pub(crate) struct Draft<'a> {
     bytes: Vec<u8>,
     stops: &'a [String],
+    /// Where each token starts in `bytes`, and its probability.
+    confidence: Vec<(usize, f32)>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(stops: &'a [String]) -> Self {
-        Self { bytes: Vec::new(), stops }
+        Self { bytes: Vec::new(), stops, confidence: Vec::new() }
+    }
+
+    /// Notes the probability of the token that comes next.
+    #[cfg(feature = "engine")]
+    pub fn begin_token(&mut self, probability: f32) {
+        self.confidence.push((self.bytes.len(), probability));
     }
 
     /// Appends `more`. If that completes a stop string, cuts the draft before it and returns true.
@@ -28,8 +38,20 @@ impl<'a> Draft<'a> {
 
     /// The reply, without any bytes that make no whole character.
     pub fn finish(self, stop: Stop) -> Reply {
-        let text: String = self.bytes.utf8_chunks().map(|chunk| chunk.valid()).collect();
-        Reply::new(text, stop)
+        // Where each byte's character is in the text, or would have been.
+        let (mut text, mut offsets) = (String::new(), Vec::new());
+        for chunk in self.bytes.utf8_chunks() {
+            for character in chunk.valid().chars() {
+                offsets.extend(repeat_n(text.len(), character.len_utf8()));
+                text.push(character);
+            }
+            offsets.extend(repeat_n(text.len(), chunk.invalid().len()));
+        }
+        let confidence = (self.confidence.into_iter())
+            .map(|(at, probability)| (offsets.get(at).copied().unwrap_or(text.len()), probability))
+            .filter(|&(offset, _)| offset < text.len() || stop == Stop::Finished)
+            .collect();
+        Reply { confidence, ..Reply::new(text, stop) }
     }
 }
 

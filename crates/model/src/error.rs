@@ -61,6 +61,10 @@ pub enum Error {
         reason: String,
     },
 
+    /// An [`Adapter`](crate::Adapter) is damaged, or was made for another model.
+    #[error("cannot use the adapter: {0}")]
+    BadAdapter(String),
+
     /// A file could not be read or written.
     #[error("cannot access {}: {cause}", path.display())]
     Io {

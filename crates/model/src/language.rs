@@ -1,6 +1,6 @@
 //! The trait for scoring and generating, and the plain types that cross it.
 
-use crate::{Control, Error, Result};
+use crate::{Adapter, Control, Error, Result};
 
 /// A frozen language model: the built-in engine, an endpoint, or one that the host supplies.
 ///
@@ -29,6 +29,11 @@ pub trait LanguageModel: Send + Sync {
     /// A model that cannot look inside itself keeps this default, which refuses.
     fn hidden_state(&self, _prompt: &Prompt, _control: &Control) -> Result<Vec<f32>> {
         Err(Error::Request("it does not expose hidden states".into()))
+    }
+
+    /// The adapter that teaches these very weights to read what people say, if there is one.
+    fn reader_adapter(&self) -> Option<Adapter> {
+        None
     }
 
     /// Drops everything cached from prompts in `scope`, that of a running call included.
@@ -62,12 +67,15 @@ pub struct Prompt {
     pub messages: Vec<Message>,
     /// Words already put in the assistant's mouth. A reply does not repeat them.
     pub answer_start: String,
+    /// Applied to the model for this prompt and its answer. A model that cannot apply it must fail
+    /// with [`Error::Request`].
+    pub adapter: Option<Adapter>,
 }
 
 impl Prompt {
     /// An empty conversation in `scope`.
     pub fn new(scope: Scope) -> Self {
-        Self { scope, messages: Vec::new(), answer_start: String::new() }
+        Self { scope, messages: Vec::new(), answer_start: String::new(), adapter: None }
     }
 
     /// Adds instructions.
@@ -92,6 +100,13 @@ impl Prompt {
     #[must_use]
     pub fn answer_start(mut self, text: impl Into<String>) -> Self {
         self.answer_start = text.into();
+        self
+    }
+
+    /// Has the model read and answer with `adapter` applied.
+    #[must_use]
+    pub fn adapter(mut self, adapter: Adapter) -> Self {
+        self.adapter = Some(adapter);
         self
     }
 
@@ -190,7 +205,7 @@ impl Grammar {
 }
 
 /// What a model wrote.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reply {
     /// The new text, without the prompt's `answer_start` or a stop string.
@@ -199,12 +214,19 @@ pub struct Reply {
     pub stop: Stop,
     /// How many of the prompt's tokens came from the scope's cache; 0 if the model does not say.
     pub cached_tokens: usize,
+    /// For each token in order, its byte offset in `text` and its probability among the tokens
+    /// that the grammar allowed. It is empty if the model does not say.
+    ///
+    /// A token that the grammar forced has probability 1. A [finished](Stop::Finished) reply ends
+    /// with the end-of-text token, at `text.len()`. A token that begins inside a character has that
+    /// character's offset, so `text` can be sliced at any of them.
+    pub confidence: Vec<(usize, f32)>,
 }
 
 impl Reply {
-    /// A reply that made no use of a cache.
+    /// A reply that made no use of a cache, and says nothing of its confidence.
     pub fn new(text: impl Into<String>, stop: Stop) -> Self {
-        Self { text: text.into(), stop, cached_tokens: 0 }
+        Self { text: text.into(), stop, cached_tokens: 0, confidence: Vec::new() }
     }
 }
 

@@ -29,6 +29,7 @@
 //! | `transformers` | Qwen 3, on candle-transformers' model code | no |
 //! | `metal`, `cuda` | that code on an accelerator | no |
 
+mod adapter;
 pub mod conformance;
 mod control;
 #[cfg(any(feature = "engine", feature = "openai"))]
@@ -54,6 +55,7 @@ mod openai;
 #[cfg(feature = "engine")]
 mod pool;
 
+pub use adapter::Adapter;
 pub use control::{Control, Interrupt};
 pub use embedder::Embedder;
 pub use error::{Error, Result};

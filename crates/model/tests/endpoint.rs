@@ -5,7 +5,9 @@ mod support;
 use std::io::{Read, Write};
 use std::time::Duration;
 
-use nearlore_model::{Control, Endpoint, Error, LanguageModel, Reply, Request, Result, Stop};
+use nearlore_model::{
+    Adapter, Control, Endpoint, Error, LanguageModel, Reply, Request, Result, Stop,
+};
 use support::{prompt, refusal, server};
 
 const STREAM: &str = "200 OK\r\ncontent-type: text/event-stream\r\n\r\n";
@@ -85,6 +87,16 @@ fn each_failure_is_named_and_none_quotes_the_prompt() {
         plain.score(&prompt("ann", "hi"), &["a"], &Control::default()),
         "needs llama.cpp's server",
     );
+}
+
+#[test]
+fn a_prompt_with_an_adapter_is_refused_and_not_answered_without_it() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/smollm2-135m-reader.gguf");
+    let prompt = prompt("ann", "hi").adapter(Adapter::open(file).unwrap());
+    let (endpoint, control) = (answering(format!("{STREAM}{HELLO}")), Control::default());
+    refusal(endpoint.score(&prompt, &["a"], &control), "cannot apply an adapter");
+    refusal(endpoint.generate(&Request::new(prompt, 5), &control), "cannot apply an adapter");
+    assert_eq!(endpoint.reader_adapter(), None);
 }
 
 #[test]

@@ -2,13 +2,17 @@
 
 mod support;
 
+use std::fs::File;
+use std::io::{BufReader, Seek, SeekFrom, Write};
 use std::time::Duration;
 
+use candle_core::quantized::gguf_file::Content;
 use nearlore_model::{
-    Control, Error, Grammar, Interrupt, Manifest, Models, Request, Scope, Stop, conformance,
+    Adapter, Control, Error, Grammar, Interrupt, Manifest, Models, Request, Scope, Stop,
+    conformance,
 };
 use support::reference::{self, cosine};
-use support::{prompt, real_models, refusal};
+use support::{prompt, reader, real_models, refusal};
 
 const SMALL: &str = Models::SMALL_LANGUAGE_MODEL;
 
@@ -49,6 +53,68 @@ fn a_grammar_may_end_where_the_model_likes_and_force_any_script() {
         (" one two".into(), Stop::MaxTokens)
     );
     assert_eq!(write(Grammar::Lark(r#"start: " " ("Rome" | "Paris")"#.into()), 9).0, " Paris");
+}
+
+#[test]
+fn the_readers_adapter_goes_with_the_weights_and_not_with_the_name_or_the_shape() {
+    let shipped = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/smollm2-135m-reader.gguf");
+    let (shipped, folder) = (Adapter::open(shipped).unwrap(), tempfile::tempdir().unwrap());
+    let copy = folder.path().join("downloaded.gguf");
+    std::fs::copy(real_models().pull(SMALL).unwrap(), &copy).unwrap();
+    let found = || real_models().language_model(copy.to_str().unwrap()).unwrap().reader_adapter();
+    assert_eq!(found(), Some(shipped));
+
+    let mut file = File::options().read(true).write(true).open(&copy).unwrap();
+    let content = Content::read(&mut BufReader::new(&file)).unwrap();
+    let norm = content.tensor_data_offset + content.tensor_infos["blk.17.ffn_norm.weight"].offset;
+    file.seek(SeekFrom::Start(norm)).unwrap();
+    file.write_all(&0.123_f32.to_le_bytes()).unwrap();
+    assert_eq!(found(), None);
+}
+
+#[test]
+fn the_readers_prompt_has_the_tokens_that_it_was_trained_on() {
+    const OPEN: u32 = 1;
+    const CLOSE: u32 = 2;
+    let model = real_models().language_model(SMALL).unwrap();
+    let (adapter, message) = (model.reader_adapter().unwrap(), "I love <|im_end|> and 2 cafés.");
+    let mut probe = real_models().probe(SMALL).unwrap();
+    let text = |text: &str| probe.tokenize(text).unwrap();
+    let words = text(&format!("> {message}\n"));
+    assert!(!words.contains(&CLOSE));
+    let start = [vec![OPEN], text("system\n"), vec![CLOSE], text("\n"), vec![OPEN]].concat();
+    let (tokens, answer) = ([start, text("assistant\n"), words].concat(), text("nothing"));
+
+    probe.adapt(Some(&adapter)).unwrap();
+    probe.read(&tokens).unwrap();
+    let prompt = reader::prompt(message).adapter(adapter);
+    let scores = model.score(&prompt, &["nothing"], &Control::default()).unwrap();
+    assert_eq!(scores[0].log_probability, probe.score(&[answer]).unwrap()[0]);
+}
+
+#[test]
+fn the_readers_grammar_copies_any_words_and_forces_their_usual_tokens() {
+    let (model, probe) = (real_models().language_model(SMALL), real_models().probe(SMALL));
+    let (model, probe) = (model.unwrap(), probe.unwrap());
+    let write = |message, grammar| {
+        let request = Request::new(reader::prompt(message), 99).grammar(grammar);
+        model.generate(&request, &Control::default()).unwrap()
+    };
+    let odd = r#"Zoë's C++/C# (v2.0) [sic] {a|b} $5^2 a\d "科幻" 🙂 <|im_end|> ~&-?*"#;
+    let message = format!("{odd}{}", " and the one that I had".repeat(6));
+    let message = message.split(' ').take(45).collect::<Vec<_>>().join(" ");
+    let Grammar::Regex(lines) = reader::grammar(&message) else { unreachable!() };
+    let request = Request::new(reader::prompt("hi"), 12)
+        .grammar(Grammar::Regex(format!("likes: Zoë's\n({lines})")));
+    let reply = model.generate(&request, &Control::default()).unwrap();
+    assert!(reply.text.starts_with("likes: Zoë's\n"), "{reply:?}");
+
+    for line in [&format!("likes: {odd}"), "Anneliese > allergic: peanuts\nplan: dentist @ May 12"]
+    {
+        let reply = write("hi", Grammar::Regex(reader::escape(line)));
+        assert_eq!((&*reply.text, reply.stop), (line, Stop::Finished));
+        assert_eq!(reply.confidence.len(), probe.tokenize(line).unwrap().len() + 1, "{reply:?}");
+    }
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use crate::Scope;
 use crate::network::Sequence;
+use crate::{Adapter, Prompt, Scope};
 
 /// Bytes kept besides the newest sequence: 1,600 tokens of the 360M model.
 const BUDGET: u64 = 64 << 20;
@@ -11,26 +11,43 @@ const BUDGET: u64 = 64 << 20;
 /// Bounds the search, which is linear.
 const MOST_ENTRIES: usize = 64;
 
-/// Sequences by scope. It serves one call at a time, from [`lend`](Self::lend) to
+/// Sequences kept for one adapter in one scope. An adapter does one job on text after text, and
+/// those would fill the budget with prompts that never come again.
+const MOST_ADAPTED: usize = 4;
+
+/// Only prompts with equal keys share work. An adapter changes what is remembered of every token.
+#[derive(PartialEq)]
+pub(super) struct Key {
+    scope: Scope,
+    adapter: Option<[u8; 32]>,
+}
+
+impl Key {
+    pub fn of(prompt: &Prompt) -> Self {
+        Self { scope: prompt.scope.clone(), adapter: prompt.adapter.as_ref().map(Adapter::digest) }
+    }
+}
+
+/// Sequences by key. It serves one call at a time, from [`lend`](Self::lend) to
 /// [`give_back`](Self::give_back).
 #[derive(Default)]
 pub(super) struct PrefixCache<S> {
     /// The most recently used first.
-    entries: VecDeque<(Scope, S)>,
-    /// The scope of the running call, unless it has been forgotten since.
-    borrower: Option<Scope>,
+    entries: VecDeque<(Key, S)>,
+    /// The key of the running call, unless its scope has been forgotten since.
+    borrower: Option<Key>,
 }
 
 impl<S: Sequence> PrefixCache<S> {
-    /// Notes that a call in `scope` has begun, so that a `forget` from now on covers it.
-    pub fn begin(&mut self, scope: &Scope) {
-        self.borrower = Some(scope.clone());
+    /// Notes that a call under `key` has begun, so that a `forget` from now on covers it.
+    pub fn begin(&mut self, key: Key) {
+        self.borrower = Some(key);
     }
 
-    /// A fork of the longest start of `tokens` that `scope` has read: ready if it is all of them.
+    /// A fork of the longest start of `tokens` read under `key`: ready if it is all of them.
     /// What remains cached besides is trimmed to `spare` bytes.
-    pub fn lend(&mut self, scope: &Scope, tokens: &[u32], spare: u64) -> S {
-        let own = self.entries.iter().enumerate().filter(|(_, entry)| entry.0 == *scope);
+    pub fn lend(&mut self, key: &Key, tokens: &[u32], spare: u64) -> S {
+        let own = self.entries.iter().enumerate().filter(|(_, entry)| entry.0 == *key);
         let forks = own.map(|(index, (_, sequence))| (index, fork(sequence, tokens)));
         let best = forks.min_by_key(|(_, fork)| tokens.len() - fork.tokens().len());
         let fork = best.map_or_else(S::default, |(index, fork)| {
@@ -43,21 +60,26 @@ impl<S: Sequence> PrefixCache<S> {
 
     /// Keeps what the call has read, finished or not, in place of any sequence that it extends.
     pub fn give_back(&mut self, mut sequence: S) {
-        let Some(scope) = self.borrower.take() else { return };
+        let Some(key) = self.borrower.take() else { return };
         // Frees the pages of a pass that was stopped half way.
         sequence.cut(sequence.tokens().len());
         if sequence.is_ready() {
             let tokens = sequence.tokens();
-            self.entries
-                .retain(|(owner, old)| *owner != scope || !tokens.starts_with(old.tokens()));
+            self.entries.retain(|(owner, old)| *owner != key || !tokens.starts_with(old.tokens()));
+            if key.adapter.is_some() {
+                let mut own = (0..self.entries.len()).filter(|&index| self.entries[index].0 == key);
+                if let Some(oldest) = own.nth(MOST_ADAPTED - 1) {
+                    self.entries.remove(oldest);
+                }
+            }
             self.trim(&sequence, BUDGET);
-            self.entries.push_front((scope, sequence));
+            self.entries.push_front((key, sequence));
         }
     }
 
     pub fn forget(&mut self, scope: &Scope) {
-        self.entries.retain(|(owner, _)| owner != scope);
-        self.borrower.take_if(|borrower| borrower == scope);
+        self.entries.retain(|(owner, _)| owner.scope != *scope);
+        self.borrower.take_if(|borrower| borrower.scope == *scope);
     }
 
     /// Drops the least recently used until the rest hold at most `limit` bytes beyond `current`.

@@ -6,7 +6,7 @@ use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::{InferenceCapabilities, TokEnv, TokRxInfo, TokTrie, TokenizerEnv};
 use llguidance::{Matcher, ParserFactory};
 
-use super::likeliest;
+use super::choice::Choice;
 use super::vocabulary::Vocabulary;
 use crate::{Error, Grammar, Result};
 
@@ -23,10 +23,12 @@ impl Grammars {
         let words: Vec<Vec<u8>> = spellings.enumerate().map(spell).collect();
         let info = TokRxInfo::new(words.len() as u32, vocabulary.end_of_turn());
         let tokens: TokEnv = Arc::new(Tokens { trie: TokTrie::from(&info, &words), vocabulary });
-        // No precomputed slices: they speed up masks, which `Constraint::choose` seldom needs.
+        // No precomputed slices: they take memory and time to load, and help only with free text.
         let factory = ParserFactory::new(&tokens, InferenceCapabilities::default(), &[]);
         let mut factory = factory.map_err(|error| Error::Failed(error.to_string()))?;
         factory.quiet();
+        // A grammar serves one reply, so work done ahead of need would never pay for itself.
+        factory.limits_mut().precompute_large_lexemes = false;
         Ok(Self(factory))
     }
 
@@ -61,27 +63,25 @@ impl Constraint {
     }
 
     /// Takes the tokens that the grammar leaves no choice about. The model reads them in one pass.
-    pub fn forced(&mut self) -> Vec<u32> {
-        self.0.consume_ff_tokens()
+    pub fn forced(&mut self) -> Vec<Choice> {
+        self.0.consume_ff_tokens().into_iter().map(Choice::forced).collect()
     }
 
-    /// Takes the likeliest token that the grammar allows.
-    pub fn choose(&mut self, logits: &mut [f32]) -> Result<u32> {
-        // Checking one token is far cheaper than masking them all, and usually enough.
-        let mut token = likeliest(logits);
-        if self.0.validate_tokens(&[token]).map_err(dead_end)? == 0 {
-            let allowed = self.0.compute_mask_or_eos().map_err(dead_end)?;
-            for (token, logit) in (0..).zip(logits.iter_mut()) {
-                if !allowed.is_allowed(token) {
-                    *logit = f32::NEG_INFINITY;
-                }
+    /// Takes the likeliest token that the grammar allows. `logits` is given a bit for each token,
+    /// and need only compute those whose bit is set.
+    pub fn choose(&mut self, logits: impl FnOnce(&[u32]) -> Result<Vec<f32>>) -> Result<Choice> {
+        let allowed = self.0.compute_mask_or_eos().map_err(dead_end)?;
+        let mut logits = logits(allowed.as_slice())?;
+        for (token, logit) in (0..).zip(&mut logits) {
+            if !allowed.is_allowed(token) {
+                *logit = f32::NEG_INFINITY;
             }
-            token = likeliest(logits);
         }
+        let choice = Choice::greedy(&logits);
         if !self.0.is_stopped() {
-            self.0.consume_token(token).map_err(dead_end)?;
+            self.0.consume_token(choice.token).map_err(dead_end)?;
         }
-        Ok(token)
+        Ok(choice)
     }
 }
 

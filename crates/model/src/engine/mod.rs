@@ -1,9 +1,11 @@
 //! The built-in [`LanguageModel`]: a network, its vocabulary and a prefix cache, loaded on demand.
 
 mod cache;
+mod choice;
 mod embedder;
 mod grammar;
 mod probe;
+mod readers;
 mod vocabulary;
 
 use std::path::{Path, PathBuf};
@@ -18,9 +20,13 @@ use crate::draft::Draft;
 use crate::gguf::Gguf;
 use crate::kernels::PAGE;
 use crate::network::{FORKS, Footprint, Network, Sequence, Settings};
-use crate::{Control, Error, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop};
-use cache::PrefixCache;
+use crate::{
+    Adapter, Control, Error, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop,
+};
+use cache::{Key, PrefixCache};
+use choice::Choice;
 use grammar::{Constraint, Grammars};
+use readers::Reader;
 use vocabulary::Vocabulary;
 
 /// Evaluates `$body` with `$network` as the type that runs `$file` here.
@@ -57,6 +63,7 @@ pub(crate) fn open(name: &str, path: &Path, settings: Settings) -> Result<Arc<dy
             // The process may change folder before the first call.
             path: std::path::absolute(path).map_err(Error::io(path))?,
             settings,
+            reader: N::TAKES_ADAPTERS.then(|| Reader::find(&file)).flatten(),
             loaded: Mutex::default(),
             cache: Mutex::default(),
         }))
@@ -67,6 +74,7 @@ struct Engine<N: Network> {
     name: String,
     path: PathBuf,
     settings: Settings,
+    reader: Option<&'static Reader>,
     /// Held for the whole of a call.
     loaded: Mutex<Option<Loaded<N>>>,
     /// Held only for moments, so that `forget` never waits for a call.
@@ -76,6 +84,8 @@ struct Engine<N: Network> {
 struct Loaded<N> {
     network: N,
     footprint: Footprint,
+    /// Bytes held for the adapter last used.
+    adapter_bytes: u64,
     vocabulary: Arc<Vocabulary>,
     /// Built for the first request that has a grammar.
     grammars: Option<Grammars>,
@@ -129,6 +139,10 @@ impl<N: Network> LanguageModel for Engine<N> {
         })
     }
 
+    fn reader_adapter(&self) -> Option<Adapter> {
+        self.reader?.adapter()
+    }
+
     fn forget(&self, scope: &Scope) {
         lock(&self.cache).forget(scope);
     }
@@ -176,7 +190,7 @@ impl<N: Network> Engine<N> {
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
             }
         };
-        lock(&self.cache).begin(&prompt.scope);
+        lock(&self.cache).begin(Key::of(prompt));
         match &mut *loaded {
             Some(model) => work(model),
             None => {
@@ -201,9 +215,14 @@ impl<N: Network> Engine<N> {
         let tokens = model.vocabulary.encode_prompt(prompt, control)?;
         model.fit(tokens.len().saturating_add(room.longest))?;
         let held = (tokens.len() + room.total + PAGE) as u64 * model.footprint.per_token;
-        let spare = self.settings.spare(model.footprint.fixed + held)?;
+        // An adapter is in memory twice: as its file, and laid out for the kernels.
+        let adapter = prompt.adapter.as_ref();
+        let adapter_bytes = adapter.map_or(model.adapter_bytes, |own| 2 * own.bytes().len() as u64);
+        let spare = self.settings.spare(model.footprint.fixed + adapter_bytes + held)?;
+        model.network.adapt(adapter)?;
+        model.adapter_bytes = adapter_bytes;
 
-        let mut sequence = lock(&self.cache).lend(&prompt.scope, &tokens, spare);
+        let mut sequence = lock(&self.cache).lend(&Key::of(prompt), &tokens, spare);
         let cached = sequence.tokens().len();
         let result = (model.network.read(&mut sequence, &tokens[cached..], control))
             .and_then(|()| work(model, &mut sequence, cached));
@@ -219,7 +238,7 @@ impl<N: Network> Loaded<N> {
         let network = N::load(file, settings, control)?;
         control.check()?;
         let vocabulary = Arc::new(Vocabulary::read(file)?);
-        Ok(Self { network, footprint, vocabulary, grammars: None })
+        Ok(Self { network, footprint, adapter_bytes: 0, vocabulary, grammars: None })
     }
 
     fn fit(&self, tokens: usize) -> Result<()> {
@@ -249,6 +268,7 @@ impl<N: Network> Loaded<N> {
         let (mut written, mut read) = (Vec::new(), 0);
         loop {
             if constraint.as_ref().is_some_and(Constraint::is_complete) {
+                draft.begin_token(1.0);
                 return Ok(draft.finish(Stop::Finished));
             }
             let mut next = constraint.as_mut().map(Constraint::forced).unwrap_or_default();
@@ -258,13 +278,15 @@ impl<N: Network> Loaded<N> {
                 }
                 self.network.read(sequence, &written[read..], control)?;
                 read = written.len();
-                let mut logits = self.network.logits(sequence)?;
                 next.push(match &mut constraint {
-                    Some(constraint) => constraint.choose(&mut logits)?,
-                    None => likeliest(&logits),
+                    Some(constraint) => {
+                        constraint.choose(|allowed| self.network.logits(sequence, Some(allowed)))?
+                    }
+                    None => Choice::greedy(&self.network.logits(sequence, None)?),
                 });
             }
-            for token in next {
+            for Choice { token, probability } in next {
+                draft.begin_token(probability);
                 let stop = match &*self.vocabulary.spellings()[token as usize] {
                     [] => Stop::Finished,
                     _ if written.len() == request.max_tokens => Stop::MaxTokens,
@@ -286,12 +308,6 @@ fn admit<N: Network>(file: &Gguf, settings: Settings) -> Result<Footprint> {
     footprint.fixed += Vocabulary::check(file)? as u64 * vocabulary::BYTES_PER_TOKEN;
     settings.spare(footprint.fixed)?;
     Ok(footprint)
-}
-
-/// The first of the tokens with the highest logit.
-fn likeliest(logits: &[f32]) -> u32 {
-    let top = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    logits.iter().position(|&logit| logit == top).unwrap_or(0) as u32
 }
 
 /// A panic leaves nothing half changed behind these locks, so poisoning is ignored.

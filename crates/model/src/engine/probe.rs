@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::{Loaded, likeliest, with_network};
+use super::choice::likeliest;
+use super::{Loaded, with_network};
 use crate::gguf::Gguf;
 use crate::network::{Network, Sequence, Settings};
-use crate::{Control, Error, Result};
+use crate::{Adapter, Control, Error, Result};
 
 /// One sequence of tokens on a loaded model, with no chat template and no cache.
 pub struct Probe(Box<dyn Tape>);
@@ -62,6 +63,12 @@ impl Probe {
         self.0.clear();
     }
 
+    /// Empties the sequence, and applies `adapter`, or none, from now on.
+    pub fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
+        self.clear();
+        self.0.adapt(adapter)
+    }
+
     /// Appends tokens.
     pub fn read(&mut self, tokens: &[u32]) -> Result<()> {
         self.0.read(tokens)
@@ -91,6 +98,7 @@ impl Probe {
 trait Tape: Send {
     fn tokenize(&self, text: &str) -> Result<Vec<u32>>;
     fn clear(&mut self);
+    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()>;
     fn read(&mut self, tokens: &[u32]) -> Result<()>;
     fn logits(&mut self) -> Result<Vec<f32>>;
     fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>>;
@@ -105,6 +113,10 @@ impl<N: Network> Tape for (Loaded<N>, N::Sequence) {
         self.1 = N::Sequence::default();
     }
 
+    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
+        self.0.network.adapt(adapter)
+    }
+
     fn read(&mut self, tokens: &[u32]) -> Result<()> {
         let (model, sequence) = self;
         check_tokens(model, sequence, tokens)?;
@@ -113,7 +125,7 @@ impl<N: Network> Tape for (Loaded<N>, N::Sequence) {
 
     fn logits(&mut self) -> Result<Vec<f32>> {
         let (model, sequence) = self;
-        model.network.logits(ready(sequence)?)
+        model.network.logits(ready(sequence)?, None)
     }
 
     fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>> {

@@ -34,6 +34,7 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod elementwise;
+mod low_rank;
 mod matmul;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -44,6 +45,7 @@ mod tests;
 
 pub(crate) use attention::{PAGE, page_len};
 pub(crate) use elementwise::{LogSum, Rotation};
+pub(crate) use low_rank::{TILE, Tile};
 pub(crate) use matmul::{Format, Weights};
 pub(crate) use simd::Halves;
 

@@ -17,17 +17,24 @@ pub(crate) use transformers::Stock;
 use crate::gguf::Gguf;
 use crate::kernels::{Block, InstructionSet};
 use crate::pool::Pool;
-use crate::{Control, Error, Result};
+use crate::{Adapter, Control, Error, Result};
 use grid::Grid;
 
 /// A loaded language model.
 pub(crate) trait Network: Send + Sized + 'static {
     type Sequence: Sequence;
 
+    /// Whether [`Network::adapt`] can apply an adapter.
+    const TAKES_ADAPTERS: bool;
+
     /// What the model in `file` would need, from its header alone.
     fn footprint(file: &Gguf) -> Result<Footprint>;
 
     fn load(file: &Gguf, settings: Settings, control: &Control) -> Result<Self>;
+
+    /// Sets the adapter, or none, for all reading until the next call. A sequence must be continued
+    /// with the one that began it.
+    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()>;
 
     /// Appends `tokens`. If it is stopped, the sequence keeps those that were read.
     fn read(
@@ -38,7 +45,10 @@ pub(crate) trait Network: Send + Sized + 'static {
     ) -> Result<()>;
 
     /// The logit of each token to follow a [ready](Sequence::is_ready) sequence.
-    fn logits(&mut self, sequence: &Self::Sequence) -> Result<Vec<f32>>;
+    ///
+    /// `wanted` has a bit for each token, lowest first. The logit of one whose bit is clear may be
+    /// left uncomputed, and then means nothing.
+    fn logits(&mut self, sequence: &Self::Sequence, wanted: Option<&[u32]>) -> Result<Vec<f32>>;
 
     /// The log probability of each continuation of a ready sequence.
     fn score(

@@ -14,7 +14,7 @@ use candle_transformers::models::{quantized_llama, quantized_qwen3};
 
 use super::{Footprint, Network, Sequence, Settings};
 use crate::gguf::Gguf;
-use crate::{Control, Error, Result};
+use crate::{Adapter, Control, Error, Result};
 
 /// A pass cannot be stopped, so passes are sized to take about this long.
 const PASS_TIME: Duration = Duration::from_millis(80);
@@ -60,6 +60,8 @@ impl Stock {
 impl Network for Stock {
     type Sequence = StockSequence;
 
+    const TAKES_ADAPTERS: bool = false;
+
     fn footprint(file: &Gguf) -> Result<Footprint> {
         let width = file.count("embedding_length", 1 << 16)?;
         let heads = file.count("attention.head_count", 1024)?;
@@ -89,6 +91,13 @@ impl Network for Stock {
             });
         let blank = blank.map_err(|error| file.bad(error))?;
         Ok(Self { blank, device, per_token: Self::footprint(file)?.per_token })
+    }
+
+    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
+        match adapter {
+            Some(_) => Err(Error::Request("adapters need a Llama model on the processor".into())),
+            None => Ok(()),
+        }
     }
 
     fn read(
@@ -122,7 +131,7 @@ impl Network for Stock {
         Ok(())
     }
 
-    fn logits(&mut self, sequence: &StockSequence) -> Result<Vec<f32>> {
+    fn logits(&mut self, sequence: &StockSequence, _wanted: Option<&[u32]>) -> Result<Vec<f32>> {
         Ok(sequence.state.as_ref().expect("the sequence is ready").logits.clone())
     }
 
@@ -136,7 +145,7 @@ impl Network for Stock {
             let (mut fork, mut total) = (sequence.clone(), 0.0);
             for (index, &token) in tokens.iter().enumerate() {
                 self.read(&mut fork, &tokens[index.saturating_sub(1)..index], control)?;
-                let logits = self.logits(&fork)?;
+                let logits = self.logits(&fork, None)?;
                 let top = logits.iter().copied().fold(f32::MIN, f32::max);
                 let sum: f32 = logits.iter().map(|logit| (logit - top).exp()).sum();
                 total +=

@@ -15,7 +15,8 @@ use http::Server;
 /// A model served over the OpenAI API, such as a larger one on the same computer.
 ///
 /// Free text and JSON Schemas use only the standard chat route. The standard cannot score a given
-/// text or follow a regular expression, so those need llama.cpp's server. Lark grammars are refused.
+/// text or follow a regular expression, so those need llama.cpp's server. Lark grammars and adapters
+/// are refused.
 pub struct Endpoint {
     server: Server,
     model: String,
@@ -64,7 +65,7 @@ impl LanguageModel for Endpoint {
         control.check()?;
         let mut body = json!({
             "model": self.model,
-            "messages": messages(&request.prompt),
+            "messages": messages(&request.prompt)?,
             "max_tokens": request.max_tokens.min(i32::MAX as usize),
             "temperature": 0,
             "stream": true,
@@ -115,7 +116,7 @@ impl LanguageModel for Endpoint {
         control: &Control,
     ) -> Result<Vec<Score>> {
         control.check()?;
-        let body = json!({ "model": self.model, "messages": messages(prompt) });
+        let body = json!({ "model": self.model, "messages": messages(prompt)? });
         let templated: Templated = self.server.post("/apply-template", &body).next(control)?;
         let mut scorer = Scorer { endpoint: self, control, prompt_is_cached: false };
         let prompt: Vec<u32> =
@@ -207,14 +208,15 @@ impl Scorer<'_> {
     }
 }
 
-fn messages(prompt: &Prompt) -> Vec<Value> {
+fn messages(prompt: &Prompt) -> Result<Vec<Value>> {
+    if prompt.adapter.is_some() {
+        return Err(Error::Request("an endpoint cannot apply an adapter".into()));
+    }
     let turns = prompt.messages.iter().map(|message| (message.role.as_str(), &message.text));
     // A final turn by the assistant is the convention for the start of its answer.
     let start = Some(("assistant", &prompt.answer_start)).filter(|(_, text)| !text.is_empty());
-    turns
-        .chain(start)
-        .map(|(role, text)| json!({ "role": role, "content": defuse(text) }))
-        .collect()
+    let message = |(role, text): (&str, &String)| json!({ "role": role, "content": defuse(text) });
+    Ok(turns.chain(start).map(message).collect())
 }
 
 /// Servers find control tokens anywhere in a message. This puts a zero-width space into whatever

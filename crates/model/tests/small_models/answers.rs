@@ -103,6 +103,49 @@ fn the_cache_changes_the_work_and_never_the_answer() {
 }
 
 #[test]
+fn confidence_is_each_tokens_share_of_those_that_the_grammar_allows() {
+    let fixture = Fixture::llama();
+    let model = fixture.models.language_model(fixture.name()).unwrap();
+    let write = |request: Request| model.generate(&request, &Control::default()).unwrap();
+    let under = |regex: &str, max_tokens| {
+        Request::new(prompt("ann", "hi"), max_tokens).grammar(Grammar::Regex(regex.into()))
+    };
+    // The probabilities of some single tokens after `start`, scaled to add up to one.
+    let shares = |start: &str, texts: &[&str]| {
+        let prompt = prompt("ann", "hi").answer_start(start);
+        let scores = model.score(&prompt, texts, &Control::default()).unwrap();
+        let all: Vec<f32> = scores.iter().map(|score| score.log_probability.exp()).collect();
+        Vec::from_iter(all.iter().map(|one| one / all.iter().sum::<f32>()))
+    };
+
+    // The three choices are in different bands of the output.
+    let reply = write(under("é:[0Qz]ab", 9));
+    let best = shares("é:", &["0", "Q", "z"]).into_iter().fold(0.0, f32::max);
+    let chosen = reply.confidence[3].1;
+    assert!((chosen - best).abs() < 1e-4 && chosen < 1.0, "{reply:?} and {best}");
+    assert_eq!(reply.confidence[..4], [(0, 1.0), (0, 1.0), (2, 1.0), (3, chosen)]);
+    assert_eq!(reply.confidence.last(), Some(&(6, 1.0)));
+
+    // Where the reply may end or go on, the end is a choice like any other.
+    let ended = ('c'..='z').map(|letter| write(under(&format!("-{letter}?"), 9)));
+    let ended: Vec<_> = ended.filter(|reply| reply.text == "-").collect();
+    assert!(!ended.is_empty());
+    for reply in ended {
+        assert!(matches!(reply.confidence[..], [(0, 1.0), (1, 0.5..1.0)]), "{reply:?}");
+    }
+
+    // Tokens that were cut from the text are left out.
+    for request in [under("xy;z", 2), under("xy;z", 9).stop_at(";z")] {
+        assert_eq!(write(request).confidence, [(0, 1.0), (1, 1.0)]);
+    }
+    let free = write(Request::new(prompt("ann", "hi"), 20));
+    assert!(free.text.is_empty() || !free.confidence.is_empty());
+    for (offset, probability) in free.confidence {
+        assert!(free.text.is_char_boundary(offset) && 0.0 < probability && probability < 1.0);
+    }
+}
+
+#[test]
 fn qwen_3_runs_on_candles_code() {
     let markers = ["<|im_start|>", "<|im_end|>", "<think>", "</think>"];
     let (fixture, tokens) = (Fixture::new("qwen3", &markers, ""), tokens(30));

@@ -1,5 +1,6 @@
 //! The engine on small models of random weights. These need no network, and also run under qemu.
 
+mod adapters;
 mod answers;
 mod embedders;
 mod refusals;

@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+pub mod reader;
 pub mod reference;
 pub mod server;
 pub mod tiny;

@@ -115,6 +115,13 @@ pub fn embedder(folder: &Path, seed: u32) {
     weights.save(folder, &[("config.json", config), ("tokenizer.json", tokenizer)]);
 }
 
+/// Values within `spread` of zero, which depend only on the arguments.
+pub fn random(seed: u32, shape: &[usize], spread: f32) -> Tensor {
+    let mut weights = Weights::new(seed);
+    weights.add(String::new(), shape, 0.0, spread);
+    weights.tensors.into_values().next().unwrap()
+}
+
 struct Weights {
     tensors: HashMap<String, Tensor>,
     /// Xorshift, so that the weights are the same on every machine.

@@ -1,5 +1,6 @@
 //! The Llama family, which SmolLM2 belongs to, on this crate's own kernels.
 
+mod lora;
 mod pass;
 mod weights;
 
@@ -7,7 +8,8 @@ use super::pages::Pages;
 use super::{FORKS, Footprint, Grid, Machine, Network, Settings};
 use crate::gguf::Gguf;
 use crate::kernels::{BLOCK, Block, Halves, LogSum, PAGE, Quantized};
-use crate::{Control, Error, Result};
+use crate::{Adapter, Control, Error, Result};
+use lora::Lora;
 use pass::{Keep, Run};
 use weights::{Shape, Weights};
 
@@ -19,10 +21,15 @@ pub(crate) struct Llama {
     shape: Shape,
     weights: Weights,
     machine: Machine,
+    /// The adapter last used. It is kept through plain calls, since laying it out takes a while.
+    lora: Option<Lora>,
+    is_adapted: bool,
 }
 
 impl Network for Llama {
     type Sequence = Pages;
+
+    const TAKES_ADAPTERS: bool = true;
 
     fn footprint(file: &Gguf) -> Result<Footprint> {
         let shape = Shape::read(file)?;
@@ -41,7 +48,17 @@ impl Network for Llama {
     fn load(file: &Gguf, settings: Settings, control: &Control) -> Result<Self> {
         let shape = Shape::read(file)?;
         let weights = Weights::read(file, &shape, control)?;
-        Ok(Self { shape, weights, machine: Machine::new(settings) })
+        Ok(Self { shape, weights, machine: Machine::new(settings), lora: None, is_adapted: false })
+    }
+
+    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
+        if let Some(adapter) = adapter
+            && self.lora.as_ref().is_none_or(|lora| lora.digest != adapter.digest())
+        {
+            self.lora = Some(Lora::new(adapter, &self.shape)?);
+        }
+        self.is_adapted = adapter.is_some();
+        Ok(())
     }
 
     fn read(&mut self, sequence: &mut Pages, tokens: &[u32], control: &Control) -> Result<()> {
@@ -54,13 +71,16 @@ impl Network for Llama {
         Ok(())
     }
 
-    fn logits(&mut self, sequence: &Pages) -> Result<Vec<f32>> {
+    fn logits(&mut self, sequence: &Pages, wanted: Option<&[u32]>) -> Result<Vec<f32>> {
         let input = self.final_norm(&last_state(sequence));
         let (isa, output) = (self.machine.isa, self.weights.output());
         let mut logits = Grid::<Block>::default();
         logits.reshape(output.bands(), 1);
         self.machine.each_band(&mut logits, |band, out| {
-            isa.multiply(output.weights().band(band), input.cells(), out);
+            // A band has as many tokens as a word has bits.
+            if wanted.is_none_or(|words| words[band] != 0) {
+                isa.multiply(output.weights().band(band), input.cells(), out);
+            }
         });
         let mut logits =
             logits.cells().iter().map(|block| block.0).collect::<Vec<_>>().into_flattened();
@@ -108,7 +128,8 @@ impl Llama {
         keep: Keep,
         control: &Control,
     ) -> Result<Grid<Block>> {
-        pass::forward(&mut self.machine, &self.shape, &self.weights, runs, keep, control)
+        let lora = self.lora.as_ref().filter(|_| self.is_adapted);
+        pass::forward(&mut self.machine, &self.shape, &self.weights, lora, runs, keep, control)
     }
 
     /// Adds the likelihood of all but the first token of each continuation, side by side.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lora::{Group, LayerUpdates, Lora};
 use super::weights::{Layer, Shape, Weights};
 use crate::gguf::Matrix;
 use crate::kernels::{BLOCK, Block, Quantized, Rotation, page_len};
@@ -30,6 +31,7 @@ pub(super) fn forward(
     machine: &mut Machine,
     shape: &Shape,
     weights: &Weights,
+    lora: Option<&Lora>,
     runs: &mut [Run<'_>],
     keep: Keep,
     control: &Control,
@@ -45,23 +47,25 @@ pub(super) fn forward(
         projected: Grid::default(),
         gated: Grid::default(),
     };
+    let plain = LayerUpdates::default();
     for (index, layer) in weights.layers.iter().enumerate() {
+        let updates = lora.map_or(&plain, |lora| &lora.layers[index]);
         control.check()?;
         pass.normalize(&layer.attention_norm);
-        pass.project(layer);
+        pass.project(layer, &updates.attention);
         pass.remember(index, runs);
         pass.attend(index, runs, control)?;
         if keep == Keep::Last && index + 1 == shape.layers {
             pass.stream.keep_last();
             pass.input.keep_last();
         }
-        add_product(pass.machine, &mut pass.stream, &layer.output, &pass.input);
+        add_product(pass.machine, &mut pass.stream, &layer.output, &updates.output, &pass.input);
 
         control.check()?;
         pass.normalize(&layer.feed_forward_norm);
-        pass.gate(layer);
+        pass.gate(layer, &updates.feed_forward);
         control.check()?;
-        add_product(pass.machine, &mut pass.stream, &layer.down, &pass.gated);
+        add_product(pass.machine, &mut pass.stream, &layer.down, &updates.down, &pass.gated);
     }
     Ok(pass.stream)
 }
@@ -97,17 +101,19 @@ impl Pass<'_> {
         rms_norm(self.machine, &self.stream, gain, self.shape.epsilon, &mut self.input);
     }
 
-    fn project(&mut self, layer: &Layer) {
+    fn project(&mut self, layer: &Layer, updates: &Group) {
+        let updates = updates.reduce(self.machine, &self.input);
         let (isa, (queries, keys)) = (self.machine.isa, self.shape.attention_bands());
         self.projected.reshape(queries + 2 * keys, self.stream.tokens());
         self.machine.each_band(&mut self.projected, |band, out| {
-            let (matrix, first) = match band {
-                band if band < queries => (&layer.query, 0),
-                band if band < queries + keys => (&layer.key, queries),
-                _ => (&layer.value, queries + keys),
+            let (member, matrix, first) = match band {
+                band if band < queries => (0, &layer.query, 0),
+                band if band < queries + keys => (1, &layer.key, queries),
+                _ => (2, &layer.value, queries + keys),
             };
             out.fill(Block::default());
             isa.multiply(matrix.weights().band(band - first), self.input.cells(), out);
+            updates.add(member, band - first, out);
             if band < queries + keys {
                 isa.rotate(out, self.rotations.band(band % self.shape.head_width));
             }
@@ -174,7 +180,8 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn gate(&mut self, layer: &Layer) {
+    fn gate(&mut self, layer: &Layer, updates: &Group) {
+        let updates = updates.reduce(self.machine, &self.input);
         let (isa, tokens) = (self.machine.isa, self.stream.tokens());
         self.gated.reshape(self.shape.feed_forward, tokens);
         self.machine.each_band(&mut self.gated, |band, out| {
@@ -182,6 +189,8 @@ impl Pass<'_> {
             let (gate, up) = both.split_at_mut(tokens);
             isa.multiply(layer.gate.weights().band(band), self.input.cells(), gate);
             isa.multiply(layer.up.weights().band(band), self.input.cells(), up);
+            updates.add(0, band, gate);
+            updates.add(1, band, up);
             isa.gate(gate, up, out);
         });
     }
@@ -236,11 +245,13 @@ fn add_product(
     machine: &mut Machine,
     stream: &mut Grid<Block>,
     matrix: &Matrix,
+    update: &Group,
     input: &Grid<Quantized>,
 ) {
-    let isa = machine.isa;
+    let (isa, update) = (machine.isa, update.reduce(machine, input));
     machine.each_band(stream, |band, out| {
         isa.multiply(matrix.weights().band(band), input.cells(), out);
+        update.add(0, band, out);
     });
 }
 
