@@ -1,6 +1,7 @@
 //! `nearlore-bench engine`: the language model against llama.cpp, and the embedder against stock
 //! candle, side by side in one run.
 
+mod adapter;
 mod contestant;
 mod embedder;
 
@@ -27,6 +28,9 @@ pub struct Args {
     /// llama.cpp's include/ and lib/, as `.ci/build-llama-cpp` prints; without it, that part is left out
     #[arg(long, value_name = "DIR")]
     llama_cpp: Option<PathBuf>,
+    /// Measure only the model's speed with the reader's adapter and without
+    #[arg(long, conflicts_with = "llama_cpp")]
+    adapter_cost: bool,
     /// The language model, which is measured at each quantization
     #[arg(long, default_value = Models::DEFAULT_LANGUAGE_MODEL)]
     model: String,
@@ -56,6 +60,9 @@ pub fn run(args: Args) -> Result<()> {
     }
 
     println!("{}, {} threads, {}\n", args.model, args.threads, instructions.name());
+    if args.adapter_cost {
+        return adapter::compare(&models, &args.model, args.rounds);
+    }
     if let Some(llama_cpp) = &args.llama_cpp {
         let folder = tempfile::tempdir()?;
         let peer = contestant::compile_peer(llama_cpp, folder.path())?;
