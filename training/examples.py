@@ -8,6 +8,7 @@ from pathlib import Path
 LINE = re.compile(r"(?:<(.*?)> )?(?:\[(.*?)\] )?(?:\{(.*?)\} )?(.+) => (.+)")
 LABEL = re.compile(r"(?:(.+?) > )?([a-z][a-z0-9' _/-]{0,39}): (.+)")
 ENDS = re.compile(r"ends ([1-9])")
+QUESTION_WORDS = 20
 PROTECTIONS = ("never", "allergic", "intolerant")
 
 
@@ -23,8 +24,9 @@ class Example:
         """The same text as `crates/speech/src/reader/prompt.rs` builds."""
         lines = [f"? {variable}" for variable in self.variables]
         lines += [f"{number} {belief}" for number, belief in enumerate(self.held, 1)]
-        lines += [f"Q {one_line(self.previous)}"] if self.previous else []
-        return "\n".join([*lines, f"> {one_line(self.message)}"])
+        asked = self.previous[: self.previous.rfind("?") + 1] or self.previous
+        lines += ["Q " + " ".join(asked.split()[-QUESTION_WORDS:])] if asked.strip() else []
+        return "\n".join([*lines, f"> {one_line(self.message)}\n"])
 
     def answer(self) -> str:
         return "\n".join(self.labels) or "nothing"
