@@ -6,7 +6,7 @@ use nearlore_protocol::VocabularyId;
 
 use crate::InvalidInput;
 use crate::named::named;
-use crate::text::{normalize, stems};
+use crate::text::{normalize, stems, subject_stems};
 
 /// Someone's stance on a subject, or a fact about them.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +23,10 @@ pub struct Claim {
     pub basis: Basis,
     /// Only a correction or a hard rule changes a pinned claim.
     pub pinned: bool,
+    /// Whether a language model read it. Such a claim never lifts a rule. Set only on stated claims.
+    pub by_model: bool,
+    /// Whether it says that this is no longer so, as "I've left the bakery" does of a job.
+    pub ended: bool,
 }
 
 /// The person that a [`Claim`] is about.
@@ -60,6 +64,24 @@ pub enum Subject {
         /// "Leeds"
         value: String,
     },
+    /// A fact that can hold beside others with its attribute, such as a child or a language.
+    Detail {
+        /// "speaks"
+        attribute: String,
+        /// "Welsh"
+        value: String,
+    },
+    /// How an assistant should behave from now on, in the user's words.
+    Instruction(String),
+    /// Something that is to happen.
+    Plan {
+        /// "dentist"
+        what: String,
+        /// "Friday at 3", as it was said.
+        when: String,
+        /// The day or month that this meant when it was said, such as "2027-01-01", if it is clear.
+        date: Option<String>,
+    },
 }
 
 named! {
@@ -74,12 +96,14 @@ named! {
         /// A hard rule: what matches it is never recommended.
         Rule = "rule",
         /// A hard rule that outlasts even a liking for the same thing.
+        Intolerance = "intolerance",
+        /// The same, for an allergy.
         Allergy = "allergy",
     }
 }
 
 /// Claims with the same key are about the same thing, so only one of them can hold at a time.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Key(Option<String>, &'static str, String);
 
 impl Claim {
@@ -92,7 +116,14 @@ impl Claim {
 
     /// An unpinned claim about the user.
     pub fn new(subject: Subject, strength: f32, basis: Basis) -> Self {
-        Self { holder: Holder::User, subject, strength, basis, pinned: false }
+        let (pinned, by_model, ended) = (false, false, false);
+        Self { holder: Holder::User, subject, strength, basis, pinned, by_model, ended }
+    }
+
+    /// The claim that this one is no longer so. It cannot end a rule.
+    #[must_use]
+    pub fn ending(&self) -> Self {
+        Self { basis: Basis::Stated, pinned: false, by_model: true, ended: true, ..self.clone() }
     }
 
     /// Whether it keeps items out of every recommendation.
@@ -100,9 +131,14 @@ impl Claim {
         self.basis >= Basis::Rule
     }
 
+    /// Whether it is an allergy or an intolerance.
+    pub fn is_medical(&self) -> bool {
+        self.basis >= Basis::Intolerance
+    }
+
     /// Whether it is a liking, a dislike or a rule, and not a fact or indifference.
     pub fn is_taste(&self) -> bool {
-        self.strength != 0.0 && !matches!(self.subject, Subject::Fact { .. })
+        self.strength != 0.0 && self.subject.can_be_liked()
     }
 
     /// What it is about, such that "Horror", "horror films" and "horrors" are one thing.
@@ -110,39 +146,25 @@ impl Claim {
         let (kind, name) = match &self.subject {
             Subject::Concept { vocabulary, id, .. } => ("concept", format!("{vocabulary} {id}")),
             Subject::Fact { attribute, .. } => ("fact", normalize(attribute)),
-            words => ("words", stems(words.name()).join(" ")),
+            Subject::Detail { attribute, value } => {
+                ("detail", format!("{}: {}", normalize(attribute), subject_stems(value).join(" ")))
+            }
+            Subject::Instruction(words) => ("instruction", normalize(words)),
+            Subject::Plan { what, when, date } => {
+                ("plan", format!("{}: {}", date.as_ref().unwrap_or(when), stems(what).join(" ")))
+            }
+            words => ("words", subject_stems(words.name()).join(" ")),
         };
         Key(self.holder.name().map(normalize), kind, name)
     }
 
-    /// The claim in words, such as "Likes horror" or "Your sister loves jazz".
-    pub fn statement(&self) -> String {
-        let subject = &self.subject;
-        let predicate = match (subject, self.basis) {
-            (Subject::Fact { attribute, value }, _) if is_verb(attribute) => {
-                format!("{attribute} {value}")
-            }
-            (Subject::Fact { attribute, value }, _) => match self.holder {
-                Holder::User => format!("{attribute}: {value}"),
-                _ => return capitalised(&format!("{}'s {attribute}: {value}", self.holder)),
-            },
-            (_, Basis::Allergy) => format!("is allergic to {subject}"),
-            (_, Basis::Rule) => format!("never wants {subject}"),
-            _ => format!("{} {subject}", self.verb()),
-        };
-        match self.holder {
-            Holder::User => capitalised(&predicate),
-            _ => capitalised(&format!("{} {predicate}", self.holder)),
-        }
-    }
-
     /// Every piece of the user's or the catalogue's text in it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let attribute = match &self.subject {
-            Subject::Fact { attribute, .. } => Some(attribute.as_str()),
-            _ => None,
+        let (second, third) = match &self.subject {
+            Subject::Plan { when, date, .. } => (Some(when.as_str()), date.as_deref()),
+            other => (other.attribute(), None),
         };
-        [Some(self.subject.name()), attribute, self.holder.name()].into_iter().flatten()
+        [Some(self.subject.name()), second, third, self.holder.name()].into_iter().flatten()
     }
 
     /// Refuses a claim that is out of bounds.
@@ -158,27 +180,6 @@ impl Claim {
         let from = if self.basis == Basis::Stated { Self::STRONG_IF_SAID } else { Self::STRONG };
         self.strength.abs() >= from
     }
-
-    fn verb(&self) -> &'static str {
-        match (self.strength, self.is_strong()) {
-            (0.0, _) => "does not mind",
-            (0.0.., true) => "loves",
-            (0.0.., false) => "likes",
-            (_, false) if self.basis == Basis::Observed => "tends to avoid",
-            _ => "dislikes",
-        }
-    }
-}
-
-/// "lives in" and "studies" are verbs; "name" and "phone number" are not.
-fn is_verb(attribute: &str) -> bool {
-    attribute == "studies"
-        || [" in", " from", " as", " at"].iter().any(|end| attribute.ends_with(end))
-}
-
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 impl Holder {
@@ -211,23 +212,43 @@ impl fmt::Display for Holder {
 }
 
 impl Subject {
-    /// "tag", "phrase", "concept", "topic" or "fact".
+    /// The attribute of a [`Subject::Detail`] that names a title the user has already finished.
+    pub const SEEN: &str = "has seen";
+
+    /// "tag", "phrase", "concept", "topic", "fact", "instruction" or "plan".
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Tag(_) => "tag",
             Self::Phrase(_) => "phrase",
             Self::Concept { .. } => "concept",
             Self::Topic(_) => "topic",
-            Self::Fact { .. } => "fact",
+            Self::Fact { .. } | Self::Detail { .. } => "fact",
+            Self::Instruction(_) => "instruction",
+            Self::Plan { .. } => "plan",
         }
     }
 
-    /// The bare tag, phrase, topic or concept name, or a fact's value.
+    /// The bare tag, phrase, topic or concept name, a fact's value, an instruction, or what is planned.
     pub fn name(&self) -> &str {
         match self {
             Self::Tag(name) | Self::Phrase(name) | Self::Topic(name) => name,
-            Self::Concept { name, .. } | Self::Fact { value: name, .. } => name,
+            Self::Fact { value, .. } | Self::Detail { value, .. } => value,
+            Self::Concept { name, .. } | Self::Instruction(name) => name,
+            Self::Plan { what, .. } => what,
         }
+    }
+
+    /// A fact's attribute.
+    pub fn attribute(&self) -> Option<&str> {
+        match self {
+            Self::Fact { attribute, .. } | Self::Detail { attribute, .. } => Some(attribute),
+            _ => None,
+        }
+    }
+
+    /// Whether a claim about it is a taste, unlike a fact, an instruction or a plan.
+    pub fn can_be_liked(&self) -> bool {
+        matches!(self, Self::Tag(_) | Self::Phrase(_) | Self::Concept { .. } | Self::Topic(_))
     }
 }
 

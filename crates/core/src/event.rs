@@ -17,18 +17,69 @@ pub struct Event {
     pub source: Source,
     /// What happened.
     pub content: Content,
+    /// For something that the user said, how far its words have been read.
+    pub status: ReadStatus,
+}
+
+/// How far the words of an [`Event`] have been read. `reader` is the version of the reader.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants document their fields")]
+pub enum ReadStatus {
+    /// The event is not stored yet, or holds no words of the user's.
+    #[default]
+    New,
+    /// Only the grammar has read them.
+    Unread,
+    /// The reader has got through this many passages.
+    Partly { reader: u32, passages: u32 },
+    /// The reader has read them, beside the earlier beliefs of which `context` is a digest.
+    Read { reader: u32, context: u32 },
+    /// The same, but the earlier beliefs may have changed since.
+    Outdated { reader: u32, context: u32 },
+    /// No reader changes their claims: the caller gave those, or the user erased a belief that the
+    /// words could form again.
+    Final,
+}
+
+impl ReadStatus {
+    /// Whether this version of the reader has yet to read the words.
+    pub fn is_unread_by(self, version: u32) -> bool {
+        match self {
+            Self::New | Self::Final => false,
+            Self::Unread | Self::Partly { .. } => true,
+            Self::Read { reader, .. } | Self::Outdated { reader, .. } => reader < version,
+        }
+    }
+
+    /// The status once something earlier has come, gone or been read differently.
+    #[must_use]
+    pub fn outdated(self) -> Self {
+        match self {
+            Self::Read { reader, context } => Self::Outdated { reader, context },
+            other => other,
+        }
+    }
 }
 
 impl Event {
     /// An event of the user's own.
     pub fn new(id: EventId, at: Timestamp, content: Content) -> Self {
-        Self { id, at, source: Source::User, content }
+        Self { id, at, source: Source::User, content, status: ReadStatus::New }
     }
 
     /// The same event from another source.
     #[must_use]
     pub fn with_source(self, source: Source) -> Self {
         Self { source, ..self }
+    }
+
+    /// The words, if the event is something that the user said.
+    pub fn words(&self) -> Option<&str> {
+        match &self.content {
+            Content::Said { text, .. } if self.source == Source::User => Some(text),
+            _ => None,
+        }
     }
 
     /// The item that the event is about, if any.
@@ -126,7 +177,7 @@ pub enum Content {
     Said {
         /// The words.
         text: String,
-        /// What was read from them at the time. It is kept with them, so that a rebuild or another
+        /// What has been read from them. It is kept with them, so that a rebuild or another
         /// device comes to the same beliefs whatever models it has.
         claims: Vec<Claim>,
     },
@@ -156,7 +207,7 @@ impl Content {
     /// The most that can be said in one event, in bytes.
     pub const MAX_TEXT_BYTES: usize = 64 << 10;
     /// The most claims in one event.
-    pub const MAX_CLAIMS: usize = 256;
+    pub const MAX_CLAIMS: usize = 4096;
 
     /// Its claims, whoever made them.
     pub fn claims(&self) -> &[Claim] {

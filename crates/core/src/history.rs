@@ -1,6 +1,9 @@
 use nearlore_protocol::codec;
 
-use crate::Event;
+use crate::{Basis, Claim, Content, Event, Source, Timestamp};
+
+/// A longer silence than this, in milliseconds, and the user is not answering the assistant.
+const REPLY_WITHIN: i64 = 3_600_000;
 
 /// A user's events in the order in which they happened. Those with the same time keep the order
 /// in which they arrived.
@@ -31,6 +34,43 @@ impl History {
     /// The events, oldest first.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// Puts `event` in the place of the one at `place`, which has the same id and time.
+    pub fn replace(&mut self, place: usize, event: Event) {
+        debug_assert_eq!((&self.events[place].id, self.events[place].at), (&event.id, event.at));
+        self.events[place] = event;
+    }
+
+    /// How many events there are up to and including the time `at`.
+    pub fn count_until(&self, at: Timestamp) -> usize {
+        self.events.partition_point(|event| event.at <= at)
+    }
+
+    /// What the assistant had just said at `at`, if it was the last of the first `count` events to
+    /// speak. Otherwise nothing.
+    pub fn question_before(&self, count: usize, at: Timestamp) -> &str {
+        let earlier = self.events[..count].iter().rev();
+        let mut lately = earlier.take_while(|event| at.0 - event.at.0 <= REPLY_WITHIN);
+        let last = lately.find_map(|event| match &event.content {
+            Content::Said { text, .. } if event.source != Source::Tool => Some((event, text)),
+            _ => None,
+        });
+        last.filter(|(event, _)| event.source == Source::Assistant).map_or("", |(_, text)| text)
+    }
+
+    /// What the user had stated in the first `count` events and later words could end, newest first,
+    /// each with its event's place. It is one pass, where replaying the beliefs is one for each.
+    pub fn stated_before(&self, count: usize) -> impl Iterator<Item = (usize, &Claim)> {
+        let events = self.events[..count].iter().enumerate().rev();
+        let claims = events
+            .flat_map(|(place, event)| event.claims().iter().rev().map(move |it| (place, it)));
+        let mut seen = foldhash::HashSet::default();
+        claims.filter(move |(_, claim)| {
+            let is_told = claim.basis != Basis::Observed;
+            let is_open = !(claim.ended || claim.pinned || claim.is_rule());
+            is_told && seen.insert(claim.key()) && is_open && claim.strength != 0.0
+        })
     }
 
     /// Identifies the first `count` events and their order.

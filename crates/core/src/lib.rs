@@ -18,13 +18,14 @@ pub mod policy;
 pub mod privacy;
 pub mod profile;
 pub mod rank;
+mod statement;
 pub mod task;
 mod text;
 mod unit;
 
 pub use belief::{Belief, BeliefId, Ending};
 pub use claim::{Basis, Claim, Holder, Key, Subject};
-pub use event::{Action, Content, Event, Rating, Source, Timestamp};
+pub use event::{Action, Content, Event, Rating, ReadStatus, Source, Timestamp};
 pub use experience::Experience;
 pub use history::History;
 pub use id::{EventId, ItemId, TaskId};

@@ -38,8 +38,8 @@ pub struct Outline {
     pub likes: Vec<Subject>,
     /// Dislikes.
     pub dislikes: Vec<Subject>,
-    /// Hard rules, and then allergies. No model words these.
-    rules: [Vec<Subject>; 2],
+    /// Hard rules, intolerances and allergies. No model words these.
+    rules: [Vec<Subject>; 3],
 }
 
 /// How a wording departs from the beliefs.
@@ -65,7 +65,8 @@ impl Outline {
         let own = claims.filter(|claim| claim.holder == Holder::User && claim.is_taste());
         let (rules, tastes): (Vec<&Claim>, Vec<_>) = own.partition(|claim| claim.is_rule());
         for rule in rules {
-            outline.rules[usize::from(rule.basis == Basis::Allergy)].push(rule.subject.clone());
+            let kind = usize::from(rule.is_medical()) + usize::from(rule.basis == Basis::Allergy);
+            outline.rules[kind].push(rule.subject.clone());
         }
         // A concept's name is a list of words that reads badly, so it gets only a place left over.
         let (concepts, named): (Vec<&Claim>, Vec<_>) =
@@ -112,7 +113,8 @@ impl Outline {
         let like = if self.loves.is_empty() { "You like" } else { "You also like" };
         let tastes =
             [("You love", &self.loves), (like, &self.likes), ("You tend to avoid", &self.dislikes)];
-        let rules = [("You never want", &self.rules[0]), ("You are allergic to", &self.rules[1])];
+        let rules = ["You never want", "You are intolerant of", "You are allergic to"];
+        let rules = rules.into_iter().zip(&self.rules);
         let plain = tastes.into_iter().filter(|_| wording.is_none()).chain(rules);
         let plain = plain
             .filter(|(_, list)| !list.is_empty())

@@ -5,6 +5,12 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
+/// The stems of words for a whole medium.
+const MEDIA: [&str; 12] = [
+    "book", "dish", "film", "flick", "food", "game", "genre", "movy", "music", "novel", "show",
+    "story",
+];
+
 /// The form in which texts are compared: compatibility-composed and in lower case.
 pub fn normalize(text: &str) -> String {
     if text.is_ascii() {
@@ -58,10 +64,6 @@ pub(crate) fn phrases(text: &str, longest: usize) -> Vec<Phrase<'_>> {
 /// The telling words of a text, each in the singular: "Horror movies" gives `["horror"]`. Words
 /// for a whole medium are kept only if there is nothing else.
 pub fn stems(text: &str) -> Vec<String> {
-    const MEDIA: [&str; 12] = [
-        "book", "dish", "film", "flick", "food", "game", "genre", "movy", "music", "novel", "show",
-        "story",
-    ];
     let all = all_stems(text);
     let telling = all.iter().filter(|word| !is_filler(word) && !MEDIA.contains(&word.as_str()));
     match telling.cloned().collect::<Vec<_>>() {
@@ -69,6 +71,37 @@ pub fn stems(text: &str) -> Vec<String> {
         _ if !all.is_empty() => all,
         _ => vec![normalize(text.trim())],
     }
+}
+
+/// The stems of a subject, with the symbols that tell "C++" from "C#" and "C".
+pub(crate) fn subject_stems(text: &str) -> Vec<String> {
+    stems(text).into_iter().chain(symbols(text)).collect()
+}
+
+/// Whether two subjects differ in nothing but case, number and a leading article. Unlike their
+/// [`stems`], this tells "fish" from "fish food".
+pub(crate) fn are_same_words(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| {
+        let words = all_stems(text).into_iter();
+        let words = words.skip_while(|word| matches!(word.as_str(), "a" | "an" | "the"));
+        words.chain(symbols(text)).collect::<Vec<_>>()
+    });
+    a == b
+}
+
+/// Whether each subject names a medium and the two differ, as in "war films" and "war games".
+pub(crate) fn are_different_media(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| {
+        let medium = all_stems(text).into_iter().find(|word| MEDIA.contains(&word.as_str()));
+        medium.map(|word| word.replace("movy", "film"))
+    });
+    a.is_some() && b.is_some() && a != b
+}
+
+fn symbols(text: &str) -> Option<String> {
+    let after_a_word = text.split_whitespace().filter(|word| word.starts_with(char::is_alphabetic));
+    let symbols = after_a_word.flat_map(str::chars).filter(|c| matches!(c, '+' | '#' | '♯' | '♭'));
+    Some(symbols.collect::<String>()).filter(|symbols| !symbols.is_empty())
 }
 
 /// Every word of a text, in the singular.

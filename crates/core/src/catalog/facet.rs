@@ -62,7 +62,7 @@ impl Catalog {
             Subject::Concept { vocabulary, id, .. } => (*vocabulary == self.vocabulary.id()
                 && self.tree.is_concept(*id))
             .then_some(Facet::Concept(*id)),
-            Subject::Topic(_) | Subject::Fact { .. } => None,
+            _ => None,
         }
     }
 }

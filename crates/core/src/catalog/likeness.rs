@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::{Catalog, Facet, ItemIndex, Query};
-use crate::text::{all_stems, stems};
-use crate::{Basis, Claim, Subject};
+use crate::text::{all_stems, are_same_words, stems, subject_stems};
+use crate::{Claim, Subject};
 
 /// Likeness of meaning starts to count at the first of these cosines, and counts in full at the
 /// second. Items are centred, so an unrelated one lies near zero.
@@ -65,9 +65,23 @@ impl Catalog {
         }
         // A rule errs on the side of leaving an item out, so it also heeds words beside the tags.
         if !matches!(subject, Subject::Concept { .. }) && (named.is_none() || claim.is_rule()) {
-            for item in self.mentions().find(subject.name(), claim.basis == Basis::Allergy) {
+            for item in self.mentions().find(subject.name(), claim.is_medical()) {
                 likeness[item as usize] = u8::MAX;
             }
+        }
+        Likeness(likeness)
+    }
+
+    /// The items with this title, with or without its year or a leading article.
+    pub fn titled(&self, title: &str) -> Likeness {
+        let mut likeness = vec![0; self.items.len()];
+        for item in self.mentions().find(title, false).into_iter().map(|item| item as usize) {
+            let (whole, bare) = (&self.items[item].title, self.items[item].bare_title());
+            let titles = [whole, bare, bare.trim_end_matches(", The")];
+            // "Alien" and "Aliens" are two films, though their words differ only in number.
+            let is_plural = |text: &str| text.ends_with(['s', 'S']);
+            let is_same = |it: &str| are_same_words(it, title) && is_plural(it) == is_plural(title);
+            likeness[item] = if titles.into_iter().any(is_same) { u8::MAX } else { 0 };
         }
         Likeness(likeness)
     }
@@ -95,9 +109,10 @@ impl Catalog {
         let Subject::Topic(topic) = subject else { return subject.clone() };
         let tags = self.tags_by_stems.get_or_init(|| {
             let tags = self.common_tags(usize::MAX).into_iter().rev();
-            tags.map(|tag| (stems(tag), tag.to_owned())).collect()
+            tags.map(|tag| (subject_stems(tag), tag.to_owned())).collect()
         });
-        tags.get(&stems(topic)).map_or_else(|| subject.clone(), |tag| Subject::Tag(tag.clone()))
+        tags.get(&subject_stems(topic))
+            .map_or_else(|| subject.clone(), |tag| Subject::Tag(tag.clone()))
     }
 
     fn mentions(&self) -> &Mentions {

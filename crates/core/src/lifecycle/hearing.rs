@@ -1,20 +1,47 @@
 //! What the user's words and corrections do to the beliefs.
 
+use nearlore_protocol::codec;
+
 use super::operation::Change;
 use super::{Memory, Operations, Why};
 use crate::catalog::Catalog;
-use crate::{Basis, Belief, Claim, Content, Ending, Event, Subject, normalize};
+use crate::text::{are_different_media, are_same_words};
+use crate::{Basis, Belief, BeliefId, Claim, Content, Ending, Event, Key, Subject, normalize};
 
 /// The most stated beliefs. Past this, the oldest gives way; rules and pinned ones never do.
 const MAX_STATED: usize = 1000;
 
+/// Each belief's key, which is too slow to work out again for every claim of a long history.
+pub(super) type Keys = foldhash::HashMap<BeliefId, Key>;
+
 impl Memory {
     /// Takes in what `event` claims.
-    pub(super) fn hear(&mut self, catalog: &Catalog, event: &Event, done: &mut Operations) {
+    pub(super) fn hear(
+        &mut self,
+        catalog: &Catalog,
+        event: &Event,
+        keys: &mut Keys,
+        done: &mut Operations,
+    ) {
         for claim in event.claims() {
-            let claim = Claim { subject: catalog.resolve(&claim.subject), ..claim.clone() };
+            let claim = resolved(catalog, claim);
             let key = claim.key();
-            let held = self.beliefs.iter().find(|belief| belief.claim.key() == key);
+            let held = self
+                .beliefs
+                .iter()
+                .find(|belief| *keys.entry(belief.id).or_insert_with(|| belief.claim.key()) == key);
+            if claim.ended {
+                let is_correction = matches!(event.content, Content::Correction(_));
+                let why = if is_correction { Why::Corrected } else { Why::Said };
+                let gives_way = |held: &Claim| !held.is_rule() && (is_correction || !held.pinned);
+                if let Some(held) =
+                    held.filter(|it| agree(&claim, &it.claim) && gives_way(&it.claim))
+                {
+                    let change = Change::Forget { belief: held.id, ending: Ending::Superseded };
+                    self.apply(change, why, event, done);
+                }
+                continue;
+            }
             let others =
                 self.beliefs.iter().filter(|other| held.is_none_or(|held| held.id != other.id));
             let overruled = others.filter(|other| overrules(catalog, &claim, &other.claim));
@@ -22,6 +49,10 @@ impl Memory {
                 .map(|other| Change::Forget { belief: other.id, ending: Ending::Superseded })
                 .collect();
             let mut belief = Belief::new(claim, event.id.clone(), event.at);
+            // One message can give two attributes one value: "I'm from Leeds and I live in Leeds".
+            while keys.get(&belief.id).is_some_and(|other| *other != key) {
+                belief.id = BeliefId(codec::digest([belief.id.0]));
+            }
             let (why, changes) = match event.content {
                 Content::Correction(_) => (Why::Corrected, revise(held, belief)),
                 Content::Summary { belief: id, since, .. } => {
@@ -46,6 +77,28 @@ impl Memory {
                 self.apply(change, Why::Crowded, event, done);
             }
         }
+    }
+}
+
+/// The claim, about a tag if its subject is one in other words. Words that set or lift an allergy
+/// stay as they are, since "fish food" must not become the tag "fish".
+fn resolved(catalog: &Catalog, claim: &Claim) -> Claim {
+    let subject = catalog.resolve(&claim.subject);
+    let must_be_exact = claim.is_medical() || claim.strength == 0.0 && claim.basis == Basis::Stated;
+    if must_be_exact && !are_same_words(subject.name(), claim.subject.name()) {
+        return claim.clone();
+    }
+    Claim { subject, ..claim.clone() }
+}
+
+/// A rule gives way only to the user's own plain words about exactly its subject, and an allergy
+/// not even to a liking.
+fn lifts(claim: &Claim, rule: &Claim) -> bool {
+    let (said, ruled) = (claim.subject.name(), rule.subject.name());
+    if rule.is_medical() {
+        claim.strength == 0.0 && !claim.by_model && are_same_words(said, ruled)
+    } else {
+        !claim.by_model && !are_different_media(said, ruled)
     }
 }
 
@@ -83,13 +136,11 @@ fn said(held: Option<&Belief>, new: Belief) -> Vec<Change> {
         let subject = if old.basis == Basis::Observed { &claim.subject } else { &old.subject };
         let claim = Claim { subject: subject.clone(), pinned: old.pinned, ..firmer.clone() };
         vec![Change::Restate { belief: held.id, claim }]
-    } else if old.pinned && !claim.is_rule() {
+    } else if old.pinned && !claim.is_rule() || old.is_rule() && !lifts(claim, old) {
         Vec::new()
     } else if claim.strength == 0.0 {
         let lifted = Change::Forget { belief: held.id, ending: Ending::Superseded };
         (old.strength < 0.0).then_some(lifted).into_iter().collect()
-    } else if old.basis == Basis::Allergy {
-        Vec::new()
     } else {
         revise(Some(held), new)
     }

@@ -13,6 +13,7 @@ use std::collections::VecDeque;
 
 use nearlore_protocol::codec;
 
+use self::hearing::Keys;
 pub use self::operation::{LogEntry, Operation, Operations, Why};
 pub use self::planner::{Health, Plan, Planner, Schedule};
 use self::rules::Situation;
@@ -91,13 +92,17 @@ impl Memory {
     pub fn heard(&self, catalog: &Catalog, history: &History) -> Option<Self> {
         let events = history.events();
         let speaks = |event: &&Event| !event.claims().is_empty();
-        events.iter().find(speaks)?;
+        let observed =
+            |belief: &Belief| belief.claim.basis == Basis::Observed && !belief.claim.pinned;
+        if self.beliefs.iter().all(observed) {
+            events.iter().find(speaks)?;
+        }
         let done = events.len() - self.pending(catalog, history);
-        events[done..].iter().find(speaks)?;
-        let mut memory = self.clone();
+        if done > 0 {
+            events[done..].iter().find(speaks)?;
+        }
+        let (mut memory, mut keys) = (self.clone(), Keys::default());
         if done == 0 {
-            let observed =
-                |belief: &Belief| belief.claim.basis == Basis::Observed && !belief.claim.pinned;
             memory.beliefs.retain(observed);
             memory.past.retain(observed);
             memory
@@ -105,7 +110,7 @@ impl Memory {
                 .retain(|entry| !matches!(entry.why, Why::Said | Why::Corrected | Why::Summarised));
         }
         for event in events[done..].iter().filter(speaks) {
-            memory.hear(catalog, event, &mut Operations::default());
+            memory.hear(catalog, event, &mut keys, &mut Operations::default());
         }
         memory.sort();
         Some(memory)
@@ -130,7 +135,8 @@ impl Memory {
             *self = Self::default();
         }
         let experience = Experience::of(catalog, &events[..done]);
-        let mut intake = Intake { catalog, crowd, experience, operations: Operations::default() };
+        let (keys, operations) = Default::default();
+        let mut intake = Intake { catalog, crowd, experience, keys, operations };
         let mut keeps_profile = false;
         for batch in events[done..].chunks_exact(planner.batch().get()).take_while(|_| keep_going())
         {
@@ -154,10 +160,11 @@ impl Memory {
     }
 
     fn take_in(&mut self, intake: &mut Intake, event: &Event, plan: Plan) {
-        let Intake { catalog, crowd, ref mut experience, ref mut operations } = *intake;
+        let Intake { catalog, crowd, ref mut experience, ref mut keys, ref mut operations } =
+            *intake;
         self.checkpoint.events += 1;
         if !event.claims().is_empty() {
-            self.hear(catalog, event, operations);
+            self.hear(catalog, event, keys, operations);
             self.sort();
         }
         if event.turn().is_some_and(Turn::is_last) {
@@ -206,6 +213,7 @@ struct Intake<'a> {
     catalog: &'a Catalog,
     crowd: Option<&'a Crowd>,
     experience: Experience,
+    keys: Keys,
     operations: Operations,
 }
 

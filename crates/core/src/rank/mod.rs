@@ -108,7 +108,8 @@ impl<'a> Ranker<'a> {
     pub fn bar(&self, item: &ItemId, request: &Request) -> Option<Cause> {
         let item = self.catalog.position(item)?;
         let (standing, listed) = (self.experience.standing(item), &self.catalog.items()[item]);
-        if let Some(pull) = self.pulls.iter().find(|pull| pull.bars(item)) {
+        let repeatable = listed.repeatable || request.repeats;
+        if let Some(pull) = self.pulls.iter().find(|pull| pull.bars(item, repeatable)) {
             return Some(pull.cause(item, 0.0));
         }
         let text = match self.is_open(item, standing, request) {
@@ -122,9 +123,10 @@ impl<'a> Ranker<'a> {
 
     fn is_open(&self, item: ItemIndex, standing: Standing, request: &Request) -> bool {
         let listed = &self.catalog.items()[item];
+        let repeatable = listed.repeatable || request.repeats;
         !listed.withdrawn
-            && standing.is_open(listed.repeatable || request.repeats)
-            && !self.pulls.iter().any(|pull| pull.bars(item))
+            && standing.is_open(repeatable)
+            && !self.pulls.iter().any(|pull| pull.bars(item, repeatable))
     }
 
     /// The best items for the request, best first. Ties go to the item listed first.

@@ -15,11 +15,20 @@ pub struct Pull {
     likeness: Arc<Likeness>,
     pub(super) feature: Feature,
     weight: f32,
-    bars: bool,
+    bars: Bars,
     kind: CauseKind,
     /// The words, and the clause that says why they count.
     subject: String,
     clause: String,
+}
+
+/// Which of the matching items are kept out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Bars {
+    None,
+    /// Those that would be left out once finished.
+    Unrepeatable,
+    All,
 }
 
 impl Pull {
@@ -30,6 +39,7 @@ impl Pull {
         let (subject, liked) = (claim.subject.to_string(), claim.strength > 0.0);
         let clause = match (&claim.holder, claim.basis) {
             (Holder::User, Basis::Allergy) => format!("you are allergic to {subject}"),
+            (Holder::User, Basis::Intolerance) => format!("you are intolerant of {subject}"),
             (Holder::User, Basis::Rule) => format!("you never want {subject}"),
             (Holder::User, _) if liked => format!("you said you like {subject}"),
             (Holder::User, _) => format!("you said you dislike {subject}"),
@@ -39,7 +49,14 @@ impl Pull {
         let feature = if claim.holder == Holder::User { Feature::Stated } else { Feature::Asked };
         let weight = claim.strength * if liked { 1.0 } else { AGAINST };
         let kind = CauseKind::Belief(belief.id);
-        Self { likeness, feature, weight, bars: claim.is_rule(), kind, subject, clause }
+        let bars = if claim.is_rule() { Bars::All } else { Bars::None };
+        Self { likeness, feature, weight, bars, kind, subject, clause }
+    }
+
+    /// Leaves out a title that the user has said they have seen, as if they had finished it.
+    pub fn seen(belief: &Belief, titled: Arc<Likeness>) -> Self {
+        let clause = format!("you said you have seen {}", belief.claim.subject);
+        Self { weight: 0.0, bars: Bars::Unrepeatable, clause, ..Self::of(belief, titled) }
     }
 
     /// The pull of one term of an instruction. What matches an unwanted one is kept out.
@@ -47,15 +64,17 @@ impl Pull {
         let subject = format!("“{term}”");
         let clause = format!("you asked {} {subject}", if wanted { "for" } else { "to avoid" });
         let (weight, kind) = (if wanted { 1.0 } else { -1.0 }, CauseKind::Asked);
-        Self { likeness, feature: Feature::Asked, weight, bars: !wanted, kind, subject, clause }
+        let bars = if wanted { Bars::None } else { Bars::All };
+        Self { likeness, feature: Feature::Asked, weight, bars, kind, subject, clause }
     }
 
     pub(super) fn value(&self, item: ItemIndex) -> f32 {
         self.weight * self.likeness.of(item)
     }
 
-    pub(super) fn bars(&self, item: ItemIndex) -> bool {
-        self.bars && self.likeness.matches(item)
+    pub(super) fn bars(&self, item: ItemIndex, repeatable: bool) -> bool {
+        let applies = self.bars == Bars::All || self.bars == Bars::Unrepeatable && !repeatable;
+        applies && self.likeness.matches(item)
     }
 
     /// This pull as a cause, given its feature's weight.
