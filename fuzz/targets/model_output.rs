@@ -8,7 +8,7 @@ use libfuzzer_sys::fuzz_target;
 use nearlore_device::model::{
     self, Control, Embedder, LanguageModel, Prompt, Reply, Scope, Score, Stop,
 };
-use nearlore_device::{Consent, Device, Planning, Request, Sharing};
+use nearlore_device::{Consent, Device, Planning, Reader, Request, Sharing};
 use nearlore_fuzz::{AMPLE, CATALOG, exercise, watch};
 
 struct Oracle(String, Vec<f32>);
@@ -59,6 +59,7 @@ fuzz_target!(|bytes: &[u8]| {
         .catalog(CATALOG.clone())
         .model(oracle.clone())
         .embedder(oracle)
+        .reader(Reader::prompted())
         .planning(Planning::Model);
     let device = builder.sharing(Consent::new(Sharing::Concepts).prose()).open_in_memory().unwrap();
     watch(&device);

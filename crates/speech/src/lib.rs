@@ -1,6 +1,7 @@
 //! Reads tastes, hard rules and facts from what people say.
 //!
-//! A small grammar reads what is plainly worded, and says nothing when in doubt.
+//! A small grammar reads what is plainly worded, and says nothing when in doubt. The [`reader`]
+//! has a language model read the rest.
 //!
 //! ```
 //! use nearlore_speech::{Claim, Utterance, read_by_rule};
@@ -11,6 +12,7 @@
 
 mod grammar;
 mod inquiry;
+pub mod reader;
 mod reply;
 mod statement;
 
@@ -19,6 +21,7 @@ pub(crate) use grammar::lexicon::relation_key;
 pub(crate) use grammar::own_words::own_words;
 pub use grammar::read_by_rule;
 pub use inquiry::taste_asked_about;
+pub use reader::Reader;
 pub use reply::{Reply, Verdict, read_reply};
 pub use statement::{Claim, Holder, Statement, Utterance};
 

@@ -21,6 +21,13 @@ pub struct Statement {
     pub lasting: bool,
 }
 
+impl Statement {
+    /// A sure, lasting statement.
+    pub fn new(holder: Holder, claim: Claim, topic: impl Into<String>, strength: f32) -> Self {
+        Self { holder, claim, topic: topic.into(), confidence: 1.0, strength, lasting: true }
+    }
+}
+
 /// The person that a statement is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Holder {
@@ -53,6 +60,18 @@ pub enum Claim {
         /// What the topic is the value of. The grammar gives "name", "lives in", "comes
         /// from", "works as", "works at", "diet", or a relation such as "son", whose value is a name.
         attribute: String,
+    },
+    /// A fact that joins the others with its attribute: "I also work as a DJ".
+    Detail {
+        /// What the topic is a value of.
+        attribute: String,
+    },
+    /// "From now on give me prices in euros." The topic is the whole instruction.
+    Instruction,
+    /// "Dentist on Friday." The topic is what is planned.
+    Plan {
+        /// The words for its day.
+        when: String,
     },
 }
 

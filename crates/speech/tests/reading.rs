@@ -151,6 +151,7 @@ fn show(statement: &Statement) -> String {
         (Claim::Seen, _) => "seen".into(),
         (Claim::Allowed, _) => "allowed".into(),
         (Claim::Fact { attribute }, _) => format!("{attribute} ="),
+        (other, _) => panic!("only the reader states {other:?}"),
     };
     match &statement.holder {
         Holder::User => format!("{claim} {}", statement.topic),

@@ -1,0 +1,191 @@
+//! The reader: a language model proposes labels for a passage, and code decides which stand.
+
+mod answer;
+mod dates;
+mod label;
+mod numbers;
+mod passage;
+mod prompt;
+mod variables;
+
+use nearlore_model::{Adapter, Control, Grammar, LanguageModel, Request, Result, Scope};
+
+use self::answer::{Line, NOTHING, Words};
+pub use self::dates::date_of;
+pub use self::label::{Label, takes_one_value};
+pub use self::passage::Passage;
+pub use self::variables::{Kind, Value, Variable};
+use crate::Statement;
+
+/// The most tokens in an answer. A passage that is all one list of tastes takes about 200.
+const MAX_TOKENS: usize = 256;
+
+/// How a language model is made to read. The default is the adapter that ships for the model.
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Reader {
+    method: Method,
+    version: u32,
+    threshold: f32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Method {
+    Shipped,
+    Adapter(Adapter),
+    Instructions,
+    Off,
+}
+
+/// What the reader found in one passage.
+#[derive(Debug, Clone, PartialEq, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// What it states, in the order said.
+    pub statements: Vec<Statement>,
+    /// The places, among the held beliefs that were offered, of those that it says have ended.
+    pub ended: Vec<usize>,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self { method: Method::Shipped, version: Self::VERSION, threshold: Self::THRESHOLD }
+    }
+}
+
+impl Reader {
+    /// The version of the shipped adapters and the grammar. Words that an earlier version read are
+    /// read again.
+    pub const VERSION: u32 = 1;
+    /// The most held beliefs that a passage is read beside.
+    pub const MAX_HELD: usize = 4;
+    /// The least probability of a line that forms a belief. `nearlore-bench stated` calibrates it.
+    pub const THRESHOLD: f32 = 0.15;
+    /// A wrong ending takes away something true, so it has to be likelier than not.
+    const THRESHOLD_OF_ENDINGS: f32 = 0.5;
+
+    /// An app's own adapter, trained on the same labels as the shipped ones.
+    pub fn adapter(adapter: Adapter) -> Self {
+        Self { method: Method::Adapter(adapter), ..Self::default() }
+    }
+
+    /// Instructions and examples in the prompt, for a host's or an endpoint's model. It takes a
+    /// capable one: an untrained SmolLM2 misreads most messages.
+    pub fn prompted() -> Self {
+        Self { method: Method::Instructions, ..Self::default() }
+    }
+
+    /// No model reads, and only the grammar's statements are believed.
+    pub fn off() -> Self {
+        Self { method: Method::Off, ..Self::default() }
+    }
+
+    /// Counts as this many versions newer than [`Self::VERSION`]. Raise it to have stored words
+    /// read again, as after a change of adapter or model.
+    pub fn revised(self, revision: u32) -> Self {
+        Self { version: Self::VERSION.saturating_add(revision), ..self }
+    }
+
+    /// Sets the least probability of a line that forms a belief. Default: [`Self::THRESHOLD`].
+    pub fn threshold(self, threshold: f32) -> Self {
+        Self { threshold, ..self }
+    }
+
+    /// The version that is stored with what it has read.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// This reader on `model`, or `None` if it is off or no adapter ships for that model. Each
+    /// user has a `scope` of their own.
+    pub fn on<'a>(&self, model: &'a dyn LanguageModel, scope: &Scope) -> Option<ModelReader<'a>> {
+        let adapter = match &self.method {
+            Method::Shipped => Some(model.reader_adapter()?),
+            Method::Adapter(adapter) => Some(adapter.clone()),
+            Method::Instructions => None,
+            Method::Off => return None,
+        };
+        Some(ModelReader { model, adapter, scope: scope.clone(), threshold: self.threshold })
+    }
+}
+
+/// A [`Reader`] with its model.
+pub struct ModelReader<'a> {
+    model: &'a dyn LanguageModel,
+    /// Without one, the prompt carries instructions.
+    adapter: Option<Adapter>,
+    scope: Scope,
+    threshold: f32,
+}
+
+impl ModelReader<'_> {
+    /// What a passage states, and which of the first [`Reader::MAX_HELD`] `held` beliefs it ends.
+    ///
+    /// Every value is a run of the user's own words, whatever the model answers.
+    pub fn read(&self, passage: &Passage, held: &[Label], control: &Control) -> Result<Findings> {
+        let held = &held[..held.len().min(Reader::MAX_HELD)];
+        if !passage.is_readable() {
+            return Ok(Findings::default());
+        }
+        let words = Words::of(passage.text());
+        let form = answer::form_of_beliefs(&words, held);
+        let lines = self.ask(prompt::text(&[], held, passage), form, control)?;
+
+        let (mut labels, mut ended) = (Vec::<(Label, f32)>::new(), Vec::new());
+        for Line { text, probability } in lines {
+            if let Some(number) = text.strip_prefix("ends ") {
+                let place = (0..held.len()).find(|place| number == (place + 1).to_string());
+                let is_sure = probability >= Reader::THRESHOLD_OF_ENDINGS && passage.is_own();
+                ended.extend(place.filter(|_| is_sure));
+            } else if let Some(label) = Label::parse(&text) {
+                let is_sound = label.is_copied(&words, held) && passage.owns(label.subject());
+                labels.extend(
+                    (is_sound && probability >= self.threshold).then_some((label, probability)),
+                );
+            }
+        }
+        // What is said again has not ended.
+        ended.retain(|&place| labels.iter().all(|(label, _)| !label.repeats(&held[place])));
+        Ok(Findings { statements: label::statements(&labels, held, &words), ended })
+    }
+
+    /// The values that a passage gives to a task's variables.
+    pub fn fill(
+        &self,
+        passage: &Passage,
+        variables: &[Variable],
+        control: &Control,
+    ) -> Result<Vec<Value>> {
+        let (words, mut values) = (Words::of(passage.text()), Vec::new());
+        for group in variables.chunks(variables::AT_ONCE).filter(|_| passage.is_readable()) {
+            let keys = variables::keys(group);
+            let text = prompt::text(&variables::lines(group, &keys), &[], passage);
+            let lines = self.ask(text, variables::form(group, &keys, &words), control)?;
+            let sure = lines.iter().filter(|line| line.probability >= self.threshold);
+            values.extend(sure.filter_map(|line| variables::value(line, group, &keys, &words)));
+        }
+        Ok(values)
+    }
+
+    /// The lines of the answer, which is "nothing" or has this `form`.
+    fn ask(&self, text: String, form: String, control: &Control) -> Result<Vec<Line>> {
+        let prompt = match &self.adapter {
+            Some(adapter) => prompt::for_adapter(&self.scope, adapter, text),
+            None => prompt::with_instructions(&self.scope, text),
+        };
+        let answer = |form| {
+            let request = Request::new(prompt.clone(), MAX_TOKENS).grammar(Grammar::Regex(form));
+            self.model.generate(&request, control).map(|reply| answer::lines(&reply))
+        };
+        let lines = answer(format!("{NOTHING}|{form}"))?;
+        // "Nothing" can be the likeliest answer and still unlikely, when the rest of the
+        // probability is spread over several keys. The model then has to choose among those.
+        let Some(nothing) = lines.first().filter(|it| it.text == NOTHING && it.probability < 0.5)
+        else {
+            return Ok(lines);
+        };
+        let mut lines = answer(form)?;
+        lines.iter_mut().for_each(|line| line.probability *= 1.0 - nothing.probability);
+        Ok(lines)
+    }
+}
