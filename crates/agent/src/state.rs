@@ -147,6 +147,12 @@ impl TaskState {
         self.variable(name)?.value()
     }
 
+    /// The assistant's words, if it was the last to speak. Otherwise nothing.
+    pub fn question(&self) -> &str {
+        let last = self.latest.front().filter(|(source, _)| *source == Source::Assistant);
+        last.map_or("", |(_, text)| text)
+    }
+
     /// Every step, in the order of declaration.
     pub fn steps(&self) -> &[Step] {
         &self.steps

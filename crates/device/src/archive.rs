@@ -4,10 +4,10 @@ use nearlore_core::{Content, Event, InvalidInput, Rating, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{Erased, StoredClaim, StoredItem, StoredTaskEntry, StoredTurn};
+use crate::store::{Erased, StoredClaim, StoredItem, StoredStatus, StoredTaskEntry, StoredTurn};
 use crate::{Error, Item, Result};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What [`Device::merge`](crate::Device::merge) takes in: a history, or another device's export.
 #[derive(Debug, Clone, Default)]
@@ -41,6 +41,8 @@ enum Line {
         stamp: Stamp,
         text: String,
         claims: Vec<StoredClaim>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        status: Option<StoredStatus>,
     },
     Correction {
         #[serde(flatten)]
@@ -156,12 +158,13 @@ impl Archive {
         let claim = |claim: StoredClaim| {
             claim.read().ok_or(InvalidInput::Unknown { what: "a claim's basis" })
         };
+        let status = if let Line::Said { status, .. } = line { status } else { None };
         let (stamp, content) = match line {
             Line::Action { stamp, item_id, action, rating } => {
                 let rating = rating.map(|share| Rating::out_of(share, 1.0)).transpose()?;
                 (stamp, Content::Action { item: item_id.parse()?, action: action.parse()?, rating })
             }
-            Line::Said { stamp, text, claims } => (
+            Line::Said { stamp, text, claims, .. } => (
                 stamp,
                 Content::Said {
                     text,
@@ -193,7 +196,12 @@ impl Archive {
         };
         let event = Event::new(stamp.id.parse()?, read_time(&stamp.at)?, content);
         event.check()?;
-        self.events.push(event.with_source(stamp.source.parse()?));
+        let mut event = event.with_source(stamp.source.parse()?);
+        // Words with neither a status nor claims stay new, so that the grammar reads them.
+        if status.is_some() || !event.claims().is_empty() {
+            event.status = StoredStatus::read(status, &event);
+        }
+        self.events.push(event);
         Ok(())
     }
 }
@@ -213,6 +221,7 @@ impl Line {
                 stamp,
                 text: text.clone(),
                 claims: claims.iter().map(StoredClaim::of).collect(),
+                status: StoredStatus::of(event.status),
             },
             Content::Correction(claim) => Self::Correction { stamp, claim: StoredClaim::of(claim) },
             Content::Summary { belief, claim, since } => Self::Summary {

@@ -24,7 +24,7 @@ impl Draft {
         Self::of(Content::Action { item, action: Action::Finish, rating: Some(rating) })
     }
 
-    /// Something said. What it states is read when it is recorded.
+    /// Something said. The grammar reads it when it is recorded, and the language model later.
     pub fn said(text: impl Into<String>) -> Self {
         Self::of(Content::Said { text: text.into(), claims: Vec::new() })
     }

@@ -75,6 +75,8 @@ pub enum Error {
 pub enum Setback {
     #[error("the model could not plan, so the rules did: {0}")]
     Planner(String),
+    #[error("the model did not read the words, so only plain ones count so far: {0}")]
+    Reader(String),
     #[error("the embedder failed, so only words were used: {0}")]
     Embedder(String),
     #[error("the model could not judge the stages, so experience alone did: {0}")]

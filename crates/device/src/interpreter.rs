@@ -1,16 +1,18 @@
 //! Making sense of the user's words, with the embedder if there is one. The language model has no
 //! part in this, so nothing here waits for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nearlore_core::catalog::{Likeness, Meaning};
 use nearlore_core::rank::Pull;
-use nearlore_core::{Basis, Belief, BeliefId, Claim, Content, Holder, Subject, stems};
+use nearlore_core::{
+    Basis, Belief, BeliefId, Claim, Holder, Key, Subject, Timestamp, normalize, stems,
+};
 use nearlore_model::{Embedder, Error};
-use nearlore_speech::{self as speech, Statement, Utterance};
+use nearlore_speech::{self as speech, Reader, Utterance};
 
-use crate::{Catalog, Setback};
+use crate::{Catalog, Setback, statements};
 
 /// From this cosine on, two topics are one thing in other words, as "sci-fi" and "science fiction".
 const SAME: f32 = 0.8;
@@ -41,6 +43,12 @@ const TAGS: usize = 128;
 /// hard rule does.
 const TASTES: usize = 64;
 const TERMS: usize = 16;
+/// A held belief is shown to the reader from this cosine on, after these additions for a word in
+/// common and for being in the message before. Only so many of the newest are compared by meaning.
+const RELATED: f32 = 0.2;
+const SHARED_WORD: f32 = 0.3;
+const LATEST: f32 = 0.3;
+const BY_MEANING: usize = 256;
 /// A cache that outgrows this many entries starts again.
 const CACHED: usize = 2048;
 
@@ -70,39 +78,89 @@ impl Interpreter {
         *self.cache() = Cache::default();
     }
 
-    /// The lasting claims in `text`, which answers `previous`. A topic takes the name of a tag, or
-    /// of one of the `held` beliefs, that means the same.
-    pub fn read(
+    /// The lasting claims that the grammar finds in `text`, which answers `previous`.
+    /// It knows the catalogue's names and the subjects of the `held` rules.
+    pub fn read<'a>(
         &self,
         text: &str,
         previous: &str,
-        catalog: &Catalog,
-        held: &[Belief],
-    ) -> (Vec<Claim>, Option<Setback>) {
-        let names = [catalog.names_in(text), catalog.names_in(previous)].concat();
+        at: Timestamp,
+        catalog: &'a Catalog,
+        held: impl Iterator<Item = &'a Claim>,
+    ) -> Vec<Claim> {
+        let mut names = [catalog.names_in(text), catalog.names_in(previous)].concat();
+        let (ruled, words) = (held.filter(|claim| claim.basis == Basis::Rule), normalize(text));
+        names.extend(ruled.map(|it| it.subject.name()).filter(|it| words.contains(&normalize(it))));
         let utterance = Utterance::new(text).after(previous).with_names(&names);
-        let by_rule = || claims(speech::read_by_rule(&utterance));
-        let Some(embedder) = self.embedder() else { return (by_rule(), None) };
-        let by_meaning = || {
-            let mut claims = claims(speech::read(&utterance, embedder)?);
-            let told = held.iter().filter_map(|belief| topic(&belief.claim));
-            let known: Vec<&str> = catalog.common_tags(TAGS).into_iter().chain(told).collect();
-            for claim in &mut claims {
-                // An allergy keeps its own words: "nuts" must not become "peanuts".
-                let Some(said) = topic(claim).filter(|_| claim.basis != Basis::Allergy) else {
-                    continue;
-                };
-                let is_held = held.iter().any(|belief| belief.claim.key() == claim.key());
-                if let Some(same) = self.nearest(said, &known, SAME)?.filter(|_| !is_held) {
+        statements::claims(speech::read_by_rule(&utterance), at)
+    }
+
+    /// Gives each new taste the name of a tag, or of a `held` topic, that means the same. A rule and
+    /// its lifting keep the user's words, and nothing takes the name of a rule's subject.
+    pub fn rename<'a>(
+        &self,
+        claims: &mut [Claim],
+        catalog: &'a Catalog,
+        held: impl Iterator<Item = &'a Claim> + Clone,
+    ) -> Option<Setback> {
+        let is_free = |claim: &Claim| claim.is_taste() && !claim.is_rule();
+        self.embedder().filter(|_| claims.iter().any(is_free))?;
+        let rules = held.clone().filter(|claim| claim.is_rule());
+        let ruled: Vec<Vec<String>> = rules.map(|rule| stems(rule.subject.name())).collect();
+        let mut known = catalog.common_tags(TAGS);
+        known.extend(held.clone().filter_map(topic));
+        known.retain(|name| !ruled.contains(&stems(name)));
+        let keys: HashSet<Key> = held.map(Claim::key).collect();
+        for claim in claims.iter_mut().filter(|it| is_free(it) && !keys.contains(&it.key())) {
+            let Some(said) = topic(claim) else { continue };
+            match self.nearest(said, &known, SAME) {
+                Ok(Some(same)) if numerals(same) == numerals(said) => {
                     claim.subject = Subject::Topic(same.to_owned());
                 }
+                Ok(_) => {}
+                Err(error) => return Some(Setback::Embedder(error.to_string())),
             }
-            Ok::<_, Error>(claims)
-        };
-        match by_meaning() {
-            Ok(claims) => (claims, None),
-            Err(error) => (by_rule(), Some(Setback::Embedder(error.to_string()))),
         }
+        None
+    }
+
+    /// The few of the `earlier` claims, which come newest first, that a passage may be about. The
+    /// first `latest` are from the message before it, and can be meant by "it" or "she".
+    pub fn nearest_held<'a>(
+        &self,
+        passage: &str,
+        earlier: &[&'a Claim],
+        latest: usize,
+    ) -> Vec<&'a Claim> {
+        let words = stems(&format!("{passage} {}", speech::with_plain_relations(passage)));
+        let shares_a_word = |claim: &Claim| {
+            let own = claim.texts().flat_map(stems);
+            own.filter(|word| !["i", "me", "my"].contains(&word.as_str()))
+                .any(|it| words.contains(&it))
+        };
+        let shared = earlier.iter().map(|claim| shares_a_word(claim)).enumerate();
+        let shortlist: Vec<(usize, bool)> =
+            shared.filter(|&(at, shares)| shares || at < BY_MEANING).take(2 * BY_MEANING).collect();
+        let texts = Vec::from_iter(shortlist.iter().map(|&(at, _)| earlier[at].statement()));
+        let texts: Vec<&str> = texts.iter().map(String::as_str).chain([passage]).collect();
+        // With no embedder, or one that fails, the newest are as likely as any.
+        let vectors =
+            self.embedder().filter(|_| texts.len() > 1).and_then(|_| self.vectors(&texts).ok());
+        let score = |(place, &(at, shares)): (usize, &(usize, bool))| {
+            let near = vectors.as_ref().map(|all| cosine(&all[place], &all[shortlist.len()]));
+            (
+                near.unwrap_or(RELATED)
+                    + SHARED_WORD * f32::from(shares)
+                    + LATEST * f32::from(at < latest),
+                at,
+            )
+        };
+        let mut best: Vec<(f32, usize)> = shortlist.iter().enumerate().map(score).collect();
+        best.retain(|&(score, _)| score >= RELATED);
+        best.sort_by(|a, b| b.0.total_cmp(&a.0));
+        best.truncate(Reader::MAX_HELD);
+        best.sort_by_key(|&(_, at)| std::cmp::Reverse(at));
+        best.into_iter().map(|(_, at)| earlier[at]).collect()
     }
 
     /// How what the user has said, and asks for now, steers a ranking. If the instruction names
@@ -117,17 +175,45 @@ impl Interpreter {
         let holders = told.iter().map(|belief| &belief.claim.holder);
         let names =
             |text: &str, holder: &Holder| holder.is_named_in(&speech::with_plain_relations(text));
-        let guests: Vec<&Holder> = holders.filter(|holder| names(instruction, holder)).collect();
+        let mut guests: Vec<Holder> =
+            holders.filter(|holder| names(instruction, holder)).cloned().collect();
+        // "For my son" means Theo, once it is known that the son is Theo.
+        for claim in told.iter().map(|belief| &belief.claim).filter(|it| it.holder == Holder::User)
+        {
+            let relation = claim.subject.attribute().map(|it| Holder::Other(it.to_owned()));
+            let person = |other: &&Belief| {
+                other
+                    .claim
+                    .holder
+                    .name()
+                    .is_some_and(|it| it.eq_ignore_ascii_case(claim.subject.name()))
+            };
+            let asked_for = relation.filter(|relation| names(instruction, relation));
+            if let Some((relation, belief)) =
+                asked_for.and_then(|it| Some((it, told.iter().find(person)?)))
+            {
+                guests.extend([relation, belief.claim.holder.clone()]);
+            }
+        }
         let counts = |belief: &&Belief| match &belief.claim.holder {
             _ if !belief.claim.is_taste() => false,
             Holder::User => guests.is_empty() || belief.claim.is_rule(),
-            other => guests.contains(&other),
+            other => guests.contains(other),
         };
         let (rules, tastes): (Vec<&Belief>, Vec<_>) =
             told.iter().filter(counts).partition(|belief| belief.claim.is_rule());
         let beliefs = rules.into_iter().chain(tastes.into_iter().take(TASTES));
         let mut pulls: Vec<Pull> =
             beliefs.map(|belief| Pull::of(belief, self.likeness(catalog, &belief.claim))).collect();
+        let is_seen = |belief: &&Belief| {
+            let Claim { holder, subject, .. } = &belief.claim;
+            let counts =
+                if guests.is_empty() { *holder == Holder::User } else { guests.contains(holder) };
+            counts && subject.attribute() == Some(Subject::SEEN)
+        };
+        for belief in told.iter().filter(is_seen) {
+            pulls.push(Pull::seen(belief, catalog.titled(belief.claim.subject.name()).into()));
+        }
 
         let asked = speech::parse_instruction(instruction);
         let names_a_guest = |term: &str| guests.iter().any(|guest| names(term, guest));
@@ -249,8 +335,27 @@ pub(crate) fn cosine(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+/// The words that number a thing, as in "E102", "Rocky II", "vitamin D" and "C#". An embedder
+/// hardly sees them.
+fn numerals(text: &str) -> Vec<String> {
+    let is_numeral = |word: &&str| {
+        word.contains(|c: char| c.is_numeric() || c == '+' || c == '#')
+            || word.chars().all(char::is_uppercase)
+                && word.chars().all(|c| word.len() == 1 || "IVX".contains(c))
+    };
+    let decade = |word: &str| {
+        let is_decade = word.len() == 5 && word.ends_with("0s");
+        word.get(2..).filter(|_| is_decade).unwrap_or(word).to_lowercase()
+    };
+    text.split_whitespace().filter(is_numeral).map(decade).collect()
+}
+
 /// Whether they are opposites, or two kinds of one thing, as "red wine" and "white wine" are.
 fn are_opposed(a: &str, b: &str) -> bool {
+    let numbers = [a, b].map(numerals);
+    if numbers[0] != numbers[1] && numbers.iter().all(|numbers| !numbers.is_empty()) {
+        return true;
+    }
     let [a, b] = [a, b].map(|text| stems(&text.to_lowercase().replace("non-", "non")));
     let has = |words: &[String], word: &str| words.iter().any(|other| other == word);
     let are_kinds = a.len() > 1 && a.len() == b.len() && a != b && a.last() == b.last();
@@ -262,27 +367,4 @@ fn are_opposed(a: &str, b: &str) -> bool {
 
 fn topic(claim: &Claim) -> Option<&str> {
     if let Subject::Topic(topic) = &claim.subject { Some(topic) } else { None }
-}
-
-/// A wish of the moment is no belief.
-fn claims(statements: Vec<Statement>) -> Vec<Claim> {
-    let claim = |said: Statement| {
-        let topic = Subject::Topic(said.topic.clone());
-        let mut claim = match said.claim {
-            speech::Claim::Likes => Claim::new(topic, said.strength, Basis::Stated),
-            speech::Claim::Dislikes => Claim::new(topic, -said.strength, Basis::Stated),
-            speech::Claim::Never if said.allergy => Claim::new(topic, -1.0, Basis::Allergy),
-            speech::Claim::Never => Claim::new(topic, -1.0, Basis::Rule),
-            speech::Claim::Allowed => Claim::new(topic, 0.0, Basis::Stated),
-            speech::Claim::Fact { attribute } => {
-                Claim::new(Subject::Fact { attribute, value: said.topic }, 1.0, Basis::Stated)
-            }
-        };
-        if let speech::Holder::Other(name) = said.holder {
-            claim.holder = Holder::Other(name);
-        }
-        claim
-    };
-    let lasting = statements.into_iter().filter(|said| said.lasting).map(claim);
-    lasting.filter(|claim| claim.check().is_ok()).take(Content::MAX_CLAIMS).collect()
 }

@@ -32,7 +32,9 @@ mod interpreter;
 pub mod pack;
 mod planning;
 mod scoring;
+mod statements;
 mod store;
+mod variables;
 mod wording;
 
 pub mod task {
@@ -67,7 +69,7 @@ pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};
 pub use nearlore_core::{
     Action, Basis, Belief, BeliefId, Claim, Content, Ending, Event, EventId, Holder, InvalidInput,
-    ItemId, Rating, Source, Subject, TaskId, Timestamp, compose, normalize,
+    ItemId, Rating, ReadStatus, Source, Subject, TaskId, Timestamp, compose, normalize,
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{
@@ -76,6 +78,7 @@ pub use nearlore_protocol::{
 };
 #[cfg(feature = "quic")]
 pub use nearlore_quic::QuicTransport;
+pub use nearlore_speech::Reader;
 pub use planning::Planning;
 pub use store::Key;
 #[doc(hidden)]

@@ -10,7 +10,7 @@ use super::{Consent, Device, Retention, State};
 use crate::draft::random;
 use crate::interpreter::Interpreter;
 use crate::store::{Disk, Key, Medium, Store};
-use crate::{Catalog, Planning, Result};
+use crate::{Catalog, Planning, Reader, Result};
 
 /// What a [`Device`] is opened with.
 #[derive(Clone, Default)]
@@ -19,6 +19,7 @@ pub struct Builder {
     catalog: Option<Arc<Catalog>>,
     model: Option<Arc<dyn LanguageModel>>,
     embedder: Option<Arc<dyn Embedder>>,
+    reader: Reader,
     planning: Planning,
     retention: Retention,
     consent: Consent,
@@ -38,7 +39,13 @@ impl Builder {
         Self { model: Some(model), ..self }
     }
 
-    /// The embedder that reads what is said, asked for and recalled; best the catalogue's own.
+    /// How the model reads what the user says. Default: with the adapter that ships for it, and not
+    /// at all if none does.
+    pub fn reader(self, reader: Reader) -> Self {
+        Self { reader, ..self }
+    }
+
+    /// The embedder that matches what is said, asked for and recalled; best the catalogue's own.
     /// Default: none, and only words are matched.
     pub fn embedder(self, embedder: Arc<dyn Embedder>) -> Self {
         Self { embedder: Some(embedder), ..self }
@@ -102,6 +109,7 @@ impl Builder {
             model: self.model,
             scope: Scope::new(codec::hex(&random::<16>())),
             interpreter: Interpreter::new(self.embedder),
+            reader: self.reader,
             tracker: self.tracker,
             planning: self.planning,
             retention: self.retention,

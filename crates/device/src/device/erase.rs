@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::{
-    Belief, BeliefId, Claim, Content, Event, EventId, History, ItemId, Key, TaskId, Timestamp,
-    normalize, stems,
+    Belief, BeliefId, Claim, Content, Event, EventId, History, ItemId, Key, ReadStatus, TaskId,
+    Timestamp, normalize, stems,
 };
 use nearlore_protocol::Snapshot;
+use nearlore_speech::with_plain_relations;
 
 use super::personal::Personal;
 use super::{Device, State};
@@ -80,10 +81,13 @@ impl State {
     /// `marks` it is an erasure, and drops every record that events could have shaped.
     pub(super) fn keep_only(
         &mut self,
-        events: Vec<Event>,
+        mut events: Vec<Event>,
         mut local: Vec<Item>,
         marks: Option<&Erased>,
     ) -> Result<()> {
+        if marks.is_some() {
+            drop_borrowed_words(&mut events);
+        }
         let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
         local.retain(|item| named.contains(&item.id));
         let embedder = self.store.local_embedder()?;
@@ -136,25 +140,70 @@ impl State {
     /// Takes out every event that a belief with this key rests on. A belief cites only its newest
     /// evidence, so older events may form it again, and this goes on until none does.
     fn uproot(&self, key: &Key, events: &mut Vec<Event>) -> Result<()> {
-        let mut memory = self.heard()?.clone();
+        let (mut memory, mut subjects) = (self.heard()?.clone(), Vec::new());
         loop {
             let about = memory
                 .beliefs
                 .iter()
                 .chain(&memory.past)
                 .filter(|belief| belief.claim.key() == *key);
+            subjects.extend(about.clone().map(|belief| stems(belief.claim.subject.name())));
             let evidence: HashSet<&EventId> = about.flat_map(|belief| &belief.evidence).collect();
             let is_evidence = |event: &Event| {
                 evidence.contains(&event.id)
                     || event.claims().iter().any(|claim| claim.key() == *key)
             };
             if !events.iter().any(is_evidence) {
-                return Ok(());
+                break;
             }
             remove(events, is_evidence, |claim| claim.key() != *key);
             memory = Memory::of(&self.catalog, &History::new(events.clone()), None);
         }
+        // A reader could yet find the belief in other words that name its subject.
+        for event in events {
+            let Some(words) = event.words().map(stems) else { continue };
+            if subjects.iter().any(|subject| subject.iter().all(|word| words.contains(word))) {
+                event.status = ReadStatus::Final;
+            }
+        }
+        Ok(())
     }
+}
+
+/// The reader sees earlier beliefs, so a claim can hold words from another event: the belief that
+/// it ends, or the name behind "she". Drops those whose source is gone, and each digest of what
+/// the reader saw.
+fn drop_borrowed_words(events: &mut Vec<Event>) {
+    events.sort_by_key(|event| event.at);
+    let (mut stated, mut names) = (HashSet::new(), HashSet::new());
+    events.retain_mut(|event| {
+        let words = with_plain_relations(event.words().unwrap_or_default());
+        let mut stands = |claim: &Claim| {
+            let subject = (claim.key(), normalize(claim.subject.name()));
+            let is_named =
+                |name: &str| claim.holder.is_named_in(&words) || names.contains(&normalize(name));
+            let stands = match claim.holder.name() {
+                _ if claim.ended => stated.contains(&subject),
+                Some(name) if claim.by_model && !words.is_empty() => is_named(name),
+                _ => true,
+            };
+            if stands {
+                names.extend(claim.texts().map(normalize));
+                stated.insert(subject);
+            }
+            stands
+        };
+        if let ReadStatus::Read { context, .. } | ReadStatus::Outdated { context, .. } =
+            &mut event.status
+        {
+            *context = 0;
+        }
+        match &mut event.content {
+            Content::Said { claims, .. } => claims.retain(stands),
+            other => return other.claims().iter().all(&mut stands),
+        }
+        true
+    });
 }
 
 /// Takes out the events that are `erased`, leaving a summary of each claim in their words that is
@@ -193,7 +242,7 @@ fn mentions(catalog: &Catalog, event: &Event, needle: &str) -> bool {
     };
     otherwise
         || event.items().iter().any(titled)
-        || event.content.claims().iter().flat_map(Claim::texts).any(has)
+        || event.content.claims().iter().filter(|it| !it.ended).flat_map(Claim::texts).any(has)
 }
 
 /// The text as it is compared: in one case and form, and with single spaces.

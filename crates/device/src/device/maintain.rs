@@ -6,10 +6,14 @@ use nearlore_core::lifecycle::{Operation, Operations, Planner, Progress, Schedul
 use nearlore_core::profile::Outline;
 use nearlore_model::Control;
 
+use super::read::Backlog;
 use super::{Device, State};
 use crate::planning::ModelPlanner;
 use crate::store::Worded;
 use crate::{Planning, Result, Setback, Wording, wording};
+
+/// The share of a budget in which reading may start on a passage. The rest is for the beliefs.
+const READING: f64 = 0.8;
 
 /// What one call to [`Device::maintain`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,6 +23,10 @@ pub struct Maintenance {
     pub operations: Operations,
     /// Events that are left for the next call.
     pub pending: usize,
+    /// Messages that the language model read.
+    pub read: usize,
+    /// Messages that it has [yet to read](Device::unread).
+    pub unread: usize,
     /// Whether all was done that could be. Events may still be pending, if the planner is waiting
     /// for more.
     pub finished: bool,
@@ -41,8 +49,9 @@ pub struct Profile {
 }
 
 impl Device {
-    /// Updates the beliefs and the ranker from new events, folds events that are past keeping, has
-    /// the model word the profile if the strongest beliefs have changed, and embeds new texts.
+    /// Has the model read what the user has said, newest first, and updates the beliefs and the
+    /// ranker from new events. Then folds events that are past keeping, has the model word the
+    /// profile if the strongest beliefs have changed, and embeds new texts.
     ///
     /// Stops when `budget` is spent or [`Self::interrupt`] is called, and goes on from there next
     /// time. A model that fails is reported in the result, and is no error.
@@ -58,22 +67,29 @@ impl Device {
         report: &dyn Fn(usize, usize),
     ) -> Result<Maintenance> {
         let (control, mut setbacks) = (self.control(budget), Vec::new());
-        let (mut progress, mut caught_up) = self.learn(&control, report, &mut setbacks)?;
+        let starts = Duration::try_from_secs_f64(budget.as_secs_f64() * READING).unwrap_or(budget);
+        let backlog =
+            self.read_backlog(&control.clone().within(starts), &control, &mut setbacks)?;
+        let is_read = !backlog.is_left && setbacks.is_empty();
+        let (mut progress, mut caught_up) =
+            self.learn(&control, &backlog, report, &mut setbacks)?;
         if self.embed_items(&control, &mut setbacks)? {
-            (progress, caught_up) = self.learn(&control, report, &mut setbacks)?;
+            (progress, caught_up) = self.learn(&control, &backlog, report, &mut setbacks)?;
         }
-        let folded = if caught_up { self.fold_old_events()? } else { 0 };
+        // Folding words that are still to be read would lose what they state.
+        let folded = if caught_up && is_read { self.fold_old_events()? } else { 0 };
         let mut operations = progress.operations;
-        let wording = if caught_up && !progress.keeps_profile {
+        let wording = if caught_up && !backlog.is_left && !progress.keeps_profile {
             self.resynthesise(&control, &mut operations)?
         } else {
             Wording::Postponed
         };
         self.embed_events(&control, &mut setbacks)?;
-        let finished = caught_up && control.check().is_ok();
+        let finished = caught_up && !backlog.is_left && control.check().is_ok();
         let pending =
             if caught_up && self.planning == Planning::Rules { 0 } else { self.pending()? };
-        Ok(Maintenance { operations, pending, finished, folded, wording, setbacks })
+        let (read, unread) = (backlog.read, self.unread()?);
+        Ok(Maintenance { operations, pending, read, unread, finished, folded, wording, setbacks })
     }
 
     /// How many events maintenance has yet to take in.
@@ -100,6 +116,7 @@ impl Device {
     fn learn(
         &self,
         control: &Control,
+        backlog: &Backlog,
         report: &dyn Fn(usize, usize),
         setbacks: &mut Vec<Setback>,
     ) -> Result<(Progress, bool)> {
@@ -129,7 +146,10 @@ impl Device {
         let caught_up = history.events().len() - memory.checkpoint.events < planner.batch().get();
         setbacks.extend(by_model.and_then(|planner| planner.failure).map(Setback::Planner));
         // A replay that had no time at all would only throw the old beliefs away.
-        let progressed = memory.checkpoint != before && (memory.checkpoint.events > 0 || caught_up);
+        // So would a part of one, while reading is about to start it again.
+        let is_worth_keeping =
+            caught_up || memory.checkpoint.events > 0 && !(backlog.is_left && before.events == 0);
+        let progressed = memory.checkpoint != before && is_worth_keeping;
         let stands =
             !progressed || self.commit(generation, |state| state.set_memory(memory, |_| Ok(())))?;
         Ok((progress, caught_up && stands))

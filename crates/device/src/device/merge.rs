@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use nearlore_core::{Event, ItemId};
+use nearlore_core::{Content, Event, History, ItemId};
 
 use super::personal::Personal;
 use super::{Device, State, record};
@@ -29,15 +29,21 @@ impl Device {
     /// Stores many events, all or none, and says how many were new.
     ///
     /// Unlike [`Self::record`], this keeps an event whose item the catalogue lacks, which takes
-    /// effect once the catalogue has the item; and it takes the claims of what was said as given.
+    /// effect once the catalogue has the item. Words that come with no claims are read like any others.
     pub fn import(&self, events: Vec<Event>) -> Result<usize> {
         Ok(self.merge(Archive::of(events))?.added)
     }
 
     /// Takes in an archive, all or none. Two devices that merge each other's exports hold the same
     /// events afterwards, and neither holds any that the other erased.
-    pub fn merge(&self, archive: Archive) -> Result<Merged> {
+    pub fn merge(&self, mut archive: Archive) -> Result<Merged> {
         archive.events.iter().try_for_each(record::check)?;
+        let said = archive.events.iter().filter(|it| matches!(it.content, Content::Said { .. }));
+        let said = History::new(said.cloned().collect());
+        let places: HashMap<_, _> = said.events().iter().map(|event| &event.id).zip(0..).collect();
+        for event in archive.events.iter_mut().filter(|event| event.words().is_some()) {
+            self.read_plainly(event, Some(said.question_before(places[&event.id], event.at)))?;
+        }
         let merged = self.write(|state| state.merge(archive))?;
         if merged.erased > 0 {
             self.drop_caches();

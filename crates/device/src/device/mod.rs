@@ -11,6 +11,7 @@ mod explain;
 mod maintain;
 mod merge;
 mod personal;
+mod read;
 mod recall;
 mod recommend;
 mod record;
@@ -43,7 +44,7 @@ pub use self::share::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld
 use self::state::State;
 pub use self::task::Observed;
 use crate::interpreter::Interpreter;
-use crate::{Catalog, Error, Planning, Result};
+use crate::{Catalog, Error, Planning, Reader, Result};
 
 /// One user's memory. Calls block, and may come from any number of threads.
 ///
@@ -56,6 +57,7 @@ pub struct Device {
     /// Keeps this user's prompts out of every other's cache.
     scope: Scope,
     interpreter: Interpreter,
+    reader: Reader,
     tracker: Option<Arc<Tracker>>,
     planning: Planning,
     retention: Retention,

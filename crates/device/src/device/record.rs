@@ -1,13 +1,10 @@
 //! Taking in one event.
 
-use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, Source};
+use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus};
 
-use super::{Device, State};
+use super::Device;
 use crate::store::{Settings, VectorKey};
 use crate::{Draft, Error, Result, Setback};
-
-/// A longer silence than this, in milliseconds, and the user is not answering the assistant.
-const REPLY_WITHIN: i64 = 3_600_000;
 
 /// The acknowledgement of an event: it is on the disk.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,7 +16,7 @@ pub struct Recorded {
     pub new: bool,
     /// What a new event was taken to claim. Empty if there was nothing to learn, or if unsure.
     pub claims: Vec<Claim>,
-    /// Set if the embedder failed, and the words were read without it.
+    /// Set if a model failed, and the words were read without it.
     pub setback: Option<Setback>,
 }
 
@@ -31,7 +28,7 @@ impl Device {
 
     pub(super) fn record_event(&self, mut event: Event) -> Result<Recorded> {
         check(&event)?;
-        let setback = self.read_claims(&mut event)?;
+        let setback = self.read_plainly(&mut event, None)?;
         // With its vector, what was said can be recalled by meaning at once. Maintenance makes up
         // for one that fails.
         let vector = self.vector_of_words(&event);
@@ -52,8 +49,8 @@ impl Device {
         })
     }
 
-    /// Records what the user said, and believes what it states: likes, dislikes, hard rules, facts
-    /// and other people's tastes. Use [`Draft::said`] for another speaker or time.
+    /// Records what the user said. Plainly worded tastes, rules and facts are believed at once, and
+    /// [maintenance](Self::maintain) reads the rest. Use [`Draft::said`] for another speaker or time.
     pub fn tell(&self, text: &str) -> Result<Recorded> {
         self.record(Draft::said(text))
     }
@@ -74,21 +71,33 @@ impl Device {
         self.read(|state| Ok(state.settings.paused))
     }
 
-    /// Fills in what the user's words claim, unless the caller has.
-    fn read_claims(&self, event: &mut Event) -> Result<Option<Setback>> {
+    /// Has the grammar read an event's new words, unless the caller has given their claims.
+    /// `question` is what they answer. The default is the assistant's last stored turn.
+    pub(super) fn read_plainly(
+        &self,
+        event: &mut Event,
+        question: Option<&str>,
+    ) -> Result<Option<Setback>> {
+        if event.words().is_none() || event.status != ReadStatus::New {
+            return Ok(None);
+        }
         let Content::Said { text, claims } = &mut event.content else { return Ok(None) };
-        if event.source != Source::User || !claims.is_empty() {
+        if !claims.is_empty() {
+            event.status = ReadStatus::Final;
             return Ok(None);
         }
         let (catalog, previous, held) = self.read(|state| {
-            Ok((
-                state.catalog.clone(),
-                state.question_before(event.at.0)?,
-                state.heard()?.beliefs.clone(),
-            ))
+            let history = state.history()?;
+            let stored = || history.question_before(history.count_until(event.at), event.at);
+            let tastes =
+                state.heard()?.beliefs.iter().map(|it| &it.claim).filter(|it| it.is_taste());
+            let held: Vec<Claim> = tastes.cloned().collect();
+            Ok((state.catalog.clone(), question.unwrap_or_else(stored).to_owned(), held))
         })?;
-        let setback;
-        (*claims, setback) = self.interpreter.read(text, &previous, &catalog, &held);
+        *claims = self.interpreter.read(text, &previous, event.at, &catalog, held.iter());
+        let setback = self.interpreter.rename(claims, &catalog, held.iter());
+        event.status = ReadStatus::Unread;
+        event.check()?;
         Ok(setback)
     }
 
@@ -96,25 +105,6 @@ impl Device {
         let Content::Said { text, .. } = &event.content else { return None };
         let key = VectorKey::new(self.interpreter.embedder()?.id(), text);
         Some((key, self.interpreter.embed(&[text]).ok()?.pop()?))
-    }
-}
-
-impl State {
-    /// What the assistant has just said at `at`, if it was the last to speak.
-    fn question_before(&self, at: i64) -> Result<String> {
-        let events = self.history()?.events();
-        let earlier = events[..events.partition_point(|event| event.at.0 <= at)].iter().rev();
-        let mut lately = earlier.take_while(|event| at - event.at.0 <= REPLY_WITHIN);
-        let last = lately.find_map(|event| match &event.content {
-            Content::Said { text, .. } if event.source != Source::Tool => {
-                Some((event.source, text))
-            }
-            _ => None,
-        });
-        Ok(last
-            .filter(|&(source, _)| source == Source::Assistant)
-            .map(|(_, text)| text.clone())
-            .unwrap_or_default())
     }
 }
 

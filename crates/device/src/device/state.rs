@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 
 use nearlore_agent::TaskState;
 use nearlore_agent::practice::Knowhow;
-use nearlore_core::lifecycle::Memory;
+use nearlore_core::lifecycle::{Checkpoint, Memory};
 use nearlore_core::rank::Crowd;
 use nearlore_core::{Event, Experience, History};
 use nearlore_protocol::Snapshot;
@@ -25,7 +25,8 @@ pub(super) struct State {
     pub settings: Settings,
     /// As of the last maintenance. Callers see [`Self::heard`].
     memory: Memory,
-    /// Changes when work begun earlier must not be committed: its sources may have been erased.
+    /// Changes when work begun earlier must not be committed: its sources may have been erased,
+    /// or read differently.
     pub generation: u64,
     pub episodes: OnceLock<Episodes>,
     pub tasks: Folds<TaskState>,
@@ -143,6 +144,39 @@ impl State {
             self.episodes.take();
         }
         Ok(count)
+    }
+
+    /// Stores a new reading of the words of `old`, unless another has been stored meanwhile.
+    pub fn replace_words(&mut self, old: &Event, new: Event) -> Result<()> {
+        let events = self.history()?.events();
+        let Some(place) = events.iter().rposition(|event| event == old) else { return Ok(()) };
+        let has_changed = old.claims() != new.claims();
+        let mut changes = vec![(place, new)];
+        for (place, later) in events.iter().enumerate().skip(place + 1).filter(|_| has_changed) {
+            if later.status.outdated() != later.status {
+                let mut later = later.clone();
+                later.status = later.status.outdated();
+                changes.push((place, later));
+            }
+        }
+        let replay = (has_changed && place < self.memory.checkpoint.events).then(|| {
+            let mut memory = self.memory.clone();
+            memory.checkpoint = Checkpoint::default();
+            memory
+        });
+        self.store.write(|writer| {
+            changes.iter().try_for_each(|(_, event)| writer.replace(event))?;
+            replay.iter().try_for_each(|memory| writer.put(memory))
+        })?;
+        replay.into_iter().for_each(|memory| self.memory = memory);
+        if let Some(history) = self.history.get_mut() {
+            changes.into_iter().for_each(|(place, event)| history.replace(place, event));
+        }
+        if has_changed {
+            self.generation += 1;
+            self.heard.take();
+        }
+        Ok(())
     }
 
     /// Stores the memory, and whatever `also` writes.

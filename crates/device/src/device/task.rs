@@ -1,16 +1,18 @@
 //! The state of a task, across sessions.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use nearlore_agent::practice::Knowhow;
 use nearlore_agent::tracker::Call;
 use nearlore_agent::{Brief, Misfit, Standing, TaskState};
 use nearlore_core::task::{Entry, Schema, Step};
 use nearlore_core::{Content, Event, EventId, History, InvalidInput, Source, TaskId, Timestamp};
+use nearlore_model::Control;
 
 use super::{Device, record};
 use crate::store::Store;
-use crate::{Draft, Error, Result};
+use crate::{Draft, Error, Result, Setback, variables};
 
 /// How many tasks stay folded in memory.
 const KEPT: usize = 8;
@@ -29,6 +31,8 @@ pub struct Observed {
     pub stale: Vec<String>,
     /// Its readings that do not fit the schema. They are kept, and changed nothing.
     pub misfits: Vec<Misfit>,
+    /// Set if the language model failed or ran out of time, and the words were stored unread.
+    pub setback: Option<Setback>,
 }
 
 impl Device {
@@ -45,14 +49,33 @@ impl Device {
     /// Records a [`Draft::observation`], and says what it changed. If it has words and no
     /// readings, the [tracker](crate::Builder::tracker) reads them, where there is one.
     pub fn observe(&self, draft: Draft) -> Result<Observed> {
+        self.observe_with(draft, None)
+    }
+
+    /// The same, but the language model reads the user's words, within `budget`. It needs no
+    /// tracker, and does better than one on variables of your own.
+    pub fn observe_within(&self, draft: Draft, budget: Duration) -> Result<Observed> {
+        self.observe_with(draft, Some(self.control(budget)))
+    }
+
+    fn observe_with(&self, draft: Draft, control: Option<Control>) -> Result<Observed> {
         let mut event = draft.into_event();
         record::check(&event)?;
         let none = InvalidInput::Unknown { what: "an event that is no observation" };
         let Content::Task { task, entry } = &mut event.content else { return Err(none.into()) };
         let Entry::Observed(observation) = &mut **entry else { return Err(none.into()) };
         let (task, before) = (task.clone(), self.task(task)?);
-        if let Some(tracker) = self.tracker.as_ref().filter(|_| observation.readings.is_empty()) {
+        let (is_unread, mut setback) = (observation.readings.is_empty(), None);
+        if let Some(tracker) = self.tracker.as_ref().filter(|_| is_unread) {
             *observation = tracker.observe(&before, event.source, &observation.text);
+        }
+        if let Some(control) = control.filter(|_| is_unread && event.source == Source::User) {
+            let fill = |reader| variables::read(&reader, &before, &observation.text, &control);
+            match self.model_reader().map(fill) {
+                Some(Ok(readings)) => observation.readings = readings,
+                Some(Err(error)) => setback = Some(Setback::Reader(error.to_string())),
+                None => setback = Some(Setback::Reader("there is no model that can".to_owned())),
+            }
         }
         let recorded = self.record_event(event)?;
         let after = self.task(&task)?;
@@ -75,6 +98,7 @@ impl Device {
                 .collect(),
             id: recorded.id,
             new: recorded.new,
+            setback,
         })
     }
 

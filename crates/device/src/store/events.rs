@@ -1,6 +1,6 @@
 //! An event as it is stored.
 
-use nearlore_core::{BeliefId, Content, Event, Rating, Timestamp};
+use nearlore_core::{BeliefId, Content, Event, Rating, ReadStatus, Timestamp};
 use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,40 @@ enum StoredContent {
     Summary { belief: [u8; 6], claim: StoredClaim, since: i64 },
     Turn(StoredTurn),
     Task { task: String, entry: StoredTaskEntry },
+    Read { text: String, claims: Vec<StoredClaim>, status: StoredStatus },
+}
+
+/// Words with no status are unread.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StoredStatus {
+    Partly { reader: u32, passages: u32 },
+    Read { reader: u32, context: u32 },
+    Outdated { reader: u32, context: u32 },
+    Final,
+}
+
+impl StoredStatus {
+    pub fn of(status: ReadStatus) -> Option<Self> {
+        Some(match status {
+            ReadStatus::Partly { reader, passages } => Self::Partly { reader, passages },
+            ReadStatus::Read { reader, context } => Self::Read { reader, context },
+            ReadStatus::Outdated { reader, context } => Self::Outdated { reader, context },
+            ReadStatus::Final => Self::Final,
+            _ => return None,
+        })
+    }
+
+    pub fn read(stored: Option<Self>, event: &Event) -> ReadStatus {
+        match stored {
+            _ if event.words().is_none() => ReadStatus::New,
+            None => ReadStatus::Unread,
+            Some(Self::Partly { reader, passages }) => ReadStatus::Partly { reader, passages },
+            Some(Self::Read { reader, context }) => ReadStatus::Read { reader, context },
+            Some(Self::Outdated { reader, context }) => ReadStatus::Outdated { reader, context },
+            Some(Self::Final) => ReadStatus::Final,
+        }
+    }
 }
 
 pub(super) fn encode(event: &Event) -> Vec<u8> {
@@ -33,10 +67,13 @@ pub(super) fn encode(event: &Event) -> Vec<u8> {
             action: action.name().to_owned(),
             rating: rating.map(Rating::get),
         },
-        Content::Said { text, claims } => StoredContent::Said {
-            text: text.clone(),
-            claims: claims.iter().map(StoredClaim::of).collect(),
-        },
+        Content::Said { text, claims } => {
+            let (text, claims) = (text.clone(), claims.iter().map(StoredClaim::of).collect());
+            match StoredStatus::of(event.status) {
+                Some(status) => StoredContent::Read { text, claims, status },
+                None => StoredContent::Said { text, claims },
+            }
+        }
         Content::Correction(claim) => StoredContent::Correction(StoredClaim::of(claim)),
         Content::Summary { belief, claim, since } => StoredContent::Summary {
             belief: belief.0,
@@ -59,16 +96,22 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Event, DecodeError> {
 
 impl StoredEvent {
     fn read(self) -> Option<Event> {
+        let status = match self.content {
+            StoredContent::Read { status, .. } => Some(status),
+            _ => None,
+        };
         let content = match self.content {
             StoredContent::Action { item, action, rating } => Content::Action {
                 item: item.parse().ok()?,
                 action: action.parse().ok()?,
                 rating: rating.map(|share| Rating::out_of(share, 1.0)).transpose().ok()?,
             },
-            StoredContent::Said { text, claims } => Content::Said {
-                text,
-                claims: claims.into_iter().map(StoredClaim::read).collect::<Option<_>>()?,
-            },
+            StoredContent::Said { text, claims } | StoredContent::Read { text, claims, .. } => {
+                Content::Said {
+                    text,
+                    claims: claims.into_iter().map(StoredClaim::read).collect::<Option<_>>()?,
+                }
+            }
             StoredContent::Correction(claim) => Content::Correction(claim.read()?.into()),
             StoredContent::Summary { belief, claim, since } => Content::Summary {
                 belief: BeliefId(belief),
@@ -82,6 +125,8 @@ impl StoredEvent {
         };
         let event = Event::new(self.id.parse().ok()?, Timestamp(self.at), content);
         event.task().map_or(Ok(()), |(_, entry)| entry.check()).ok()?;
-        Some(event.with_source(self.source.parse().ok()?))
+        let mut event = event.with_source(self.source.parse().ok()?);
+        event.status = StoredStatus::read(status, &event);
+        Some(event)
     }
 }

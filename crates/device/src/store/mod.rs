@@ -24,6 +24,7 @@ pub use self::backend::Disk;
 pub use self::check::read_stored;
 pub use self::cipher::Key;
 pub(crate) use self::claims::StoredClaim;
+pub(crate) use self::events::StoredStatus;
 pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
 pub(crate) use self::medium::Medium;
 pub(crate) use self::records::{Embedded, Erased, Record, Settings, Worded};
@@ -44,7 +45,7 @@ const TASKS: TableDefinition<(&str, u64), ()> = TableDefinition::new("tasks");
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 
 const VERSION_KEY: &str = "version";
-const VERSION: u8 = 2;
+const VERSION: u8 = 3;
 
 pub(crate) struct Store {
     /// `None` after a failure, until it can be opened again. Declared first so that it closes
@@ -207,6 +208,14 @@ impl Writer {
         Ok(added)
     }
 
+    /// Overwrites the stored event that has this one's id.
+    pub fn replace(&self, event: &Event) -> Result<()> {
+        let place = self.0.open_table(EVENT_IDS)?.get(event.id.as_str())?.map(|it| it.value());
+        let place = place.ok_or(Error::Damaged { set_aside: None })?;
+        self.0.open_table(EVENTS)?.insert(place, events::encode(event).as_slice())?;
+        Ok(())
+    }
+
     pub fn put<R: Record>(&self, record: &R) -> Result<()> {
         self.0.open_table(RECORDS)?.insert(R::NAME, record.encode().as_slice())?;
         Ok(())
@@ -248,8 +257,8 @@ fn migrate(database: &Database) -> Result<()> {
         .map(|version| version.value().to_vec());
     match version.as_deref() {
         Some(&[VERSION]) => Ok(()),
-        // It knew no tasks, so it lacks only their table.
-        Some(&[1]) => write(database, Writer::lay_out),
+        // Layout 1 lacks the table of tasks. Layout 3 only adds kinds of claims and of events.
+        Some(&[1 | 2]) => write(database, Writer::lay_out),
         Some(&[newer]) if newer > VERSION => Err(Error::NewerStore),
         _ => Err(Error::Damaged { set_aside: None }),
     }

@@ -20,6 +20,11 @@ const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 const STORES: [(&str, Option<u8>); 2] =
     [("store-2.redb", None), ("store-2-encrypted.redb", Some(1))];
 
+/// The first version of the export differs from the second only in having fewer kinds of things.
+fn as_written_today(export: &str) -> String {
+    export.replacen("\"nearlore_export\":1", "\"nearlore_export\":2", 1)
+}
+
 fn restore(device: &Device, export: &str) -> Result<usize> {
     Ok(device.merge(Archive::from_export(export)?)?.added)
 }
@@ -28,7 +33,7 @@ fn restore(device: &Device, export: &str) -> Result<usize> {
 fn an_export_reads_back_to_the_same_bytes_and_adds_nothing_twice() {
     let device = device();
     assert_eq!(restore(&device, EXPORT).unwrap(), EXPORT.matches(r#""source":"#).count());
-    assert_eq!(device.export().unwrap(), EXPORT);
+    assert_eq!(device.export().unwrap(), as_written_today(EXPORT));
     let resaved = format!("\u{feff}{}\r\n", EXPORT.replace('\n', "\r\n"));
     assert_eq!(restore(&device, &resaved).unwrap(), 0);
 }
@@ -38,7 +43,7 @@ fn a_cut_off_or_newer_export_is_refused_whole() {
     let device = device();
     let cut = restore(&device, &EXPORT[..EXPORT.len() - 9]).unwrap_err();
     assert!(matches!(cut, Error::BadExport { line, .. } if line == EXPORT.lines().count()));
-    assert!(restore(&device, "{\"nearlore_export\":2}").unwrap_err().to_string().contains("newer"));
+    assert!(restore(&device, "{\"nearlore_export\":3}").unwrap_err().to_string().contains("newer"));
     assert_eq!(device.events().unwrap(), []);
 }
 
@@ -46,14 +51,17 @@ fn a_cut_off_or_newer_export_is_refused_whole() {
 fn tasks_read_back_to_the_same_bytes() {
     let device = device();
     assert_eq!(restore(&device, TASKS).unwrap(), 3);
-    assert_eq!(device.export().unwrap(), TASKS);
+    assert_eq!(device.export().unwrap(), as_written_today(TASKS));
 }
 
 #[test]
 fn the_first_layout_is_migrated_whole() {
     let folder = folder_with(include_bytes!("golden/store-1.redb"));
     let device = open(&folder, None).unwrap();
-    assert_eq!((device.export().unwrap().as_str(), device.beliefs().unwrap().len()), (EXPORT, 3));
+    assert_eq!(
+        (device.export().unwrap(), device.beliefs().unwrap().len()),
+        (as_written_today(EXPORT), 3)
+    );
     restore(&device, TASKS).unwrap();
     device.close();
     let device = open(&folder, None).unwrap();
@@ -65,7 +73,7 @@ fn a_newer_store_or_pack_is_refused_and_left_where_it_is() {
     let folder = folder_with(&fs::read(golden().join(STORES[0].0)).unwrap());
     let database = redb::Database::open(store_file(folder.path())).unwrap();
     let transaction = database.begin_write().unwrap();
-    transaction.open_table(RECORDS).unwrap().insert("version", [3].as_slice()).unwrap();
+    transaction.open_table(RECORDS).unwrap().insert("version", [4].as_slice()).unwrap();
     transaction.commit().unwrap();
     drop(database);
     let newer = |name: &str| {
@@ -131,7 +139,10 @@ fn read_samples(samples: &Path) -> String {
             .open(&folder, "ann")
             .unwrap();
         let export = device.export().unwrap();
-        assert!(EXPORT.lines().chain(TASKS.lines()).all(|line| export.contains(line)), "{name}");
+        assert!(
+            EXPORT.lines().skip(1).chain(TASKS.lines().skip(1)).all(|line| export.contains(line)),
+            "{name}"
+        );
         assert_eq!((device.ledger().unwrap().len(), device.check().unwrap().faults), (1, vec![]));
         assert_eq!(device.task(&"trip".parse().unwrap()).unwrap().value("city"), Some("Leeds"));
         assert!(device.knowledge().unwrap().is_some());

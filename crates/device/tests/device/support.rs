@@ -47,6 +47,18 @@ pub fn language_model() -> Arc<dyn model::LanguageModel> {
     MODEL.clone()
 }
 
+/// The default model, which the reader's quality is measured on.
+pub fn default_model() -> Arc<dyn model::LanguageModel> {
+    static MODEL: LazyLock<Arc<dyn model::LanguageModel>> =
+        LazyLock::new(|| models().language_model(model::Models::DEFAULT_LANGUAGE_MODEL).unwrap());
+    MODEL.clone()
+}
+
+/// A device with the default model and the real embedder.
+pub fn reader() -> Device {
+    builder().model(default_model()).embedder(embedder()).open_in_memory().unwrap()
+}
+
 fn models() -> model::Models {
     model::Models::new(model::Models::default_folder())
 }
