@@ -35,7 +35,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Follow one made-up person from history to recommendations and sharing
+    /// Follow one made-up person from history and words to recommendations and sharing
     Demo,
     /// Build and inspect the catalogue of items
     #[command(subcommand)]
@@ -51,8 +51,10 @@ enum Command {
     Record(events::Record),
     /// Remember something said, and believe what it states
     Tell(events::Tell),
-    /// Turn new events into beliefs and a profile
+    /// Read what was said, and turn new events into beliefs and a profile
     Maintain(memory::Maintain),
+    /// Count the events, the beliefs, and the messages that are still unread
+    Status,
     /// List what is believed, and on what evidence
     Beliefs(memory::Beliefs),
     /// Print a short narrative of the strongest beliefs
@@ -140,6 +142,7 @@ fn run(command: Command, context: Context) -> anyhow::Result<()> {
         Command::Record(record) => record.run(&context),
         Command::Tell(tell) => tell.run(&context),
         Command::Maintain(maintain) => maintain.run(&context),
+        Command::Status => memory::status(&context),
         Command::Beliefs(beliefs) => beliefs.run(&context),
         Command::Profile => memory::profile(&context),
         Command::Recommend(recommend) => recommend.run(&context),

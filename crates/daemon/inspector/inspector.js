@@ -87,7 +87,8 @@ function confirmed(question) {
 
 // ---- Beliefs
 
-const BASIS = { stated: "you said so", corrected: "you set this", rule: "hard rule", allergy: "hard rule" };
+const BASIS = { stated: "you said so", corrected: "you set this", rule: "hard rule", intolerance: "hard rule", allergy: "hard rule" };
+const isTaste = (belief) => !["fact", "instruction", "plan"].includes(belief.kind);
 
 /** A small chart of a belief's strength after each change. */
 function trend(belief, operations) {
@@ -116,7 +117,7 @@ function corrections(belief) {
   };
   const value = element("input", { value: belief.subject, required: true, ariaLabel: "The right answer" });
   return [
-    belief.kind === "fact"
+    !isTaste(belief)
       ? element("form", { onsubmit: attempt(() => correct({ value: value.value })()) }, value, element("button", {}, "Correct"))
       : element("div", { className: "row" },
           choice("Love it", { strength: 1 }), choice("No opinion", { strength: 0 }),
@@ -135,7 +136,7 @@ function beliefRow(belief, operations, open) {
     const { evidence } = await call("explain", { id: belief.id });
     body.replaceChildren(quiet(`Since ${day(belief.since)}, because:`), eventLines(evidence), ...corrections(belief));
   };
-  const summary = element("summary", {}, title, belief.kind !== "fact" && trend(belief, operations));
+  const summary = element("summary", {}, title, isTaste(belief) && trend(belief, operations));
   const details = element("details", { id: `belief-${belief.id}`, open, ontoggle: attempt(fill) }, summary, body);
   return element("li", {}, details);
 }
@@ -260,7 +261,7 @@ function watch(pending, wait) {
 $("tell").onsubmit = attempt(async () => {
   const { claims } = await change("tell", { text: $("tell-text").value });
   $("tell").reset();
-  return claims.length ? `Noted: ${claims.join("; ")}.` : "Kept, though it found no taste or fact in that.";
+  return claims.length ? `Noted: ${claims.join("; ")}.` : "Kept. Any beliefs in it will show once it has been read.";
 });
 $("ask").onsubmit = attempt(() => {
   instruction = $("ask-text").value.trim() || undefined;

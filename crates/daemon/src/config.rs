@@ -20,6 +20,10 @@ pub struct Config {
     pub model: Option<String>,
     /// The embedder: a name, or a sentence-transformers folder.
     pub embedder: Option<String>,
+    /// How the model reads: an adapter's file, `prompt` or `none`.
+    pub(crate) reader: Option<PathBuf>,
+    /// Raised to have stored words read again.
+    pub(crate) reader_revision: u32,
     /// Threads for the models.
     pub threads: Option<usize>,
     /// A model that needs more memory than this is refused.

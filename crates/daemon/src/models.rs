@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use nearlore_model::{
-    Control, Embedder, Endpoint, Error, LanguageModel, Models, Prompt, Reply, Request, Result,
-    Scope, Score,
+    Adapter, Control, Embedder, Endpoint, Error, LanguageModel, Models, Prompt, Reply, Request,
+    Result, Scope, Score,
 };
 
 use crate::Config;
@@ -77,6 +77,10 @@ impl LanguageModel for Lazy<dyn LanguageModel> {
 
     fn hidden_state(&self, prompt: &Prompt, control: &Control) -> Result<Vec<f32>> {
         self.get().map_err(Error::Failed)?.hidden_state(prompt, control)
+    }
+
+    fn reader_adapter(&self) -> Option<Adapter> {
+        self.get().ok()?.reader_adapter()
     }
 
     fn forget(&self, scope: &Scope) {

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
 
 use nearlore_device::task::Tracker;
-use nearlore_device::{Builder, Catalog, Device, compose, pack};
-use nearlore_model::{Embedder, LanguageModel, Models};
+use nearlore_device::{Builder, Catalog, Device, Reader, compose, pack};
+use nearlore_model::{Adapter, Embedder, LanguageModel, Models};
 
 use crate::api::Route;
 use crate::attempts::Attempts;
@@ -22,6 +22,7 @@ pub struct Service {
     pub(crate) config: Config,
     model: Arc<Lazy<dyn LanguageModel>>,
     embedder: Arc<Lazy<dyn Embedder>>,
+    reader: OnceLock<Result<Reader>>,
     tracker: OnceLock<Result<Option<Arc<Tracker>>>>,
     pub(crate) attempts: Attempts,
     open: Mutex<Open>,
@@ -50,6 +51,7 @@ impl Service {
         Self {
             model: Arc::new(models::language_model(&config, models.clone())),
             embedder: Arc::new(models::embedder(&config, models)),
+            reader: OnceLock::new(),
             tracker: OnceLock::new(),
             attempts: Attempts::default(),
             open: Mutex::new(open),
@@ -94,12 +96,33 @@ impl Service {
             .clone()?;
         let builder =
             Device::builder().planning(self.config.planning()).retention(self.config.retention());
+        let builder = builder.reader(self.reader.get_or_init(|| self.open_reader()).clone()?);
         let builder = tracker.into_iter().fold(builder, Builder::tracker);
         Ok(if self.config.uses_models() {
             builder.model(self.model.clone()).embedder(self.embedder.clone())
         } else {
             builder
         })
+    }
+
+    fn open_reader(&self) -> Result<Reader> {
+        let reader = match &self.config.reader {
+            None => Reader::default(),
+            Some(name) if name.as_os_str() == "prompt" => Reader::prompted(),
+            Some(name) if name.as_os_str() == "none" => Reader::off(),
+            Some(file) => {
+                Reader::adapter(Adapter::open(self.home.folder().join(file)).map_err(|error| {
+                    Code::Setup.because(format!("cannot use the reader: {error}"))
+                })?)
+            }
+        };
+        Ok(reader.revised(self.config.reader_revision))
+    }
+
+    /// Whether the language model can be had without a download.
+    pub(crate) fn has_model(&self) -> bool {
+        let is_here = || self.config.models().offline(true).pull(self.config.model_name()).is_ok();
+        self.config.uses_models() && (self.config.endpoint.is_some() || is_here())
     }
 
     /// Fetches and loads the language model, so that this does not eat a budget. Everything works

@@ -38,6 +38,21 @@ pub struct Options {
     /// Which events are kept. Default: all.
     #[uniffi(default)]
     pub retention: Option<Retention>,
+    /// How the model reads what the user says. Default: with the adapter that ships for it, if any.
+    #[uniffi(default)]
+    pub reader: Option<Reader>,
+}
+
+/// How the language model reads. Raise `revision` to have stored words read again.
+#[derive(Debug, Clone, uniffi::Enum)]
+#[allow(missing_docs, reason = "the variants document their fields")]
+pub enum Reader {
+    /// With the app's own adapter, in this GGUF file.
+    Adapter { path: String, revision: u32 },
+    /// From instructions in the prompt, for a capable model of the host's.
+    Prompted { revision: u32 },
+    /// It does not read.
+    Off,
 }
 
 /// Which events are kept. Older ones are folded into summaries.
@@ -63,6 +78,9 @@ pub struct Maintenance {
     pub wording: String,
     /// What a model failed at.
     pub warnings: Vec<String>,
+    /// Messages that the language model has yet to read.
+    #[uniffi(default)]
+    pub unread: u32,
 }
 
 #[uniffi::export]
@@ -79,7 +97,7 @@ impl Device {
         Ok(Self(options.builder()?.open_in_memory()?))
     }
 
-    /// Forms beliefs from new events, until the budget is spent or it is interrupted.
+    /// Reads what was said and forms beliefs, until the budget is spent or it is interrupted.
     #[uniffi::method(default(progress = None))]
     pub fn maintain(
         &self,
@@ -94,12 +112,18 @@ impl Device {
             folded,
             wording: done.wording.to_string(),
             warnings: texts(done.setbacks),
+            unread: count(done.unread),
         })
     }
 
     /// How many events maintenance has yet to take in.
     pub fn pending(&self) -> Result<u32> {
         Ok(count(self.0.pending()?))
+    }
+
+    /// How many of the user's messages the language model has yet to read.
+    pub fn unread(&self) -> Result<u32> {
+        Ok(count(self.0.unread()?))
     }
 
     /// Stops whatever is running on a budget. What it has done so far is kept.
@@ -151,6 +175,15 @@ impl Options {
         let planning = if self.model_plans { lore::Planning::Model } else { lore::Planning::Rules };
         let builder =
             lore::Device::builder().planning(planning).retention(retention.unwrap_or_default());
+        let builder = builder.reader(match &self.reader {
+            None => lore::Reader::default(),
+            Some(Reader::Adapter { path, revision }) => {
+                let adapter = lore::model::Adapter::open(path).map_err(lore::Error::from)?;
+                lore::Reader::adapter(adapter).revised(*revision)
+            }
+            Some(Reader::Prompted { revision }) => lore::Reader::prompted().revised(*revision),
+            Some(Reader::Off) => lore::Reader::off(),
+        });
         let builder =
             self.catalog.iter().map(|catalog| catalog.0.clone()).fold(builder, Builder::catalog);
         let builder = self.model.iter().map(|model| model.0.clone()).fold(builder, Builder::model);

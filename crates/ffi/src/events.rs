@@ -126,10 +126,22 @@ impl Device {
         Ok(self.0.record(stamped(Draft::of(acted(&item, action, rating)?), stamp)?)?.into())
     }
 
-    /// Records what was said, and believes what the user states.
+    /// Records what was said, and believes what the user plainly states. Maintenance reads the rest.
     #[uniffi::method(default(stamp = None))]
     pub fn tell(&self, text: String, stamp: Option<Stamp>) -> Result<Recorded> {
         Ok(self.0.record(stamped(Draft::said(text), stamp)?)?.into())
+    }
+
+    /// The same, and then waits up to the budget for the language model to read the words.
+    #[uniffi::method(default(stamp = None))]
+    pub fn tell_within(
+        &self,
+        text: String,
+        budget_ms: u32,
+        stamp: Option<Stamp>,
+    ) -> Result<Recorded> {
+        let draft = stamped(Draft::said(text), stamp)?;
+        Ok(self.0.record_within(draft, crate::budget(budget_ms))?.into())
     }
 
     /// Stops or resumes recording.

@@ -107,6 +107,10 @@ impl model::LanguageModel for Hosted<dyn HostModel> {
         request: &model::Request,
         control: &model::Control,
     ) -> model::Result<model::Reply> {
+        if request.prompt.adapter.is_some() {
+            let cause = "a host's model cannot apply an adapter; choose the prompted reader";
+            return Err(model::Error::Request(cause.into()));
+        }
         let grammar = request.grammar.clone().and_then(|grammar| match grammar {
             model::Grammar::Regex(source) => Some(("regex", source)),
             model::Grammar::Lark(source) => Some(("lark", source)),

@@ -15,7 +15,7 @@ pub struct Belief {
     pub statement: String,
     /// From -1, a firm dislike, to 1.
     pub strength: f32,
-    /// observed, stated, corrected, rule or allergy.
+    /// observed, stated, corrected, rule, intolerance or allergy.
     pub basis: String,
     /// Whether only a correction changes it.
     pub pinned: bool,

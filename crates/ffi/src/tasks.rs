@@ -65,6 +65,9 @@ pub struct Observed {
     pub stale: Vec<String>,
     /// Readings that do not fit the schema. They are kept, and changed nothing.
     pub misfits: Vec<String>,
+    /// What a model failed at.
+    #[uniffi(default)]
+    pub warnings: Vec<String>,
 }
 
 /// What is known for a step. With no gaps, it is sufficient.
@@ -165,24 +168,30 @@ impl Device {
         Ok(self.0.declare(&task.parse()?, schema)?)
     }
 
-    /// Records something seen or said. Words with no readings are read by the tracker.
-    #[uniffi::method(default(stamp = None))]
+    /// Records something seen or said. Words with no readings are read by the tracker, or given a
+    /// budget, by the language model.
+    #[uniffi::method(default(stamp = None, budget_ms = None))]
     pub fn observe(
         &self,
         task: String,
         text: String,
         readings: Vec<Reading>,
         stamp: Option<Stamp>,
+        budget_ms: Option<u32>,
     ) -> Result<Observed> {
         let observation =
             each(readings).into_iter().fold(task::Observation::of(text), task::Observation::with);
-        let observed =
-            self.0.observe(stamped(Draft::observation(task.parse()?, observation), stamp)?)?;
+        let draft = stamped(Draft::observation(task.parse()?, observation), stamp)?;
+        let observed = match budget_ms {
+            Some(budget_ms) => self.0.observe_within(draft, crate::budget(budget_ms))?,
+            None => self.0.observe(draft)?,
+        };
         Ok(Observed {
             id: observed.id.to_string(),
             changed: observed.changed,
             stale: observed.stale,
             misfits: texts(observed.misfits),
+            warnings: texts(observed.setback),
         })
     }
 

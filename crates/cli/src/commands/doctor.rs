@@ -7,8 +7,8 @@ use nearlore_model::Manifest;
 use serde_json::{Value, json};
 
 use super::catalog;
+use super::memory::status_line;
 use crate::Context;
-use crate::output::count;
 
 type Check = fn(&Context) -> Result<String>;
 
@@ -61,15 +61,7 @@ fn memory(context: &Context) -> Result<String> {
         "{}; restore a backup, or export, forget --all and import again",
         faults.join("; ")
     );
-    let status = context.call(&api::Status {})?;
-    Ok(format!(
-        "{} ({} pending, {} with no item in the catalogue), {}{}",
-        count(status.events, "event"),
-        status.pending,
-        status.unmatched,
-        count(status.beliefs, "belief"),
-        if status.paused { "; paused" } else { "" }
-    ))
+    Ok(status_line(&context.call(&api::Status {})?))
 }
 
 /// Downloads nothing.

@@ -25,6 +25,9 @@ pub struct Record {
 pub struct Tell {
     /// What was said, such as "I love westerns, but never show me horror"
     text: String,
+    /// The longest to wait for the language model to read it; `maintain` reads what is left
+    #[arg(long, default_value = "60s")]
+    budget: String,
     #[command(flatten)]
     stamp: Stamp,
 }
@@ -64,8 +67,8 @@ impl Record {
 
 impl Tell {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { text, stamp: Stamp { source, id, at } } = self;
-        let recorded = context.call(&api::Tell { text, source, id, at })?;
+        let Self { text, budget, stamp: Stamp { source, id, at } } = self;
+        let recorded = context.call(&api::Tell { text, source, id, at, budget: Some(budget) })?;
         let learned = match recorded.claims.join("; ") {
             claims if claims.is_empty() => "no belief in it, but it can be recalled".to_owned(),
             claims => claims,

@@ -1,7 +1,7 @@
-//! `nearlore maintain`, `beliefs`, `profile`, `recall`, `correct`, `pin`, `unpin` and `log`.
+//! `nearlore maintain`, `status`, `beliefs`, `profile`, `recall`, `correct`, `pin`, `unpin` and `log`.
 
 use anyhow::Result;
-use nearlore_daemon::api::{self, BeliefView, OperationView};
+use nearlore_daemon::api::{self, BeliefView, OperationView, StatusView};
 
 use crate::Context;
 use crate::output::{self, count};
@@ -23,18 +23,37 @@ impl Maintain {
             ran => ran.join(", "),
         };
         let lines = [
+            (done.read > 0).then(|| format!("Read {}.", count(done.read, "message"))),
             Some(format!("{} ({ran}); {}.", count(done.beliefs, "belief"), done.profile)),
             (done.folded > 0)
                 .then(|| format!("Folded {} into summaries.", count(done.folded, "old event"))),
             (!done.finished).then(|| {
                 format!(
-                    "The budget ran out with {} to go; run it again.",
-                    count(done.pending, "event")
+                    "The budget ran out with {} to go and {} unread; run it again.",
+                    count(done.pending, "event"),
+                    count(done.unread, "message")
                 )
             }),
         ];
         context.print(&done, lines.into_iter().flatten())
     }
+}
+
+pub fn status(context: &Context) -> Result<()> {
+    let status = context.call(&api::Status {})?;
+    context.print(&status, [status_line(&status)])
+}
+
+pub fn status_line(status: &StatusView) -> String {
+    format!(
+        "{} ({} pending, {} unread, {} with no item in the catalogue), {}{}",
+        count(status.events, "event"),
+        status.pending,
+        status.unread,
+        status.unmatched,
+        count(status.beliefs, "belief"),
+        if status.paused { "; paused" } else { "" }
+    )
 }
 
 #[derive(clap::Args)]
@@ -88,10 +107,10 @@ impl Recall {
 pub struct Correct {
     /// The belief's id, from `nearlore beliefs`
     belief: String,
-    /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way
+    /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way, or to end a fact
     #[arg(long, allow_negative_numbers = true, required_unless_present_any = ["value", "never"])]
     strength: Option<f32>,
-    /// The right value of a fact
+    /// The right value of a fact, or the right words of an instruction or a plan
     #[arg(long, value_name = "TEXT")]
     value: Option<String>,
     /// Make it a hard rule: never recommend this

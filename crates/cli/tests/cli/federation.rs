@@ -177,8 +177,12 @@ fn the_real_model_gives_a_reason_in_listed_words_only() {
 
 #[test]
 fn the_demo_runs_with_the_real_models() {
-    let story = Home::empty().json(&["--model", "smollm2-135m", "demo"]);
-    assert_eq!(story["profile"]["model"], "smollm2-135m");
+    let story = Home::empty().json(&["--model", "smollm2-360m", "demo"]);
+    assert_eq!(story["profile"]["model"], "smollm2-360m");
+    let [ended, formed] = ["ended", "formed"].map(|list| story["change"][0][list].to_string());
+    assert!(ended.contains("westerns") && formed.contains("musicals"), "{ended} {formed}");
+    let reasons = |list: &str| column(&story[list], "reason").concat();
+    assert!(reasons("first").contains("westerns") && !reasons("before").contains("westerns"));
     assert!(story["profile"]["text"].as_str().unwrap().contains("science fiction"));
     assert!(!column(&story["sent"], "sentence").is_empty());
     assert_ne!(story["before"], story["after"]);

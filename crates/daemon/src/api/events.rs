@@ -1,9 +1,11 @@
 //! Recording events, listing them and erasing them.
 
+use std::time::Duration;
+
 use nearlore_device::{Claim, Content, Draft, Erasure, Error, ItemId, Rating, Timestamp};
 
 use super::{Call, EventView, Session, messages, one_of, time, warnings};
-use crate::{Code, Result};
+use crate::{Code, Result, parse_duration};
 
 messages! {
     /// Records what the user did with an item. It affects the very next recommendation.
@@ -24,8 +26,8 @@ messages! {
         source: Option<String>,
     }
 
-    /// Remembers something that was said. Pass the user's own words, in the first person: their
-    /// likes, dislikes, hard rules, facts and other people's tastes become beliefs at once.
+    /// Remembers something that was said. Pass the user's own words, in the first person. Plainly
+    /// worded tastes and rules become beliefs at once; other facts, instructions and plans soon after.
     request Tell {
         /// The words, up to 64 KiB.
         text: String,
@@ -35,6 +37,9 @@ messages! {
         id: Option<String>,
         /// When, such as 2026-03-01T20:15:00+01:00. Default: now.
         at: Option<String>,
+        /// Wait up to this long, such as 5s, for the language model to read the words, if it is on
+        /// the disk. Default: it reads them later.
+        budget: Option<String>,
     }
 
     /// An event is on the disk.
@@ -118,7 +123,7 @@ impl Call for Record {
         else {
             return Err(unknown_item(item.as_str()));
         };
-        let recorded = record(session, Draft::of(content), self.id, self.at, self.source)?;
+        let recorded = record(session, Draft::of(content), self.id, self.at, self.source, None)?;
         Ok(Recorded { title: Some(title), ..recorded })
     }
 }
@@ -129,7 +134,9 @@ impl Call for Tell {
     type Reply = Recorded;
 
     fn run(self, session: &Session) -> Result<Recorded> {
-        record(session, Draft::said(self.text), self.id, self.at, self.source)
+        let budget = self.budget.as_deref().map(parse_duration).transpose()?;
+        let budget = budget.filter(|_| session.service.has_model());
+        record(session, Draft::said(self.text), self.id, self.at, self.source, budget)
     }
 }
 
@@ -139,12 +146,17 @@ fn record(
     id: Option<String>,
     at: Option<String>,
     source: Option<String>,
+    budget: Option<Duration>,
 ) -> Result<Recorded> {
     let draft = id.map(|id| id.parse()).transpose()?.into_iter().fold(draft, Draft::id);
     let draft = at.as_deref().map(time).transpose()?.into_iter().fold(draft, Draft::at);
     let draft =
         source.map(|source| source.parse()).transpose()?.into_iter().fold(draft, Draft::source);
-    let recorded = session.device.record(draft).map_err(|error| match error {
+    let recorded = match budget {
+        Some(budget) => session.device.record_within(draft, budget),
+        None => session.device.record(draft),
+    };
+    let recorded = recorded.map_err(|error| match error {
         Error::Paused => Code::Paused.because(
             "the memory is paused, so this was not recorded; `nearlore resume` ends the pause",
         ),

@@ -8,7 +8,7 @@ use super::{BeliefView, Call, OperationView, Session, messages, one_of, warnings
 use crate::{Result, parse_duration};
 
 messages! {
-    /// Turns new events into beliefs and a profile. The daemon does this by itself when idle.
+    /// Reads what was said, and turns new events into beliefs and a profile. The daemon does this by itself when idle.
     request Maintain {
         /// Stop after this long, such as 500ms; the next call goes on from there. Default: 30s.
         budget: Option<String>,
@@ -22,6 +22,10 @@ messages! {
         beliefs: usize,
         /// Events that are left for the next call.
         pending: usize,
+        /// Messages that the language model read.
+        read: usize,
+        /// Messages that it has yet to read.
+        unread: usize,
         /// False if the budget ran out.
         finished: bool,
         /// Events past keeping that were folded into summaries.
@@ -93,9 +97,9 @@ messages! {
     request Correct {
         /// The belief's id.
         belief: String,
-        /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way.
+        /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way, or to end a fact.
         strength: Option<f32>,
-        /// The right value of a fact.
+        /// The right value of a fact, or the right words of an instruction or a plan.
         value: Option<String>,
         /// Makes it a hard rule against its subject.
         #[serde(default)]
@@ -124,6 +128,8 @@ messages! {
         events: usize,
         /// How many of them await maintenance.
         pending: usize,
+        /// How many of the user's messages the language model has yet to read.
+        unread: usize,
         /// How many beliefs are held.
         beliefs: usize,
         /// How many items can be recommended from.
@@ -164,6 +170,8 @@ impl Call for Maintain {
             operations: counts.collect(),
             beliefs: session.device.beliefs()?.len(),
             pending: done.pending,
+            read: done.read,
+            unread: done.unread,
             finished: done.finished,
             folded: done.folded,
             profile: done.wording.to_string(),
@@ -259,6 +267,7 @@ impl Call for Status {
             user: (*user).to_owned(),
             events: events.len(),
             pending: device.pending()?,
+            unread: device.unread()?,
             beliefs: beliefs.len(),
             items: catalog.items().len(),
             paused: device.is_paused()?,

@@ -3,8 +3,8 @@
 use nearlore_device::task::{self, Observation, Reading, Schema, Step, TaskState, Variable};
 use nearlore_device::{Draft, Source, TaskId};
 
-use super::{Call, Session, messages, time};
-use crate::{Code, Result};
+use super::{Call, Session, messages, time, warnings};
+use crate::{Code, Result, parse_duration};
 
 messages! {
     /// Adds variables and steps to a task, which starts with its first declaration.
@@ -46,7 +46,8 @@ messages! {
         takes: Vec<String>,
     }
 
-    /// Records something seen or said in a task. Words with no readings are read by the tracker, if one is configured.
+    /// Records something seen or said in a task. Words with no readings are read by the tracker, if one is
+    /// configured, and otherwise by the language model, if it is on the disk.
     request Observe {
         /// The task's name.
         task: String,
@@ -61,6 +62,8 @@ messages! {
         id: Option<String>,
         /// When it happened. Default: now.
         at: Option<String>,
+        /// Has the language model read the words, for up to this long. Default: 10s if there is no tracker.
+        budget: Option<String>,
     }
 
     /// A value for a variable.
@@ -90,6 +93,8 @@ messages! {
         misfits: Vec<String>,
         /// The step that the tracker would take now, if any.
         next_step: Option<String>,
+        /// What a model failed at.
+        warnings: Vec<String>,
     }
 
     /// Recalls what a step depends on and nothing else, and names what it lacks. Give `step` or `needs`.
@@ -204,9 +209,12 @@ impl Call for Observe {
             (self.task.parse()?, self.source.as_deref().map_or(Ok(Source::User), str::parse)?);
         let draft = Draft::observation(task.clone(), observation).source(source);
         let draft = self.id.map(|id| id.parse()).transpose()?.into_iter().fold(draft, Draft::id);
-        let observed = device.observe(
-            self.at.as_deref().map(time).transpose()?.into_iter().fold(draft, Draft::at),
-        )?;
+        let draft = self.at.as_deref().map(time).transpose()?.into_iter().fold(draft, Draft::at);
+        let default = || (service.config.tracker.is_none() && service.has_model()).then_some("10s");
+        let observed = match self.budget.as_deref().or_else(default) {
+            Some(budget) => device.observe_within(draft, parse_duration(budget)?)?,
+            None => device.observe(draft)?,
+        };
         let is_tracked = service.config.tracker.is_some() && source == Source::User;
         Ok(Observed {
             id: observed.id.to_string(),
@@ -214,6 +222,7 @@ impl Call for Observe {
             misfits: misfits(&observed.misfits),
             changed: observed.changed,
             stale: observed.stale,
+            warnings: warnings(observed.setback),
             next_step: if is_tracked {
                 device.next_step(&task)?.map(|call| call.step)
             } else {

@@ -9,9 +9,9 @@ messages! {
     reply BeliefView {
         /// Twelve hexadecimal digits.
         id: String,
-        /// The bare tag, phrase, concept or topic, or a fact's value.
+        /// The bare tag, phrase, concept or topic, a fact's value, an instruction, or what is planned.
         subject: String,
-        /// tag, phrase, concept, topic or fact.
+        /// tag, phrase, concept, topic, fact, instruction or plan.
         kind: String,
         /// Whose it is, if not the user's.
         holder: Option<String>,
@@ -19,7 +19,7 @@ messages! {
         statement: String,
         /// From -1, a firm dislike, to 1, a firm liking.
         strength: f32,
-        /// observed, stated, corrected, rule or allergy.
+        /// observed, stated, corrected, rule, intolerance or allergy.
         basis: String,
         /// Whether it is held as it is.
         pinned: bool,

@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use nearlore_daemon::api::{BeliefView, RecommendationView, UnitView};
 use nearlore_device::{
-    Catalog, Device, Epsilon, Event, Item, Recommendation, Request, Sharing, pack,
+    Belief, Builder, Catalog, Device, Draft, Epsilon, Event, Item, Recommendation, Request,
+    Sharing, pack,
 };
 use nearlore_simulation::{Carrier, Federation};
 use serde_json::{Map, Value, json};
@@ -19,6 +20,16 @@ use crate::output::{self, count};
 use crate::{Context, progress};
 
 const FILMS: &[u8] = include_bytes!("../../../demo/films.csv");
+/// What the demo's person says of themselves, and later how they have changed their mind.
+const INTRODUCTION: [&str; 2] = [
+    "I'm a paramedic in Cardiff, so most of my films get watched at odd hours. Give me a good \
+     western and I'm happy. My daughter Mali is mad about animation.",
+    "Horror gave me nightmares for a month, so keep it off my list for good. When you suggest \
+     something, tell me how long it runs. Oh, and it's film club on Thursday.",
+];
+const CHANGE_OF_MIND: &str = "After a whole winter of them I'm sick to death of westerns. These \
+    days it's musicals that get me through the week. We've moved to Swansea, by the way.";
+const BUDGET: Duration = Duration::from_secs(120);
 const POPULATION: usize = 2000;
 const SHOWN: usize = 6;
 
@@ -28,6 +39,7 @@ pub fn run(context: &Context) -> Result<()> {
 
     let catalog = Arc::new(films(&folder.path().join("films.pack"), context)?);
     let builder = context.with_model(Device::builder().catalog(catalog.clone()))?;
+    let builder = context.embedder()?.into_iter().fold(builder, Builder::embedder);
     story.tell(
         "catalog",
         "Well-known films",
@@ -46,7 +58,8 @@ pub fn run(context: &Context) -> Result<()> {
         &history,
     )?;
 
-    let maintenance = device.maintain(Duration::from_secs(60))?;
+    story.words("said", "What they say, and what is read from it", &device, &INTRODUCTION)?;
+    let maintenance = device.maintain(BUDGET)?;
     let beliefs: Vec<BeliefView> = device.beliefs()?.iter().map(Into::into).collect();
     story.tell(
         "beliefs",
@@ -66,8 +79,12 @@ pub fn run(context: &Context) -> Result<()> {
     )?;
 
     let everything = Request::top(catalog.items().len());
+    let first = device.recommend(&everything)?;
+    story.ranking("first", "Recommendations from this history and these words", &first, None)?;
+
+    story.words("change", "A change of mind", &device, &[CHANGE_OF_MIND])?;
     let before = device.recommend(&everything)?;
-    story.ranking("before", "Recommendations from this history alone", &before, None)?;
+    story.ranking("before", "Recommendations that follow it", &before, Some(&first))?;
 
     let federation = Federation::start(
         catalog.clone(),
@@ -152,6 +169,26 @@ impl Story {
         output::print_lines(
             [format!("{}. {title}", self.chapters)].into_iter().chain(body).chain([String::new()]),
         )
+    }
+
+    /// Tells the device each paragraph, and shows the beliefs that began and ended with it.
+    fn words(&mut self, key: &str, title: &str, device: &Device, texts: &[&str]) -> Result<()> {
+        let (mut json, mut lines) = (Vec::new(), Vec::new());
+        for text in texts {
+            let old = device.beliefs()?;
+            let recorded = device.record_within(Draft::said(*text), BUDGET)?;
+            recorded.setback.inspect(|setback| output::note(format!("warning: {setback}")));
+            let new = device.beliefs()?;
+            let [ended, formed] = [(&old, &new), (&new, &old)].map(|(these, others)| {
+                let only = these.iter().filter(|it| others.iter().all(|other| other.id != it.id));
+                only.map(Belief::statement).collect::<Vec<_>>()
+            });
+            lines.push(format!("“{text}”"));
+            lines.extend(ended.iter().map(|statement| format!("  - {statement}")));
+            lines.extend(formed.iter().map(|statement| format!("  + {statement}")));
+            json.push(json!({"text": text, "ended": ended, "formed": formed}));
+        }
+        self.tell(key, title, json.into(), lines)
     }
 
     fn ranking(
