@@ -53,14 +53,12 @@ enum Command {
     Sharing(sharing::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
     Speed(speed::Args),
-    /// Reading stated tastes, against keywords, on LAPS and ReDial
-    Stated(stated::Source),
+    /// What the reader and the grammar make of people's words, and how fast
+    Stated(stated::Args),
     /// Fit the prior for conversations, on simulated users
     TrainConversation(converse::train::Args),
     /// Fit the ranker's prior on the last step of each history
     TrainRanker(train::Args),
-    /// Fit the heads that read stated tastes
-    TrainSpeech(stated::train::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -83,6 +81,5 @@ fn main() -> anyhow::Result<()> {
         Command::Speed(args) => speed::run(args),
         Command::Stated(args) => stated::run(args),
         Command::TrainRanker(args) => train::run(args),
-        Command::TrainSpeech(args) => stated::train::run(args),
     }
 }

@@ -1,70 +1,88 @@
-//! An embedder that remembers its vectors in a file.
+//! A model that answers each prompt once, so that thresholds can be compared at no further cost.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
-use nearlore_model::Embedder;
+use nearlore_model::{
+    Adapter, Control, Error, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop,
+};
+use nearlore_protocol::codec;
+use serde::{Deserialize, Serialize};
 
-/// The file is a run of records: a text's length as 4 bytes, the text, and its vector.
 pub struct Cached {
-    inner: Arc<dyn Embedder>,
-    state: Mutex<(HashMap<String, Vec<f32>>, File)>,
+    model: Arc<dyn LanguageModel>,
+    answers: Mutex<HashMap<String, Answer>>,
+    file: Option<File>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Answer {
+    key: String,
+    prompt: String,
+    text: String,
+    is_cut_off: bool,
+    confidence: Vec<(usize, f32)>,
 }
 
 impl Cached {
-    pub fn open(inner: Arc<dyn Embedder>, folder: &Path) -> Result<Self> {
-        let path = folder.join(format!("{}.vectors", inner.id()));
-        let context = || format!("opening {}", path.display());
-        std::fs::create_dir_all(folder).with_context(context)?;
-        let file = File::options().create(true).append(true).open(&path).with_context(context)?;
-        let bytes = std::fs::read(&path).with_context(context)?;
-        let (mut known, mut rest) = (HashMap::new(), &bytes[..]);
-        while let Some((text, vector, later)) = record(rest, inner.dimensions()) {
-            known.insert(text, vector);
-            rest = later;
-        }
-        // An interrupted run may have left half a record.
-        file.set_len((bytes.len() - rest.len()) as u64).with_context(context)?;
-        Ok(Self { inner, state: Mutex::new((known, file)) })
+    pub fn open(model: Arc<dyn LanguageModel>, path: Option<&Path>) -> anyhow::Result<Self> {
+        let file =
+            path.map(|path| File::options().create(true).append(true).open(path)).transpose()?;
+        let answers: Vec<Answer> =
+            path.map(crate::data::json_lines).transpose()?.unwrap_or_default();
+        let answers = answers.into_iter().map(|answer| (answer.key.clone(), answer));
+        Ok(Self { model, answers: Mutex::new(answers.collect()), file })
     }
 }
 
-fn record(bytes: &[u8], dimensions: usize) -> Option<(String, Vec<f32>, &[u8])> {
-    let (length, rest) = bytes.split_first_chunk()?;
-    let (text, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-    let (vector, rest) = rest.split_at_checked(4 * dimensions)?;
-    let vector = vector.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
-    Some((str::from_utf8(text).ok()?.into(), vector, rest))
-}
-
-impl Embedder for Cached {
-    fn id(&self) -> &str {
-        self.inner.id()
+impl LanguageModel for Cached {
+    fn name(&self) -> &str {
+        self.model.name()
     }
 
-    fn dimensions(&self) -> usize {
-        self.inner.dimensions()
-    }
-
-    fn embed(&self, texts: &[&str]) -> nearlore_model::Result<Vec<Vec<f32>>> {
-        let (known, file) = &mut *self.state.lock().expect("no holder of the lock panics");
-        let new: BTreeSet<&str> =
-            texts.iter().copied().filter(|text| !known.contains_key(*text)).collect();
-        for new in Vec::from_iter(new).chunks(256) {
-            let mut bytes = Vec::new();
-            for (&text, vector) in new.iter().zip(self.inner.embed(new)?) {
-                bytes.extend((text.len() as u32).to_le_bytes());
-                bytes.extend(text.bytes().chain(vector.iter().flat_map(|x| x.to_le_bytes())));
-                known.insert(text.into(), vector);
+    fn generate(&self, request: &Request, control: &Control) -> Result<Reply> {
+        let Prompt { messages, answer_start, adapter, .. } = &request.prompt;
+        let (name, adapter, grammar) =
+            (self.name(), adapter.as_ref().map(Adapter::id), &request.grammar);
+        let parts = format!("{name} {adapter:?} {messages:?} {answer_start} {grammar:?}");
+        let key = codec::hex(&codec::digest::<16>([parts]));
+        let mut answers = self.answers.lock().expect("no holder panics");
+        if !answers.contains_key(&key) {
+            let Reply { text, stop, confidence, .. } = self.model.generate(request, control)?;
+            let (prompt, is_cut_off) = (answer_start.clone(), stop == Stop::MaxTokens);
+            let answer = Answer { key: key.clone(), prompt, text, is_cut_off, confidence };
+            if let Some(mut file) = self.file.as_ref() {
+                let line = serde_json::to_string(&answer).expect("plain data is JSON") + "\n";
+                file.write_all(line.as_bytes())
+                    .map_err(|error| Error::Failed(error.to_string()))?;
             }
-            if let Err(error) = file.write_all(&bytes) {
-                eprintln!("warning: vectors are not being cached: {error}");
-            }
+            answers.insert(key.clone(), answer);
         }
-        Ok(texts.iter().map(|text| known[*text].clone()).collect())
+        let answer = &answers[&key];
+        let mut reply = Reply::new(
+            &answer.text,
+            if answer.is_cut_off { Stop::MaxTokens } else { Stop::Finished },
+        );
+        reply.confidence = answer.confidence.clone();
+        Ok(reply)
+    }
+
+    fn score(&self, prompt: &Prompt, answers: &[&str], control: &Control) -> Result<Vec<Score>> {
+        self.model.score(prompt, answers, control)
+    }
+
+    fn reader_adapter(&self) -> Option<Adapter> {
+        self.model.reader_adapter()
+    }
+
+    fn forget(&self, scope: &Scope) {
+        self.model.forget(scope);
+    }
+
+    fn unload(&self) {
+        self.model.unload();
     }
 }

@@ -9,8 +9,6 @@ use serde::Deserialize;
 use super::talk::{Stance, Taste, Turn, among, words};
 
 pub struct Session {
-    /// Numbers the person, so that a split can keep their sessions together.
-    pub person: usize,
     pub turns: Vec<Turn>,
     pub values: Vec<Value>,
 }
@@ -65,8 +63,7 @@ pub fn load(folder: &Path, part: &str) -> Result<Vec<Session>> {
         let context = || format!("reading {}", path.display());
         let text = std::fs::read_to_string(&path).with_context(context)?;
         let people: Vec<Person> = serde_json::from_str(&text).with_context(context)?;
-        let first = sessions.last().map_or(0, |last: &Session| last.person + 1);
-        for (person, record) in (first..).zip(people) {
+        for record in people {
             sessions.extend(record.sessions.into_iter().map(|Record { dialogue, preferences }| {
                 let messages: Vec<_> =
                     dialogue.into_iter().map(|m| (m.role == "User", m.message)).collect();
@@ -82,11 +79,23 @@ pub fn load(folder: &Path, part: &str) -> Result<Vec<Session>> {
                         }
                     }
                 }
-                Session { person, turns: Turn::all(&messages), values }
+                Session { turns: Turn::all(&messages), values }
             }));
         }
     }
     Ok(sessions)
+}
+
+impl Session {
+    pub fn print_errors(&self, heard: &[Taste]) {
+        let wrong = heard.iter().filter(|taste| !self.values.iter().any(|it| it.matches(taste)));
+        let missed = self.values.iter().filter(|value| !heard.iter().any(|it| value.matches(it)));
+        println!(
+            "  wrong: {:?}",
+            Vec::from_iter(wrong.map(|it| (it.stance, &it.topic, it.lasting)))
+        );
+        println!("  missed: {:?}", Vec::from_iter(missed.map(|it| (it.stance, &it.words))));
+    }
 }
 
 impl Value {
@@ -202,7 +211,7 @@ mod tests {
     #[test]
     fn a_match_needs_half_of_each_side_and_the_stance() {
         let matches = |category, label, topic: &str, stance| {
-            let taste = Taste { topic: topic.into(), stance, own: true };
+            let taste = Taste { topic: topic.into(), stance, lasting: true };
             Value::of(category, label).unwrap().matches(&taste)
         };
         assert!(matches("cuisine_like", "Italian", "italian food", Stance::For));

@@ -1,148 +1,152 @@
-//! `nearlore-bench stated`: the product's two readers against keywords, on LAPS and ReDial.
+//! `nearlore-bench stated`: the reader as it ships, beside the grammar alone.
 
+mod agreement;
 mod cache;
-mod everyday;
-mod fit;
-mod keywords;
+mod cases;
 mod laps;
-mod redial;
+mod speed;
 mod talk;
-pub mod train;
 
-use std::iter::Sum;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
-use nearlore_model::Models;
-use nearlore_speech::head::propose;
-use nearlore_speech::{read, read_by_rule};
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IndexedRandom;
+use nearlore_device::{Device, Reader};
+use nearlore_model::{Adapter, Embedder, LanguageModel, Models};
 
 use self::cache::Cached;
-use self::laps::Tally;
-use self::redial::Confusion;
-use self::talk::{Reader, Taste, Turn, hear};
+use self::cases::Case;
 use crate::stats::Estimate;
 
-const RESAMPLES: usize = 1000;
+const AMPLE: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
-pub struct Source {
-    /// The folder that holds laps/ and redial/
+pub struct Args {
+    /// The folder that holds laps/, persona.csv and requests.csv
     folder: PathBuf,
-    /// Where to keep the vectors between runs [default: beside the models]
+    /// What to measure
+    #[arg(long, value_delimiter = ',', default_value = "test,persona,requests,laps")]
+    sets: Vec<Set>,
+    #[arg(long, default_value = "smollm2-360m:q4_0")]
+    model: String,
+    #[arg(long, default_value_t = 2)]
+    threads: usize,
+    /// An adapter in place of the shipped one
+    #[arg(long)]
+    adapter: Option<PathBuf>,
+    /// Thresholds to compare. The model answers each prompt once
+    #[arg(long, value_delimiter = ',', default_values_t = [Reader::THRESHOLD])]
+    thresholds: Vec<f32>,
+    /// Take about this many cases or sessions of each set, evenly spaced
+    #[arg(long)]
+    limit: Option<usize>,
+    /// Print each case that the reader gets wrong
+    #[arg(long)]
+    errors: bool,
+    /// Keep the model's answers in this file between runs
     #[arg(long)]
     cache: Option<PathBuf>,
+    /// llama.cpp's server, for the set `agreement`
+    #[arg(long, default_value = "llama-server")]
+    llama_server: PathBuf,
 }
 
-impl Source {
-    fn embedder(&self) -> Result<Cached> {
-        let embedder = Models::new(Models::default_folder()).embedder(Models::DEFAULT_EMBEDDER)?;
-        let folder = self.cache.clone().unwrap_or_else(|| Models::default_folder().join("vectors"));
-        Cached::open(embedder, &folder)
-    }
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Set {
+    /// Our messages for choosing a threshold and reading errors
+    Dev,
+    /// Our messages for measuring only
+    Test,
+    Persona,
+    /// Requests of the intents that training leaves out
+    Requests,
+    /// The validation part of LAPS
+    Laps,
+    /// Its training part, for reading errors
+    LapsTrain,
+    /// The time and memory for a message of 25 words
+    Speed,
+    /// Whether llama.cpp gives the same answers with the file in --adapter
+    Agreement,
 }
 
-pub fn run(source: Source) -> Result<()> {
-    let embedder = source.embedder()?;
-    let grammar = |turn: &Turn| {
-        let proposals = propose(&turn.utterance());
-        Ok(proposals
-            .iter()
-            .filter(|it| it.is_parsed())
-            .filter_map(|it| Taste::of(it.statement()))
-            .collect())
-    };
-    let readers: [(&str, Reader); 3] = [
-        ("grammar alone", &grammar),
-        ("`read_by_rule`", &|turn| Ok(Taste::all(&read_by_rule(&turn.utterance())))),
-        ("`read`", &|turn| Ok(Taste::all(&read(&turn.utterance(), &embedder)?))),
-    ];
+struct Bench {
+    args: Args,
+    models: Models,
+    model: Arc<dyn LanguageModel>,
+    embedder: Arc<dyn Embedder>,
+    reader: Reader,
+}
 
-    let sessions = laps::load(&source.folder, "val")?;
-    let tally = |reader: Reader| -> Result<Vec<Tally>> {
-        sessions.iter().map(|it| Ok(Tally::of(it, &hear(&it.turns, reader)?))).collect()
+pub fn run(args: Args) -> Result<()> {
+    let models = Models::new(Models::default_folder()).threads(args.threads);
+    let model = Cached::open(models.language_model(&args.model)?, args.cache.as_deref())?;
+    let adapter = args.adapter.as_ref().map(Adapter::open).transpose()?;
+    let bench = Bench {
+        model: Arc::new(model),
+        embedder: models.embedder(Models::DEFAULT_EMBEDDER)?,
+        reader: adapter.map_or_else(Reader::default, Reader::adapter),
+        models,
+        args,
     };
-    let mut rows = vec![("keywords", tally(&|turn| Ok(keywords::spans(turn)))?)];
-    for (name, reader) in readers {
-        rows.push((name, tally(reader)?));
+    let folder = &bench.args.folder;
+    for &set in &bench.args.sets {
+        println!("\n{set:?}\n");
+        match set {
+            Set::Dev => bench.judge(cases::written(cases::DEV)?)?,
+            Set::Test => bench.judge(cases::written(cases::TEST)?)?,
+            Set::Persona => bench.judge(cases::persona(folder)?)?,
+            Set::Requests => bench.judge(cases::requests(folder)?)?,
+            Set::Laps => talk::run(&bench, bench.sample(laps::load(folder, "val")?))?,
+            Set::LapsTrain => talk::run(&bench, bench.sample(laps::load(folder, "train")?))?,
+            Set::Speed => speed::run(&bench)?,
+            Set::Agreement => agreement::run(&bench)?,
+        }
     }
-    let values: usize = sessions.iter().map(|session| session.values.len()).sum();
-    println!("LAPS, validation part: {} sessions, {values} values\n", sessions.len());
-    let people: Vec<_> = sessions.iter().map(|session| session.person).collect();
-    let columns: [Column<Tally>; 4] = [
-        ("F1", Tally::f1),
-        ("precision", Tally::precision),
-        ("recall", Tally::recall),
-        ("recall of tastes", Tally::recall_of_tastes),
-    ];
-    table(&people, &rows, &columns);
-
-    let (_, conversations) = redial::load(&source.folder)?;
-    let confuse = |reader: Reader| -> Result<Vec<Confusion>> {
-        conversations.iter().map(|it| Ok(Confusion::of(it, &hear(&it.turns, reader)?))).collect()
-    };
-    let mut rows = vec![("keywords", confuse(&|turn| Ok(keywords::names(turn)))?)];
-    rows.push(("majority", rows[0].1.iter().map(|counts| counts.majority()).collect()));
-    for (name, reader) in readers {
-        rows.push((name, confuse(reader)?));
-    }
-    let films: usize = conversations.iter().map(|it| it.films.len()).sum();
-    println!(
-        "\nReDial, seekers not trained on: {} conversations, {films} films\n",
-        conversations.len()
-    );
-    let people: Vec<_> = conversations.iter().map(|conversation| conversation.person).collect();
-    let columns: [Column<Confusion>; 5] = [
-        ("macro-F1", Confusion::macro_f1),
-        ("liked", |counts| counts.f1(0)),
-        ("disliked", |counts| counts.f1(1)),
-        ("did not say", |counts| counts.f1(2)),
-        ("precision", Confusion::precision),
-    ];
-    table(&people, &rows, &columns);
     Ok(())
 }
 
-type Column<T> = (&'static str, fn(&T) -> f64);
+impl Bench {
+    /// Each reader to compare, by name.
+    fn readers(&self) -> Vec<(String, Reader)> {
+        let at = |&it: &f32| (format!("reader at {it}"), self.reader.clone().threshold(it));
+        let grammar = ("grammar".to_owned(), Reader::off());
+        [grammar].into_iter().chain(self.args.thresholds.iter().map(at)).collect()
+    }
 
-/// Prints each column, and the first one's paired difference from the first row. `people` says
-/// whose each conversation is: the intervals come from drawing people with replacement.
-fn table<T: Copy + Sum>(people: &[usize], rows: &[(&str, Vec<T>)], columns: &[Column<T>]) {
-    let mut order: Vec<usize> = (0..people.len()).collect();
-    order.sort_by_key(|&at| people[at]);
-    let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| people[a] == people[b]).collect();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    let mut draw = |_| {
-        groups
-            .iter()
-            .filter_map(|_| groups.choose(&mut random))
-            .flat_map(|it| it.to_vec())
-            .collect()
-    };
-    let samples: Vec<Vec<usize>> = (0..RESAMPLES).map(&mut draw).collect();
-    let estimate = |figure: &dyn Fn(&[usize]) -> f64| {
-        let spread = Estimate::of(samples.iter().map(|sample| figure(sample))).margin;
-        Estimate { mean: figure(&order), margin: spread * (RESAMPLES as f64).sqrt() }
-    };
-    let total = |counts: &[T], sample: &[usize]| sample.iter().map(|&at| counts[at]).sum::<T>();
+    fn device(&self, model: Arc<dyn LanguageModel>, reader: &Reader) -> Result<Device> {
+        let builder = Device::builder().model(model).embedder(self.embedder.clone());
+        Ok(builder.reader(reader.clone()).open_in_memory()?)
+    }
 
-    let (first, score) = columns[0];
-    let headings = Vec::from_iter(columns.iter().map(|column| column.0)).join(" | ");
-    println!(
-        "| reader | {headings} | {first} over {} |\n{}|",
-        rows[0].0,
-        "| --- ".repeat(columns.len() + 2)
-    );
-    for (name, counts) in rows {
-        print!("| {name} |");
-        for (_, figure) in columns {
-            print!(" {} |", estimate(&|sample| figure(&total(counts, sample))));
+    fn sample<T>(&self, all: Vec<T>) -> Vec<T> {
+        let step = self.args.limit.map_or(1, |limit| all.len() / limit.max(1));
+        all.into_iter().step_by(step.max(1)).collect()
+    }
+
+    /// Tells each case to a new device, and prints the share that are right, in all and by group.
+    fn judge(&self, cases: Vec<Case>) -> Result<()> {
+        let cases = self.sample(cases);
+        for (name, reader) in self.readers() {
+            let mut results = Vec::new();
+            for case in &cases {
+                let device = self.device(self.model.clone(), &reader)?;
+                let is_right = case.is_right(&device)?;
+                if !is_right && self.args.errors && reader != Reader::off() {
+                    let held: Vec<_> = device.beliefs()?.iter().map(|it| it.statement()).collect();
+                    println!("  {}\n      {held:?}", case.line);
+                }
+                results.push((case.group.as_str(), is_right));
+            }
+            let share = Estimate::of(results.iter().map(|&(_, is_right)| f64::from(is_right)));
+            let right = |all: &[(&str, bool)]| all.iter().filter(|it| it.1).count();
+            print!("{name}: {} of {}, {share}", right(&results), results.len());
+            for group in results.chunk_by(|a, b| a.0 == b.0).filter(|it| !it[0].0.is_empty()) {
+                print!("; {} {}/{}", group[0].0, right(group), group.len());
+            }
+            println!();
         }
-        let gain =
-            |sample: &[usize]| score(&total(counts, sample)) - score(&total(&rows[0].1, sample));
-        println!(" {:+} |", estimate(&gain));
+        Ok(())
     }
 }
