@@ -81,7 +81,8 @@ def check(label: str, example: Example) -> None:
     if (key == "plan") != (" @ " in value) and not example.variables:
         raise ValueError("a plan, and only a plan, is `what @ when`")
     for span in value.split(" @ "):
-        if not is_copied(span, example.message):
+        is_ended_subject = span == "it" and sum(map(bool, map(ENDS.fullmatch, example.labels))) == 1
+        if not is_ended_subject and not is_copied(span, example.message):
             raise ValueError(f"`{span}` is not copied from the message")
 
 

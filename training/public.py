@@ -53,9 +53,22 @@ def laps_key(category: str, denied: bool, passing: bool) -> str | None:
     return "wants" if passing or category in ("users_mood", "time_availability") else "likes"
 
 
+def find(value: list[str], message: str) -> re.Match[str] | None:
+    """The longest run of a value's words, if that is all of it or two words and half of it."""
+    shortest = min(len(value), max(2, (len(value) + 1) // 2))
+    for length in range(len(value), shortest - 1, -1):
+        for run in (value[at : at + length] for at in range(len(value) - length + 1)):
+            if length < len(value) and {run[0], run[-1]} & set(MINOR.split()):
+                continue
+            pattern = r"\W+".join(rf"{re.escape(word)}(e?s)?" for word in run)
+            if match := re.search(rf"(?<![\w'-]){pattern}{HEAD}(?![\w'-])", message, re.IGNORECASE):
+                return match
+    return None
+
+
 def laps_turn(previous: str, message: str, values: list[tuple[str, str]]) -> Example | None:
     """LAPS labels whole sessions. A turn gets the values that occur in it, and is left out if it
-    has only a part of one, since its right label is then unknown."""
+    has many words of others, since its right labels are then unknown."""
     found: dict[tuple[int, int], str] = {}
     unfound: set[str] = set()
     covered: set[str] = set()
@@ -66,8 +79,7 @@ def laps_turn(previous: str, message: str, values: list[tuple[str, str]]) -> Exa
         value = re.sub(r" (allergy|allergies)$", "", label.lower()[lead.end() :])
         if not words(value) or BLANK.search(value):
             continue
-        pattern = r"\W+".join(rf"{re.escape(word)}(e?s)?" for word in words(value))
-        match = re.search(rf"(?<![\w'-]){pattern}{HEAD}(?![\w'-])", message, re.IGNORECASE)
+        match = find(words(value), message)
         if not match:
             unfound.update(words(value))
             continue
@@ -88,7 +100,8 @@ def laps_turn(previous: str, message: str, values: list[tuple[str, str]]) -> Exa
             return None
         if key and not any(start < match.end() and match.start() < end for start, end in found):
             found[match.span()] = f"{key}: {match[0]}"
-    if (unfound - covered - set(MINOR.split())) & set(words(message)) or OTHERS.search(message):
+    stray = (unfound - covered - set(MINOR.split())) & set(words(message))
+    if len(stray) > len(found) // 2 or OTHERS.search(message):
         return None
     return Example(message, tuple(found[span] for span in sorted(found)), previous)
 

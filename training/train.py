@@ -2,11 +2,12 @@
 
 import argparse
 import ast
+import functools
 import random
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,9 +29,10 @@ LEARNING_RATE, WARM_UP = 6e-4, 30
 
 @dataclass(frozen=True)
 class Round:
-    """Round N has the files `messages/N-*.txt`, and so many examples of each other kind."""
+    """The files `messages/N-*.txt` for each N in `files`, and so many examples of each other kind."""
 
-    # From earlier rounds' files, starting with those that the adapter has most often got wrong.
+    files: tuple[int, ...]
+    # From earlier files, starting with those that the adapter has most often got wrong.
     earlier: int
     laps: int
     redial: int
@@ -39,10 +41,17 @@ class Round:
     rate: tuple[float, float]
 
 
-ROUNDS = [
-    Round(earlier=0, laps=900, redial=100, requests=450, rate=(1, 0.7)),
-    Round(earlier=2000, laps=600, redial=40, requests=200, rate=(0.8, 0.55)),
-]
+# Each round's files were written from the default model's errors in the round before.
+ROUNDS = {
+    "smollm2-360m": [
+        Round((1,), earlier=0, laps=900, redial=100, requests=450, rate=(1, 0.7)),
+        Round((2,), earlier=2000, laps=600, redial=40, requests=200, rate=(0.8, 0.55)),
+        Round((3,), earlier=900, laps=1000, redial=30, requests=150, rate=(0.7, 0.35)),
+    ],
+    "smollm2-135m": [
+        Round((1, 2, 3, 4), earlier=0, laps=900, redial=50, requests=450, rate=(1.6, 0)),
+    ],
+}
 
 
 def varied(example: Example, beliefs: list[str], chatter: list[str], rng: random.Random) -> Example:
@@ -79,20 +88,24 @@ def joined(examples: list[Example], requests: list[Example], rng: random.Random)
         message = f"{first.message}{stop} {second.message}"
         return Example(message, first.labels + second.labels, held=first.held + second.held)
 
-    rest, waiting = [], None
+    rest: list[Example] = []
+    waiting: list[Example] = []
     for example in examples:
         has_context = example.previous or example.variables
-        is_short = example.labels and not has_context and len(example.message.split()) <= 18
+        is_short = example.labels and not has_context and len(example.message.split()) <= 16
         draw = rng.random() if is_short else 1
         if draw < 0.1:
             rest.append(join(*rng.sample([example, rng.choice(requests)], 2)))
-        elif draw < 0.3 and waiting:
-            rest.append(join(*rng.sample([example, waiting], 2)))
-            waiting = None
-        elif draw < 0.3 and not example.held:
-            waiting = example
+        elif draw < 0.45 and not example.held:
+            waiting.append(example)
+        elif draw < 0.2 and waiting:
+            rest.append(join(*rng.sample([example, waiting.pop()], 2)))
         else:
             rest.append(example)
+    while waiting:
+        count = rng.choice([2, 2, 3, 3, 4])
+        rest.append(functools.reduce(join, waiting[-count:]))
+        del waiting[-count:]
     return rest
 
 
@@ -101,30 +114,32 @@ def is_belief(label: str) -> bool:
     return parts is not None and parts[2] not in (*PROTECTIONS, "wants", "seen")
 
 
-def examples_of(number: int, data: Path, errors: Counter[str]) -> list[Example]:
-    def written(numbers: range) -> list[Example]:
+def examples_of(rounds: list[Round], data: Path, errors: Counter[str]) -> list[Example]:
+    """Those of the last of these rounds."""
+
+    def written(numbers: Iterable[int]) -> list[Example]:
         files = [sorted(ROOT.glob(f"training/messages/{n}-*.txt")) for n in numbers]
         return [example for paths in files for path in paths for example in load(path)]
 
     def share(examples: list[Example], kind: str) -> list[Example]:
         """Each round goes on through one fixed order, so that few examples come twice."""
         random.Random(0).shuffle(examples)
-        start = sum(getattr(earlier, kind) for earlier in ROUNDS[: number - 1])
-        count = getattr(ROUNDS[number - 1], kind)
+        start = sum(getattr(earlier, kind) for earlier in rounds[:-1])
+        count = getattr(rounds[-1], kind)
         return [examples[at % len(examples)] for at in range(start, start + count)]
 
-    rng = random.Random(number)
-    new, earlier = written(range(number, number + 1)), written(range(1, number))
+    rng = random.Random(len(rounds))
+    new, earlier = written(rounds[-1].files), written(range(1, rounds[-1].files[0]))
     laps = list(public.laps(data))
     chatter = [example.previous for example in laps if "?" not in example.previous]
     # Most turns of LAPS state nothing, and teach less than those that do.
-    laps = [example for at, example in enumerate(laps) if example.labels or at % 3 == 0]
+    laps = [example for at, example in enumerate(laps) if example.labels or at % 6 == 0]
     tellings = [example for example in new + earlier if not example.variables]
     beliefs = [label for example in tellings for label in example.labels if is_belief(label)]
     earlier.sort(key=lambda example: -errors[example.message.lower()] - 1.5 * rng.random())
-    chosen, requests = new + earlier[: ROUNDS[number - 1].earlier], list(public.requests(data))
+    chosen, requests = new + earlier[: rounds[-1].earlier], list(public.requests(data))
     rng.shuffle(chosen)
-    chosen = joined(chosen, requests, rng) if number > 1 else chosen
+    chosen = joined(chosen, requests, rng) if rounds[-1].files != (1,) else chosen
     chosen += share(requests, "requests") + share(laps, "laps")
     chosen += share(list(public.redial(data)), "redial")
     rng.shuffle(chosen)
@@ -180,14 +195,15 @@ def train_round(
 ) -> None:
     """Also writes down each example that the adapter got wrong before it learned from it."""
     files = [options.work / f"{options.model}-{n}-errors.txt" for n in range(1, number + 1)]
-    steps = list(batches(examples_of(number, options.data, errors_in(files[:-1])), tokenizer))
+    rounds = ROUNDS[options.model][:number]
+    steps = list(batches(examples_of(rounds, options.data, errors_in(files[:-1])), tokenizer))
     prefix = tokenizer.encode(PREFIX).ids
     # The grammar allows only a message's words and a label's, so other tokens need no logit.
     common = {token for batch in steps for row in batch for token in row.answer}
     started, losses = time.monotonic(), []
     with files[-1].open("w") as errors:
         for step, batch in enumerate(steps):
-            first, last = ROUNDS[number - 1].rate
+            first, last = rounds[-1].rate
             warm = min(1, (step + 1) / WARM_UP) if number == 1 else 1
             rate = LEARNING_RATE * warm * (first + (last - first) * step / len(steps))
             optimizer.param_groups[0]["lr"] = rate
@@ -214,7 +230,7 @@ def train_round(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="a name in models/, such as smollm2-360m")
+    parser.add_argument("model", choices=ROUNDS)
     parser.add_argument("data", type=Path, help="the folder with laps/, redial/ and requests.csv")
     parser.add_argument("work", type=Path, help="where each round's adapter and errors are kept")
     options = parser.parse_args()
@@ -226,7 +242,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
     network, tokenizer = Network(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), fused=True)
-    for number in range(1, len(ROUNDS) + 1):
+    for number in range(1, len(ROUNDS[options.model]) + 1):
         checkpoint = options.work / f"{options.model}-{number}.pt"
         if checkpoint.exists():
             weights, moments = torch.load(checkpoint)

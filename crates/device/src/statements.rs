@@ -84,13 +84,13 @@ pub(crate) fn restart(
     if plain.len() > room { old.to_vec() } else { plain.iter().chain(kept).cloned().collect() }
 }
 
-/// Adds the model's claim to those of a message, unless one of them covers the same words. The
-/// grammar is the more precise of the two, so its claims come first.
-pub(crate) fn add(claims: &mut Vec<Claim>, mut new: Claim) {
+/// Adds the model's claim to those of a message, unless one of them covers the same words of its
+/// `text`. The grammar is the more precise of the two, so its claims come first.
+pub(crate) fn add(claims: &mut Vec<Claim>, mut new: Claim, text: &str) {
     new.by_model = new.basis == Basis::Stated;
     let covers = |old: &Claim| {
         let is_milder = new.is_medical() && old.strength < 0.0 && !old.is_rule();
-        let is_same = if old.by_model { *old == new } else { overlap(old, &new) };
+        let is_same = if old.by_model { *old == new } else { overlap(old, &new, text) };
         is_same && !is_milder
     };
     let has_room = claims.len() < Content::MAX_CLAIMS;
@@ -113,11 +113,19 @@ pub(crate) fn end(claims: &mut Vec<Claim>, held: &Claim) {
     }
 }
 
-/// Whether both are one person's tastes, or both facts, and one has all the words of the other.
-fn overlap(a: &Claim, b: &Claim) -> bool {
-    let [of_a, of_b] = [a, b].map(|claim| stems(claim.subject.name()));
+/// Whether one has all the words of the other, and they cannot be two separate statements: both
+/// are one person's tastes or facts, or `text` has those words only once.
+fn overlap(plain: &Claim, new: &Claim, text: &str) -> bool {
+    let [of_plain, of_new] = [plain, new].map(|claim| stems(claim.subject.name()));
     let within = |inner: &[String], outer: &[String]| inner.iter().all(|it| outer.contains(it));
-    a.holder == b.holder
-        && a.subject.can_be_liked() == b.subject.can_be_liked()
-        && (within(&of_a, &of_b) || within(&of_b, &of_a))
+    let is_alike =
+        plain.holder == new.holder && plain.subject.can_be_liked() == new.subject.can_be_liked();
+    let is_said_once = || {
+        let words = stems(text);
+        of_plain.iter().any(|own| words.iter().filter(|word| *word == own).count() == 1)
+    };
+    // "My wife and I are allergic to nuts" names the nuts once, and protects both.
+    let protects_another = new.is_medical() && plain.holder != new.holder;
+    (within(&of_plain, &of_new) || within(&of_new, &of_plain))
+        && (is_alike || is_said_once() && !protects_another)
 }

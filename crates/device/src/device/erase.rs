@@ -171,25 +171,30 @@ impl State {
 }
 
 /// The reader sees earlier beliefs, so a claim can hold words from another event: the belief that
-/// it ends, or the name behind "she". Drops those whose source is gone, and each digest of what
+/// it ends, or the name behind "she" or "it". Drops those whose source is gone, and each digest of what
 /// the reader saw.
 fn drop_borrowed_words(events: &mut Vec<Event>) {
     events.sort_by_key(|event| event.at);
     let (mut stated, mut names) = (HashSet::new(), HashSet::new());
     events.retain_mut(|event| {
         let words = with_plain_relations(event.words().unwrap_or_default());
+        let mut lost = HashSet::new();
         let mut stands = |claim: &Claim| {
             let subject = (claim.key(), normalize(claim.subject.name()));
+            let is_borrowed = lost.contains(&subject.1) && !normalize(&words).contains(&subject.1);
             let is_named =
                 |name: &str| claim.holder.is_named_in(&words) || names.contains(&normalize(name));
             let stands = match claim.holder.name() {
                 _ if claim.ended => stated.contains(&subject),
+                _ if is_borrowed => false,
                 Some(name) if claim.by_model && !words.is_empty() => is_named(name),
                 _ => true,
             };
             if stands {
                 names.extend(claim.texts().map(normalize));
                 stated.insert(subject);
+            } else if claim.ended {
+                lost.insert(subject.1);
             }
             stands
         };

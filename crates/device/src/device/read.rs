@@ -178,7 +178,7 @@ impl Device {
 
             let mut new = statements::claims(found.statements, event.at);
             self.interpreter.rename(&mut new, catalog, held());
-            new.into_iter().for_each(|claim| statements::add(&mut claims, claim));
+            new.into_iter().for_each(|claim| statements::add(&mut claims, claim, passage.text()));
             found.ended.iter().for_each(|&place| statements::end(&mut claims, shown[place]));
             event.content = Content::Said { text: text.to_owned(), claims: claims.clone() };
             event.status = ReadStatus::Partly { reader: version, passages: number };

@@ -85,7 +85,8 @@ fn another_embedder_is_noticed_and_the_events_are_indexed_again() {
 #[test]
 fn a_broken_embedder_is_reported_and_loses_nothing() {
     let device = builder().embedder(Arc::new(Changed(""))).open_in_memory().unwrap();
-    assert!(matches!(device.tell("never horror").unwrap().setback, Some(Setback::Embedder(_))));
+    let told = device.tell("I love westerns, but never horror").unwrap();
+    assert!(matches!(told.setback, Some(Setback::Embedder(_))));
     assert_eq!(score(&device, "horror-0"), None);
     assert!(matches!(device.maintain(AMPLE).unwrap().setbacks[..], [Setback::Embedder(_)]));
     let recalled = device.recall("horror", 100).unwrap();

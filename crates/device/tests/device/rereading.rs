@@ -171,6 +171,24 @@ fn an_erasure_reaches_the_words_that_a_later_reading_borrowed() {
 }
 
 #[test]
+fn it_means_the_subject_that_ended_until_that_is_erased() {
+    let device = hosted("ends 1\nloves: it");
+    tell(&device, &["I hate sprouts"]);
+    tell(&device, &["Had them roasted, and now I can't get enough"]);
+    assert_eq!(statements(&device), ["Loves sprouts"]);
+    let first = device.events().unwrap().remove(0).id;
+    device.forget(&Erasure::Event(first)).unwrap();
+    assert!(!device.export().unwrap().contains("sprouts"));
+}
+
+#[test]
+fn the_model_adds_nothing_about_words_that_the_grammar_has_read() {
+    let device = hosted("likes: musicals\ndiet: almonds");
+    tell(&device, &["My girlfriend likes musicals", "I'm not allergic to almonds"]);
+    assert_eq!(statements(&device), ["Your girlfriend likes musicals"]);
+}
+
+#[test]
 fn another_device_gets_the_same_beliefs_with_no_model_and_reads_nothing_again() {
     let (device, other) = (reader(), device());
     tell(&device, &[CELLO, "I live in Hull", "We've moved to Derby", "Dentist on Friday at 3"]);

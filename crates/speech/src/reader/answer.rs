@@ -9,9 +9,11 @@ use super::Label;
 /// The most pieces in a value, such as a whole instruction, and in a name or a time.
 pub(super) const LONG: usize = 26;
 const SHORT: usize = 8;
-/// One to three words. They do not start like "nothing" or "ends", which mean something else.
-const KEY: &str = "([a-df-mo-z]|e[a-mo-z-]|en[a-ce-z]|n[a-np-z]|no[a-su-z]|not[a-gi-z])\
-    [a-z0-9'/-]{0,15}( [a-z0-9'/-]{1,15}){0,2}";
+/// One to three words, but not "plan", nor a start like "nothing" or "ends". Those have other forms.
+const KEY: &str = "([a-df-moq-z]|e[a-mo-z-]|en[a-ce-z]|n[a-np-z]|no[a-su-z]|not[a-gi-z]|\
+    p[a-km-z]|pl[b-z]|pla[a-mo-z]|plan[a-z])[a-z0-9'/-]{0,15}( [a-z0-9'/-]{1,15}){0,2}";
+/// The value that stands for the subject of the belief that has just ended.
+pub(super) const IT: &str = "it";
 pub(super) const NOTHING: &str = "nothing";
 
 /// A text as the pieces that a value is copied in: words, and single marks.
@@ -51,6 +53,14 @@ impl<'a> Words<'a> {
         pieces.any(|piece| words.contains(&piece.as_str()))
     }
 
+    /// Whether a clause ends with this lower-case word.
+    pub fn ends_a_clause_with(&self, word: &str) -> bool {
+        self.pieces.iter().any(|piece| {
+            self.text[piece.clone()].eq_ignore_ascii_case(word)
+                && !self.text[piece.end..].trim_start().starts_with(char::is_alphanumeric)
+        })
+    }
+
     /// A regular expression for every run of up to `longest` pieces, with none of the `barred` marks.
     pub fn runs(&self, longest: usize, barred: &[&str]) -> String {
         let text = |piece: &Range<usize>| &self.text[piece.clone()];
@@ -88,10 +98,15 @@ pub(super) fn form(line: &str) -> String {
 pub(super) fn form_of_beliefs(words: &Words, held: &[Label]) -> String {
     let short = words.runs(SHORT, &[">", ":"]);
     let names = held.iter().flat_map(Label::names).map(|name| format!("|{}", escaped(name)));
-    let (names, value, when) =
+    let (names, long, brief) =
         (String::from_iter(names), words.runs(LONG, &[]), words.runs(SHORT, &[]));
-    let ends = if held.is_empty() { String::new() } else { format!("|ends [1-{}]", held.len()) };
-    form(&format!("(({short}{names}) > )?{KEY}: {value}( @ {when})?{ends}"))
+    let (ends, it) = match held.len() {
+        0 => Default::default(),
+        count => (format!("|ends [1-{count}]"), format!("|{IT}")),
+    };
+    form(&format!(
+        "(({short}{names}) > )?({KEY}: ({long}{it})|plan: ({brief}{it}) @ {brief}){ends}"
+    ))
 }
 
 pub(super) struct Line {

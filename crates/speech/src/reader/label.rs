@@ -3,14 +3,14 @@
 use std::fmt;
 
 use super::answer::Words;
-use crate::{Claim, Holder, Statement, relation_key};
+use crate::{Claim, Holder, Reader, Statement, relation_key};
 
 /// The strength of "likes" and "dislikes", as against "loves".
 const MILD: f32 = 0.7;
 const MAX_NAME_WORDS: usize = 3;
 
 /// Words by which a new value joins the old ones, whatever its attribute.
-const ADDITIONS: [&str; 5] = ["also", "another", "second", "too", "other"];
+const ADDITIONS: [&str; 4] = ["also", "another", "second", "other"];
 /// Words that stand for a subject without naming it.
 const PRONOUNS: [&str; 14] = [
     "it", "that", "this", "them", "those", "these", "one", "i", "me", "you", "he", "she", "we",
@@ -72,8 +72,32 @@ impl Label {
         names.filter(|name| name.split(' ').count() <= MAX_NAME_WORDS && !name.contains([':', '>']))
     }
 
+    /// This label about the subject of an `ended` belief, if it has a pronoun in that place and
+    /// is of the same kind: a taste for a taste, or a plan for a plan.
+    pub(super) fn resolved(&self, ended: &Self, words: &Words) -> Option<Self> {
+        let value = match (self.plan(), ended.plan()) {
+            _ if names_something(self.subject()) => return None,
+            (Some((_, when)), Some((what, _))) if words.has(when) => format!("{what} @ {when}"),
+            _ if self.is_taste() && ended.is_taste() => ended.value.clone(),
+            _ => return None,
+        };
+        Some(Self { who: ended.who.clone(), key: self.key.clone(), value })
+    }
+
+    /// Whether both are one person's tastes for one thing, and opposed.
+    pub(super) fn reverses(&self, held: &Self) -> bool {
+        self.is_taste()
+            && held.is_taste()
+            && self.who == held.who
+            && self.value.eq_ignore_ascii_case(&held.value)
+            && (self.key == "dislikes") != (held.key == "dislikes")
+    }
+
+    fn is_taste(&self) -> bool {
+        ["likes", "loves", "dislikes"].contains(&self.key.as_str())
+    }
+
     pub(super) fn is_copied(&self, words: &Words, held: &[Self]) -> bool {
-        let names_something = |text: &str| !PRONOUNS.contains(&text.to_lowercase().as_str());
         let is_known = |who: &str| held.iter().flat_map(Self::names).any(|name| name == who);
         let has_time = self.plan().is_some_and(|(_, when)| words.has(when));
         self.who
@@ -102,6 +126,10 @@ impl fmt::Display for Label {
     }
 }
 
+fn names_something(text: &str) -> bool {
+    !PRONOUNS.contains(&text.to_lowercase().as_str())
+}
+
 /// What the labels of one passage state.
 pub(super) fn statements(labels: &[(Label, f32)], held: &[Label], words: &Words) -> Vec<Statement> {
     let all = || labels.iter().map(|(label, _)| label);
@@ -110,15 +138,18 @@ pub(super) fn statements(labels: &[(Label, f32)], held: &[Label], words: &Words)
             all().filter(|it| (&it.who, &it.key) == (&label.who, &label.key)).count() > 1;
         let (claim, strength) = match (label.key.as_str(), label.plan()) {
             (_, Some((_, when))) => (Claim::Plan { when: when.to_owned() }, 1.0),
-            ("likes" | "wants", _) => (Claim::Likes, MILD),
-            ("loves", _) => (Claim::Likes, 1.0),
-            ("dislikes" | "hates", _) => (Claim::Dislikes, MILD),
+            ("likes" | "like" | "wants", _) => (Claim::Likes, MILD),
+            ("loves" | "love", _) => (Claim::Likes, 1.0),
+            ("dislikes" | "dislike" | "hates" | "hate", _) => (Claim::Dislikes, MILD),
+            ("never", _) if *probability < Reader::THRESHOLD_OF_CHANGES => (Claim::Dislikes, MILD),
             ("never", _) => (Claim::Never, 1.0),
             ("allergic", _) => (Claim::Allergic, 1.0),
             ("intolerant", _) => (Claim::Intolerant, 1.0),
             ("seen", _) => (Claim::Seen, 1.0),
             ("instruction", _) => (Claim::Instruction, 1.0),
-            (key, _) if has_rival || words.has_any(&ADDITIONS) => {
+            (key, _)
+                if has_rival || words.has_any(&ADDITIONS) || words.ends_a_clause_with("too") =>
+            {
                 (Claim::Detail { attribute: key.to_owned() }, 1.0)
             }
             (key, _) => (Claim::Fact { attribute: key.to_owned() }, 1.0),

@@ -61,8 +61,8 @@ impl Reader {
     pub const MAX_HELD: usize = 4;
     /// The least probability of a line that forms a belief. `nearlore-bench stated` calibrates it.
     pub const THRESHOLD: f32 = 0.15;
-    /// A wrong ending takes away something true, so it has to be likelier than not.
-    const THRESHOLD_OF_ENDINGS: f32 = 0.5;
+    /// A wrong ending or ban takes something away, so it has to be likelier than not.
+    const THRESHOLD_OF_CHANGES: f32 = 0.5;
 
     /// An app's own adapter, trained on the same labels as the shipped ones.
     pub fn adapter(adapter: Adapter) -> Self {
@@ -131,17 +131,19 @@ impl ModelReader<'_> {
         let form = answer::form_of_beliefs(&words, held);
         let lines = self.ask(prompt::text(&[], held, passage), form, control)?;
 
-        let (mut labels, mut ended) = (Vec::<(Label, f32)>::new(), Vec::new());
+        let (mut labels, mut ended, mut doubted) = (Vec::new(), Vec::new(), Vec::new());
         for Line { text, probability } in lines {
             if let Some(number) = text.strip_prefix("ends ") {
                 let place = (0..held.len()).find(|place| number == (place + 1).to_string());
-                let is_sure = probability >= Reader::THRESHOLD_OF_ENDINGS && passage.is_own();
-                ended.extend(place.filter(|_| is_sure));
+                let is_sure = probability >= Reader::THRESHOLD_OF_CHANGES && passage.is_own();
+                if is_sure { &mut ended } else { &mut doubted }.extend(place);
             } else if let Some(label) = Label::parse(&text) {
-                let is_sound = label.is_copied(&words, held) && passage.owns(label.subject());
-                labels.extend(
-                    (is_sound && probability >= self.threshold).then_some((label, probability)),
-                );
+                let resolved = ended.last().and_then(|&place| label.resolved(&held[place], &words));
+                let is_sound = label.is_copied(&words, held)
+                    && passage.owns(label.subject())
+                    && doubted.iter().all(|&place| !label.reverses(&held[place]));
+                let label = resolved.or(is_sound.then_some(label));
+                labels.extend(label.zip(Some(probability).filter(|&it| it >= self.threshold)));
             }
         }
         // What is said again has not ended.
@@ -162,7 +164,8 @@ impl ModelReader<'_> {
             let text = prompt::text(&variables::lines(group, &keys), &[], passage);
             let lines = self.ask(text, variables::form(group, &keys, &words), control)?;
             let sure = lines.iter().filter(|line| line.probability >= self.threshold);
-            values.extend(sure.filter_map(|line| variables::value(line, group, &keys, &words)));
+            let own = sure.filter(|line| !variables::is_outbid(line, &lines, passage.text()));
+            values.extend(own.filter_map(|line| variables::value(line, group, &keys, &words)));
         }
         Ok(values)
     }

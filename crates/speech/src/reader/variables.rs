@@ -92,6 +92,14 @@ pub(super) fn form(variables: &[Variable], keys: &[String], words: &Words) -> St
     answer::form(&lines.join("|"))
 }
 
+/// Whether a likelier line gives another variable the same words, which `text` has only once.
+pub(super) fn is_outbid(line: &Line, lines: &[Line], text: &str) -> bool {
+    let Some((_, said)) = line.text.split_once(": ") else { return false };
+    let mut likelier = lines.iter().filter(|other| other.probability > line.probability);
+    text.matches(said).count() == 1
+        && likelier.any(|other| other.text.split_once(": ").is_some_and(|it| it.1 == said))
+}
+
 pub(super) fn value(
     line: &Line,
     variables: &[Variable],
