@@ -47,6 +47,7 @@ ROUNDS = {
         Round((1,), earlier=0, laps=900, redial=100, requests=450, rate=(1, 0.7)),
         Round((2,), earlier=2000, laps=600, redial=40, requests=200, rate=(0.8, 0.55)),
         Round((3,), earlier=900, laps=1000, redial=30, requests=150, rate=(0.7, 0.35)),
+        Round((4, 5), earlier=2700, laps=1050, redial=30, requests=250, rate=(0.45, 0)),
     ],
     "smollm2-135m": [
         Round((1, 2, 3, 4), earlier=0, laps=900, redial=50, requests=450, rate=(1.6, 0)),
