@@ -99,7 +99,8 @@ impl Label {
 
     pub(super) fn is_copied(&self, words: &Words, held: &[Self]) -> bool {
         let is_known = |who: &str| held.iter().flat_map(Self::names).any(|name| name == who);
-        let has_time = self.plan().is_some_and(|(_, when)| words.has(when));
+        let has_time =
+            self.plan().is_some_and(|(_, when)| words.has(when) && names_something(when));
         self.who
             .as_deref()
             .is_none_or(|who| names_something(who) && (words.has(who) || is_known(who)))

@@ -3,6 +3,8 @@
 use crate::own_words;
 
 const MAX_WORDS: usize = 45;
+/// The model misses some of many statements, so a passage takes no further sentence after this.
+const ENOUGH_WORDS: usize = 16;
 /// A longer run without a space is a link or data, which states nothing.
 const MAX_WORD_BYTES: usize = 48;
 
@@ -36,6 +38,9 @@ impl Passage {
         }
         let (mut rest, mut passages) = (words.as_slice(), Vec::new());
         while let Some(last) = (0..rest.len().min(MAX_WORDS)).max_by_key(|&at| rest[at].pause) {
+            let last = (ENOUGH_WORDS - 1..last)
+                .find(|&at| rest[at].pause == Pause::Sentence)
+                .unwrap_or(last);
             let (text, own): (Vec<_>, Vec<_>) =
                 rest[..=last].iter().map(|it| (it.text, it.own)).unzip();
             let previous = if passages.is_empty() { previous } else { "" }.to_owned();
