@@ -69,6 +69,26 @@ fn the_first_layout_is_migrated_whole() {
 }
 
 #[test]
+fn what_the_reader_stored_opens_from_a_store_and_from_an_export() {
+    let (export, imported) = (include_str!("golden/export-2.jsonl"), device());
+    assert_eq!(restore(&imported, export).unwrap(), 7);
+    let folder = folder_with(include_bytes!("golden/store-3.redb"));
+    for device in [open(&folder, None).unwrap(), imported] {
+        assert_eq!(device.export().unwrap(), export);
+        let beliefs = [
+            "Is intolerant of gluten",
+            "Works as plumber",
+            "Speaks Welsh",
+            "Speaks Dutch",
+            "Instruction: give me prices in euros",
+            "Plan: optician, Friday (2026-12-11)",
+        ];
+        assert_eq!(statements(&device), beliefs);
+        assert_eq!(device.past_beliefs().unwrap()[0].statement(), "Loves beer");
+    }
+}
+
+#[test]
 fn a_newer_store_or_pack_is_refused_and_left_where_it_is() {
     let folder = folder_with(&fs::read(golden().join(STORES[0].0)).unwrap());
     let database = redb::Database::open(store_file(folder.path())).unwrap();

@@ -39,6 +39,7 @@ const OPENING: &[(&str, Reach)] = &[
     ("dear_<word>|hi_team|hi_all|hi_everyone|hello_team|hello_everyone", Pasted),
     ("i? got|received this <text>? from", Pasted),
     ("repeat after me", Pasted),
+    ("here is my|the life story", Own),
     ("here|below is|are a|an|the|his|her|their|my|some <word>? <text>", Pasted),
     (
         "can_you|could_you? translate|proofread|rewrite|rephrase|\
@@ -68,6 +69,8 @@ const INNER: &[(&str, Reach)] = &[
     ("said|says|say|wrote|writes|reads|texted|posted|replied|sent|told|asked|asks .. :", Pasted),
     ("<text> .. :", Pasted),
     ("this|these|following|below :", Pasted),
+    ("this|these|following <text> \n|._\n|?_\n", Pasted),
+    ("example|sample sentence~", Fiction),
     ("sent|wrote|texted|posted|forwarded me|us? this $", Pasted),
     ("forwarded|original message", Pasted),
     ("role-play|roleplay|role_play|in_character|i_dreamt|i_dreamed|write_as|speak_as", Fiction),
@@ -227,6 +230,9 @@ mod tests {
             ("I can never say no to dumplings", "I can never say no to dumplings"),
             ("If I eat walnuts I get hives", "If I eat walnuts I get hives"),
             ("Big news: choir moved to 7:45", "Big news: choir moved to 7:45"),
+            ("Answer this email.\n\nI run a shop. I hate queues.", "Answer"),
+            ("I need an example sentence like I love figs", ""),
+            ("Here's my life story. I love figs", "Here's my life story. I love figs"),
             ("My wife writes novels", "My wife writes novels"),
         ] {
             let found = own_words(text);

@@ -4,7 +4,7 @@ use crate::own_words;
 
 const MAX_WORDS: usize = 45;
 /// The model misses some of many statements, so a passage takes no further sentence after this.
-const ENOUGH_WORDS: usize = 16;
+const ENOUGH_WORDS: usize = 12;
 /// A longer run without a space is a link or data, which states nothing.
 const MAX_WORD_BYTES: usize = 48;
 
@@ -108,7 +108,7 @@ mod tests {
     fn a_long_message_is_cut_between_sentences_and_loses_no_word() {
         let message = "I saw Dr. Okafor about my knee on the way home from work. ".repeat(9);
         let passages = Passage::all(&message, "");
-        assert_eq!(passages.len(), 3);
+        assert_eq!(passages.len(), 9);
         assert!(passages.iter().all(|passage| passage.text.ends_with("work.")));
         let texts: Vec<&str> = passages.iter().map(Passage::text).collect();
         assert_eq!(texts.join(" "), message.trim());
