@@ -39,6 +39,8 @@ class Round:
     requests: int
     # The share of the learning rate at its start and at its end.
     rate: tuple[float, float]
+    # Further turns of LAPS that state nothing.
+    silent: int = 0
 
 
 # Each round's files were written from the default model's errors in the round before.
@@ -48,6 +50,7 @@ ROUNDS = {
         Round((2,), earlier=2000, laps=600, redial=40, requests=200, rate=(0.8, 0.55)),
         Round((3,), earlier=900, laps=1000, redial=30, requests=150, rate=(0.7, 0.35)),
         Round((4, 5), earlier=2700, laps=1050, redial=30, requests=250, rate=(0.45, 0)),
+        Round((6,), earlier=330, laps=200, redial=0, requests=40, rate=(0.2, 0), silent=280),
     ],
     "smollm2-135m": [
         Round((1, 2, 3, 4), earlier=0, laps=900, redial=50, requests=450, rate=(1.6, 0)),
@@ -134,6 +137,7 @@ def examples_of(rounds: list[Round], data: Path, errors: Counter[str]) -> list[E
     laps = list(public.laps(data))
     chatter = [example.previous for example in laps if "?" not in example.previous]
     # Most turns of LAPS state nothing, and teach less than those that do.
+    silent = [example for at, example in enumerate(laps) if not example.labels and at % 6]
     laps = [example for at, example in enumerate(laps) if example.labels or at % 6 == 0]
     tellings = [example for example in new + earlier if not example.variables]
     beliefs = [label for example in tellings for label in example.labels if is_belief(label)]
@@ -142,7 +146,7 @@ def examples_of(rounds: list[Round], data: Path, errors: Counter[str]) -> list[E
     rng.shuffle(chosen)
     chosen = joined(chosen, requests, rng) if rounds[-1].files != (1,) else chosen
     chosen += share(requests, "requests") + share(laps, "laps")
-    chosen += share(list(public.redial(data)), "redial")
+    chosen += share(list(public.redial(data)), "redial") + share(silent, "silent")
     rng.shuffle(chosen)
     return [varied(example, beliefs, chatter, rng) for example in chosen]
 

@@ -17,6 +17,11 @@ const PRONOUNS: [&str; 14] = [
     "they",
 ];
 
+/// Words that do not make a taste by themselves, as in "I like anything" or "a new recipe".
+const VAGUE: &str = "a an the that this some any lot of kind sort anything something everything \
+    thing things stuff yes no new different similar other more recipe recipes dish dishes meal \
+    meals dinner lunch film movie";
+
 /// One line, such as `Ola > dislikes: peas`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Label {
@@ -93,7 +98,18 @@ impl Label {
             && (self.key == "dislikes") != (held.key == "dislikes")
     }
 
-    fn is_taste(&self) -> bool {
+    /// Whether it is a wish of the moment.
+    pub(super) fn is_wish(&self) -> bool {
+        self.key == "wants"
+    }
+
+    /// Whether it is a taste or a wish for nothing in particular.
+    pub(super) fn is_vague(&self) -> bool {
+        let is_listed = |word: &str| VAGUE.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+        (self.is_taste() || self.is_wish()) && self.value.split(' ').all(is_listed)
+    }
+
+    pub(super) fn is_taste(&self) -> bool {
         ["likes", "loves", "dislikes"].contains(&self.key.as_str())
     }
 
@@ -159,7 +175,7 @@ pub(super) fn statements(labels: &[(Label, f32)], held: &[Label], words: &Words)
             let is_introduced = all().chain(held).any(|other| other.value == who);
             Holder::Other(relation_key(who).unwrap_or_else(|| name(who, is_introduced)))
         });
-        let (topic, lasting) = (label.subject().to_owned(), label.key != "wants");
+        let (topic, lasting) = (label.subject().to_owned(), !label.is_wish());
         Statement { holder, claim, topic, confidence: *probability, strength, lasting }
     };
     labels.iter().map(statement).collect()

@@ -61,6 +61,9 @@ impl Reader {
     pub const MAX_HELD: usize = 4;
     /// The least probability of a line that forms a belief. `nearlore-bench stated` calibrates it.
     pub const THRESHOLD: f32 = 0.15;
+    /// A wish, or a taste in answer to the assistant, is often only about the moment, and needs
+    /// this many times the threshold.
+    const PASSING: f32 = 3.0;
     /// A wrong ending or ban takes something away, so it has to be likelier than not.
     const THRESHOLD_OF_CHANGES: f32 = 0.5;
 
@@ -140,10 +143,13 @@ impl ModelReader<'_> {
             } else if let Some(label) = Label::parse(&text) {
                 let resolved = ended.last().and_then(|&place| label.resolved(&held[place], &words));
                 let is_sound = label.is_copied(&words, held)
+                    && !label.is_vague()
                     && passage.owns(label.subject())
                     && doubted.iter().all(|&place| !label.reverses(&held[place]));
+                let may_pass = label.is_wish() || label.is_taste() && !passage.previous.is_empty();
+                let least = self.threshold * if may_pass { Reader::PASSING } else { 1.0 };
                 let label = resolved.or(is_sound.then_some(label));
-                labels.extend(label.zip(Some(probability).filter(|&it| it >= self.threshold)));
+                labels.extend(label.zip(Some(probability).filter(|&it| it >= least)));
             }
         }
         // What is said again has not ended.

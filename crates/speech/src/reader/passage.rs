@@ -3,7 +3,8 @@
 use crate::own_words;
 
 const MAX_WORDS: usize = 45;
-/// The model misses some of many statements, so a passage takes no further sentence after this.
+/// The model misses some of many statements, so a passage takes no further sentence after this,
+/// unless it answers a question.
 const ENOUGH_WORDS: usize = 12;
 /// A longer run without a space is a link or data, which states nothing.
 const MAX_WORD_BYTES: usize = 48;
@@ -38,12 +39,11 @@ impl Passage {
         }
         let (mut rest, mut passages) = (words.as_slice(), Vec::new());
         while let Some(last) = (0..rest.len().min(MAX_WORDS)).max_by_key(|&at| rest[at].pause) {
-            let last = (ENOUGH_WORDS - 1..last)
-                .find(|&at| rest[at].pause == Pause::Sentence)
-                .unwrap_or(last);
+            let previous = if passages.is_empty() { previous } else { "" }.to_owned();
+            let mut ends = (ENOUGH_WORDS - 1..last).filter(|&at| rest[at].pause == Pause::Sentence);
+            let last = ends.next().filter(|_| previous.is_empty()).unwrap_or(last);
             let (text, own): (Vec<_>, Vec<_>) =
                 rest[..=last].iter().map(|it| (it.text, it.own)).unzip();
-            let previous = if passages.is_empty() { previous } else { "" }.to_owned();
             passages.push(Self { text: text.join(" "), previous, own: own.join(" ") });
             rest = &rest[last + 1..];
         }
