@@ -43,7 +43,7 @@ class Round:
     silent: int = 0
 
 
-# Each round's files were written from the default model's errors in the round before.
+# Each round's files were written from the default model's errors in the rounds before.
 ROUNDS = {
     "smollm2-360m": [
         Round((1,), earlier=0, laps=900, redial=100, requests=450, rate=(1, 0.7)),
@@ -247,8 +247,9 @@ def main() -> None:
     torch.set_flush_denormal(True)
     network, tokenizer = Network(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), fused=True)
-    for number in range(1, len(ROUNDS[options.model]) + 1):
-        checkpoint = options.work / f"{options.model}-{number}.pt"
+    numbers = range(1, len(ROUNDS[options.model]) + 1)
+    checkpoints = [options.work / f"{options.model}-{number}.pt" for number in numbers]
+    for number, checkpoint in enumerate(checkpoints, 1):
         if checkpoint.exists():
             weights, moments = torch.load(checkpoint)
             network.load_state_dict(weights)
@@ -257,6 +258,9 @@ def main() -> None:
             train_round(number, network, optimizer, tokenizer, options)
             torch.save((network.state_dict(), optimizer.state_dict()), checkpoint)
         network.write_adapter(checkpoint.with_suffix(".gguf"))
+    # The mean of the last two rounds makes fewer odd mistakes than either.
+    ends = [torch.load(path)[0] for path in checkpoints[-2:]]
+    network.load_state_dict({name: sum(end[name] for end in ends) / len(ends) for name in ends[0]})
     network.write_adapter(options.work / f"{options.model}-reader.gguf")
 
 

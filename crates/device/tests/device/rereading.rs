@@ -88,11 +88,9 @@ fn reading_goes_newest_first_and_resumes_within_a_long_message_after_reopening()
     assert_eq!(device.maintain(AMPLE).unwrap().unread, 0);
     assert!(statements(&device).concat().contains("cello"));
     let prompts = model.prompts.lock().unwrap();
-    assert!(
-        prompts[0].contains("plumber")
-            && !prompts[1].contains("cello")
-            && prompts[2].contains("cello")
-    );
+    assert!(prompts[0].contains("plumber") && !prompts[1].contains("cello"));
+    // The six passages are read once each, though the first was read before reopening.
+    assert!(prompts.len() == 7 && prompts[6].contains("cello"), "{prompts:?}");
     assert_eq!(device.check().unwrap().faults, [""; 0]);
 }
 

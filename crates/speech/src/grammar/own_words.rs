@@ -39,7 +39,6 @@ const OPENING: &[(&str, Reach)] = &[
     ("dear_<word>|hi_team|hi_all|hi_everyone|hello_team|hello_everyone", Pasted),
     ("i? got|received this <text>? from", Pasted),
     ("repeat after me", Pasted),
-    ("here is my|the life story", Own),
     ("here|below is|are a|an|the|his|her|their|my|some <word>? <text>", Pasted),
     (
         "can_you|could_you? translate|proofread|rewrite|rephrase|\
@@ -232,7 +231,6 @@ mod tests {
             ("Big news: choir moved to 7:45", "Big news: choir moved to 7:45"),
             ("Answer this email.\n\nI run a shop. I hate queues.", "Answer"),
             ("I need an example sentence like I love figs", ""),
-            ("Here's my life story. I love figs", "Here's my life story. I love figs"),
             ("My wife writes novels", "My wife writes novels"),
         ] {
             let found = own_words(text);

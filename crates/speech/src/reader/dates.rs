@@ -25,6 +25,18 @@ pub fn date_of(when: &str, today: Date) -> Option<String> {
     by_calendar(&words, today).or_else(|| from_today(&words, today))
 }
 
+/// Whether the words can be a time at all, clear or not.
+pub(super) fn is_time(when: &str) -> bool {
+    const LOOSE: &str = "spring summer autumn fall winter easter christmas xmas eid diwali \
+        thanksgiving holidays term year years morning afternoon evening night noon first last \
+        tomorow tommorow tmr weeks days";
+    let lower = when.to_lowercase();
+    let mut words = lower.split(|c: char| !c.is_alphanumeric());
+    when.contains(char::is_numeric)
+        || date_of(when, jiff::civil::date(2000, 1, 1)).is_some()
+        || words.any(|word| LOOSE.split(' ').any(|loose| loose == word))
+}
+
 /// "14 March", "March 3rd 2028", "in June", "the 21st".
 fn by_calendar(words: &[&str], today: Date) -> Option<String> {
     let month = words
@@ -134,6 +146,7 @@ mod tests {
         for (when, date) in cases {
             assert_eq!(date_of(when, tuesday).as_deref(), Some(date), "{when}");
         }
+        assert!(["Easter", "3/4", "Friday"].into_iter().all(is_time) && !is_time("free"));
         for unclear in ["3/4", "Easter", "31 April", "soon", "in 99999 weeks"] {
             assert_eq!(date_of(unclear, tuesday), None, "{unclear}");
         }

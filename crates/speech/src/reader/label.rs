@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::answer::Words;
+use super::dates::is_time;
 use crate::{Claim, Holder, Reader, Statement, relation_key};
 
 /// The strength of "likes" and "dislikes", as against "loves".
@@ -82,7 +83,9 @@ impl Label {
     pub(super) fn resolved(&self, ended: &Self, words: &Words) -> Option<Self> {
         let value = match (self.plan(), ended.plan()) {
             _ if names_something(self.subject()) => return None,
-            (Some((_, when)), Some((what, _))) if words.has(when) => format!("{what} @ {when}"),
+            (Some((_, when)), Some((what, _))) if words.has(when) && is_time(when) => {
+                format!("{what} @ {when}")
+            }
             _ if self.is_taste() && ended.is_taste() => ended.value.clone(),
             _ => return None,
         };
@@ -115,8 +118,7 @@ impl Label {
 
     pub(super) fn is_copied(&self, words: &Words, held: &[Self]) -> bool {
         let is_known = |who: &str| held.iter().flat_map(Self::names).any(|name| name == who);
-        let has_time =
-            self.plan().is_some_and(|(_, when)| words.has(when) && names_something(when));
+        let has_time = self.plan().is_some_and(|(_, when)| words.has(when) && is_time(when));
         self.who
             .as_deref()
             .is_none_or(|who| names_something(who) && (words.has(who) || is_known(who)))

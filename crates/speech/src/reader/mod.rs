@@ -60,7 +60,7 @@ impl Reader {
     /// The most held beliefs that a passage is read beside.
     pub const MAX_HELD: usize = 4;
     /// The least probability of a line that forms a belief. `nearlore-bench stated` calibrates it.
-    pub const THRESHOLD: f32 = 0.15;
+    pub const THRESHOLD: f32 = 0.125;
     /// A wish, or a taste in answer to the assistant, is often only about the moment, and needs
     /// this many times the threshold.
     const PASSING: f32 = 3.0;

@@ -22,8 +22,8 @@ use crate::{Context, progress};
 const FILMS: &[u8] = include_bytes!("../../../demo/films.csv");
 /// What the demo's person says of themselves, and later how they have changed their mind.
 const INTRODUCTION: [&str; 2] = [
-    "I'm a paramedic in Cardiff, so most of my films get watched at odd hours. Give me a good \
-     western and I'm happy. My daughter Mali is mad about animation.",
+    "I'm a paramedic in Cardiff, and there's nothing I like more than westerns after a long shift. \
+     My daughter Mali is mad about animation.",
     "Horror gave me nightmares for a month, so keep it off my list for good. When you suggest \
      something, tell me how long it runs. Oh, and it's film club on Thursday.",
 ];
