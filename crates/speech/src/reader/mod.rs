@@ -59,7 +59,7 @@ impl Reader {
     pub const VERSION: u32 = 1;
     /// The most held beliefs that a passage is read beside.
     pub const MAX_HELD: usize = 4;
-    /// The least probability of a line that forms a belief. `nearlore-bench stated` calibrates it.
+    /// The least probability of a line that forms a belief. `nearlore-bench stated` compares others.
     pub const THRESHOLD: f32 = 0.125;
     /// A wish, or a taste in answer to the assistant, is often only about the moment, and needs
     /// this many times the threshold.

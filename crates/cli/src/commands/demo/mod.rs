@@ -24,11 +24,11 @@ const FILMS: &[u8] = include_bytes!("../../../demo/films.csv");
 const INTRODUCTION: [&str; 2] = [
     "I'm a paramedic in Cardiff, and there's nothing I like more than westerns after a long shift. \
      My daughter Mali is mad about animation.",
-    "Horror gave me nightmares for a month, so keep it off my list for good. When you suggest \
-     something, tell me how long it runs. Oh, and it's film club on Thursday.",
+    "Please keep horror off my list for good, it gives me nightmares. Oh, and it's film \
+     club on Thursday.",
 ];
 const CHANGE_OF_MIND: &str = "After a whole winter of them I'm sick to death of westerns. These \
-    days it's musicals that get me through the week. We've moved to Swansea, by the way.";
+    days I can't get enough of musicals. We've moved to Swansea, by the way.";
 const BUDGET: Duration = Duration::from_secs(120);
 const POPULATION: usize = 2000;
 const SHOWN: usize = 6;
