@@ -146,10 +146,9 @@ impl ModelReader<'_> {
                     && !label.is_vague()
                     && passage.owns(label.subject())
                     && doubted.iter().all(|&place| !label.reverses(&held[place]));
-                let may_pass = label.is_wish() || label.is_taste() && !passage.previous.is_empty();
-                let least = self.threshold * if may_pass { Reader::PASSING } else { 1.0 };
-                let label = resolved.or(is_sound.then_some(label));
-                labels.extend(label.zip(Some(probability).filter(|&it| it >= least)));
+                let is_likely = probability >= self.threshold_of(&label, passage);
+                let label = resolved.or(is_sound.then_some(label)).filter(|_| is_likely);
+                labels.extend(label.map(|label| (label, probability)));
             }
         }
         // What is said again has not ended.
@@ -174,6 +173,12 @@ impl ModelReader<'_> {
             values.extend(own.filter_map(|line| variables::value(line, group, &keys, &words)));
         }
         Ok(values)
+    }
+
+    /// The least probability at which this label of a passage stands.
+    fn threshold_of(&self, label: &Label, passage: &Passage) -> f32 {
+        let is_passing = label.is_wish() || label.is_taste() && !passage.previous.is_empty();
+        self.threshold * if is_passing { Reader::PASSING } else { 1.0 }
     }
 
     /// The lines of the answer, which is "nothing" or has this `form`.
