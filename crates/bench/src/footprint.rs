@@ -1,19 +1,17 @@
 //! `nearlore-bench footprint`: whether the library fits a phone.
 
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use nearlore_device::{
-    Action, Builder, Catalog, Device, Draft, Erasure, Key, Request, Wording, pack,
-};
+use anyhow::{Result, ensure};
+use nearlore_device::{Action, Builder, Catalog, Device, Draft, Erasure, Key, Request, Wording};
 use nearlore_model::Models;
 
 use crate::data;
-use crate::speed::{history, milliseconds, peak_resident};
+use crate::memory::heading;
+use crate::speed::{finish, history, milliseconds, peak_resident, saved_catalog, spawn};
 use crate::stats::median;
 
 const EVENTS: usize = 100_000;
@@ -40,30 +38,13 @@ pub fn run(args: Args) -> Result<()> {
     }
     for library in &args.library {
         let stripped = tempfile::NamedTempFile::new()?.into_temp_path();
-        ensure!(
-            Command::new("strip").arg("-o").arg(&stripped).arg(library).status()?.success(),
-            "strip failed"
-        );
-        println!(
-            "{}: {:.2} MB stripped",
-            library.display(),
-            stripped.metadata()?.len() as f64 / 1e6
-        );
+        let status = Command::new("strip").arg("-o").arg(&stripped).arg(library).status()?;
+        ensure!(status.success(), "strip failed");
+        let megabytes = stripped.metadata()?.len() as f64 / 1e6;
+        println!("{}: {megabytes:.2} MB stripped", library.display());
     }
     let (dataset, catalog) = data::load(&args.folder)?;
-    let spawn = |folder: &Path, part: &str| {
-        std::fs::write(folder.join("pack"), catalog.to_bytes())?;
-        let mut child = Command::new(std::env::current_exe()?)
-            .args(["footprint", "--child", part])
-            .arg(folder)
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let line = BufReader::new(child.stdout.take().expect("it is piped"))
-            .lines()
-            .next()
-            .context("the child failed")??;
-        anyhow::Ok((child, line))
-    };
+    let spawn = |folder: &Path, part| spawn(&["footprint", "--child", part], folder, &catalog);
     for part in ["plain", "encrypted"] {
         let folder = tempfile::tempdir()?;
         let open = || builder(&catalog, part == "encrypted").open(&folder, "user");
@@ -95,10 +76,8 @@ pub fn run(args: Args) -> Result<()> {
     builder(&catalog, true).open(&folder, "user")?.import(history(&dataset, USUAL)?)?;
     let (mut worker, peak) = spawn(folder.path(), "model")?;
     worker.wait()?;
-    println!(
-        "With {MODEL} and the embedder at work on {} items: {peak} at the peak",
-        catalog.items().len()
-    );
+    let items = catalog.items().len();
+    println!("With {MODEL} and the embedder at work on {items} items: {peak} at the peak");
 
     let mut times = [const { [const { Vec::new() }; 2] }; 6];
     for (round, turn) in (0..ROUNDS).flat_map(|round| [(round, 0), (round, 1)]) {
@@ -112,21 +91,18 @@ pub fn run(args: Args) -> Result<()> {
         times[2][side].push(milliseconds(|| Ok(open()?.recommend(&Request::top(10))?))?);
         let device = open()?;
         for (at, item) in catalog.items().iter().take(200).enumerate() {
-            times[3][side].push(milliseconds(|| {
-                Ok(device.record(Draft::action(item.id.clone(), Action::Finish))?)
-            })?);
+            times[3][side].push(milliseconds(|| finish(&device, item))?);
             if at % 10 == 0 {
                 times[4][side].push(milliseconds(|| Ok(device.recommend(&Request::top(10))?))?);
             }
         }
         times[5][side].push(milliseconds(|| Ok(device.forget(&erasure)?))?);
     }
-    println!("\n| at {USUAL} events | plain | encrypted | ratio |\n{}|", "| --- ".repeat(4));
-    for (name, times) in
-        ["import", "maintain all", "open, recommend, close", "record", "recommend", "erase"]
-            .into_iter()
-            .zip(times)
-    {
+    println!();
+    heading(&format!("at {USUAL} events | plain | encrypted | ratio"));
+    let names =
+        ["import", "maintain all", "open, recommend, close", "record", "recommend", "erase"];
+    for (name, times) in names.into_iter().zip(times) {
         let [plain, encrypted] = times.map(median);
         println!("| {name} | {plain:.2} ms | {encrypted:.2} ms | {:.2} |", encrypted / plain);
     }
@@ -140,7 +116,7 @@ fn builder(catalog: &Arc<Catalog>, encrypted: bool) -> Builder {
 
 /// Either works the models and prints its peak memory, or records until it is killed.
 fn child(folder: &Path, part: &str) -> Result<()> {
-    let catalog = Arc::new(pack::load(folder.join("pack"))?.context("no pack")?);
+    let catalog = saved_catalog(folder)?;
     let builder = builder(&catalog, part != "plain");
     if part != "model" {
         let device = builder.open(folder, "user")?;
@@ -150,22 +126,13 @@ fn child(folder: &Path, part: &str) -> Result<()> {
         });
     }
     let models = Models::new(Models::default_folder()).threads(2);
-    let device = builder
-        .model(models.language_model(MODEL)?)
-        .embedder(models.embedder(Models::DEFAULT_EMBEDDER)?)
-        .open(folder, "user")?;
+    let builder = builder.embedder(models.embedder(Models::DEFAULT_EMBEDDER)?);
+    let device = builder.model(models.language_model(MODEL)?).open(folder, "user")?;
     device.tell("I love racing games, and I hate horror")?;
-    ensure!(
-        device.maintain(Duration::MAX)?.wording == Wording::ByModel,
-        "the model did not word the profile"
-    );
-    ensure!(
-        device
-            .rerank(&Request::top(10).instructed("something for two players")?, Duration::MAX)?
-            .setback
-            .is_none(),
-        "the model did not rerank"
-    );
+    let wording = device.maintain(Duration::MAX)?.wording;
+    ensure!(wording == Wording::ByModel, "the model did not word the profile");
+    let request = Request::top(10).instructed("something for two players")?;
+    ensure!(device.rerank(&request, Duration::MAX)?.setback.is_none(), "the model did not rerank");
     println!("{}", peak_resident()?);
     Ok(())
 }

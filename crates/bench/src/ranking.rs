@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 use nearlore_device::ItemId;
-use nearlore_simulation::{Case, Dataset, rank_cases};
+use nearlore_simulation::{Case, Dataset, Federation, rank_cases};
 
 use crate::data;
+use crate::memory::heading;
 use crate::stats::Estimate;
 
 #[derive(clap::Args)]
@@ -25,25 +26,20 @@ pub struct Args {
 pub type Hits = BTreeMap<String, Vec<f64>>;
 
 pub fn run(args: Args) -> Result<()> {
-    println!(
-        "| set | cases | alone | concepts, epsilon 4 | paired gain |\n| --- | --- | --- | --- | --- |"
-    );
+    heading("set | cases | alone | concepts, epsilon 4 | paired gain");
     for folder in &args.folders {
         let (dataset, catalog) = data::load(folder)?;
-        let answers = data::answers(folder)?;
-        let alone = hits(&dataset, &answers, &rank_cases(&catalog, &dataset, None, 1.0)?);
+        let (name, answers) = (data::name(folder), data::answers(folder)?);
+        let rank = |federation: Option<&Federation>| {
+            rank_cases(&catalog, &dataset, federation, 1.0).map(|it| hits(&dataset, &answers, &it))
+        };
+        let alone = rank(None)?;
         let mut runs = Vec::new();
         for _ in 0..args.runs {
             let started = Instant::now();
-            let federation = data::federate(&catalog, &dataset.users)?;
-            runs.push(hits(
-                &dataset,
-                &answers,
-                &rank_cases(&catalog, &dataset, Some(&federation), 1.0)?,
-            ));
+            runs.push(rank(Some(&data::federate(&catalog, &dataset.users)?))?);
             eprintln!(
-                "{}: {} devices simulated in {:.0?}",
-                data::name(folder),
+                "{name}: {} devices simulated in {:.0?}",
                 dataset.users.len(),
                 started.elapsed()
             );
@@ -53,12 +49,8 @@ pub fn run(args: Args) -> Result<()> {
                 .map(|case| runs.iter().map(|run| run[kind][case]).sum::<f64>() / runs.len() as f64)
                 .collect();
             let gain = Estimate::paired(&shared, alone);
-            println!(
-                "| {} | {kind} | {} | {} | {gain:+} |",
-                data::name(folder),
-                Estimate::of(alone.clone()),
-                Estimate::of(shared)
-            );
+            let [alone, shared] = [alone.clone(), shared].map(Estimate::of);
+            println!("| {name} | {kind} | {alone} | {shared} | {gain:+} |");
         }
     }
     Ok(())
@@ -69,10 +61,8 @@ fn hits(dataset: &Dataset, answers: &HashMap<String, String>, rankings: &[Vec<It
     let mut hits = Hits::new();
     for (case, ranking) in dataset.cases.iter().zip(rankings) {
         let depth = if case.candidates.is_some() { 1 } else { 10 };
-        let hit = ranking
-            .iter()
-            .take(depth)
-            .any(|item| Some(item.as_str()) == answers.get(&case.name).map(String::as_str));
+        let answer = answers.get(&case.name).map(String::as_str);
+        let hit = ranking.iter().take(depth).any(|item| Some(item.as_str()) == answer);
         hits.entry(kind(case)).or_default().push(f64::from(hit));
     }
     hits

@@ -1,20 +1,23 @@
 //! `nearlore-bench speed`: what a device costs, and how that grows.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use nearlore_core::catalog::Embeddings;
 use nearlore_device::{
-    Action, Catalog, Content, Device, Draft, Event, ItemId, Request, Timestamp, pack,
+    Action, Catalog, Content, Device, Draft, Event, Item, ItemId, Recorded, Request, Timestamp,
+    pack,
 };
 use nearlore_simulation::Dataset;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::data;
+use crate::memory::heading;
 use crate::stats::median;
 
 /// The usual history: that of a keen user after a few years.
@@ -36,19 +39,14 @@ pub fn run(args: Args) -> Result<()> {
     }
     let (dataset, catalog) = data::load(&args.folder)?;
     let federation = data::federate(&catalog, &dataset.users[..dataset.users.len().min(5000)])?;
-    println!(
-        "| items | events | open | first recommend | recommend | maintain all | record | bare commit | record / bare | peak resident |"
+    heading(
+        "items | events | open | first recommend | recommend | maintain all | record | bare commit | record / bare | peak resident",
     );
-    println!("{}|", "| --- ".repeat(10));
     let larger = Arc::new(tenfold(&catalog)?);
     for (catalog, events) in [(&catalog, EVENTS), (&catalog, 10 * EVENTS), (&larger, EVENTS)] {
         let folder = tempfile::tempdir()?;
-        let open = || {
-            Device::builder()
-                .catalog(catalog.clone())
-                .sharing(federation.enrol())
-                .open(folder.path(), "user")
-        };
+        let builder = Device::builder().catalog(catalog.clone()).sharing(federation.enrol());
+        let open = || builder.clone().open(&folder, "user");
         let device = open()?;
         device.import(history(&dataset, events)?)?;
         if catalog.vocabulary() == federation.coordinator().vocabulary() {
@@ -67,21 +65,12 @@ pub fn run(args: Args) -> Result<()> {
         let (record, bare) = record_and_bare_commit(&device, folder.path())?;
         drop(device);
 
-        std::fs::write(folder.path().join("pack"), catalog.to_bytes())?;
-        let child = Command::new(std::env::current_exe()?)
-            .args(["speed", "--resident"])
-            .arg(folder.path())
-            .output()?;
-        ensure!(
-            child.status.success(),
-            "measuring memory failed: {}",
-            String::from_utf8_lossy(&child.stderr)
-        );
+        let (mut child, peak) = spawn(&["speed", "--resident"], folder.path(), catalog)?;
+        ensure!(child.wait()?.success(), "measuring memory failed");
         println!(
-            "| {} | {events} | {opening:.1} ms | {first:.1} ms | {later:.1} ms | {maintain:.0} ms | {record:.2} ms | {bare:.2} ms | {:.2} | {} |",
+            "| {} | {events} | {opening:.1} ms | {first:.1} ms | {later:.1} ms | {maintain:.0} ms | {record:.2} ms | {bare:.2} ms | {:.2} | {peak} |",
             catalog.items().len(),
             record / bare,
-            String::from_utf8_lossy(&child.stdout).trim(),
         );
     }
     Ok(())
@@ -105,9 +94,7 @@ fn record_and_bare_commit(device: &Device, folder: &Path) -> Result<(f64, f64)> 
     let catalog = device.catalog()?;
     let (mut records, mut bare) = (Vec::new(), Vec::new());
     for (item, key) in catalog.items().iter().cycle().zip(0..5 * REPEATS as u64) {
-        records.push(milliseconds(|| {
-            Ok(device.record(Draft::action(item.id.clone(), Action::Finish))?)
-        })?);
+        records.push(milliseconds(|| finish(device, item))?);
         bare.push(milliseconds(|| {
             let mut transaction = database.begin_write()?;
             transaction.set_quick_repair(true);
@@ -121,12 +108,11 @@ fn record_and_bare_commit(device: &Device, folder: &Path) -> Result<(f64, f64)> 
 /// Each item ten times over. Scoring costs the same whatever the vectors hold, so they are random.
 fn tenfold(catalog: &Catalog) -> Result<Catalog> {
     let mut items = catalog.items().to_vec();
-    for (copy, item) in
-        (1..10).flat_map(|copy| catalog.items().iter().map(move |item| (copy, item)))
-    {
-        let mut item = item.clone();
-        item.id = format!("{}-{copy}", item.id).parse()?;
-        items.push(item);
+    for copy in 1..10 {
+        for mut item in catalog.items().iter().cloned() {
+            item.id = format!("{}-{copy}", item.id).parse()?;
+            items.push(item);
+        }
     }
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let vectors: Vec<Vec<f32>> =
@@ -136,10 +122,10 @@ fn tenfold(catalog: &Catalog) -> Result<Catalog> {
 
 /// Runs in a process of its own, which holds nothing but what an app would.
 fn resident(folder: &Path) -> Result<()> {
-    let catalog = Arc::new(pack::load(folder.join("pack"))?.context("no pack")?);
+    let catalog = saved_catalog(folder)?;
     let device = Device::builder().catalog(catalog.clone()).open(folder, "user")?;
     for item in catalog.items().iter().take(20) {
-        device.record(Draft::action(item.id.clone(), Action::Finish))?;
+        finish(&device, item)?;
         device.recommend(&Request::top(10))?;
     }
     device.maintain(Duration::MAX)?;
@@ -147,14 +133,31 @@ fn resident(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Runs this program again on `folder`, with the catalogue saved there, and waits for its first
+/// line of output.
+pub fn spawn(arguments: &[&str], folder: &Path, catalog: &Catalog) -> Result<(Child, String)> {
+    std::fs::write(folder.join("pack"), catalog.to_bytes())?;
+    let mut command = Command::new(std::env::current_exe()?);
+    let mut child = command.args(arguments).arg(folder).stdout(Stdio::piped()).spawn()?;
+    let line = BufReader::new(child.stdout.take().expect("it is piped")).lines().next();
+    Ok((child, line.context("the child failed")??))
+}
+
+/// The catalogue that [`spawn`] saved.
+pub fn saved_catalog(folder: &Path) -> Result<Arc<Catalog>> {
+    Ok(Arc::new(pack::load(folder.join("pack"))?.context("no pack")?))
+}
+
+pub fn finish(device: &Device, item: &Item) -> Result<Recorded> {
+    Ok(device.record(Draft::action(item.id.clone(), Action::Finish))?)
+}
+
 /// The most memory that this process has held, mapped files included.
 pub fn peak_resident() -> Result<String> {
-    let status = std::fs::read_to_string("/proc/self/status")
-        .context("peak memory is measured on Linux only")?;
-    let kibibytes = status.lines().find_map(|line| {
-        line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok()
-    });
-    Ok(format!("{:.0} MB", kibibytes.context("no VmHWM")? * 1024.0 / 1e6))
+    let status = std::fs::read_to_string("/proc/self/status").context("peak memory needs Linux")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
+    let kibibytes: f64 = peak.trim_end_matches("kB").trim().parse()?;
+    Ok(format!("{:.0} MB", kibibytes * 1024.0 / 1e6))
 }
 
 pub fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {

@@ -10,6 +10,7 @@ use nearlore_core::lifecycle::Memory;
 use nearlore_core::policy::{Pace, Policy};
 use nearlore_core::rank::{self, FEATURES, Feature, Features, Ranker, RankingPolicy};
 use nearlore_core::{Event, Experience, History, ItemId};
+use nearlore_simulation::User;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -69,20 +70,15 @@ pub fn run(args: Args) -> Result<()> {
     for folder in args.folders.iter().chain(&args.check) {
         sets.push((data::name(folder), examples(folder)?));
     }
-    let policy = fit(sets[..args.folders.len()]
-        .iter()
-        .flat_map(|(_, modes)| modes.iter().flatten())
-        .collect());
+    let fitted = sets[..args.folders.len()].iter().flat_map(|(_, modes)| modes.iter().flatten());
+    let policy = fit(fitted.collect());
 
     for (name, modes) in &sets {
         for ((mode, _), examples) in MODES.iter().zip(modes) {
             let first_among =
                 |rivals| Estimate::of(examples.iter().map(|example| example.wins(&policy, rivals)));
-            eprintln!(
-                "{name:<14} {mode:<8} first of 10: {}   first of 100: {}",
-                first_among(9),
-                first_among(99)
-            );
+            let [of_10, of_100] = [9, 99].map(first_among);
+            eprintln!("{name:<14} {mode:<8} first of 10: {of_10}   first of 100: {of_100}");
         }
     }
     let names: Vec<String> = args.folders.iter().map(|folder| data::name(folder)).collect();
@@ -90,13 +86,9 @@ pub fn run(args: Args) -> Result<()> {
         "# The ranker's prior, from `nearlore-bench train-ranker` on {}. See docs/ranking.md.\n",
         names.join(" and ")
     );
-    text.extend(
-        Feature::ALL
-            .iter()
-            .zip(policy.weights())
-            .filter(|(feature, _)| !feature.is_conversational())
-            .map(|(feature, weight)| format!("{}\t{weight:.3}\n", feature.name())),
-    );
+    for feature in Feature::ALL.into_iter().filter(|feature| !feature.is_conversational()) {
+        text += &format!("{}\t{:.3}\n", feature.name(), policy.weights()[feature as usize]);
+    }
     std::fs::write(&args.out, text).with_context(|| format!("cannot write {}", args.out.display()))
 }
 
@@ -109,9 +101,7 @@ fn fit(mut examples: Vec<&Example>) -> RankingPolicy {
     for pass in 0..PASSES {
         examples.shuffle(&mut random);
         let pace = Pace { rate: 0.02 * 0.65f32.powi(pass as i32), pull: 0.0, bound: 4.0 };
-        examples
-            .iter()
-            .for_each(|example| policy.learn(&example.chosen, &example.rivals, 1.0, pace));
+        examples.iter().for_each(|it| policy.learn(&it.chosen, &it.rivals, 1.0, pace));
     }
     policy
 }
@@ -120,13 +110,10 @@ fn fit(mut examples: Vec<&Example>) -> RankingPolicy {
 fn examples(folder: &Path) -> Result<Vec<Vec<Example>>> {
     let (mut dataset, catalog) = data::load(folder)?;
     dataset.users.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(1));
-    let hidden: Vec<(usize, Event)> = dataset
-        .users
-        .iter_mut()
-        .enumerate()
-        .filter_map(|(user, log)| Some((user, hide_last(&mut log.events, user % 2 == 0)?)))
-        .take(USERS)
-        .collect();
+    let hide =
+        |(at, user): (usize, &mut User)| Some((at, hide_last(&mut user.events, at % 2 == 0)?));
+    let hidden: Vec<_> =
+        dataset.users.iter_mut().enumerate().filter_map(hide).take(USERS).collect();
     let histories: Vec<History> =
         dataset.users.into_iter().map(|user| History::new(user.events)).collect();
     let devices: Vec<_> =
@@ -141,9 +128,8 @@ fn examples(folder: &Path) -> Result<Vec<Vec<Example>>> {
         let experience = Experience::of(&catalog, history.events());
         let seen: HashSet<&ItemId> =
             history.events().iter().filter_map(Event::item).chain([item]).collect();
-        let drawn = catalog
-            .items()
-            .sample(&mut Xoshiro256PlusPlus::seed_from_u64(*user as u64), RIVALS + seen.len());
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(*user as u64);
+        let drawn = catalog.items().sample(&mut random, RIVALS + seen.len());
         let rivals: Vec<_> = drawn.filter(|rival| !seen.contains(&rival.id)).take(RIVALS).collect();
         let in_mode = |crowd: &Option<_>| {
             let (beliefs, policy) = (&memory.beliefs, rank::policy(|_| 0.0));
@@ -167,16 +153,11 @@ fn examples(folder: &Path) -> Result<Vec<Vec<Example>>> {
 /// the other events of the same moment, if any earlier ones are left.
 fn hide_last(events: &mut Vec<Event>, whole_basket: bool) -> Option<Event> {
     let mut seen = HashSet::new();
-    let firsts = events
-        .iter()
-        .enumerate()
-        .filter(|(_, event)| event.item().is_some_and(|item| seen.insert(item)));
-    let (at, choice) = firsts.skip(MIN_ITEMS - 1).last().map(|(at, event)| (at, event.clone()))?;
-    let basket = events
-        .iter()
-        .position(|event| event.at == choice.at)
-        .filter(|&start| whole_basket && start > 0);
-    events.truncate(basket.unwrap_or(at));
+    let is_first = |&at: &usize| events[at].item().is_some_and(|item| seen.insert(item));
+    let at = (0..events.len()).filter(is_first).skip(MIN_ITEMS - 1).last()?;
+    let choice = events[at].clone();
+    let basket = events.iter().position(|event| event.at == choice.at);
+    events.truncate(basket.filter(|&start| whole_basket && start > 0).unwrap_or(at));
     Some(choice)
 }
 
@@ -184,10 +165,7 @@ impl Example {
     /// How often the choice comes first, over groups of this many rivals.
     fn wins(&self, policy: &RankingPolicy, rivals: usize) -> f64 {
         let chosen = policy.score(&self.chosen);
-        let groups = self.rivals.chunks_exact(rivals);
-        Estimate::of(
-            groups.map(|group| f64::from(group.iter().all(|rival| policy.score(rival) < chosen))),
-        )
-        .mean
+        let wins = |group: &[Features]| group.iter().all(|rival| policy.score(rival) < chosen);
+        Estimate::of(self.rivals.chunks_exact(rivals).map(wins).map(f64::from)).mean
     }
 }

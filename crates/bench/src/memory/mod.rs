@@ -11,7 +11,7 @@ use std::sync::Arc;
 use nearlore_core::{Action, Content, Event, ItemId};
 use nearlore_device::Catalog;
 use nearlore_model::{LanguageModel, Models};
-use nearlore_simulation::Dataset;
+use nearlore_simulation::{Dataset, User};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -44,10 +44,8 @@ fn histories(dataset: &Dataset, users: usize, shortest: usize, longest: usize) -
     let mut long: Vec<_> =
         dataset.users.iter().filter(|user| user.events.len() >= shortest).collect();
     long.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(1));
-    long.iter()
-        .take(users)
-        .map(|user| user.events.iter().take(longest).cloned().collect())
-        .collect()
+    let start = |user: &User| user.events.iter().take(longest).cloned().collect();
+    long.into_iter().take(users).map(start).collect()
 }
 
 /// Each event with its candidates.
@@ -70,4 +68,9 @@ fn steps(events: &[Event], catalog: &Catalog, seed: usize) -> Vec<Step> {
 
 pub fn language_model(name: &str) -> anyhow::Result<Arc<dyn LanguageModel>> {
     Ok(Models::new(Models::default_folder()).language_model(name)?)
+}
+
+/// Starts a Markdown table, given its columns' names with " | " between them.
+pub fn heading(columns: &str) {
+    println!("| {columns} |\n{}|", "| --- ".repeat(columns.split('|').count()));
 }

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use nearlore_device::{Builder, Device, Planning, Request};
+use nearlore_model::Result as ModelResult;
 use nearlore_model::{Control, LanguageModel, Models, Prompt, Reply, Scope, Score, Stop};
 
-use super::{Step, histories, language_model, steps};
+use super::{Step, heading, histories, language_model, steps};
 use crate::data;
 use crate::stats::Estimate;
 
@@ -29,21 +30,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let model = Arc::new(Counted {
-        model: language_model(&args.model)?,
-        plans: 0.into(),
-        wordings: 0.into(),
-        answers: Mutex::default(),
-    });
+    let (plans, wordings, answers) = Default::default();
+    let model = Arc::new(Counted { model: language_model(&args.model)?, plans, wordings, answers });
     let planners = [
         ("rules", Planning::Rules),
         ("every 5 events", Planning::Interval(INTERVAL.try_into()?)),
         ("model", Planning::Model),
     ];
-    println!(
-        "| set | planner | HR@1 | against rules | beliefs held | planning calls | wording calls |\n{}|",
-        "| --- ".repeat(7)
-    );
+    heading("set | planner | HR@1 | against rules | beliefs held | planning calls | wording calls");
     for folder in &args.folders {
         let (dataset, catalog) = data::load(folder)?;
         let histories = histories(&dataset, HISTORIES, EVENTS, EVENTS);
@@ -56,10 +50,8 @@ pub fn run(args: Args) -> Result<()> {
                 let [hits, beliefs] = live(&builder, &steps(events, &catalog, seed))?;
                 let [plans, wordings] =
                     [&model.plans, &model.wordings].map(|calls| calls.swap(0, Relaxed) as f64);
-                results
-                    .iter_mut()
-                    .zip([hits, beliefs, plans, wordings])
-                    .for_each(|(all, one)| all.push(one));
+                let row = [hits, beliefs, plans, wordings];
+                results.iter_mut().zip(row).for_each(|(all, one)| all.push(one));
             }
             if planning == Planning::Rules {
                 by_rule.clone_from(&results[0]);
@@ -82,9 +74,8 @@ fn live(builder: &Builder, steps: &[Step]) -> Result<[f64; 2]> {
     let (device, mut hits) = (builder.clone().open_in_memory()?, Vec::new());
     for step in steps {
         let request = Request::top(1).among(step.candidates.clone()).at(step.event.at);
-        hits.extend(
-            device.recommend(&request)?.pop().map(|best| f64::from(best.item == *step.item())),
-        );
+        let best = device.recommend(&request)?.pop();
+        hits.extend(best.map(|best| f64::from(best.item == *step.item())));
         device.import(vec![step.event.clone()])?;
         let setbacks = device.maintain(Duration::MAX)?.setbacks;
         ensure!(setbacks.is_empty(), "{}", setbacks[0]);
@@ -106,26 +97,19 @@ impl LanguageModel for Counted {
         self.model.name()
     }
 
-    fn generate(&self, _: &nearlore_model::Request, _: &Control) -> nearlore_model::Result<Reply> {
+    fn generate(&self, _: &nearlore_model::Request, _: &Control) -> ModelResult<Reply> {
         self.wordings.fetch_add(1, Relaxed);
         Ok(Reply::new("", Stop::Finished))
     }
 
-    fn score(
-        &self,
-        prompt: &Prompt,
-        words: &[&str],
-        control: &Control,
-    ) -> nearlore_model::Result<Vec<Score>> {
+    fn score(&self, prompt: &Prompt, words: &[&str], control: &Control) -> ModelResult<Vec<Score>> {
         self.plans.fetch_add(1, Relaxed);
         let question = format!("{:?}", (&prompt.messages, &prompt.answer_start, words));
         let mut answers = self.answers.lock().expect("nothing panicked");
         if !answers.contains_key(&question) {
             let started = Instant::now();
-            answers.insert(
-                question.clone(),
-                (self.model.score(prompt, words, control)?, started.elapsed()),
-            );
+            let scores = self.model.score(prompt, words, control)?;
+            answers.insert(question.clone(), (scores, started.elapsed()));
         }
         Ok(answers[&question].0.clone())
     }

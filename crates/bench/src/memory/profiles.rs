@@ -57,11 +57,8 @@ pub fn run(args: Args) -> Result<()> {
             plain.push(f64::from(profile.model.is_none()));
             let fault = audit(&profile.text, &device.beliefs()?, &catalog);
             untrue += usize::from(fault.is_some());
-            eprintln!(
-                "{}{}",
-                fault.map(|fault| format!("[{fault}] ")).unwrap_or_default(),
-                profile.text
-            );
+            let mark = fault.map(|fault| format!("[{fault}] ")).unwrap_or_default();
+            eprintln!("{mark}{}", profile.text);
         }
     }
     println!(

@@ -13,7 +13,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::{Step, histories, steps};
+use super::{Step, heading, histories, steps};
 use crate::data;
 use crate::stats::Estimate;
 
@@ -65,10 +65,7 @@ pub fn run(args: Args) -> Result<()> {
             run(&measured.iter().zip(next).map(|(a, b)| splice(a, b)).collect::<Vec<_>>());
 
         println!("\n{}: {} histories\n", data::name(folder), measured.len());
-        println!(
-            "| memory | HR@1 | against tiered | HR@1 after a shift | events to recover |\n{}|",
-            "| --- ".repeat(5)
-        );
+        heading("memory | HR@1 | against tiered | HR@1 after a shift | events to recover");
         for (arm, name) in ARMS.iter().enumerate() {
             let means = |all: &[Hits], arm, from| -> Vec<f64> {
                 all.iter().filter_map(|hits| mean(hits.iter().skip(from), arm)).collect()
@@ -87,7 +84,7 @@ pub fn run(args: Args) -> Result<()> {
 
 /// The start of one history, and then the start of another from the next day on.
 fn splice(first: &[Event], second: &[Event]) -> Vec<Event> {
-    let (first, second) = (&first[..LENGTH[0]], second);
+    let first = &first[..LENGTH[0]];
     let delay = first[first.len() - 1].at.0 + 86_400_000 - second[0].at.0;
     let later = second.iter().map(|event| {
         let id = format!("later-{}", event.id).parse().expect("the id is short");
@@ -101,30 +98,18 @@ fn replay(steps: &[Step], catalog: &Catalog, baselines: &[Policy<4>; 3]) -> Hits
         (History::default(), Memory::default(), Experience::default());
     let mut hits = Hits::new();
     for (at, step) in steps.iter().enumerate() {
-        let ranker = Ranker::new(
-            catalog,
-            &experience,
-            &memory.beliefs,
-            None,
-            memory.policy.clone(),
-            step.event.at,
-        );
+        let (beliefs, policy) = (&memory.beliefs, &memory.policy);
+        let ranker =
+            Ranker::new(catalog, &experience, beliefs, None, policy.clone(), step.event.at);
         let scores = |item: &ItemId| {
             let features = ranker.features_of(item).expect("candidates are in the catalogue");
             let of_beliefs = [Feature::TagBelief, Feature::PhraseBelief, Feature::ConceptBelief];
-            let parts = of_beliefs.map(|feature| {
-                memory.policy.weights()[feature as usize] * features[feature as usize]
-            });
-            let (all, beliefs) = (memory.policy.score(&features), parts.iter().sum::<f32>());
-            let [flat, recent, similar] = summaries(&steps[..at], item, catalog);
-            [
-                all,
-                all - beliefs,
-                baselines[0].score(&flat),
-                beliefs,
-                baselines[1].score(&recent),
-                baselines[2].score(&similar),
-            ]
+            let parts = of_beliefs.map(|it| policy.weights()[it as usize] * features[it as usize]);
+            let (all, beliefs) = (policy.score(&features), parts.iter().sum::<f32>());
+            let summaries = summaries(&steps[..at], item, catalog);
+            let [flat, recent, similar] =
+                [0, 1, 2].map(|arm| baselines[arm].score(&summaries[arm]));
+            [all, all - beliefs, flat, beliefs, recent, similar]
         };
         let scores: Vec<[f32; ARMS.len()]> = step.candidates.iter().map(scores).collect();
         hits.push(scores.last().map(|chosen| {
@@ -167,9 +152,8 @@ fn fit(histories: &[Vec<Event>], catalog: &Catalog) -> [Policy<4>; 3] {
     for (seed, events) in histories.iter().enumerate() {
         let steps = steps(events, catalog, seed);
         for (at, step) in steps.iter().enumerate().filter(|(_, step)| !step.candidates.is_empty()) {
-            examples.push(
-                step.candidates.iter().map(|item| summaries(&steps[..at], item, catalog)).collect(),
-            );
+            let describe = |item| summaries(&steps[..at], item, catalog);
+            examples.push(step.candidates.iter().map(describe).collect());
         }
     }
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
@@ -204,18 +188,12 @@ fn recovery(steady: &[Hits], shifted: &[Hits], arm: usize) -> String {
         (0..HORIZON).find(|&events| after(events) >= Some(RECOVERED * level)).unwrap_or(HORIZON)
     };
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let mut resampled: Vec<usize> = (0..200)
-        .map(|_| {
-            needed(&shifted.iter().filter_map(|_| shifted.choose(&mut random)).collect::<Vec<_>>())
-        })
-        .collect();
+    let mut resample =
+        || Vec::from_iter(shifted.iter().filter_map(|_| shifted.choose(&mut random)));
+    let mut resampled: Vec<usize> = (0..200).map(|_| needed(&resample())).collect();
     resampled.sort_unstable();
-    let show =
-        |events: usize| if events < HORIZON { events.to_string() } else { format!("{HORIZON}+") };
-    format!(
-        "{} ({} to {})",
-        show(needed(&shifted.iter().collect::<Vec<_>>())),
-        show(resampled[4]),
-        show(resampled[195])
-    )
+    let found = needed(&Vec::from_iter(shifted));
+    let show = |count| if count < HORIZON { format!("{count}") } else { format!("{HORIZON}+") };
+    let [found, low, high] = [found, resampled[4], resampled[195]].map(show);
+    format!("{found} ({low} to {high})")
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use nearlore_device::{CauseKind, Device, Recommendation, Request};
 use nearlore_model::Models;
 
-use super::language_model;
+use super::{heading, language_model};
 use crate::data;
 use crate::stats::Estimate;
 
@@ -27,24 +27,19 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let model = language_model(&args.model)?;
-    println!(
-        "| set | HR@1 | reranked | paired gain | the model alone | seconds a case |\n{}|",
-        "| --- ".repeat(6)
-    );
+    heading("set | HR@1 | reranked | paired gain | the model alone | seconds a case");
     for folder in &args.folders {
         let ((dataset, catalog), answers) = (data::load(folder)?, data::answers(folder)?);
         let users: HashMap<_, _> =
             dataset.users.iter().map(|user| (&user.name, &user.events)).collect();
         let mut results: [Vec<f64>; 4] = Default::default();
-        for case in
-            dataset.cases.iter().filter(|case| case.name.starts_with("uniform")).take(args.cases)
-        {
+        let uniform = dataset.cases.iter().filter(|case| case.name.starts_with("uniform"));
+        for case in uniform.take(args.cases) {
             // Maintained without the model, whose wording of the profile would double the time.
-            let (builder, home) =
-                (Device::builder().catalog(catalog.clone()), tempfile::tempdir()?);
+            let home = tempfile::tempdir()?;
+            let builder = Device::builder().catalog(catalog.clone());
             let device = builder.clone().open(&home, "user")?;
-            device
-                .import(users.get(&case.user).map(|&events| events.clone()).unwrap_or_default())?;
+            device.import(users.get(&case.user).map_or(Vec::new(), |events| events.to_vec()))?;
             device.maintain(Duration::MAX)?;
             drop(device);
             let device = builder.model(model.clone()).open(&home, "user")?;
@@ -55,33 +50,22 @@ pub fn run(args: Args) -> Result<()> {
             ensure!(reranked.setback.is_none(), "{:?}", reranked.setback);
 
             let opinion = |item: &Recommendation| {
-                item.causes
-                    .iter()
-                    .filter(|cause| cause.kind == CauseKind::Model)
-                    .map(|cause| cause.contribution)
-                    .sum::<f32>()
+                let cause = item.causes.iter().find(|cause| cause.kind == CauseKind::Model);
+                cause.map_or(0.0, |cause| cause.contribution)
             };
             let favourite = reranked.items.iter().max_by(|a, b| opinion(a).total_cmp(&opinion(b)));
+            let answer = answers.get(&case.name).map(String::as_str);
             let hit = |best: Option<&Recommendation>| {
-                f64::from(
-                    best.map(|best| best.item.as_str())
-                        == answers.get(&case.name).map(String::as_str),
-                )
+                f64::from(best.map(|it| it.item.as_str()) == answer)
             };
-            let row = [
-                hit(device.recommend(&request)?.first()),
-                hit(reranked.items.first()),
-                hit(favourite),
-                seconds,
-            ];
+            let plain = device.recommend(&request)?;
+            let row = [hit(plain.first()), hit(reranked.items.first()), hit(favourite), seconds];
             results.iter_mut().zip(row).for_each(|(all, one)| all.push(one));
         }
         let gain = Estimate::paired(&results[1], &results[0]);
         let [plain, reranked, alone, seconds] = results.map(Estimate::of);
-        println!(
-            "| {} | {plain} | {reranked} | {gain:+} | {alone} | {seconds} |",
-            data::name(folder)
-        );
+        let name = data::name(folder);
+        println!("| {name} | {plain} | {reranked} | {gain:+} | {alone} | {seconds} |");
     }
     Ok(())
 }
