@@ -1,0 +1,149 @@
+//! Recording events, listing them and erasing them.
+
+use crate::{Budget, Time};
+
+types! {
+    event_types:
+
+    /// Records what the user did with an item. It affects the very next recommendation.
+    request Record {
+        /// The item's id in the catalogue.
+        item_id: String,
+        /// What was done. Default: finish.
+        action: Option<Action> = default,
+        /// The user's verdict, from 0 to `rating_scale`.
+        rating: Option<f32> = default,
+        /// The best possible rating. Default: 5.
+        rating_scale: Option<f32> = default,
+        /// The event's id. One that is sent again counts once. Default: random.
+        id: Option<String> = default,
+        /// When it happened, such as 2026-03-01T20:15:00+01:00. Default: now.
+        at: Option<Time> = default,
+        /// Who did it. Default: user.
+        source: Option<Source> = default,
+    }
+
+    /// Remembers something that was said. Pass the user's own words, in the first person. Plainly
+    /// worded tastes and rules become beliefs at once; other facts, instructions and plans soon after.
+    request Tell {
+        /// The words, up to 64 KiB.
+        text: String,
+        /// Who said them. Only the user's form beliefs. Default: user.
+        source: Option<Source> = default,
+        /// The event's id. One that is sent again counts once. Default: random.
+        id: Option<String> = default,
+        /// When, such as 2026-03-01T20:15:00+01:00. Default: now.
+        at: Option<Time> = default,
+        /// Wait up to this long, such as 5s, for the language model to read the words, if it is on
+        /// the disk. Default: it reads them later.
+        budget: Option<Budget> = default,
+    }
+
+    /// An event is on the disk.
+    reply Recorded {
+        /// Its id.
+        id: String,
+        /// False if that id was recorded or erased before, and nothing changed.
+        new: bool,
+        /// The item's title, for an action.
+        title: Option<String>,
+        /// What the words were taken to state. Empty if there was nothing to learn.
+        claims: Vec<String>,
+        /// What a model failed at.
+        warnings: Vec<String>,
+    }
+
+    /// Lists events, newest first.
+    request Events {
+        /// How many. Default: 50.
+        count: Option<u32> = default,
+        /// How many of the newest to pass over.
+        offset: Option<u32> = default,
+    }
+
+    /// A page of events.
+    reply EventList {
+        /// Newest first.
+        events: Vec<Event>,
+        /// How many there are in all.
+        total: u32,
+    }
+
+    /// Erases events for good, with everything that was learned from them. Give exactly one choice.
+    request Forget {
+        /// Those with this text in their words, or in their item's title or tags.
+        matching: Option<String> = default,
+        /// Those of this task.
+        task: Option<String> = default,
+        /// Those that the belief with this id rests on.
+        belief: Option<String> = default,
+        /// Those about this item.
+        item_id: Option<String> = default,
+        /// The one with this id.
+        event: Option<String> = default,
+        /// Those from this time on. It can go with `until`.
+        since: Option<Time> = default,
+        /// Those before this time.
+        until: Option<Time> = default,
+        /// Everything that is known of this user.
+        all: bool = default,
+    }
+
+    /// What an erasure did.
+    reply Forgotten {
+        /// How many events were erased.
+        erased: u32,
+        /// What could not be undone.
+        warnings: Vec<String>,
+    }
+
+    /// Stops or resumes recording.
+    request Pause {
+        /// False to resume.
+        paused: bool,
+    }
+
+    /// Something that happened.
+    reply Event {
+        /// Its id.
+        id: String,
+        /// When.
+        at: Time,
+        /// Who it came from.
+        source: Source,
+        /// The item that it is about, if any.
+        item_id: Option<String>,
+        /// The event in words.
+        text: String,
+    }
+
+    /// What can be done with an item.
+    enum Action {
+        /// It was shown.
+        Impression = "impression",
+        /// It was passed over.
+        Skip = "skip",
+        /// It was opened.
+        Open = "open",
+        /// It was put on a list for later.
+        Wish = "wish",
+        /// It was read, watched or heard.
+        Finish = "finish",
+        /// It was bought.
+        Purchase = "purchase",
+        /// The user does not like it.
+        Dislike = "dislike",
+        /// The user does not want to see it.
+        Hide = "hide",
+    }
+
+    /// Who an event came from.
+    enum Source {
+        /// The person whose memory this is.
+        User = "user",
+        /// An assistant.
+        Assistant = "assistant",
+        /// A tool.
+        Tool = "tool",
+    }
+}

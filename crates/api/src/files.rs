@@ -1,0 +1,125 @@
+//! Histories in, and exports out.
+
+use crate::{Action, Bytes, Record};
+
+types! {
+    file_types:
+
+    /// Reads a history, all or none: a Goodreads, Letterboxd, IMDb, Netflix or Spotify export, a
+    /// plain CSV, TSV or JSON Lines file, or nearlore's own export. Importing twice adds nothing.
+    request Import {
+        /// The file's bytes, up to 256 MiB. In JSON they are in Base64.
+        file: Bytes,
+        /// Its name, which alone tells Letterboxd's watched.csv from its watchlist.csv.
+        name: Option<String> = default,
+        /// How to read 03/04/21. Default: the other dates must tell.
+        date_order: Option<DateOrder> = default,
+        /// The best possible rating. Default: the service's, or inferred from the file.
+        rating_scale: Option<f32> = default,
+        /// Whose rows to read, in a file of several people.
+        profile: Option<String> = default,
+        /// What was done, where the file does not say.
+        action: Option<Action> = default,
+        /// Which columns hold what, each as title=NAME.
+        columns: Vec<String> = default,
+        /// Takes in even those events that were erased here.
+        revive: bool = default,
+    }
+
+    /// What became of a history.
+    reply Imported {
+        /// What it was taken for.
+        kind: FileKind,
+        /// Events that were new.
+        events: u32,
+        /// Events that were here already.
+        already_known: u32,
+        /// Rows that could not be read.
+        skipped: u32,
+        /// The first thousand of those, and why.
+        problems: Vec<Problem>,
+        /// Rows that were left out on purpose.
+        left_out: Vec<LeftOut>,
+        /// Items that no catalogue had, added for this user alone.
+        items_added: u32,
+        /// Events here that were erased, because the exporting device had erased them.
+        erased: u32,
+        /// What was inferred or ignored, to be checked.
+        notes: Vec<String>,
+    }
+
+    /// A row that could not be read.
+    reply Problem {
+        /// Where it starts.
+        line: u64,
+        /// Why.
+        reason: String,
+    }
+
+    /// Rows that are no part of this person's history.
+    reply LeftOut {
+        /// What they were, such as trailers.
+        reason: String,
+        /// How many.
+        rows: u32,
+    }
+
+    /// Gives everything that the user has recorded, in the form that `import` reads back.
+    request Export {}
+
+    /// An export.
+    reply Exported {
+        /// JSON Lines.
+        text: String,
+    }
+
+    /// Stores many actions, all or none. Give each an id, so that they can be sent again.
+    request RecordHistory {
+        /// The actions.
+        actions: Vec<Record>,
+        /// Items that the catalogue may lack. They are kept for this user alone.
+        items: Vec<Item> = default,
+    }
+
+    /// Something that can be recommended.
+    request Item {
+        /// The app's name for it.
+        id: String,
+        /// What the user knows it by.
+        title: String,
+        /// Genres, makers and the like.
+        tags: Vec<String> = default,
+        /// Any further words.
+        description: String = default,
+        /// Whether it can be recommended again once it has been had.
+        repeatable: bool = default,
+        /// Whether it is no longer on offer.
+        withdrawn: bool = default,
+    }
+
+    /// Which of the first two numbers in 03/04/21 is the day.
+    enum DateOrder {
+        /// The third of April.
+        DayFirst = "day-first",
+        /// The fourth of March.
+        MonthFirst = "month-first",
+    }
+
+    /// Where a history came from.
+    enum FileKind {
+        /// Goodreads' export.
+        Goodreads = "goodreads",
+        /// One of Letterboxd's files.
+        Letterboxd = "letterboxd",
+        /// IMDb's ratings or lists.
+        Imdb = "imdb",
+        /// Netflix's viewing history.
+        Netflix = "netflix",
+        /// Spotify's streaming history.
+        Spotify = "spotify",
+        /// Any other table of events.
+        Plain = "plain",
+        /// nearlore's own export.
+        Nearlore = "nearlore",
+    }
+}
