@@ -32,6 +32,7 @@ mod interpreter;
 pub mod pack;
 mod planning;
 mod scoring;
+pub mod session;
 mod statements;
 mod store;
 mod variables;
@@ -62,6 +63,7 @@ pub use draft::{Draft, now};
 pub use error::{Error, Result, Setback};
 #[doc(hidden)]
 pub use files::{create_private_folder, read_within};
+pub use nearlore_api as api;
 pub use nearlore_core::catalog::{Catalog, Item};
 pub use nearlore_core::converse::{Aim, Answer, Move, Turn};
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
@@ -80,6 +82,7 @@ pub use nearlore_protocol::{
 pub use nearlore_quic::QuicTransport;
 pub use nearlore_speech::Reader;
 pub use planning::Planning;
+pub use session::Session;
 pub use store::Key;
 #[doc(hidden)]
 pub use store::{Disk, read_stored};

@@ -120,6 +120,10 @@ impl Device {
         self.drop_caches();
     }
 
+    pub(crate) fn has_tracker(&self) -> bool {
+        self.tracker.is_some()
+    }
+
     /// The limits of a call that may run a model.
     fn control(&self, budget: Duration) -> Control {
         let interrupt = self.interrupt.lock().unwrap_or_else(PoisonError::into_inner).clone();

@@ -81,6 +81,11 @@ impl Device {
         *self.consent.lock().unwrap_or_else(PoisonError::into_inner) = consent.into();
     }
 
+    /// What may be sent.
+    pub fn sharing(&self) -> Sharing {
+        self.consent().sharing
+    }
+
     /// Exactly what the next upload would hold. Works with sharing off, so that an app can show
     /// it before it asks.
     ///

@@ -1,0 +1,104 @@
+//! Recording events, listing them and erasing them.
+
+use nearlore_api::{self as api, Code, Result, Time};
+
+use super::replies::{self, count, texts};
+use super::{Session, one_of, parse};
+use crate::{Claim, Content, Draft, Erasure, Error, Rating, Recorded, Timestamp};
+
+impl Session {
+    /// See [`api::Record`].
+    pub fn record(&self, request: api::Record) -> Result<api::Recorded> {
+        let (catalog, id) = (self.device.catalog()?, &request.item_id);
+        let item = catalog.item(&parse(id)?).ok_or_else(|| unknown_item(id))?;
+        let recorded = self.device.record(action(request)?)?;
+        Ok(api::Recorded { title: Some(item.label().to_owned()), ..acknowledge(recorded) })
+    }
+
+    /// See [`api::Tell`].
+    pub fn tell(&self, request: api::Tell) -> Result<api::Recorded> {
+        let draft = stamp(Draft::said(request.text), request.id, request.at, request.source)?;
+        Ok(acknowledge(match request.budget.filter(|_| self.host.has_model()) {
+            Some(budget) => self.device.record_within(draft, budget.0)?,
+            None => self.device.record(draft)?,
+        }))
+    }
+
+    /// See [`api::Events`].
+    pub fn events(&self, request: api::Events) -> Result<api::EventList> {
+        let (all, catalog) = (self.device.events()?, self.device.catalog()?);
+        let page = all.iter().rev().skip(request.offset.unwrap_or(0) as usize);
+        let events = replies::events(page.take(request.count.unwrap_or(50) as usize), &catalog);
+        Ok(api::EventList { events, total: count(all.len()) })
+    }
+
+    /// See [`api::Forget`].
+    pub fn forget(&self, request: api::Forget) -> Result<api::Forgotten> {
+        let api::Forget { matching, task, belief, item_id, event, since, until, all } = request;
+        let bound = |time: Option<Time>, open| Timestamp(time.map_or(open, |time| time.0));
+        let choices = [
+            matching.map(Erasure::Matching),
+            belief.map(parse).transpose()?.map(Erasure::Belief),
+            item_id.map(parse).transpose()?.map(Erasure::Item),
+            event.map(parse).transpose()?.map(Erasure::Event),
+            task.map(parse).transpose()?.map(Erasure::Task),
+            since
+                .or(until)
+                .map(|_| Erasure::Between(bound(since, i64::MIN)..bound(until, i64::MAX))),
+            all.then_some(Erasure::Everything),
+        ];
+        let names = "matching, belief, item_id, event, task, a time range and all";
+        let erased = self.device.forget(&one_of(choices, names)?)?;
+        // An unfinished attempt may hold what was erased.
+        self.attempts.lock().clear();
+        let has_shared = erased > 0 && !self.device.ledger()?.is_empty();
+        let warning = has_shared.then_some("units that were already shared cannot be recalled");
+        Ok(api::Forgotten { erased: count(erased), warnings: texts(warning) })
+    }
+
+    /// See [`api::Pause`].
+    pub fn pause(&self, request: api::Pause) -> Result<api::Pause> {
+        self.device.set_paused(request.paused)?;
+        Ok(request)
+    }
+}
+
+pub(super) fn action(request: api::Record) -> Result<Draft, Error> {
+    let best = request.rating_scale.unwrap_or(5.0);
+    let content = Content::Action {
+        item: parse(request.item_id)?,
+        action: parse(request.action.unwrap_or(api::Action::Finish).name())?,
+        rating: request.rating.map(|value| Rating::out_of(value, best)).transpose()?,
+    };
+    stamp(Draft::of(content), request.id, request.at, request.source)
+}
+
+/// Gives a draft whichever of an id, a time and a source the request has.
+pub(super) fn stamp(
+    mut draft: Draft,
+    id: Option<String>,
+    at: Option<Time>,
+    source: Option<api::Source>,
+) -> Result<Draft, Error> {
+    if let Some(id) = id {
+        draft = draft.id(parse(id)?);
+    }
+    if let Some(at) = at {
+        draft = draft.at(Timestamp(at.0));
+    }
+    Ok(draft.source(parse(source.unwrap_or(api::Source::User).name())?))
+}
+
+pub(super) fn unknown_item(id: &str) -> api::Error {
+    Code::NotFound.quoting(format!("the catalogue has no item “{id}”"))
+}
+
+fn acknowledge(recorded: Recorded) -> api::Recorded {
+    api::Recorded {
+        id: recorded.id.to_string(),
+        new: recorded.new,
+        title: None,
+        claims: recorded.claims.iter().map(Claim::statement).collect(),
+        warnings: texts(recorded.setback),
+    }
+}

@@ -1,0 +1,131 @@
+//! Histories in, and exports out.
+
+use nearlore_api::{self as api, FileKind, Result};
+
+use super::events::action;
+use super::replies::count;
+use super::{Session, parse};
+use crate::{Archive, Draft, Error, Item};
+
+impl Session {
+    /// See [`api::Import`].
+    pub fn import(&self, request: api::Import) -> Result<api::Imported> {
+        #[cfg(feature = "import")]
+        let text = nearlore_import::decode_text(&request.file.0).unwrap_or_default();
+        #[cfg(not(feature = "import"))]
+        let text = std::str::from_utf8(&request.file.0).unwrap_or_default();
+        let (archive, imported) = match Archive::is_export(&text) {
+            true => (Archive::from_export(&text)?, nothing_of(FileKind::Nearlore)),
+            false => self.read_history(&request)?,
+        };
+        self.merge(if request.revive { archive.reviving() } else { archive }, imported)
+    }
+
+    /// See [`api::RecordHistory`].
+    pub fn record_history(&self, request: api::RecordHistory) -> Result<api::Imported> {
+        let events =
+            request.actions.into_iter().map(|record| action(record).map(Draft::into_event));
+        let archive =
+            Archive::of(events.collect::<Result<_, _>>()?).with_items(items(request.items)?);
+        self.merge(archive, nothing_of(FileKind::Plain))
+    }
+
+    /// See [`api::Export`].
+    pub fn export(&self, _: api::Export) -> Result<api::Exported> {
+        Ok(api::Exported { text: self.device.export()? })
+    }
+
+    fn merge(&self, archive: Archive, mut imported: api::Imported) -> Result<api::Imported> {
+        let merged = self.device.merge(archive)?;
+        if merged.refused > 0 {
+            let reason = "erased earlier; --revive brings them back".to_owned();
+            imported.left_out.push(api::LeftOut { reason, rows: count(merged.refused) });
+        }
+        Ok(api::Imported {
+            events: count(merged.added),
+            already_known: count(merged.known),
+            items_added: count(merged.items),
+            erased: count(merged.erased),
+            ..imported
+        })
+    }
+
+    #[cfg(not(feature = "import"))]
+    fn read_history(&self, _: &api::Import) -> Result<(Archive, api::Imported)> {
+        Err(api::Code::BadFile.because("this build reads only nearlore's own exports"))
+    }
+
+    #[cfg(feature = "import")]
+    fn read_history(&self, request: &api::Import) -> Result<(Archive, api::Imported)> {
+        use nearlore_api::Code;
+        use nearlore_import::{Error, Importer, Mapping};
+
+        /// How many skipped rows a reply lists. It counts them all.
+        const LISTED: usize = 1000;
+        let refuse = |error: Error| match error {
+            Error::TooLarge => Code::TooLarge.because(error),
+            Error::Value(_) => Code::InvalidInput.quoting(error),
+            _ => Code::BadFile.quoting(error),
+        };
+        let columns = request.columns.iter().map(|column| column.parse().map_err(refuse));
+        let (columns, catalog) =
+            (columns.collect::<Result<Vec<Mapping>>>()?, self.device.catalog()?);
+        let importer = Importer::new(crate::now())
+            .catalog(catalog.items())
+            .date_order(
+                request.date_order.map(|order| order.name().parse().map_err(refuse)).transpose()?,
+            )
+            .rating_scale(request.rating_scale)
+            .profile(request.profile.as_deref())
+            .user(self.user.as_str())
+            .action(request.action.map(|action| parse(action.name())).transpose()?)
+            .columns(&columns);
+        let importer = request.name.iter().fold(importer, Importer::file_name);
+        let read = importer.read(&request.file.0).map_err(refuse)?;
+        if let Some(first) = read.skipped.first().filter(|_| read.events.is_empty()) {
+            let (line, reason) = (first.line, &first.reason);
+            return Err(Code::BadFile.quoting(format!(
+                "no row could be used, so nothing was imported; line {line}: {reason}"
+            )));
+        }
+        let problems = read.skipped.iter().take(LISTED);
+        let left_out = read.left_out.iter();
+        let imported = api::Imported {
+            skipped: count(read.skipped.len()),
+            problems: problems
+                .map(|row| api::Problem { line: row.line, reason: row.reason.clone() })
+                .collect(),
+            left_out: left_out
+                .map(|left| api::LeftOut { reason: left.reason.to_owned(), rows: count(left.rows) })
+                .collect(),
+            notes: read.notes,
+            ..nothing_of(super::replies::variant(read.kind.name()))
+        };
+        Ok((Archive::of(read.events).with_items(read.items), imported))
+    }
+}
+
+/// A request's items, as a catalogue takes them.
+pub fn items(items: Vec<api::Item>) -> Result<Vec<Item>, Error> {
+    let item = |api::Item { id, title, tags, description, repeatable, withdrawn }| {
+        let mut item = Item::new(parse(id)?, title).with_tags(tags);
+        (item.description, item.repeatable, item.withdrawn) = (description, repeatable, withdrawn);
+        Ok(item)
+    };
+    items.into_iter().map(item).collect()
+}
+
+/// The report of a file from which nothing has been read yet.
+fn nothing_of(kind: FileKind) -> api::Imported {
+    api::Imported {
+        kind,
+        events: 0,
+        already_known: 0,
+        skipped: 0,
+        problems: Vec::new(),
+        left_out: Vec::new(),
+        items_added: 0,
+        erased: 0,
+        notes: Vec::new(),
+    }
+}

@@ -1,0 +1,118 @@
+//! Maintaining the memory, seeing it and correcting it.
+
+use std::time::Duration;
+
+use nearlore_api::{self as api, Result};
+
+use super::replies::{self, count, texts};
+use super::{Session, one_of, parse};
+use crate::{Correction, Operation, Wording};
+
+impl Session {
+    /// See [`api::Maintain`].
+    pub fn maintain(&self, request: api::Maintain) -> Result<api::Maintained> {
+        self.maintain_with_progress(request, &|_, _| {})
+    }
+
+    /// The same, with a report of how much is done out of how much.
+    pub fn maintain_with_progress(
+        &self,
+        request: api::Maintain,
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<api::Maintained> {
+        self.host.load_model()?;
+        let budget = request.budget.map_or(Duration::from_secs(30), |budget| budget.0);
+        let done = self.device.maintain_with_progress(budget, progress)?;
+        let times =
+            |&kind: &Operation| (kind.name().to_owned(), count(done.operations.count(kind)));
+        let mut warnings = texts(&done.setbacks);
+        if matches!(done.wording, Wording::Failed(_) | Wording::Rejected(_)) {
+            warnings.push(done.wording.to_string());
+        }
+        Ok(api::Maintained {
+            operations: Operation::ALL.iter().map(times).collect(),
+            beliefs: count(self.device.beliefs()?.len()),
+            pending: count(done.pending),
+            read: count(done.read),
+            unread: count(done.unread),
+            finished: done.finished,
+            folded: count(done.folded),
+            profile: done.wording.to_string(),
+            warnings,
+        })
+    }
+
+    /// See [`api::Beliefs`].
+    pub fn beliefs(&self, request: api::Beliefs) -> Result<api::BeliefList> {
+        let mut beliefs = self.device.beliefs()?;
+        if request.history {
+            beliefs.extend(self.device.past_beliefs()?);
+        }
+        Ok(api::BeliefList {
+            beliefs: beliefs.iter().map(replies::belief).collect(),
+            pending: count(self.device.pending_actions()?),
+        })
+    }
+
+    /// See [`api::Profile`].
+    pub fn profile(&self, _: api::Profile) -> Result<api::ProfileText> {
+        let (profile, pending) = (self.device.profile()?, count(self.device.pending_actions()?));
+        Ok(api::ProfileText { text: profile.text, model: profile.model, pending })
+    }
+
+    /// See [`api::Recall`].
+    pub fn recall(&self, request: api::Recall) -> Result<api::Recalled> {
+        let recalled =
+            self.device.recall(&request.question, request.tokens.unwrap_or(500) as usize)?;
+        let memories = recalled.memories.into_iter().map(|memory| api::Recollection {
+            text: memory.text,
+            belief: memory.belief.map(|id| id.to_string()),
+            event: memory.event.map(|id| id.to_string()),
+        });
+        Ok(api::Recalled {
+            memories: memories.collect(),
+            tokens: count(recalled.tokens),
+            warnings: texts(recalled.setback),
+        })
+    }
+
+    /// See [`api::Correct`].
+    pub fn correct(&self, request: api::Correct) -> Result<api::Belief> {
+        let choices = [
+            request.strength.map(Correction::Strength),
+            request.value.map(Correction::Value),
+            request.never.then_some(Correction::Never),
+            request.pinned.map(|pinned| if pinned { Correction::Pin } else { Correction::Unpin }),
+        ];
+        let correction = one_of(choices, "strength, value, never and pinned")?;
+        Ok(replies::belief(&self.device.correct(parse(request.belief)?, correction)?))
+    }
+
+    /// See [`api::Log`].
+    pub fn log(&self, _: api::Log) -> Result<api::LogEntries> {
+        Ok(api::LogEntries {
+            operations: self.device.log()?.iter().map(replies::log_entry).collect(),
+        })
+    }
+
+    /// See [`api::Status`].
+    pub fn status(&self, _: api::Status) -> Result<api::MemoryStatus> {
+        let (events, catalog) = (self.device.events()?, self.device.catalog()?);
+        let items = events.iter().filter_map(|event| event.item());
+        Ok(api::MemoryStatus {
+            user: self.user.clone(),
+            events: count(events.len()),
+            pending: count(self.device.pending()?),
+            unread: count(self.device.unread()?),
+            beliefs: count(self.device.beliefs()?.len()),
+            items: count(catalog.items().len()),
+            paused: self.device.is_paused()?,
+            unmatched: count(items.filter(|item| catalog.item(item).is_none()).count()),
+        })
+    }
+
+    /// See [`api::Check`].
+    pub fn check(&self, _: api::Check) -> Result<api::Checked> {
+        Ok(api::Checked { faults: self.device.check()?.faults })
+    }
+}
