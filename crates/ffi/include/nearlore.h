@@ -1,4 +1,4 @@
-/* nearlore for C: the everyday calls. docs/embedding.md is the guide.
+/* nearlore for C. docs/embedding.md is the guide.
  *
  * Calls block, and may come from any number of threads. Strings are UTF-8, end in a zero, and are
  * only read during the call. A `char **json` is set only on success, to a string that is freed with
@@ -51,7 +51,12 @@ int32_t nearlore_close(const nearlore_device *device);
 /* Closes the device and frees it. No other thread may be using it. NULL is ignored. */
 void nearlore_free(nearlore_device *device);
 
-/* `action` is impression, skip, open, wish, finish, purchase, dislike or hide. */
+/* Carries out any operation of the daemon's HTTP API, with the same request and reply, such as "recommend" with
+ * {"count": 5, "among": ["a", "b"]}. `request` may be NULL for {}. Unlike the other calls, this one sets `reply` on
+ * failure too: to {"error": {"code", "message"}}, or to NULL if an argument was unusable. Free it either way. */
+int32_t nearlore_call(const nearlore_device *device, const char *operation, const char *request, char **reply);
+
+/* Short forms of the everyday operations. `action` is impression, skip, open, wish, finish, purchase, dislike or hide. */
 int32_t nearlore_record(const nearlore_device *device, const char *item, const char *action);
 int32_t nearlore_tell(const nearlore_device *device, const char *text);
 int32_t nearlore_maintain(const nearlore_device *device, uint32_t budget_ms);

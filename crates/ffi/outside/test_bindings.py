@@ -48,14 +48,14 @@ def test_a_hosts_model_words_the_profile_and_is_told_to_forget_and_unload(tmp_pa
     device = hosted(tmp_path, catalog, model)
     device.maintain(5000)
     assert device.profile() == "You adore horror."
-    assert "no probabilities" in device.rerank(n.Request(count=3), 5000).warnings[0]
+    assert "no probabilities" in device.api().recommend(n.Request(count=3, rerank=5000)).warnings[0]
     device.unload_model()
     device.forget(n.Erasure.EVERYTHING())
     assert model.calls == ["regex", "unload", "forget"]
 
 
 def test_any_exception_in_a_callback_is_a_setback_that_quotes_nothing(tmp_path, catalog):
-    wording = hosted(tmp_path, catalog, Model(lambda _: {}["zebra"])).maintain(5000).wording
+    wording = hosted(tmp_path, catalog, Model(lambda _: {}["zebra"])).maintain(5000).profile
     assert "threw" in wording and "zebra" not in wording
 
 
@@ -81,7 +81,7 @@ def test_closing_during_maintenance_frees_the_store(tmp_path, catalog):
     with pytest.raises(n.NearloreError.Busy):
         n.Device(str(tmp_path), "ann", n.Options())
     device.close()
-    assert len(n.Device(str(tmp_path), "ann", n.Options()).events()) == 1
+    assert n.Device(str(tmp_path), "ann", n.Options()).api().events(n.Events()).total == 1
     worker.join()
     with pytest.raises(n.NearloreError.Closed):
         device.beliefs()
@@ -93,7 +93,7 @@ def test_errors_are_typed(catalog):
         (n.NearloreError.NotFound, lambda: device.record("nothing", n.Action.OPEN)),
         (n.NearloreError.InvalidInput, lambda: device.record("horror-0", n.Action.OPEN, float("nan"))),
         (n.NearloreError.InvalidInput, lambda: device.rekey(b"short")),
-        (n.NearloreError.InvalidInput, lambda: device.tell("hi", n.Stamp(at=2**62))),
+        (n.NearloreError.InvalidInput, lambda: device.api().tell(n.Tell(text="hi", at=2**62))),
         (n.NearloreError.BadFile, lambda: device.merge("{}")),
         (n.NearloreError.BadFile, lambda: n.Tracker(b"NLtr")),
         (n.NearloreError.Refused, lambda: n.Route.quic("127.0.0.1:1", "no certificate")),
@@ -122,7 +122,7 @@ def test_a_sync_goes_through_the_hosts_transport_or_quic_and_leaves_no_thread_or
     preview = device.preview()
     assert device.sync(n.Route.hosted(Post())).sent == preview != []
     route = n.Route.quic(os.environ["COORDINATOR"], os.environ["CERTIFICATE"])
-    assert device.sync(route).sent == [] and len(device.ledger()) == 1
+    assert device.sync(route).sent == [] and len(device.api().sharing(n.ReadSharing()).ledger) == 1
     device.maintain(1000)
     device.close()
     assert held() == before
@@ -138,7 +138,7 @@ def test_the_engine_obeys_the_host_and_unloading_frees_its_threads(catalog):
     model = n.Engine(os.environ["MODELS"], 3, 1000).language_model("smollm2-135m")
     device = n.Device.in_memory(n.Options(catalog=catalog, model=model))
     device.tell("I love horror")
-    assert device.maintain(600_000).wording == "the model worded the profile"
+    assert device.maintain(600_000).profile == "the model worded the profile"
     assert threads() <= before + 3
     device.unload_model()
     assert threads() == before
@@ -146,29 +146,26 @@ def test_the_engine_obeys_the_host_and_unloading_frees_its_threads(catalog):
 
 def test_conversations_corrections_tasks_and_attempts(catalog):
     device = n.Device.in_memory(n.Options(catalog=catalog))
-    device.import_history(
-        [n.PastAction(id=str(at), at=at, item=f"horror-{at}", action=n.Action.FINISH) for at in range(4)], []
-    )
+    api = device.api()
+    actions = [n.Record(item_id=f"horror-{at}", id=str(at), at=at) for at in range(4)]
+    api.record_history(n.RecordHistory(actions=actions))
     device.maintain(5000)
     belief = device.beliefs()[0]
-    assert len(device.explain_belief(belief.id).evidence) == 4
-    assert device.correct(belief.id, n.Correction.NEVER_AGAIN()).basis == "rule"
+    assert len(api.explain(n.Explain(id=belief.id)).evidence) == 4
+    assert api.correct(n.Correct(belief=belief.id, never=True)).basis == n.Basis.RULE
 
-    request = n.Request(count=3)
-    conversation = n.Conversation(request)
-    assert device.prompt(conversation).kind != "over"
-    conversation = n.Conversation.restore(conversation.save(), request)
-    device.answer(conversation, n.Answer.LEAVE())
-    assert device.prompt(conversation).kind == "over"
+    prompt = api.converse(n.Converse(count=3))
+    assert prompt.kind != n.PromptKind.OVER
+    assert api.converse(n.Converse(conversation=prompt.conversation, reply="quit", count=3)).kind == n.PromptKind.OVER
 
     step = n.Step(name="book", needs=["city", "hotel"])
-    device.declare("trip", [n.Variable(name="city"), n.Variable(name="hotel")], [step])
-    device.observe("trip", "", [n.Reading(variable="city", value="York")])
-    brief = device.brief("trip", step, 100)
-    assert (brief.known, brief.gaps) == ({"city": "York"}, {"hotel": "missing"})
+    api.declare(n.Declare(task="trip", variables=[n.Variable(name="city"), n.Variable(name="hotel")], steps=[step]))
+    api.observe(n.Observe(task="trip", readings=[n.Reading(variable="city", value="York")]))
+    brief = api.brief(n.Brief(task="trip", step="book", tokens=100))
+    assert (brief.values, brief.gaps) == ({"city": "York"}, {"hotel": n.VariableStatus.MISSING})
 
-    device.demonstrate("tea", "Make tea", [n.Act(view="A kettle", action="boil kettle", progress=1)])
-    assert (
-        device.step(n.Attempt("tea", "Make tea"), "A kettle", ["feed cat", "boil kettle"], 0, 0).advice == "boil kettle"
-    )
-    assert device.check() == []
+    steps = [n.DemonstratedStep(view="A kettle", action="boil kettle", progress=1)]
+    api.demonstrate(n.Demonstrate(task="tea", goal="Make tea", steps=steps))
+    acted = api.act(n.Act(task="tea", goal="Make tea", view="A kettle", actions=["feed cat", "boil kettle"]))
+    assert acted.advice == "boil kettle"
+    assert api.check(n.Check()).faults == []

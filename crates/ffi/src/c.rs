@@ -8,11 +8,10 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use nearlore_api as api;
 use nearlore_device as lore;
 
-use crate::{
-    Catalog, Consent, Device, Erasure, NearloreError, Options, Request, Result, Route, Sharing,
-};
+use crate::{Catalog, Device, Erasure, NearloreError, Options, Result, Route};
 
 thread_local!(static LAST_ERROR: RefCell<CString> = RefCell::default());
 
@@ -49,10 +48,12 @@ fn json<T: serde::Serialize>(
     out: Out<*mut c_char>,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<()> {
-    let out = given(out)?;
-    let text = serde_json::to_string(&work()?).expect("plain data is JSON");
-    out.write(CString::new(text).expect("JSON escapes zeros").into_raw());
+    given(out)?.write(hand_over(api::to_json(&work()?)));
     Ok(())
+}
+
+fn hand_over(json: String) -> *mut c_char {
+    CString::new(json).expect("JSON escapes zeros").into_raw()
 }
 
 /// The status of a call. A panic stops here.
@@ -96,10 +97,7 @@ macro_rules! calls {
 
 calls! {
     fn nearlore_build_pack(path: Text, items: Text) {
-        let items = serde_json::from_str(&items.get()?).map_err(|error| {
-            invalid(&format!("the items are not valid at line {}, column {}", error.line(), error.column()))
-        })?;
-        Catalog::build(path.get()?, items, None, None).map(drop)
+        Catalog::build(path.get()?, api::from_json(items.get()?.as_bytes())?, None, None).map(drop)
     }
 
     fn nearlore_open(folder: Text, user: Text, pack: Text, key: Option<&[u8; 32]>, device: Out<Box<Device>>) {
@@ -113,13 +111,22 @@ calls! {
         given(device)?.close()
     }
 
+    fn nearlore_call(device: Handle, operation: Text, request: Text, out: Out<*mut c_char>) {
+        let out = given(out)?.write(std::ptr::null_mut());
+        let (session, name, request) = (&given(device)?.0, operation.get()?, request.optional()?);
+        let request = request.as_deref().unwrap_or_default().as_bytes();
+        let reply = api::Description::named(&name).and_then(|operation| session.call(operation, request));
+        let failure = reply.as_ref().err().cloned();
+        *out = hand_over(reply.unwrap_or_else(|error| api::to_json(&api::Failure { error })));
+        failure.map_or(Ok(()), |error| Err(error.into()))
+    }
+
     fn nearlore_record(device: Handle, item: Text, action: Text) {
-        given(device)?.0.record(lore::Draft::action(item.get()?.parse()?, action.get()?.parse()?))?;
-        Ok(())
+        given(device)?.record(item.get()?, action.get()?.parse()?, None, 1.0).map(drop)
     }
 
     fn nearlore_tell(device: Handle, text: Text) {
-        given(device)?.tell(text.get()?, None).map(drop)
+        given(device)?.tell(text.get()?).map(drop)
     }
 
     fn nearlore_maintain(device: Handle, budget_ms: u32) {
@@ -131,7 +138,7 @@ calls! {
     }
 
     fn nearlore_recommend(device: Handle, count: u32, instruction: Text, out: Out<*mut c_char>) {
-        let request = Request { count, instruction: instruction.optional()?, ..Request::default() };
+        let request = api::Recommend { count: Some(count), instruction: instruction.optional()?, ..Default::default() };
         json(out, || given(device)?.recommend(request))
     }
 
@@ -158,9 +165,9 @@ calls! {
     }
 
     fn nearlore_share(device: Handle, invitation: Text) {
-        let invitation = invitation.optional()?;
-        let sharing = if invitation.is_some() { Sharing::Concepts } else { Sharing::Off };
-        given(device)?.set_sharing(Consent { sharing, invitation, ..Consent::default() })
+        let share = invitation.optional()?.map(|text| api::Share { invitation: Some(text), ..Default::default() });
+        let consent = share.as_ref().map(lore::Consent::try_from).transpose()?;
+        given(device).map(|device| device.0.device().set_sharing(consent.unwrap_or_default()))
     }
 
     fn nearlore_sync(device: Handle, address: Text, certificates: Text, out: Out<*mut c_char>) {
@@ -169,7 +176,7 @@ calls! {
 
     fn nearlore_sync_with(device: Handle, exchange: Option<Exchange>, context: *mut c_void, out: Out<*mut c_char>) {
         let (device, mut transport) = (given(device)?, Callback(given(exchange)?, context));
-        json(out, || device.synced(device.0.sync(&mut transport)?))
+        json(out, || device.sync_through(&mut transport, false))
     }
 }
 
@@ -188,7 +195,7 @@ extern "C" fn nearlore_free(device: Option<Box<Device>>) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn nearlore_free_string(text: *mut c_char) {
-    // SAFETY: the header requires a string from `json`, which made it with `into_raw`.
+    // SAFETY: the header requires a string from `hand_over`, which made it with `into_raw`.
     drop((!text.is_null()).then(|| unsafe { CString::from_raw(text) }));
 }
 

@@ -2,36 +2,11 @@
 
 use std::sync::Arc;
 
-use nearlore_device::{self as lore, pack};
+use nearlore_api::Item;
+use nearlore_device::{self as lore, pack, session};
 
 use crate::host::reporter;
 use crate::{Embedder, NearloreError, ProgressListener, Result, count};
-
-/// Something that can be recommended.
-#[derive(Debug, Clone, uniffi::Record, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Item {
-    /// The app's name for it.
-    pub id: String,
-    /// What the user knows it by.
-    pub title: String,
-    /// Genres, makers and the like.
-    #[uniffi(default)]
-    #[serde(default)]
-    pub tags: Vec<String>,
-    /// Any further words.
-    #[uniffi(default)]
-    #[serde(default)]
-    pub description: String,
-    /// Whether it can be recommended again once it has been had.
-    #[uniffi(default)]
-    #[serde(default)]
-    pub repeatable: bool,
-    /// Whether it is no longer on offer.
-    #[uniffi(default)]
-    #[serde(default)]
-    pub withdrawn: bool,
-}
 
 /// The app's items, ready to rank. One can serve any number of devices.
 #[derive(uniffi::Object)]
@@ -58,7 +33,7 @@ impl Catalog {
         let (report, mut options) = (reporter(progress), pack::Options::default());
         options.embedder = embedder.as_ref().map(|embedder| &*embedder.0);
         options.progress = Some(&report);
-        Ok(Self(pack::import(path, Item::all(items)?, options)?.catalog.into()))
+        Ok(Self(pack::import(path, session::items(items)?, options)?.catalog.into()))
     }
 
     /// How many items it has.
@@ -68,25 +43,14 @@ impl Catalog {
 
     /// The item with this id.
     pub fn item(&self, id: String) -> Result<Option<Item>> {
-        Ok(self.0.item(&id.parse()?).cloned().map(Item::from))
-    }
-}
-
-impl Item {
-    pub(crate) fn all(items: Vec<Self>) -> Result<Vec<lore::Item>> {
-        let item = |Self { id, title, tags, description, repeatable, withdrawn }| {
-            let mut item = lore::Item::new(id.parse()?, title).with_tags(tags);
-            (item.description, item.repeatable, item.withdrawn) =
-                (description, repeatable, withdrawn);
-            Ok(item)
-        };
-        items.into_iter().map(item).collect()
-    }
-}
-
-impl From<lore::Item> for Item {
-    fn from(item: lore::Item) -> Self {
-        let lore::Item { id, title, tags, description, repeatable, withdrawn, .. } = item;
-        Self { id: id.to_string(), title, tags, description, repeatable, withdrawn }
+        let found = self.0.item(&id.parse()?).cloned();
+        Ok(found.map(|lore::Item { title, tags, description, repeatable, withdrawn, .. }| Item {
+            id,
+            title,
+            tags,
+            description,
+            repeatable,
+            withdrawn,
+        }))
     }
 }

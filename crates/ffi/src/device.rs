@@ -3,16 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_device::{self as lore, Builder};
+use nearlore_device::{self as lore, Builder, Session};
 
-use crate::host::reporter;
-use crate::{
-    Catalog, Embedder, LanguageModel, ProgressListener, Result, Tracker, budget, count, texts,
-};
+use crate::{Api, Catalog, Embedder, LanguageModel, Result, Tracker};
 
 /// One user's memory. Calls may come from any number of threads.
 #[derive(uniffi::Object)]
-pub struct Device(pub(crate) lore::Device);
+pub struct Device(pub(crate) Arc<Session>);
 
 /// What a device is opened with. All of it is optional.
 #[derive(Default, uniffi::Record)]
@@ -65,102 +62,55 @@ pub enum Retention {
     Within { days: u32 },
 }
 
-/// What maintenance did.
-#[derive(Debug, Clone, uniffi::Record)]
-pub struct Maintenance {
-    /// Whether all was done that could be.
-    pub finished: bool,
-    /// Events that are left for the next call.
-    pub pending: u32,
-    /// Events that were folded into summaries.
-    pub folded: u32,
-    /// What became of the profile.
-    pub wording: String,
-    /// What a model failed at.
-    pub warnings: Vec<String>,
-    /// Messages that the language model has yet to read.
-    #[uniffi(default)]
-    pub unread: u32,
-}
-
 #[uniffi::export]
 impl Device {
     /// Opens `user`'s store in `folder`, creating both if need be.
     #[uniffi::constructor]
     pub fn new(folder: String, user: String, options: Options) -> Result<Self> {
-        Ok(Self(options.builder()?.open(folder, &user)?))
+        Ok(Self(Session::new(options.builder()?.open(folder, &user)?, &user).into()))
     }
 
     /// Opens a store that lasts only as long as the device, for a guest.
     #[uniffi::constructor]
     pub fn in_memory(options: Options) -> Result<Self> {
-        Ok(Self(options.builder()?.open_in_memory()?))
+        Ok(Self(Session::new(options.builder()?.open_in_memory()?, "guest").into()))
     }
 
-    /// Reads what was said and forms beliefs, until the budget is spent or it is interrupted.
-    #[uniffi::method(default(progress = None))]
-    pub fn maintain(
-        &self,
-        budget_ms: u32,
-        progress: Option<Arc<dyn ProgressListener>>,
-    ) -> Result<Maintenance> {
-        let done = self.0.maintain_with_progress(budget(budget_ms), &reporter(progress))?;
-        let (pending, folded) = (count(done.pending), count(done.folded));
-        Ok(Maintenance {
-            finished: done.finished,
-            pending,
-            folded,
-            wording: done.wording.to_string(),
-            warnings: texts(done.setbacks),
-            unread: count(done.unread),
-        })
-    }
-
-    /// How many events maintenance has yet to take in.
-    pub fn pending(&self) -> Result<u32> {
-        Ok(count(self.0.pending()?))
-    }
-
-    /// How many of the user's messages the language model has yet to read.
-    pub fn unread(&self) -> Result<u32> {
-        Ok(count(self.0.unread()?))
+    /// Every operation, with all of its options.
+    pub fn api(&self) -> Api {
+        Api(self.0.clone())
     }
 
     /// Stops whatever is running on a budget. What it has done so far is kept.
     pub fn interrupt(&self) {
-        self.0.interrupt();
+        self.0.device().interrupt();
     }
 
     /// Frees the language model's memory and threads until it is next needed.
     pub fn unload_model(&self) -> Result<()> {
-        self.0.unload_model();
+        self.0.device().unload_model();
         Ok(())
     }
 
     /// Interrupts, and frees every lock, even while other threads are in a call.
     pub fn close(&self) -> Result<()> {
-        self.0.close();
+        self.0.device().close();
         Ok(())
     }
 
     /// Switches to another catalogue. No event is lost.
     pub fn set_catalog(&self, catalog: Arc<Catalog>) -> Result<()> {
-        Ok(self.0.set_catalog(catalog.0.clone())?)
+        Ok(self.0.device().set_catalog(catalog.0.clone())?)
     }
 
     /// The catalogue in use, with the user's own items.
     pub fn catalog(&self) -> Result<Catalog> {
-        Ok(Catalog(self.0.catalog()?))
+        Ok(Catalog(self.0.device().catalog()?))
     }
 
     /// Writes the store anew under another key, or none. Keep both keys until this returns.
     pub fn rekey(&self, key: Option<Vec<u8>>) -> Result<()> {
-        Ok(self.0.rekey(key.as_deref().map(lore::Key::new).transpose()?)?)
-    }
-
-    /// Reads the whole store, and lists what is wrong with it.
-    pub fn check(&self) -> Result<Vec<String>> {
-        Ok(self.0.check()?.faults)
+        Ok(self.0.device().rekey(key.as_deref().map(lore::Key::new).transpose()?)?)
     }
 }
 

@@ -1,9 +1,11 @@
-use nearlore_device::{self as lore, InvalidInput};
+use nearlore_api::{self as api, Code};
+use nearlore_device as lore;
 
 /// The result of a call into this crate.
 pub type Result<T, E = NearloreError> = std::result::Result<T, E>;
 
-/// Why a call failed. The message names the cause and holds no user text, so it is safe to log.
+/// Why a call failed: an [`api::Error`] as the kinds of exception that an app can act on. The
+/// message names the cause and holds no user text, so it is safe to log.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, uniffi::Error)]
 #[uniffi(flat_error)]
 pub enum NearloreError {
@@ -54,32 +56,37 @@ pub enum NearloreError {
     Internal(String),
 }
 
-impl From<lore::Error> for NearloreError {
-    fn from(error: lore::Error) -> Self {
-        use lore::Error::*;
-        let kind = match error {
-            Invalid(_) | NoTracker => Self::InvalidInput,
-            UnknownItem | UnknownBelief | UnknownCandidate(_) => Self::NotFound,
-            Paused => Self::Paused,
-            Busy => Self::Busy,
-            Closed => Self::Closed,
-            WrongKey | NotEncrypted => Self::WrongKey,
-            NewerStore => Self::NewerStore,
-            Damaged { .. } => Self::Damaged,
-            BadExport { .. } | BadPack { .. } => Self::BadFile,
-            Io { .. } | Storage(_) => Self::Storage,
-            Model(_) => Self::Model,
-            SharingOff | NotInvited | NoRelay => Self::NotAllowed,
-            Transport(lore::TransportError::Unreachable(_)) => Self::Unreachable,
-            Transport(_) | Equivocation | Refused(_) | BadAnswer(_) => Self::Refused,
+impl From<api::Error> for NearloreError {
+    fn from(error: api::Error) -> Self {
+        let kind = match error.code {
+            Code::InvalidInput | Code::TooLarge | Code::Setup => Self::InvalidInput,
+            Code::NotFound | Code::NoCatalog => Self::NotFound,
+            Code::Paused => Self::Paused,
+            Code::Busy => Self::Busy,
+            Code::Closed => Self::Closed,
+            Code::WrongKey => Self::WrongKey,
+            Code::NewerStore => Self::NewerStore,
+            Code::Damaged => Self::Damaged,
+            Code::BadFile => Self::BadFile,
+            Code::Storage => Self::Storage,
+            Code::Model => Self::Model,
+            Code::SharingOff | Code::NotAllowed => Self::NotAllowed,
+            Code::Unreachable => Self::Unreachable,
+            Code::Refused => Self::Refused,
             _ => Self::Internal,
         };
-        kind(error.to_string())
+        kind(error.redacted())
     }
 }
 
-impl From<InvalidInput> for NearloreError {
-    fn from(error: InvalidInput) -> Self {
+impl From<lore::Error> for NearloreError {
+    fn from(error: lore::Error) -> Self {
+        api::Error::from(error).into()
+    }
+}
+
+impl From<lore::InvalidInput> for NearloreError {
+    fn from(error: lore::InvalidInput) -> Self {
         lore::Error::from(error).into()
     }
 }

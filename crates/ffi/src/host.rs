@@ -145,7 +145,7 @@ impl model::LanguageModel for Hosted<dyn HostModel> {
         control: &model::Control,
     ) -> model::Result<Vec<model::Score>> {
         let scores = within(control, |control| {
-            self.host.score(prompt.into(), crate::texts(continuations), control)
+            self.host.score(prompt.into(), owned(continuations), control)
         })?;
         let lengths = continuations
             .iter()
@@ -188,10 +188,12 @@ impl model::Embedder for Hosted<dyn HostEmbedder> {
     }
 
     fn embed(&self, texts: &[&str]) -> model::Result<Vec<Vec<f32>>> {
-        self.host
-            .embed(crate::texts(texts))
-            .map_err(|error| model::Error::Failed(error.to_string()))
+        self.host.embed(owned(texts)).map_err(|error| model::Error::Failed(error.to_string()))
     }
+}
+
+fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
 }
 
 impl From<&model::Prompt> for ModelPrompt {
