@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use nearlore_daemon::{Client, Config, Home, Service, api};
+use nearlore_daemon::{Client, Config, Home, Service};
 use nearlore_device::Catalog;
+use nearlore_device::api;
 
 use crate::data;
 
@@ -51,7 +52,8 @@ pub fn run(args: Args) -> Result<()> {
         ("of Spotify, with no catalogue", &bare, spotify(&catalog)),
     ] {
         let started = Instant::now();
-        let imported = client(home, "importer").call(&api::Import::of(file.as_bytes()))?;
+        let imported = client(home, "importer")
+            .call(&api::Import { file: api::Bytes(file.into_bytes()), ..Default::default() })?;
         println!(
             "Imported {} rows {name} ({} new items) in {:.1?}.",
             imported.events,
@@ -108,7 +110,7 @@ fn reword(client: &Client, turn: usize) -> Result<usize> {
     client.call(&api::Tell { text, ..Default::default() })?;
     let done = client.call(&api::Maintain::default())?;
     ensure!(done.warnings.is_empty(), "{}", done.warnings[0]);
-    Ok(done.operations["resynthesise"])
+    Ok(done.operations["resynthesise"] as usize)
 }
 
 /// One client's waits for recommendations, in milliseconds. All of them use one store.

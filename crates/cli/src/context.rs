@@ -1,14 +1,16 @@
 //! The options that every command takes, and the things that they open.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use nearlore_daemon::api::Call;
+use nearlore_api::{self as api, Code, Operation};
 use nearlore_daemon::{Client, Config, Home, Service};
-use nearlore_device::{Builder, Catalog, pack};
+use nearlore_device::{Builder, Catalog};
 use nearlore_model::{Embedder, Models};
+use serde::Serialize;
 
 use crate::{output, progress};
 
@@ -74,8 +76,21 @@ impl Context {
     }
 
     /// Carries out a request for the user, through the daemon if one is up.
-    pub fn call<C: Call>(&self, call: &C) -> Result<C::Reply> {
-        Ok(self.client().call(call)?)
+    pub fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
+        self.client().call(request).map_err(with_remedy)
+    }
+
+    /// Prints a result: `json` with `--json`, and `lines` without.
+    pub fn print(
+        &self,
+        json: impl Serialize,
+        lines: impl IntoIterator<Item = impl Display>,
+    ) -> Result<()> {
+        if self.json {
+            output::print_json(&api::to_json(&json))
+        } else {
+            output::print_lines(lines)
+        }
     }
 
     pub fn client(&self) -> Client {
@@ -88,8 +103,8 @@ impl Context {
 
     /// The catalogue, for commands that cannot do without one.
     pub fn catalog(&self) -> Result<Arc<Catalog>> {
-        let catalog = pack::load(self.home.pack_path()).map_err(nearlore_daemon::Error::from)?;
-        catalog
+        self.home
+            .catalog()?
             .map(Arc::new)
             .context("there is no catalogue yet; build one with `nearlore catalog import FILE`")
     }
@@ -121,4 +136,20 @@ impl Context {
             anyhow::anyhow!("{error}; or use --model none to match by words and tags alone")
         })
     }
+}
+
+/// An operation's error, with the command that leads out of it.
+pub fn with_remedy(error: api::Error) -> anyhow::Error {
+    let remedy = match error.code {
+        Code::Paused => " with `nearlore resume`",
+        Code::NoCatalog => {
+            "; import a history with `nearlore import FILE`, or items with `nearlore catalog import FILE`"
+        }
+        Code::SharingOff => "; turn it on with `nearlore share on`",
+        Code::NotFound if error.message.contains("no item") => {
+            "; `nearlore items TEXT` finds an item's id"
+        }
+        _ => return error.into(),
+    };
+    anyhow::anyhow!("{error}{remedy}")
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    catalog, chat, coordinator, demo, doctor, events, files, memory, model, recommend, relay,
+    call, catalog, chat, coordinator, demo, doctor, events, files, memory, model, recommend, relay,
     serve, share, simulate,
 };
 use crate::context::{Context, Options};
@@ -91,6 +91,8 @@ enum Command {
     Forget(events::Forget),
     /// Print every event as JSON Lines that `import` reads back
     Export,
+    /// Carry out any operation, with its request and reply in JSON
+    Call(call::Call),
     /// Run the daemon: HTTP, MCP and the inspector page
     Serve(serve::Serve),
     /// Give an assistant this memory, over MCP on standard input
@@ -158,6 +160,7 @@ fn run(command: Command, context: Context) -> anyhow::Result<()> {
         Command::Resume => events::pause(&context, false),
         Command::Forget(forget) => forget.run(&context),
         Command::Export => files::export(&context),
+        Command::Call(call) => call.run(&context),
         Command::Serve(serve) => serve.run(context),
         Command::Mcp => serve::mcp(&context),
         Command::Inspect => serve::inspect(&context),

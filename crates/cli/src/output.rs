@@ -4,23 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use serde::Serialize;
-
-use crate::Context;
 
 /// How many skipped rows are listed before the rest are counted.
 const LISTED: usize = 10;
-
-impl Context {
-    /// Prints a result: `json` with `--json`, and `lines` without.
-    pub fn print(
-        &self,
-        json: impl Serialize,
-        lines: impl IntoIterator<Item = impl Display>,
-    ) -> Result<()> {
-        if self.json { print_json(&serde_json::to_string(&json)?) } else { print_lines(lines) }
-    }
-}
 
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
@@ -55,8 +41,9 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 /// "1 event", "2 events".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// Each of a reply's warnings on standard error.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use nearlore_api as api;
 use nearlore_device::Epsilon;
 
 /// An epsilon, or the word `none`.
@@ -27,7 +28,17 @@ pub fn privacy(text: &str) -> Result<Privacy> {
 
 /// `30s`, `500ms`, `7d`, or a bare number of seconds.
 pub fn duration(text: &str) -> Result<Duration> {
-    Ok(nearlore_daemon::parse_duration(text)?)
+    Ok(text.parse::<api::Budget>()?.0)
+}
+
+/// A time in any of the forms that a file may have.
+pub fn time(text: &str) -> Result<api::Time> {
+    Ok(api::Time(nearlore_import::parse_time(text)?))
+}
+
+/// An action by any of the words that a file may use for it, such as `watched`.
+pub fn action(text: &str) -> Result<api::Action> {
+    Ok(text.parse::<nearlore_device::Action>()?.name().parse()?)
 }
 
 pub fn rating(text: &str) -> Result<nearlore_import::Rating> {

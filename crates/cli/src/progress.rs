@@ -1,9 +1,8 @@
 //! Progress bars on standard error. They draw only on a terminal.
 
-use std::sync::{Mutex, PoisonError};
-
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nearlore_model::Progress;
+use parking_lot::Mutex;
 
 use crate::output;
 
@@ -29,7 +28,7 @@ pub fn for_models() -> impl Fn(Progress<'_>) + Send + Sync + 'static {
     let shown: Mutex<Option<ProgressBar>> = Mutex::new(None);
     move |Progress { model, stage, done, total, .. }| {
         let label = format!("{stage} {model}");
-        let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shown = shown.lock();
         shown.take_if(|bar| bar.message() != label);
         let bar = shown.get_or_insert_with(|| styled(label, total, "{bytes}/{total_bytes}"));
         bar.set_position(done);

@@ -3,12 +3,12 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use crate::api::{Call, Route, to_json};
-use crate::http::Failure;
-use crate::{Code, Result, Service, Tokens};
+use nearlore_api::{Code, Description, Error, Failure, Operation, Result, to_json};
+
+use crate::{Service, Tokens};
 
 /// How long to wait for another process to let go of a store, or for a daemon to come or go.
-const PATIENCE: Duration = Duration::from_secs(15);
+const RETRY_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Runs one user's requests: through the home's daemon while one is up, and in this process if not.
 pub struct Client {
@@ -35,26 +35,29 @@ impl Client {
     }
 
     /// Carries out a request.
-    pub fn call<C: Call>(&self, call: &C) -> Result<C::Reply> {
-        let route = Route::named(C::NAME).expect("every call has a route");
-        serde_json::from_str(&self.answer(route, &to_json(call))?).map_err(|_| foreign())
+    pub fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
+        let reply = self.answer(Description::named(O::NAME)?, &to_json(request))?;
+        serde_json::from_str(&reply).map_err(|_| foreign())
     }
 
-    pub(crate) fn answer(&self, route: &Route, request: &str) -> Result<String> {
+    /// Carries out a request whose text and reply are JSON.
+    pub fn answer(&self, operation: &Description, request: &str) -> Result<String> {
         let started = Instant::now();
         self.wait_for_daemon();
         loop {
             let result = match self.service.home.daemon() {
-                Some(address) => self.post(address, route, request),
+                Some(address) => self.post(address, operation, request),
                 None => {
-                    let reply = self.service.answer(&self.user, route, request.as_bytes());
+                    let reply = self.service.answer(&self.user, operation, request.as_bytes());
                     // A daemon or another command may be waiting for the store.
                     self.service.close();
                     reply
                 }
             };
             match result {
-                Err(error) if error.code == Code::Busy && started.elapsed() < PATIENCE => {
+                Err(Error { code: Code::Busy | Code::Closed, .. })
+                    if started.elapsed() < RETRY_TIMEOUT =>
+                {
                     std::thread::sleep(Duration::from_millis(20));
                 }
                 result => return result,
@@ -68,13 +71,13 @@ impl Client {
         if let Some(start) = self.start_daemon.as_ref().filter(|_| is_down()) {
             start();
             let started = Instant::now();
-            while is_down() && started.elapsed() < PATIENCE / 3 {
+            while is_down() && started.elapsed() < RETRY_TIMEOUT / 3 {
                 std::thread::sleep(Duration::from_millis(20));
             }
         }
     }
 
-    fn post(&self, address: SocketAddr, route: &Route, request: &str) -> Result<String> {
+    fn post(&self, address: SocketAddr, operation: &Description, request: &str) -> Result<String> {
         let token = Tokens::of(&self.service.home).user(&self.user)?;
         let unreachable = |error: ureq::Error| match error {
             // Nothing was sent, so it is safe to try again: the daemon is just starting or stopping.
@@ -85,7 +88,7 @@ impl Client {
         };
         let post = self
             .agent
-            .post(format!("http://{address}/v1/{}", route.name))
+            .post(format!("http://{address}/v1/{}", operation.name))
             .query("user", &self.user);
         let post = post
             .header("authorization", format!("Bearer {token}"))
@@ -105,7 +108,7 @@ impl Client {
     }
 }
 
-fn foreign() -> crate::Error {
+fn foreign() -> Error {
     Code::Unreachable
         .because("the daemon's answer cannot be read; if it is another version, restart it")
 }

@@ -5,11 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use nearlore_api::{Budget as Span, Code, Result};
 use nearlore_device::{Planning, Retention};
 use nearlore_model::Models;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
-use crate::{Code, Home, Result, home};
+use crate::{Home, home};
 
 /// The settings of a home folder. `docs/daemon.md` describes each.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -66,9 +67,6 @@ enum Planner {
     Model,
     Every(NonZeroUsize),
 }
-
-#[derive(Debug, Clone, Copy)]
-struct Span(Duration);
 
 impl Config {
     /// The home's configuration, or the defaults if it has no file.
@@ -145,27 +143,5 @@ impl Config {
         self.sync_every
             .map_or(Duration::from_secs(6 * 3600), |span| span.0)
             .max(Duration::from_secs(1))
-    }
-}
-
-/// Reads `30s`, `500ms`, `7d`, or a bare number of seconds, up to a hundred years.
-pub fn parse_duration(text: &str) -> Result<Duration> {
-    let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    let spelled = || {
-        let span: jiff::Span = text.parse().ok()?;
-        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
-    };
-    let duration =
-        seconds().or_else(spelled).filter(|duration| duration.as_secs() <= 100 * 366 * 86_400);
-    duration.ok_or_else(|| {
-        Code::InvalidInput.because("expected a length of time such as 500ms, 30s, 2h or 7d")
-    })
-}
-
-impl<'de> Deserialize<'de> for Span {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        parse_duration(&String::deserialize(deserializer)?)
-            .map(Self)
-            .map_err(serde::de::Error::custom)
     }
 }

@@ -2,82 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
-use nearlore_device::{Sharing, Transport, compose};
+use nearlore_api::{Code, Result, Share, to_json};
+use nearlore_device::compose;
 use nearlore_protocol::codec;
 use serde::{Deserialize, Serialize};
 
-use crate::api::Share;
-use crate::{Code, Home, Result, home, link};
+use crate::{Home, home};
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Consent {
+struct ConsentFile {
     version: u32,
     user: String,
-    pub share: Share,
+    share: Share,
 }
 
-impl Consent {
-    pub fn new(user: &str, share: Share) -> Self {
-        Self { version: 2, user: user.to_owned(), share }
-    }
+pub(crate) fn read(home: &Home, user: &str) -> Result<Option<Share>> {
+    Ok(read_file(&path(home, user))?.map(|file| file.share))
+}
 
-    /// Where the user's shares go first.
-    pub fn address(&self) -> &str {
-        self.share.coordinator.as_deref().unwrap_or_default()
-    }
-
-    pub fn link(&self) -> Result<Box<dyn Transport>> {
-        link::open(self.address(), self.share.certificate.as_deref())
-    }
-
-    /// As the device takes it.
-    pub fn terms(&self) -> Result<nearlore_device::Consent> {
-        let (share, invalid) = (&self.share, |why: &str| Code::InvalidInput.because(why));
-        let invitation =
-            share.invitation.as_ref().ok_or_else(|| invalid("sharing needs an invitation"))?;
-        let limit = share.limit.unwrap_or(nearlore_device::Consent::DEFAULT_LIMIT);
-        if !(limit >= 0.0 && limit.is_finite()) {
-            return Err(invalid("the limit must be a number of at least 0"));
-        }
-        let is_set = |flag: Option<bool>| flag == Some(true);
-        let mut consent = nearlore_device::Consent::new(if is_set(share.items) {
-            Sharing::Items
-        } else {
-            Sharing::Concepts
-        })
-        .invitation(invitation.parse().map_err(|error| Code::InvalidInput.because(error))?)
-        .limit(Some(limit).filter(|_| !is_set(share.unlimited)))
-        .sensitive(share.sensitive.iter().flatten());
-        if is_set(share.independent_relay) {
-            consent = consent.independent_relay();
-        }
-        if is_set(share.prose) {
-            consent = consent.prose();
-        }
-        consent.check()?;
-        Ok(consent)
-    }
-
-    pub fn read(home: &Home, user: &str) -> Result<Option<Self>> {
-        read(&path(home, user))
-    }
-
-    pub fn write(&self, home: &Home) -> Result<()> {
-        home::write_private(&path(home, &self.user), &crate::api::to_json(self), true)
-    }
-
-    pub fn withdraw(home: &Home, user: &str) -> Result<()> {
-        home::remove(&path(home, user))
-    }
-
-    /// Everyone who has consented.
-    pub fn users(home: &Home) -> Vec<String> {
-        let files = home.folder().join("sharing").read_dir().into_iter().flatten().flatten();
-        files.filter_map(|file| Some(read(&file.path()).ok()??.user)).collect()
+/// With `None`, withdraws it.
+pub(crate) fn write(home: &Home, user: &str, share: Option<Share>) -> Result<()> {
+    let path = path(home, user);
+    match share.map(|share| ConsentFile { version: 2, user: user.to_owned(), share }) {
+        Some(file) => home::write_private(&path, &to_json(&file), true),
+        None => nearlore_files::remove(&path).map_err(home::io_error(&path)),
     }
 }
 
-fn read(path: &Path) -> Result<Option<Consent>> {
+/// Everyone who has consented.
+pub(crate) fn users(home: &Home) -> Vec<String> {
+    let files = home.folder().join("sharing").read_dir().into_iter().flatten().flatten();
+    files.filter_map(|file| Some(read_file(&file.path()).ok()??.user)).collect()
+}
+
+fn read_file(path: &Path) -> Result<Option<ConsentFile>> {
     let unreadable = |_| {
         Code::Setup
             .because(format!("cannot read {}; run `nearlore share on` again", path.display()))
@@ -86,6 +44,6 @@ fn read(path: &Path) -> Result<Option<Consent>> {
 }
 
 fn path(home: &Home, user: &str) -> PathBuf {
-    let name = codec::hex(&codec::digest::<16>([compose(user).as_bytes()]));
+    let name = hex::encode(codec::digest::<16>([compose(user).as_bytes()]));
     home.folder().join("sharing").join(name + ".json")
 }

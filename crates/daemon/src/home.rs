@@ -1,11 +1,13 @@
 //! The folder that holds the catalogue, the users' stores and the daemon's files.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use crate::{Code, Error, Result};
+use nearlore_api::{Code, Error, Result};
+use nearlore_device::{Catalog, pack};
+use nearlore_files as files;
 
 /// A home folder. Nothing is created until it is needed.
 #[derive(Debug, Clone)]
@@ -43,6 +45,23 @@ impl Home {
         self.folder.join("catalog.pack")
     }
 
+    /// The catalogue, if there is one.
+    pub fn catalog(&self) -> Result<Option<Catalog>> {
+        pack::load(self.pack_path()).map_err(Self::pack_error)
+    }
+
+    /// An error with the catalogue pack, and the way out if the pack is damaged.
+    pub fn pack_error(error: nearlore_device::Error) -> Error {
+        let remedy =
+            "move it away and run `nearlore catalog import FILE` again, which loses no events";
+        match error {
+            nearlore_device::Error::BadPack { .. } => {
+                Code::Setup.because(format!("{error}; {remedy}"))
+            }
+            other => other.into(),
+        }
+    }
+
     /// Where the running daemon listens, if one runs.
     pub fn daemon(&self) -> Option<SocketAddr> {
         // A daemon that was killed leaves its address behind, but not its lock.
@@ -54,12 +73,12 @@ impl Home {
     /// Makes this process the daemon, for as long as it holds the file.
     pub(crate) fn claim(&self) -> Result<File> {
         let (path, address) = (self.folder.join("daemon.lock"), self.folder.join("daemon.address"));
-        create_private_folder(&self.folder)?;
-        let lock = File::create(&path).map_err(Error::io(&path))?;
+        files::create_private_folder(&self.folder).map_err(io_error(&self.folder))?;
+        let lock = files::open_lock(&path).map_err(io_error(&path))?;
         // A client holds the lock for an instant when it looks for a daemon.
         for _ in 0..50 {
             if lock.try_lock().is_ok() {
-                return remove(&address).map(|()| lock);
+                return files::remove(&address).map(|()| lock).map_err(io_error(&address));
             }
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
@@ -73,21 +92,14 @@ impl Home {
 
 /// The text of a file that may not exist.
 pub(crate) fn read(path: &Path) -> Result<Option<String>> {
-    match nearlore_device::read_within(path, 1 << 20) {
+    match files::read_within(path, 1 << 20) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         bytes => {
             let unreadable =
                 |error| Code::Setup.because(format!("cannot read {}: {error}", path.display()));
-            let bytes = bytes.map_err(Error::io(path))?;
+            let bytes = bytes.map_err(io_error(path))?;
             Ok(Some(nearlore_import::decode_text(&bytes).map_err(unreadable)?.into_owned()))
         }
-    }
-}
-
-pub(crate) fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(path)(error)),
-        _ => Ok(()),
     }
 }
 
@@ -95,19 +107,17 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 /// already there stays.
 pub(crate) fn write_private(path: &Path, text: &str, replace: bool) -> Result<()> {
     let folder = path.parent().expect("the path was made by joining");
-    create_private_folder(folder)?;
     let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        match if replace { file.persist(path) } else { file.persist_noclobber(path) } {
-            Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error),
-            _ => Ok(()),
-        }
+        files::create_private_folder(folder)?;
+        // Several processes may be starting in one home at once.
+        let turn = files::open_lock(&folder.join("write.lock"))?;
+        turn.lock()?;
+        if replace || !path.exists() { files::write_private(path, text) } else { Ok(()) }
     };
-    write().map_err(Error::io(path))
+    write().map_err(io_error(path))
 }
 
-fn create_private_folder(path: &Path) -> Result<()> {
-    nearlore_device::create_private_folder(path).map_err(Error::io(path))
+/// For `map_err` on an operation with a file of the home folder.
+pub(crate) fn io_error(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    move |cause| nearlore_device::Error::Io { path: path.into(), cause }.into()
 }

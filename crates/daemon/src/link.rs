@@ -3,11 +3,10 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use nearlore_device::{QuicTransport, Transport, TransportError};
+use nearlore_api::{Code, Result};
+use nearlore_device::{Transport, TransportError, session};
 use nearlore_protocol::Response;
 use ureq::http::Uri;
-
-use crate::{Code, Result};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(8);
 const EXCHANGE_LIMIT: Duration = Duration::from_secs(120);
@@ -22,10 +21,7 @@ struct Web {
 pub(crate) fn open(address: &str, certificate: Option<&str>) -> Result<Box<dyn Transport>> {
     let invalid = |why: &str| Code::InvalidInput.because(why);
     if !address.contains("://") {
-        let certificate =
-            certificate.ok_or_else(|| invalid("a QUIC address needs the server's certificate"))?;
-        let transport = QuicTransport::new(address, certificate);
-        return Ok(Box::new(transport.map_err(|error| Code::InvalidInput.because(error))?));
+        return session::connect_quic(address, certificate);
     }
     let url: Uri = address.parse().map_err(|_| invalid("the address is not a URL"))?;
     let host = url.host().and_then(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().ok());

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
+use nearlore_api::{self as api, Code, Description, OPERATIONS, Operation, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -14,23 +15,8 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::generate::SchemaSettings;
 
-use crate::api::{self, Call, Route, to_json};
-use crate::http::{User, blocking};
-use crate::server::Daemon;
-use crate::{Client, Code, Result};
-
-/// Each tool, and the request that it makes.
-const TOOLS: [(&str, &str); 9] = [
-    ("remember", api::Tell::NAME),
-    ("recall", api::Recall::NAME),
-    ("recommend", api::Recommend::NAME),
-    ("feedback", api::Record::NAME),
-    ("explain", api::Explain::NAME),
-    ("correct", api::Correct::NAME),
-    ("forget", api::Forget::NAME),
-    ("beliefs", api::Beliefs::NAME),
-    ("find_items", api::Items::NAME),
-];
+use crate::Client;
+use crate::daemon::{Daemon, User, blocking};
 
 const INSTRUCTIONS: &str = "A private memory of the user, kept on their own machine. Call recall before answering anything \
     that depends on who they are. Call remember with their own words when they say something about themselves that will \
@@ -66,7 +52,7 @@ pub(crate) fn over_http(daemon: Arc<Daemon>) -> StreamableHttpService<Tools, Nev
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true);
-    let config = config.disable_allowed_hosts().with_max_request_body_bytes(api::Tell::LIMIT);
+    let config = config.disable_allowed_hosts().with_max_request_body_bytes(api::REQUEST_LIMIT);
     StreamableHttpService::new(move || Ok(Tools::Http(daemon.clone())), Arc::default(), config)
 }
 
@@ -83,23 +69,23 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            TOOLS.iter().filter_map(|(name, _)| self.get_tool(name)).collect(),
+            OPERATIONS.iter().filter_map(|operation| self.get_tool(operation.tool?)).collect(),
         ))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        let route = route(name)?;
+        let operation = offered_as(name)?;
         // Many hosts cannot follow a reference.
         let mut generator = SchemaSettings::draft2020_12()
             .with(|settings| settings.inline_subschemas = true)
             .into_generator();
         let [input, output] =
-            [route.request, route.reply].map(|schema| schema(&mut generator).as_object().cloned());
+            operation.schemas.map(|schema| schema(&mut generator).as_object().cloned());
         let (mut input, output): (JsonObject, _) = (input?, output?);
         let description = input.remove("description")?.as_str()?.replace('\n', " ");
         let hints = ToolAnnotations::new()
-            .read_only(!route.changes)
-            .destructive(route.name == api::Forget::NAME);
+            .read_only(!operation.changes)
+            .destructive(operation.name == api::Forget::NAME);
         let tool =
             Tool::new(name.to_owned(), description, input).with_raw_output_schema(output.into());
         Some(tool.with_annotations(hints.open_world(false)))
@@ -110,18 +96,18 @@ impl ServerHandler for Tools {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let route = route(&call.name)
+        let operation = offered_as(&call.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
-        let (tools, request) = (self.clone(), to_json(&call.arguments.unwrap_or_default()));
+        let (tools, request) = (self.clone(), api::to_json(&call.arguments.unwrap_or_default()));
         let user = context
             .extensions
             .get::<Parts>()
             .and_then(|parts| parts.extensions.get::<User>())
             .cloned();
         let answer = blocking(move || match (tools, user) {
-            (Self::Stdio(client), _) => client.answer(route, &request),
+            (Self::Stdio(client), _) => client.answer(operation, &request),
             (Self::Http(daemon), Some(User(user))) => {
-                daemon.answer(&user, route, request.as_bytes())
+                daemon.answer(&user, operation, request.as_bytes())
             }
             (Self::Http(_), None) => Err(Code::Unauthorized.because("the request names no user")),
         });
@@ -136,6 +122,6 @@ impl ServerHandler for Tools {
     }
 }
 
-fn route(tool: &str) -> Option<&'static Route> {
-    Route::named(TOOLS.iter().find(|&&(name, _)| name == tool)?.1)
+fn offered_as(tool: &str) -> Option<&'static Description> {
+    OPERATIONS.iter().find(|operation| operation.tool == Some(tool))
 }

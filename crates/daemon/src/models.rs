@@ -1,17 +1,27 @@
 //! Models that are fetched and loaded only once something needs them.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use nearlore_api::{self as api, Code};
 use nearlore_model::{
     Adapter, Control, Embedder, Endpoint, Error, LanguageModel, Models, Prompt, Reply, Request,
     Result, Scope, Score,
 };
+use parking_lot::Mutex;
 
 use crate::Config;
 
 /// A model that failed to load is not tried again for this long.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+/// The models that the configuration names. All users share them.
+#[derive(Clone)]
+pub(crate) struct SharedModels {
+    config: Config,
+    pub language: Arc<Lazy<dyn LanguageModel>>,
+    pub embedder: Arc<Lazy<dyn Embedder>>,
+}
 
 pub(crate) struct Lazy<M: ?Sized> {
     name: String,
@@ -21,7 +31,39 @@ pub(crate) struct Lazy<M: ?Sized> {
     failure: Mutex<Option<(Instant, String)>>,
 }
 
-pub(crate) fn language_model(config: &Config, models: Arc<Models>) -> Lazy<dyn LanguageModel> {
+impl SharedModels {
+    pub fn new(config: &Config, models: Models) -> Self {
+        let models = Arc::new(models);
+        Self {
+            language: Arc::new(language_model(config, models.clone())),
+            embedder: Arc::new(embedder(config, models)),
+            config: config.clone(),
+        }
+    }
+
+    /// Whether the language model can be had without a download.
+    pub fn has_language_model(&self) -> bool {
+        let is_here = || self.config.models().offline(true).pull(self.config.model_name()).is_ok();
+        let is_loaded = self.language.loaded.get().is_some();
+        self.config.uses_models() && (is_loaded || self.config.endpoint.is_some() || is_here())
+    }
+
+    /// Everything works without a language model, so only one that was asked for by name is worth
+    /// failing for.
+    pub fn load_language_model(&self) -> api::Result<()> {
+        match self.config.uses_models().then(|| self.language.get()) {
+            Some(Err(why)) if self.config.model.is_some() => Err(Code::Setup.because(why)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Loads the embedder ahead of need. A failure shows when it is first used.
+    pub fn load_embedder(&self) {
+        let _ = self.config.uses_models().then(|| self.embedder.get());
+    }
+}
+
+fn language_model(config: &Config, models: Arc<Models>) -> Lazy<dyn LanguageModel> {
     let (name, endpoint) = (config.model_name().to_owned(), config.endpoint.clone());
     Lazy::new(config.model_name(), move || {
         let Some(endpoint) = &endpoint else { return models.language_model(&name) };
@@ -31,7 +73,7 @@ pub(crate) fn language_model(config: &Config, models: Arc<Models>) -> Lazy<dyn L
     })
 }
 
-pub(crate) fn embedder(config: &Config, models: Arc<Models>) -> Lazy<dyn Embedder> {
+fn embedder(config: &Config, models: Arc<Models>) -> Lazy<dyn Embedder> {
     let name = config.embedder_name().to_owned();
     Lazy::new(config.embedder_name(), move || models.embedder(&name))
 }
@@ -51,7 +93,7 @@ impl<M: ?Sized> Lazy<M> {
         if let Some(model) = self.loaded.get() {
             return Ok(model);
         }
-        let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut failure = self.failure.lock();
         if let Some((_, why)) = failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_AFTER) {
             return Err(why.clone());
         }

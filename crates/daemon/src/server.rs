@@ -5,11 +5,13 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
+use nearlore_api::{Code, Result};
 use tokio::sync::Notify;
 
-use crate::http::{self, Metrics};
+use crate::daemon::Daemon;
+use crate::metrics::Metrics;
 use crate::upkeep::Upkeep;
-use crate::{Code, Result, Service, Tokens};
+use crate::{Service, Tokens, http};
 
 const USUAL_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7437);
 /// How long running requests get to finish once the daemon is told to stop.
@@ -22,14 +24,6 @@ pub struct Server {
     address: SocketAddr,
     idle_limit: Option<Duration>,
     _claim: File,
-}
-
-/// What every request can reach.
-pub(crate) struct Daemon {
-    pub service: Service,
-    pub tokens: Tokens,
-    pub upkeep: Upkeep,
-    pub metrics: Metrics,
 }
 
 impl Server {
@@ -62,7 +56,7 @@ impl Server {
         service.home.announce(address)?;
         let daemon = Daemon {
             upkeep: Upkeep::new(&service.config),
-            metrics: Metrics::default(),
+            metrics: Metrics::new(),
             service,
             tokens,
         };
@@ -132,27 +126,4 @@ async fn terminated() -> std::io::Result<()> {
     }
     #[cfg(not(unix))]
     tokio::signal::ctrl_c().await
-}
-
-impl Daemon {
-    /// Answers a request for any front end, and has maintenance follow.
-    pub fn answer(
-        &self,
-        user: &str,
-        route: &'static crate::api::Route,
-        request: &[u8],
-    ) -> Result<String> {
-        let (started, stores) = (std::time::Instant::now(), self.service.open_stores());
-        self.upkeep.note(None);
-        let result = self.service.answer(user, route, request);
-        // A store that has just been opened may have changed while no daemon ran.
-        let changed = route.changes || self.service.open_stores() != stores;
-        self.upkeep.note((changed && result.is_ok()).then_some(user));
-        self.metrics.count(
-            route.name,
-            result.as_ref().map_or_else(|error| error.code.status(), |_| 200),
-            started.elapsed(),
-        );
-        result
-    }
 }

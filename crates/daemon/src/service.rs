@@ -1,82 +1,96 @@
 //! The stores, the catalogue and the models of one home folder, opened as requests need them.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+use nearlore_api::{Code, Description, Result, Share};
+use nearlore_device::session::Host;
 use nearlore_device::task::Tracker;
-use nearlore_device::{Builder, Catalog, Device, Reader, compose, pack};
-use nearlore_model::{Adapter, Embedder, LanguageModel, Models};
+use nearlore_device::{Builder, Catalog, Device, Reader, Session, Transport, compose};
+use nearlore_model::{Adapter, Models};
+use parking_lot::Mutex;
 
-use crate::api::Route;
-use crate::attempts::Attempts;
-use crate::models::{self, Lazy};
-use crate::{Code, Config, Error, Home, Result};
+use crate::models::SharedModels;
+use crate::{Config, Home, consent, home, link};
 
-/// Past this many open stores, those that no request is using are closed.
+/// Past this many open stores, the least recently used one that is idle is closed.
 const OPEN_STORES: usize = 64;
 
 /// Answers requests in this process.
 pub struct Service {
     pub(crate) home: Home,
     pub(crate) config: Config,
-    model: Arc<Lazy<dyn LanguageModel>>,
-    embedder: Arc<Lazy<dyn Embedder>>,
+    pub(crate) models: SharedModels,
     reader: OnceLock<Result<Reader>>,
     tracker: OnceLock<Result<Option<Arc<Tracker>>>>,
-    pub(crate) attempts: Attempts,
     open: Mutex<Open>,
 }
 
 struct Open {
-    devices: HashMap<String, Arc<Device>>,
+    /// By user, the one used last at the end.
+    sessions: Vec<(String, Arc<Session>)>,
     catalog: Arc<Catalog>,
     /// The pack's time and size when it was read.
     stamp: Option<(SystemTime, u64)>,
 }
 
-/// One request's view of the service.
-pub struct Session<'a> {
-    pub(crate) service: &'a Service,
-    pub(crate) user: &'a str,
-    pub(crate) device: Arc<Device>,
+/// The home folder, as the host of one user's session.
+struct UserHost {
+    home: Home,
+    user: String,
+    models: SharedModels,
 }
 
 impl Service {
     /// Opens nothing yet. `models` is [`Config::models`], perhaps with a report of progress.
     pub fn new(home: Home, config: Config, models: Models) -> Self {
-        let models = Arc::new(models);
-        let open =
-            Open { devices: HashMap::new(), catalog: Arc::new(Catalog::empty()), stamp: None };
+        let open = Open { sessions: Vec::new(), catalog: Arc::new(Catalog::empty()), stamp: None };
         Self {
-            model: Arc::new(models::language_model(&config, models.clone())),
-            embedder: Arc::new(models::embedder(&config, models)),
+            models: SharedModels::new(&config, models),
             reader: OnceLock::new(),
             tracker: OnceLock::new(),
-            attempts: Attempts::default(),
             open: Mutex::new(open),
             home,
             config,
         }
     }
 
-    /// Answers a request to `route` in JSON.
-    pub(crate) fn answer(&self, user: &str, route: &Route, request: &[u8]) -> Result<String> {
-        (route.answer)(self, user, request)
+    /// Answers a request in JSON.
+    pub(crate) fn answer(
+        &self,
+        user: &str,
+        operation: &Description,
+        request: &[u8],
+    ) -> Result<String> {
+        self.session(user)?.call(operation, request)
     }
 
-    pub(crate) fn session<'a>(&'a self, user: &'a str) -> Result<Session<'a>> {
-        let (mut open, name) = (self.open(), compose(user));
+    pub(crate) fn session(&self, user: &str) -> Result<Arc<Session>> {
+        let (mut open, name) = (self.open.lock(), compose(user).into_owned());
         self.refresh_catalog(&mut open)?;
-        if !open.devices.contains_key(&*name) {
-            if open.devices.len() >= OPEN_STORES {
-                open.devices.retain(|_, device| Arc::strong_count(device) > 1);
+        let session = match open.sessions.iter().position(|(other, _)| *other == name) {
+            Some(at) => open.sessions.remove(at).1,
+            None => {
+                let builder = self.builder()?.catalog(open.catalog.clone());
+                let device = builder.open(self.home.folder().join("users"), user)?;
+                let (home, models) = (self.home.clone(), self.models.clone());
+                Arc::new(Session::hosted(
+                    device,
+                    user,
+                    UserHost { home, user: name.clone(), models },
+                ))
             }
-            let builder = self.builder()?.catalog(open.catalog.clone());
-            let device = builder.open(self.home.folder().join("users"), user)?;
-            open.devices.insert(name.to_string(), Arc::new(device));
+        };
+        while open.sessions.len() >= OPEN_STORES {
+            let idle =
+                open.sessions.iter().enumerate().filter(|(_, (_, it))| Arc::strong_count(it) == 1);
+            let Some((at, _)) = idle.min_by_key(|(_, (_, it))| it.has_open_attempts()) else {
+                break;
+            };
+            open.sessions.remove(at);
         }
-        Ok(Session { service: self, user, device: open.devices[&*name].clone() })
+        open.sessions.push((name, session.clone()));
+        Ok(session)
     }
 
     /// A device as the configuration has it, with no catalogue.
@@ -84,7 +98,7 @@ impl Service {
         let read = |path: &std::path::PathBuf| {
             let path = self.home.folder().join(path);
             let tracker = Tracker::from_bytes(
-                &nearlore_device::read_within(&path, 64 << 20).map_err(Error::io(&path))?,
+                &nearlore_files::read_within(&path, 64 << 20).map_err(home::io_error(&path))?,
             );
             tracker.map(Arc::new).map_err(|error| {
                 Code::Setup.because(format!("cannot use {}: {error}", path.display()))
@@ -99,7 +113,7 @@ impl Service {
         let builder = builder.reader(self.reader.get_or_init(|| self.open_reader()).clone()?);
         let builder = tracker.into_iter().fold(builder, Builder::tracker);
         Ok(if self.config.uses_models() {
-            builder.model(self.model.clone()).embedder(self.embedder.clone())
+            builder.model(self.models.language.clone()).embedder(self.models.embedder.clone())
         } else {
             builder
         })
@@ -119,62 +133,57 @@ impl Service {
         Ok(reader.revised(self.config.reader_revision))
     }
 
-    /// Whether the language model can be had without a download.
-    pub(crate) fn has_model(&self) -> bool {
-        let is_here = || self.config.models().offline(true).pull(self.config.model_name()).is_ok();
-        self.config.uses_models() && (self.config.endpoint.is_some() || is_here())
-    }
-
-    /// Fetches and loads the language model, so that this does not eat a budget. Everything works
-    /// without one, so only a model that was asked for by name is worth failing for.
-    pub(crate) fn load_model(&self) -> Result<()> {
-        if !self.config.uses_models() {
-            return Ok(());
-        }
-        match self.model.get() {
-            Err(why) if self.config.model.is_some() => Err(Code::Setup.because(why)),
-            _ => Ok(()),
-        }
-    }
-
-    /// Loads the embedder ahead of need. A failure shows when it is first used.
-    pub(crate) fn load_embedder(&self) {
-        let _ = self.config.uses_models().then(|| self.embedder.get());
-    }
-
-    pub(crate) fn unload_model(&self) {
-        self.model.unload();
-    }
-
     pub(crate) fn open_stores(&self) -> usize {
-        self.open().devices.len()
+        self.open.lock().sessions.len()
+    }
+
+    pub(crate) fn is_open(&self, user: &str) -> bool {
+        self.open.lock().sessions.iter().any(|(name, _)| *name == compose(user))
     }
 
     /// Stops whatever the language model is doing.
     pub(crate) fn interrupt(&self) {
-        self.open().devices.values().for_each(|device| device.interrupt());
+        self.open.lock().sessions.iter().for_each(|(_, session)| session.device().interrupt());
     }
 
     /// Frees every store. They are opened again as needed.
     pub(crate) fn close(&self) {
-        self.open().devices.drain().for_each(|(_, device)| device.close());
+        self.open.lock().sessions.drain(..).for_each(|(_, session)| session.device().close());
     }
 
     /// Follows the pack, which `catalog import` may replace at any time.
     fn refresh_catalog(&self, open: &mut Open) -> Result<()> {
-        let path = self.home.pack_path();
-        let stamp = path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
+        let file = self.home.pack_path().metadata().ok();
+        let stamp = file.and_then(|file| Some((file.modified().ok()?, file.len())));
         if stamp != open.stamp {
-            open.catalog = Arc::new(pack::load(path)?.unwrap_or_else(Catalog::empty));
-            open.devices
-                .values()
-                .try_for_each(|device| device.set_catalog(open.catalog.clone()))?;
+            open.catalog = Arc::new(self.home.catalog()?.unwrap_or_else(Catalog::empty));
+            for (_, session) in &open.sessions {
+                session.device().set_catalog(open.catalog.clone())?;
+            }
             open.stamp = stamp;
         }
         Ok(())
     }
+}
 
-    fn open(&self) -> MutexGuard<'_, Open> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+impl Host for UserHost {
+    fn has_model(&self) -> bool {
+        self.models.has_language_model()
+    }
+
+    fn load_model(&self) -> Result<()> {
+        self.models.load_language_model()
+    }
+
+    fn consent(&self) -> Result<Option<Share>> {
+        consent::read(&self.home, &self.user)
+    }
+
+    fn set_consent(&self, share: Option<Share>) -> Result<()> {
+        consent::write(&self.home, &self.user, share)
+    }
+
+    fn connect(&self, address: &str, certificate: Option<&str>) -> Result<Box<dyn Transport>> {
+        link::open(address, certificate)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use nearlore_api::{Code, Result};
 use nearlore_device::compose;
 use nearlore_protocol::codec;
 
-use crate::{Code, Error, Home, Result, home};
+use crate::{Home, home};
 
 /// The tokens of one home folder. The owner's is in a file and reaches every user; each user's is
 /// derived from it and reaches only them.
@@ -23,7 +24,7 @@ impl Tokens {
         if !self.0.exists() {
             self.write(false)?;
         }
-        let unfit = |why| {
+        let unusable = |why| {
             Code::Setup.because(format!(
                 "the token file {} {why}; run `nearlore token --rotate`",
                 self.0.display()
@@ -31,13 +32,13 @@ impl Tokens {
         };
         #[cfg(unix)]
         {
-            let metadata = self.0.metadata().map_err(Error::io(&self.0))?;
+            let metadata = self.0.metadata().map_err(home::io_error(&self.0))?;
             if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o077 != 0 {
-                return Err(unfit("is open to other accounts"));
+                return Err(unusable("is open to other accounts"));
             }
         }
         let token = home::read(&self.0)?.unwrap_or_default().trim().to_owned();
-        if token.len() < 32 { Err(unfit("holds under 32 characters")) } else { Ok(token) }
+        if token.len() < 32 { Err(unusable("holds under 32 characters")) } else { Ok(token) }
     }
 
     /// A token for this user alone.
@@ -70,7 +71,7 @@ impl Tokens {
     fn write(&self, replace: bool) -> Result<()> {
         let mut secret = [0; 24];
         getrandom::fill(&mut secret).expect("the operating system has a random source");
-        home::write_private(&self.0, &format!("owner-{}\n", codec::hex(&secret)), replace)
+        home::write_private(&self.0, &format!("owner-{}\n", hex::encode(secret)), replace)
     }
 }
 
@@ -78,5 +79,5 @@ const USER: &str = "user-";
 
 /// The digest is cut short and its parts carry their lengths, so it cannot be extended.
 fn derive(owner: &str, user: &str) -> String {
-    format!("{USER}{}", codec::hex(&codec::digest::<20>([owner, &compose(user)])))
+    format!("{USER}{}", hex::encode(codec::digest::<20>([owner, &compose(user)])))
 }

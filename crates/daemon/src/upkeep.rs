@@ -3,12 +3,14 @@
 //! One thread sleeps until the next thing is due, so an idle daemon uses no processor time.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::api::{self, Call, Maintain};
-use crate::consent::Consent;
-use crate::{Code, Config, Result, Service};
+use nearlore_api::{self as api, Code};
+use nearlore_model::LanguageModel;
+use parking_lot::{Condvar, Mutex};
+use tracing::warn;
+
+use crate::{Config, Service, consent};
 
 /// However busy the daemon is, a change waits no longer than this for maintenance.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -54,7 +56,7 @@ impl Upkeep {
 
     /// Notes a request, and the user for whom it may have left something to maintain.
     pub fn note(&self, user: Option<&str>) {
-        let mut agenda = self.agenda();
+        let mut agenda = self.agenda.lock();
         let was_asleep = !agenda.may_be_loaded;
         (agenda.last_request, agenda.may_be_loaded) = (Instant::now(), true);
         if user.is_some_and(|user| agenda.enqueue(user)) || was_asleep {
@@ -63,22 +65,18 @@ impl Upkeep {
     }
 
     pub fn stop(&self) {
-        self.agenda().stopped = true;
+        self.agenda.lock().stopped = true;
         self.changed.notify_one();
     }
 
     /// Works until stopped, or until no request has come for `idle_limit`.
     pub fn run(&self, service: &Service, idle_limit: Option<Duration>) {
-        service.load_embedder();
-        let mut agenda = self.agenda();
+        service.models.load_embedder();
+        let mut agenda = self.agenda.lock();
         while !agenda.stopped {
             let (due, job) = agenda.next(&service.config, idle_limit);
             if let Some(wait) = due.checked_duration_since(Instant::now()) {
-                agenda = self
-                    .changed
-                    .wait_timeout(agenda, wait)
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .0;
+                self.changed.wait_for(&mut agenda, wait);
                 continue;
             }
             let mut user = None;
@@ -91,20 +89,16 @@ impl Upkeep {
             drop(agenda);
             let unfinished = user.filter(|user| !maintain(service, user));
             match job {
-                Job::Unload => service.unload_model(),
+                Job::Unload => service.models.language.unload(),
                 Job::Sync => sync(service),
                 Job::Maintain | Job::Stop => {}
             }
-            agenda = self.agenda();
+            agenda = self.agenda.lock();
             if matches!(job, Job::Maintain) {
                 (agenda.last_maintenance, agenda.may_be_loaded) = (Instant::now(), true);
                 unfinished.inspect(|user| _ = agenda.enqueue(user));
             }
         }
-    }
-
-    fn agenda(&self) -> MutexGuard<'_, Agenda> {
-        self.agenda.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -138,31 +132,24 @@ impl Agenda {
 
 /// Says whether there is no point in trying again before the user's next change.
 fn maintain(service: &Service, user: &str) -> bool {
-    let result: Result<_> =
-        service.session(user).and_then(|session| Maintain::default().run(&session));
-    match result {
+    match service.session(user).and_then(|session| session.maintain(api::Maintain::default())) {
         Ok(done) => {
-            done.warnings.iter().for_each(|warning| log(warning));
+            // The library's warnings hold none of the user's text, and no name is added to them here.
+            done.warnings.iter().for_each(|warning| warn!("{warning}"));
             done.finished
         }
         Err(error) => {
-            log(&format!("maintenance failed: {error}"));
-            error.code != Code::Busy
+            warn!("maintenance failed: {}", error.redacted());
+            !matches!(error.code, Code::Busy | Code::Closed)
         }
     }
 }
 
 fn sync(service: &Service) {
-    for user in Consent::users(&service.home) {
-        if let Err(error) = service.session(&user).and_then(|session| api::Sync {}.run(&session)) {
-            log(&error.message);
+    for user in consent::users(&service.home) {
+        let synced = service.session(&user).and_then(|session| session.sync(Default::default()));
+        if let Err(error) = synced {
+            warn!("{}", error.redacted());
         }
     }
-}
-
-/// The library's errors hold none of the user's text, and no name is added to them here.
-fn log(warning: &str) {
-    use std::io::Write;
-    // With standard error gone there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "warning: {warning}");
 }

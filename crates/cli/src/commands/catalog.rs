@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
+use nearlore_daemon::Home;
 use nearlore_device::pack::{self, Rebuild};
 use nearlore_device::{Catalog, Item};
 use serde_json::json;
@@ -53,8 +54,7 @@ fn import(file: &std::path::Path, replace: bool, rebuild: bool, context: &Contex
     options.progress = Some(&progress);
     (options.withdraw_missing, options.rebuild) = (replace, rebuild);
     let pack::Imported { catalog, added, changed, rebuilt, .. } =
-        pack::import(context.home.pack_path(), items, options)
-            .map_err(nearlore_daemon::Error::from)?;
+        pack::import(context.home.pack_path(), items, options).map_err(Home::pack_error)?;
 
     if let Some(why) = rebuilt.filter(|&why| why != Rebuild::First) {
         let why = match why {

@@ -3,9 +3,9 @@
 use std::io::{BufRead, Read};
 
 use anyhow::{Context as _, Result};
-use nearlore_daemon::Code;
-use nearlore_daemon::api::{Converse, Prompted};
+use nearlore_api::{Code, Converse, Prompted};
 
+use crate::context::with_remedy;
 use crate::{Context, output};
 
 /// Longer than any reply that is taken, so that an endless line costs no memory.
@@ -27,7 +27,7 @@ pub struct Chat {
     instruction: Option<String>,
     /// How many items a list has
     #[arg(short, default_value_t = 10)]
-    n: usize,
+    n: u32,
 }
 
 impl Chat {
@@ -35,7 +35,7 @@ impl Chat {
         let Self { introduce, instruction, n } = self;
         let opening = Converse { introduce, instruction, count: Some(n), ..Converse::default() };
         let client = context.client();
-        let mut turns = vec![client.call(&opening)?];
+        let mut turns = vec![client.call(&opening).map_err(with_remedy)?];
         output::note("Answer yes, no, ? or a number, or say what you are after. `quit` ends.");
         while let Some(prompt) = turns.last() {
             output::warn(&prompt.warnings);
@@ -49,7 +49,7 @@ impl Chat {
                     Err(error) if matches!(error.code, Code::InvalidInput | Code::TooLarge) => {
                         output::note(format!("Try again: {error}."));
                     }
-                    next => break next?,
+                    next => break next.map_err(with_remedy)?,
                 }
             };
             turns.push(next);

@@ -1,8 +1,8 @@
 //! `nearlore doctor`: checks each part of a home, and says how to mend what is wrong.
 
 use anyhow::{Result, ensure};
-use nearlore_daemon::{Tokens, api};
-use nearlore_device::pack;
+use nearlore_api as api;
+use nearlore_daemon::Tokens;
 use nearlore_model::Manifest;
 use serde_json::{Value, json};
 
@@ -48,8 +48,9 @@ fn home(context: &Context) -> Result<String> {
 }
 
 fn catalogue(context: &Context) -> Result<String> {
-    let catalog = pack::load(context.home.pack_path()).map_err(nearlore_daemon::Error::from)?;
-    Ok(catalog
+    Ok(context
+        .home
+        .catalog()?
         .as_ref()
         .map_or("none; imported histories bring their own items".to_owned(), catalog::summary))
 }

@@ -1,7 +1,7 @@
 //! `nearlore record`, `tell`, `events`, `forget`, `pause` and `resume`.
 
 use anyhow::Result;
-use nearlore_daemon::api::{self, EventView, Recorded};
+use nearlore_api::{self as api, Event, Recorded};
 use nearlore_import::Rating;
 
 use crate::output::{self, count};
@@ -12,8 +12,8 @@ pub struct Record {
     /// The item's id in the catalogue
     item_id: String,
     /// impression, skip, open, wish, finish, purchase, dislike or hide
-    #[arg(long, default_value = "finish")]
-    action: String,
+    #[arg(long, default_value = "finish", value_parser = parse::action)]
+    action: api::Action,
     /// Such as 4/5 or 8/10. A bare number is out of 5, or out of 10 if it is over 5
     #[arg(long, value_parser = parse::rating)]
     rating: Option<Rating>,
@@ -27,7 +27,7 @@ pub struct Tell {
     text: String,
     /// The longest to wait for the language model to read it; `maintain` reads what is left
     #[arg(long, default_value = "60s")]
-    budget: String,
+    budget: api::Budget,
     #[command(flatten)]
     stamp: Stamp,
 }
@@ -36,13 +36,13 @@ pub struct Tell {
 struct Stamp {
     /// Who it was: user, assistant or tool. Only the user's events form beliefs [default: user]
     #[arg(long)]
-    source: Option<String>,
+    source: Option<api::Source>,
     /// The event's id; one that is sent again counts once [default: random]
     #[arg(long)]
     id: Option<String>,
     /// When it happened, such as 2026-03-01T20:15+01:00 [default: now]
-    #[arg(long, value_name = "TIME")]
-    at: Option<String>,
+    #[arg(long, value_name = "TIME", value_parser = parse::time)]
+    at: Option<api::Time>,
 }
 
 impl Record {
@@ -50,15 +50,8 @@ impl Record {
         let Self { item_id, action, rating, stamp: Stamp { source, id, at } } = self;
         let rated = rating.map(|rating| format!(", {} out of {}", rating.value, rating.scale));
         let (rating, rating_scale) = rating.map(|rating| (rating.value, rating.scale)).unzip();
-        let request = api::Record {
-            item_id,
-            action: Some(action.clone()),
-            rating,
-            rating_scale,
-            id,
-            at,
-            source,
-        };
+        let request =
+            api::Record { item_id, action: Some(action), rating, rating_scale, id, at, source };
         let recorded = context.call(&request)?;
         let title = recorded.title.as_deref().unwrap_or_default();
         acknowledge(context, &recorded, &format!("{action} “{title}”{}", rated.unwrap_or_default()))
@@ -90,7 +83,7 @@ fn acknowledge(context: &Context, recorded: &Recorded, what: &str) -> Result<()>
 pub struct Events {
     /// How many, newest first
     #[arg(short, default_value_t = 20)]
-    n: usize,
+    n: u32,
 }
 
 impl Events {
@@ -100,7 +93,7 @@ impl Events {
     }
 }
 
-pub fn event_line(event: &EventView) -> String {
+pub fn event_line(event: &Event) -> String {
     format!("{:.10}  {}  [{}]", event.at, event.text, event.id)
 }
 
@@ -120,11 +113,11 @@ pub struct Forget {
     #[arg(long, value_name = "ID")]
     event: Option<String>,
     /// The events from this time on
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
+    #[arg(long, value_name = "TIME", value_parser = parse::time)]
+    since: Option<api::Time>,
     /// The events before this time
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
+    #[arg(long, value_name = "TIME", value_parser = parse::time)]
+    until: Option<api::Time>,
     /// The events of this task
     #[arg(long, value_name = "NAME")]
     task: Option<String>,

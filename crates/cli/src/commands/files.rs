@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use nearlore_daemon::api;
+use nearlore_api as api;
 
-use crate::Context;
 use crate::output::{self, count};
+use crate::{Context, parse};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -18,7 +18,7 @@ pub struct Import {
     file: PathBuf,
     /// How to read a date such as 03/04/21: day-first or month-first
     #[arg(long, value_name = "ORDER")]
-    date_order: Option<String>,
+    date_order: Option<api::DateOrder>,
     /// The best possible rating [default: the service's, or inferred from the file]
     #[arg(long, value_name = "BEST")]
     rating_scale: Option<f32>,
@@ -26,8 +26,8 @@ pub struct Import {
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// What was done, where the file does not say: finish, wish, and so on
-    #[arg(long)]
-    action: Option<String>,
+    #[arg(long, value_parser = parse::action)]
+    action: Option<api::Action>,
     /// Which column holds what, such as title=Book
     #[arg(long = "column", value_name = "FIELD=NAME")]
     columns: Vec<String>,
@@ -49,7 +49,7 @@ impl Import {
             action,
             columns,
             revive,
-            ..api::Import::of(&bytes)
+            file: api::Bytes(bytes),
         };
         let imported = context.call(&request).with_context(|| file.display().to_string())?;
 

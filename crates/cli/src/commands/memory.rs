@@ -1,7 +1,7 @@
 //! `nearlore maintain`, `status`, `beliefs`, `profile`, `recall`, `correct`, `pin`, `unpin` and `log`.
 
 use anyhow::Result;
-use nearlore_daemon::api::{self, BeliefView, OperationView, StatusView};
+use nearlore_api::{self as api, Belief, LogEntry, MemoryStatus};
 
 use crate::Context;
 use crate::output::{self, count};
@@ -10,7 +10,7 @@ use crate::output::{self, count};
 pub struct Maintain {
     /// Stop after this long; the next run goes on from there
     #[arg(long, default_value = "30s")]
-    budget: String,
+    budget: api::Budget,
 }
 
 impl Maintain {
@@ -44,7 +44,7 @@ pub fn status(context: &Context) -> Result<()> {
     context.print(&status, [status_line(&status)])
 }
 
-pub fn status_line(status: &StatusView) -> String {
+pub fn status_line(status: &MemoryStatus) -> String {
     format!(
         "{} ({} pending, {} unread, {} with no item in the catalogue), {}{}",
         count(status.events, "event"),
@@ -88,7 +88,7 @@ pub struct Recall {
     text: String,
     /// The most tokens to give
     #[arg(long, default_value_t = 500)]
-    tokens: usize,
+    tokens: u32,
 }
 
 impl Recall {
@@ -139,10 +139,10 @@ pub fn log(context: &Context) -> Result<()> {
     context.print(&operations, operations.iter().map(operation_line))
 }
 
-pub fn belief_line(belief: &BeliefView) -> String {
+pub fn belief_line(belief: &Belief) -> String {
     let notes = [
         Some(count(belief.evidence.len(), "event")),
-        (belief.basis != "observed").then(|| belief.basis.clone()),
+        (belief.basis != api::Basis::Observed).then(|| belief.basis.to_string()),
         belief.pinned.then(|| "pinned".to_owned()),
         belief.ended.as_ref().map(|ended| format!("{} {:.10}", ended.why, ended.at)),
     ];
@@ -150,7 +150,7 @@ pub fn belief_line(belief: &BeliefView) -> String {
     format!("{}  {:+.2}  {} ({})", belief.id, belief.strength, belief.statement, notes.join("; "))
 }
 
-pub fn operation_line(entry: &OperationView) -> String {
+pub fn operation_line(entry: &LogEntry) -> String {
     let target = entry.belief.as_ref().zip(entry.strength);
     let target =
         target.map_or("the profile".to_owned(), |(id, strength)| format!("{id} {strength:+.2}"));
@@ -160,7 +160,7 @@ pub fn operation_line(entry: &OperationView) -> String {
     )
 }
 
-fn note_pending(pending: usize) {
+fn note_pending(pending: u32) {
     if pending > 0 {
         output::note(format!(
             "note: this does not reflect {} yet; run `nearlore maintain`",

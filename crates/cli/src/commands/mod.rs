@@ -1,5 +1,6 @@
 //! One module for each command, or group of commands.
 
+pub mod call;
 pub mod catalog;
 pub mod chat;
 pub mod coordinator;

@@ -1,7 +1,7 @@
 //! `nearlore recommend`, `explain` and `items`.
 
 use anyhow::Result;
-use nearlore_daemon::api::{self, CauseView};
+use nearlore_api::{self as api, Cause};
 
 use super::events::event_line;
 use super::memory::{belief_line, operation_line};
@@ -15,13 +15,13 @@ use crate::{Context, output, parse};
 pub struct Recommend {
     /// How many items
     #[arg(short, default_value_t = 10)]
-    n: usize,
+    n: u32,
     /// What is wanted this time; it is not remembered
     #[arg(long = "for", value_name = "TEXT")]
     instruction: Option<String>,
     /// Let the language model rerank the ten best, within this time
     #[arg(long, value_name = "BUDGET", num_args = 0..=1, default_missing_value = "10s")]
-    rerank: Option<String>,
+    rerank: Option<api::Budget>,
     /// Which page of that many
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     page: u32,
@@ -63,7 +63,7 @@ impl Recommend {
             exploration,
             causes,
         } = self;
-        let offset = n.saturating_mul(page as usize - 1);
+        let offset = n.saturating_mul(page - 1);
         let (count, popularity) = (Some(n), Some(popularity));
         let request = api::Recommend {
             count,
@@ -75,16 +75,17 @@ impl Recommend {
             popularity,
             variety,
             exploration,
+            at: None,
             rerank,
         };
-        let api::Recommended { items, warnings, .. } = context.call(&request)?;
+        let api::Recommended { items, warnings } = context.call(&request)?;
         output::warn(&warnings);
         if items.is_empty() && n > 0 {
             output::note(
                 "Nothing is left: every other item is finished, disliked, hidden, withdrawn or ruled out.",
             );
         }
-        let lines = items.iter().zip(offset.saturating_add(1)..).flat_map(|(item, place)| {
+        let lines = items.iter().zip(u64::from(offset) + 1..).flat_map(|(item, place)| {
             let causes = item
                 .causes
                 .iter()
@@ -142,6 +143,6 @@ pub fn items(context: &Context, matching: String) -> Result<()> {
     context.print(&items, items.iter().map(|item| format!("{} [{}]", item.title, item.item_id)))
 }
 
-fn cause_line(cause: &CauseView) -> String {
+fn cause_line(cause: &Cause) -> String {
     format!("{:+.2}  {}", cause.contribution, cause.text)
 }

@@ -93,7 +93,7 @@ impl Token {
 /// A client that starts a daemon if none runs. That one outlives this process, for other hosts.
 fn with_daemon(context: &Context) -> Result<Client> {
     let (program, options) = (std::env::current_exe()?, context.passed_on.clone());
-    // Making the token makes the folder, and shows at once if either is unfit.
+    // Making the token makes the folder, and shows at once if either is unusable.
     Tokens::of(&context.home).owner()?;
     let log = context.home.folder().join("daemon.log");
     Ok(context.client().starting_daemon(move || {

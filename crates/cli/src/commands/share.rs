@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use nearlore_daemon::api::{self, SharingView, UnitView};
+use nearlore_api::{self as api, SharedUnit, SharingStatus};
 
 use crate::Context;
 use crate::output::{self, count};
@@ -58,7 +58,7 @@ pub struct On {
 pub fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Preview => {
-            let units = context.call(&api::Sharing {})?.preview;
+            let units = context.call(&api::ReadSharing {})?.preview;
             if units.is_empty() {
                 output::note("There is nothing to share yet.");
             }
@@ -79,12 +79,13 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 unlimited: Some(on.unlimited),
                 sensitive: Some(on.sensitive),
                 prose: Some(on.prose),
+                ..Default::default()
             })?;
             context.print(sharing, ["Sharing is on. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will."])
         }
         Command::Off => context.print(context.call(&api::Share::default())?, ["Sharing is off."]),
         Command::Sync => {
-            let synced = context.call(&api::Sync {})?;
+            let synced = context.call(&api::Synchronize::default())?;
             let sent =
                 format!("Sent {} to epoch {}.", count(synced.sent.len(), "unit"), synced.epoch);
             let units = sentences(&synced.sent).map(|sentence| format!("  {sentence}"));
@@ -99,9 +100,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             context
                 .print(&synced, [sent].into_iter().chain(units).chain(withheld).chain([received]))
         }
-        Command::Status => status(&context.call(&api::Sharing {})?, context),
+        Command::Status => status(&context.call(&api::ReadSharing {})?, context),
         Command::Learned => {
-            let learned = context.call(&api::Sharing {})?.learned;
+            let learned = context.call(&api::ReadSharing {})?.learned;
             let learned =
                 learned.context("no snapshot has arrived yet; run `nearlore share sync`")?;
             context.print(&learned, &learned.branches)
@@ -109,7 +110,7 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
     }
 }
 
-fn status(sharing: &SharingView, context: &Context) -> Result<()> {
+fn status(sharing: &SharingStatus, context: &Context) -> Result<()> {
     let head = sharing.coordinator.as_ref().map_or("Sharing is off.".to_owned(), |address| {
         format!("Sharing {} through {address}.", sharing.mode)
     });
@@ -132,6 +133,6 @@ fn status(sharing: &SharingView, context: &Context) -> Result<()> {
     context.print(sharing, [head].into_iter().chain(uploads).chain([total]).chain(learned))
 }
 
-pub fn sentences(units: &[UnitView]) -> impl Iterator<Item = String> {
+pub fn sentences(units: &[SharedUnit]) -> impl Iterator<Item = String> {
     units.iter().map(|unit| unit.sentence.clone())
 }

@@ -4,19 +4,20 @@
 //! process only: no name reaches a store in the home folder.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::body::to_bytes;
 use axum::extract::{Request, State};
 use axum::routing::post;
-use nearlore_device::{Content, Device, Draft, InvalidInput, Source};
+use nearlore_api::{Code, Result, from_json};
+use nearlore_device::{Content, Device, Draft, Error, InvalidInput, Source};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{blocking, json};
-use crate::server::Daemon;
-use crate::{Code, Result};
+use super::{Rejection, json};
+use crate::daemon::{Daemon, blocking};
 
 /// Past this many memories, the oldest is dropped.
 const MEMORIES: usize = 512;
@@ -52,15 +53,13 @@ pub(super) fn routes() -> Router<Arc<Daemon>> {
             let bytes = to_bytes(request.into_body(), BODY_BYTES).await;
             let bytes = bytes
                 .map_err(|_| Code::TooLarge.because("the request is over its limit of 4 MiB"))?;
-            let body: Body = serde_json::from_slice(&bytes).map_err(|error| {
-                Code::InvalidInput.because(format!("the request is not valid: {error}"))
-            })?;
+            let body: Body = from_json(&bytes)?;
             let reply = blocking(move || {
                 let mut reply = answer(&arena, &daemon, &body)?;
                 (reply["status"], reply["user_id"]) = ("ok".into(), body.user_id.into());
                 Ok(reply.to_string())
             });
-            reply.await.map(json)
+            reply.await.map(json).map_err(Rejection)
         };
         router.route(&format!("/memory/{name}"), post(handler))
     })
@@ -70,9 +69,10 @@ impl Arena {
     fn initialize(&self, daemon: &Daemon, body: &Body) -> Result<Value> {
         [&body.user_id, &body.memory_system_name]
             .into_iter()
-            .try_for_each(|name| InvalidInput::check_text("a name", name, 256))?;
+            .try_for_each(|name| InvalidInput::check_text("a name", name, 256))
+            .map_err(Error::from)?;
         let device = Arc::new(daemon.service.builder()?.open_in_memory()?);
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.lock();
         all.retain(|(user, ..)| *user != body.user_id);
         if all.len() >= MEMORIES {
             all.pop_front();
@@ -84,7 +84,8 @@ impl Arena {
     fn add(&self, _: &Daemon, body: &Body) -> Result<Value> {
         let device = self.memory(body)?;
         let (mut rest, mut count) = (field(&body.chunk, "chunk")?.trim(), 0);
-        InvalidInput::check_size("this memory", device.pending()?, PIECES, "pieces")?;
+        InvalidInput::check_size("this memory", device.pending()?, PIECES, "pieces")
+            .map_err(Error::from)?;
         while !rest.is_empty() {
             let most = &rest[..rest.floor_char_boundary(PIECE_BYTES)];
             let end = most
@@ -120,7 +121,7 @@ impl Arena {
     }
 
     fn memory(&self, body: &Body) -> Result<Arc<Device>> {
-        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = self.0.lock();
         match all.iter().find(|(user, ..)| *user == body.user_id) {
             None => {
                 Err(Code::NotFound

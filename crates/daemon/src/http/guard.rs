@@ -8,10 +8,11 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use nearlore_api::{Code, Result};
 use serde::Deserialize;
 
-use crate::server::Daemon;
-use crate::{Code, Result};
+use super::Rejection;
+use crate::daemon::{Daemon, User};
 
 /// The page may load nothing from elsewhere, run no inline script, and sit in no frame.
 const HEADERS: [(HeaderName, &str); 4] = [
@@ -23,10 +24,6 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::REFERRER_POLICY, "same-origin"),
     (header::CACHE_CONTROL, "no-store"),
 ];
-
-/// The user whom a request has been admitted to.
-#[derive(Clone)]
-pub(crate) struct User(pub String);
 
 /// The names by which the daemon may be addressed.
 #[derive(Clone)]
@@ -61,12 +58,11 @@ pub(super) async fn check_site(
     let is_same = |origin: String| {
         origin.split_once("://").is_some_and(|(_, from)| from.eq_ignore_ascii_case(&host))
     };
+    let refuse = |why| Rejection(Code::Forbidden.because(why)).into_response();
     let mut response = if !host.parse().is_ok_and(is_ours) {
-        Code::Forbidden
-            .because("the daemon does not answer to this host name; see allowed_hosts")
-            .into_response()
+        refuse("the daemon does not answer to this host name; see allowed_hosts")
     } else if !origin.is_none_or(is_same) {
-        Code::Forbidden.because("requests from other sites are refused").into_response()
+        refuse("requests from other sites are refused")
     } else {
         next.run(request).await
     };

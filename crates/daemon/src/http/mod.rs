@@ -2,7 +2,6 @@
 
 mod arena;
 mod guard;
-mod metrics;
 mod openapi;
 
 use std::net::SocketAddr;
@@ -14,14 +13,15 @@ use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use nearlore_api::{self as api, Code, Description, Failure, OPERATIONS};
 
-pub(crate) use self::guard::User;
-pub(crate) use self::metrics::Metrics;
-use crate::api::{ROUTES, Route, to_json};
-use crate::server::Daemon;
-use crate::{Code, Error, Result, mcp};
+use crate::daemon::{Daemon, User, blocking, http_status};
+use crate::mcp;
+
+/// An error on its way out as a response.
+struct Rejection(api::Error);
+
+type Result<T> = std::result::Result<T, Rejection>;
 
 /// The inspector page, which holds no data until it is given a token.
 const FILES: [(&str, &str, &str); 4] = [
@@ -35,12 +35,6 @@ const FILES: [(&str, &str, &str); 4] = [
     ("/icon.svg", "image/svg+xml", include_str!("../../inspector/icon.svg")),
 ];
 
-/// The body of every reply whose status is not 200.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Failure {
-    pub error: Error,
-}
-
 pub(crate) fn router(daemon: Arc<Daemon>, address: SocketAddr) -> Router {
     let mut router =
         if daemon.service.config.memory_arena { arena::routes() } else { Router::new() };
@@ -48,15 +42,15 @@ pub(crate) fn router(daemon: Arc<Daemon>, address: SocketAddr) -> Router {
         router =
             router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }));
     }
-    for route in ROUTES {
-        let handler = move |State(daemon), request| call(daemon, route, request);
-        router = router.route(&format!("/v1/{}", route.name), post(handler));
+    for operation in OPERATIONS {
+        let handler = move |State(daemon), request| call(daemon, operation, request);
+        router = router.route(&format!("/v1/{}", operation.name), post(handler));
     }
     let tools = mcp::over_http(daemon.clone());
     let tools = move |State(daemon): State<Arc<Daemon>>, mut request: Request| async move {
         let user = guard::user(&daemon, &request)?;
         request.extensions_mut().insert(user);
-        Ok::<_, Error>(tools.handle(request).await)
+        Result::Ok(tools.handle(request).await)
     };
     let health =
         serde_json::json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}).to_string();
@@ -67,55 +61,58 @@ pub(crate) fn router(daemon: Arc<Daemon>, address: SocketAddr) -> Router {
         .route("/v1/metrics", get(metrics))
         .route("/v1/openapi.json", get(|| async { json(openapi::document().to_string()) }))
         .fallback(async || {
-            Code::NotFound.because("there is no such route; /v1/openapi.json lists them")
+            Rejection(Code::NotFound.because("there is no such route; /v1/openapi.json lists them"))
         })
         .method_not_allowed_fallback(async || {
-            Code::WrongMethod.because("this route takes another method")
+            Rejection(Code::WrongMethod.because("this route takes another method"))
         })
         .layer(axum::middleware::from_fn_with_state(hosts, guard::check_site))
         .with_state(daemon)
 }
 
-async fn call(daemon: Arc<Daemon>, route: &'static Route, request: Request) -> Result<Response> {
+async fn call(
+    daemon: Arc<Daemon>,
+    operation: &'static Description,
+    request: Request,
+) -> Result<Response> {
     let User(user) = guard::user(&daemon, &request)?;
-    let too_large = || {
-        Code::TooLarge
-            .because(format!("the request is over its limit of {} MiB", route.limit >> 20))
-    };
     let declared = request.headers().get(header::CONTENT_LENGTH);
-    if declared.and_then(|length| length.to_str().ok()?.parse().ok()) > Some(route.limit as u64) {
-        return Err(too_large());
+    if declared.and_then(|length| length.to_str().ok()?.parse().ok()) > Some(operation.limit as u64)
+    {
+        return Err(operation.too_large().into());
     }
-    let body = to_bytes(request.into_body(), route.limit).await.map_err(|_| too_large())?;
-    blocking(move || daemon.answer(&user, route, &body)).await.map(json)
-}
-
-/// Runs a call into the library, which blocks, off the server's own threads.
-pub(crate) async fn blocking(
-    work: impl FnOnce() -> Result<String> + Send + 'static,
-) -> Result<String> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|_| {
-        Code::Internal.because("the request met a fault in nearlore; please report it")
-    })?
+    let body =
+        to_bytes(request.into_body(), operation.limit).await.map_err(|_| operation.too_large())?;
+    Ok(json(blocking(move || daemon.answer(&user, operation, &body)).await?))
 }
 
 async fn metrics(State(daemon): State<Arc<Daemon>>, request: Request) -> Result<Response> {
     daemon.tokens.admit(guard::token(&request), None)?;
     let text = daemon.metrics.render(daemon.service.open_stores());
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text).into_response())
+    Ok((
+        [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+        text,
+    )
+        .into_response())
 }
 
 fn json(text: String) -> Response {
     ([(header::CONTENT_TYPE, "application/json")], text).into_response()
 }
 
-impl IntoResponse for Error {
+impl From<api::Error> for Rejection {
+    fn from(error: api::Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
+        let Self(error) = self;
         let status =
-            StatusCode::from_u16(self.code.status()).expect("every code has a real status");
+            StatusCode::from_u16(http_status(error.code)).expect("every code has a real status");
         let challenge =
-            (self.code == Code::Unauthorized).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (status, challenge, json(to_json(&Failure { error: self }))).into_response()
+            (error.code == Code::Unauthorized).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (status, challenge, json(api::to_json(&Failure { error }))).into_response()
     }
 }

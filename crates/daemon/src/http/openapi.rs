@@ -1,10 +1,8 @@
 //! The OpenAPI document, derived from the requests themselves.
 
+use nearlore_api::{Failure, OPERATIONS};
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
-
-use super::Failure;
-use crate::api::ROUTES;
 
 pub(super) fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
@@ -20,15 +18,15 @@ pub(super) fn document() -> Value {
     });
 
     let mut paths = Map::new();
-    for route in ROUTES {
-        let request = (route.request)(&mut generator);
+    for route in OPERATIONS {
+        let [request, reply] = route.schemas.map(|schema| schema(&mut generator));
         let operation = json!({
             "operationId": route.name,
             "description": request.get("description"),
             "parameters": [user],
             "requestBody": {"required": true, "content": content(request.clone().into())},
             "responses": {
-                "200": {"description": "Done.", "content": content((route.reply)(&mut generator).into())},
+                "200": {"description": "Done.", "content": content(reply.into())},
                 "default": failure,
             },
         });

@@ -6,11 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use nearlore_daemon::api::{BeliefView, RecommendationView, UnitView};
-use nearlore_device::{
-    Belief, Builder, Catalog, Device, Draft, Epsilon, Event, Item, Recommendation, Request,
-    Sharing, pack,
-};
+use nearlore_api::{self as api, Recommendation};
+use nearlore_device::{Builder, Catalog, Device, Epsilon, Item, Session, Sharing, pack};
 use nearlore_simulation::{Carrier, Federation};
 use serde_json::{Map, Value, json};
 
@@ -47,10 +44,12 @@ pub fn run(context: &Context) -> Result<()> {
         [catalog::summary(&catalog)],
     )?;
 
-    let device = builder.open(folder.path(), "demo")?;
+    let session = Session::new(builder.open(folder.path(), "demo")?, "demo");
+    let device = session.device();
     device.import(population::person())?;
+    let events = session.events(api::Events::default())?.events;
     let history: Vec<String> =
-        device.events()?.iter().map(|event| event_line(event, &catalog)).collect();
+        events.iter().rev().map(|event| format!("{:.10}  {}", event.at, event.text)).collect();
     story.tell(
         "history",
         "One made-up person's history, which stays on the device",
@@ -58,9 +57,9 @@ pub fn run(context: &Context) -> Result<()> {
         &history,
     )?;
 
-    story.words("said", "What they say, and what is read from it", &device, &INTRODUCTION)?;
+    story.words("said", "What they say, and what is read from it", &session, &INTRODUCTION)?;
     let maintenance = device.maintain(BUDGET)?;
-    let beliefs: Vec<BeliefView> = device.beliefs()?.iter().map(Into::into).collect();
+    let beliefs = session.beliefs(api::Beliefs::default())?.beliefs;
     story.tell(
         "beliefs",
         "What the device believes",
@@ -78,12 +77,13 @@ pub fn run(context: &Context) -> Result<()> {
         [&profile.text, &format!("({credit})")],
     )?;
 
-    let everything = Request::top(catalog.items().len());
-    let first = device.recommend(&everything)?;
+    let everything = api::Recommend { count: Some(u32::MAX), ..Default::default() };
+    let rank_all = || session.recommend(everything.clone()).map(|reply| reply.items);
+    let first = rank_all()?;
     story.ranking("first", "Recommendations from this history and these words", &first, None)?;
 
-    story.words("change", "A change of mind", &device, &[CHANGE_OF_MIND])?;
-    let before = device.recommend(&everything)?;
+    story.words("change", "A change of mind", &session, &[CHANGE_OF_MIND])?;
+    let before = rank_all()?;
     story.ranking("before", "Recommendations that follow it", &before, Some(&first))?;
 
     let federation = Federation::start(
@@ -93,7 +93,8 @@ pub fn run(context: &Context) -> Result<()> {
         Carrier::Quic,
     )?;
     device.set_sharing(federation.enrol());
-    let sent = UnitView::all(&federation.sync(&device)?.sent, &device)?;
+    federation.sync(device)?;
+    let sent = session.sharing(api::ReadSharing {})?.sent;
     let lines = share::sentences(&sent)
         .chain(["(Each went as five numbers: no title, item id, time or rating.)".to_owned()]);
     story.tell("sent", "Exactly what left the device, over QUIC", json!(sent), lines)?;
@@ -119,13 +120,8 @@ pub fn run(context: &Context) -> Result<()> {
         lines,
     )?;
 
-    federation.sync(&device)?;
-    story.ranking(
-        "after",
-        "Recommendations after the sync",
-        &device.recommend(&everything)?,
-        Some(&before),
-    )?;
+    federation.sync(device)?;
+    story.ranking("after", "Recommendations after the sync", &rank_all()?, Some(&before))?;
     story.json.map_or(Ok(()), |json| output::print_json(&Value::Object(json).to_string()))
 }
 
@@ -140,10 +136,6 @@ fn films(path: &std::path::Path, context: &Context) -> Result<Catalog> {
     options.embedder = embedder.as_deref();
     options.progress = Some(&progress);
     Ok(pack::import(path, items, options)?.catalog)
-}
-
-fn event_line(event: &Event, catalog: &Catalog) -> String {
-    format!("{:.10}  {}", nearlore_device::write_time(event.at), event.describe(catalog))
 }
 
 /// Prints each chapter as it happens, or collects them all for `--json`.
@@ -172,16 +164,19 @@ impl Story {
     }
 
     /// Tells the device each paragraph, and shows the beliefs that began and ended with it.
-    fn words(&mut self, key: &str, title: &str, device: &Device, texts: &[&str]) -> Result<()> {
+    fn words(&mut self, key: &str, title: &str, session: &Session, texts: &[&str]) -> Result<()> {
         let (mut json, mut lines) = (Vec::new(), Vec::new());
-        for text in texts {
-            let old = device.beliefs()?;
-            let recorded = device.record_within(Draft::said(*text), BUDGET)?;
-            recorded.setback.inspect(|setback| output::note(format!("warning: {setback}")));
-            let new = device.beliefs()?;
+        let beliefs = || session.beliefs(api::Beliefs::default()).map(|reply| reply.beliefs);
+        for &text in texts {
+            let old = beliefs()?;
+            let budget = Some(api::Budget(BUDGET));
+            let told =
+                session.tell(api::Tell { text: text.into(), budget, ..Default::default() })?;
+            output::warn(&told.warnings);
+            let new = beliefs()?;
             let [ended, formed] = [(&old, &new), (&new, &old)].map(|(these, others)| {
                 let only = these.iter().filter(|it| others.iter().all(|other| other.id != it.id));
-                only.map(Belief::statement).collect::<Vec<_>>()
+                only.map(|belief| &belief.statement).collect::<Vec<_>>()
             });
             lines.push(format!("“{text}”"));
             lines.extend(ended.iter().map(|statement| format!("  - {statement}")));
@@ -198,7 +193,8 @@ impl Story {
         ranking: &[Recommendation],
         earlier: Option<&[Recommendation]>,
     ) -> Result<()> {
-        let was = |item: &Recommendation| earlier?.iter().position(|other| other.item == item.item);
+        let was =
+            |item: &Recommendation| earlier?.iter().position(|other| other.item_id == item.item_id);
         let rise = |&(index, item): &(usize, &Recommendation)| was(item)?.checked_sub(index);
         let riser = ranking
             .iter()
@@ -217,6 +213,6 @@ impl Story {
                 format!("    {}", item.reason),
             ]
         });
-        self.tell(key, title, json!(top.map(RecommendationView::from).collect::<Vec<_>>()), lines)
+        self.tell(key, title, json!(top.collect::<Vec<_>>()), lines)
     }
 }
