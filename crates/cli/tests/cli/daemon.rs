@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// A process that is ended with the test.
-struct Running(Child, BufReader<ChildStdout>);
+pub struct Running(Child, BufReader<ChildStdout>);
 
 impl Running {
     fn start(home: &Home, arguments: &[&str]) -> Self {
@@ -30,7 +30,7 @@ impl Running {
         writeln!(self.0.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn mcp(home: &Home) -> Self {
+    pub fn mcp(home: &Home) -> Self {
         let mut host = Self::start(home, &["mcp"]);
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
         host.write(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}));
@@ -39,7 +39,7 @@ impl Running {
         host
     }
 
-    fn tool(&mut self, name: &str, arguments: Value) -> Value {
+    pub fn tool(&mut self, name: &str, arguments: Value) -> Value {
         self.write(json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}));
         self.read()["result"].take()
     }

@@ -6,6 +6,7 @@ mod durability;
 mod everyday;
 mod federation;
 mod histories;
+mod interfaces;
 mod limits;
 mod memory;
 mod support;
