@@ -4,7 +4,6 @@ use foldhash::HashMap;
 
 use crate::catalog::{Catalog, ItemIndex};
 use crate::converse::Talk;
-use crate::rank::Exposure;
 use crate::{Action, Content, Event, EventId, Rating, Source, Timestamp};
 
 /// Where the user stands with each item, and what they met most recently.
@@ -22,6 +21,15 @@ pub struct Experience {
 
 /// How many items count as recent. Older ones act through beliefs.
 const WINDOW: usize = 128;
+/// What each impression counts after one more. About the last 200 matter.
+const IMPRESSION_DECAY: f32 = 0.995;
+
+/// How much of each broad concept the user has been shown lately, and has ever chosen.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Exposure {
+    pub shown: Vec<f32>,
+    pub chosen: Vec<f32>,
+}
 
 /// An item that said something of the user's taste, and the event that said it.
 #[derive(Debug, Clone)]
@@ -78,21 +86,18 @@ impl Experience {
         }
         let Some((item, standing)) = self.after(catalog, event) else { return };
         if standing.shown > self.standing(item).shown {
-            self.exposure.show(catalog, item);
+            self.exposure.shown.iter_mut().for_each(|count| *count *= IMPRESSION_DECAY);
+            count_concept(&mut self.exposure.shown, catalog, item);
         }
         if let Some(signal) = self.signal(catalog, event) {
             if signal.weight > 0.0 && signal.before.action.is_none() {
-                self.exposure.choose(catalog, item);
+                count_concept(&mut self.exposure.chosen, catalog, item);
             }
             if self.standing(item).action.is_some() {
                 self.recent.retain(|encounter| encounter.item != item);
             }
-            self.recent.push_front(Encounter {
-                item,
-                event: event.id.clone(),
-                at: event.at,
-                standing,
-            });
+            let encounter = Encounter { item, event: event.id.clone(), at: event.at, standing };
+            self.recent.push_front(encounter);
             self.recent.truncate(WINDOW);
         }
         self.standings.insert(item, standing);
@@ -120,17 +125,18 @@ impl Experience {
         self.recent.iter()
     }
 
+    /// The recent items that the user took to, newest first.
+    pub(crate) fn liked(&self) -> impl Iterator<Item = ItemIndex> {
+        self.recent().filter(|met| met.standing.weight() > 0.0).map(|met| met.item)
+    }
+
     fn after(&self, catalog: &Catalog, event: &Event) -> Option<(ItemIndex, Standing)> {
         let Content::Action { item, action, rating } = &event.content else { return None };
         let item = catalog.position(item)?;
         // Whoever shows an item, the user has seen it. Anything else must be their own doing.
-        match event.source {
-            Source::User => Some((item, self.standing(item).after(*action, *rating))),
-            _ if *action == Action::Impression => {
-                Some((item, self.standing(item).after(*action, None)))
-            }
-            _ => None,
-        }
+        let is_own = event.source == Source::User;
+        let standing = || self.standing(item).after(*action, rating.filter(|_| is_own));
+        (is_own || *action == Action::Impression).then(|| (item, standing()))
     }
 }
 
@@ -183,6 +189,11 @@ impl Standing {
         }
         self
     }
+}
+
+fn count_concept(counts: &mut Vec<f32>, catalog: &Catalog, item: ItemIndex) {
+    counts.resize(catalog.vocabulary().conditions().len(), 0.0);
+    counts[catalog.tree.condition(item).0 as usize] += 1.0;
 }
 
 fn implied(action: Action) -> f32 {

@@ -1,15 +1,35 @@
+use std::time::Duration;
+
 use nearlore_protocol::codec;
 
 use crate::{Basis, Claim, Content, Event, Source, Timestamp};
 
 /// A longer silence than this, in milliseconds, and the user is not answering the assistant.
 const REPLY_WITHIN: i64 = 3_600_000;
+/// Summarising writes the store anew, so [`Retention::Newest`] waits for this many events too many.
+const SUMMARISED_AT_ONCE: usize = 32;
 
 /// A user's events in the order in which they happened. Those with the same time keep the order
 /// in which they arrived.
 #[derive(Debug, Clone, Default)]
 pub struct History {
     events: Vec<Event>,
+}
+
+/// Which events are kept. Maintenance replaces older ones with one summary for each belief.
+///
+/// Beliefs, hard rules, dislikes and hidden items outlive their events. That an item was finished
+/// does not, so it may be recommended again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Retention {
+    /// All of them.
+    #[default]
+    Forever,
+    /// This many, and up to 32 more.
+    Newest(usize),
+    /// Those no older than this.
+    Within(Duration),
 }
 
 impl History {
@@ -42,6 +62,14 @@ impl History {
         self.events[place] = event;
     }
 
+    /// The later events whose reading is outdated once the one at `place` makes other claims, each
+    /// with its place and its new status.
+    pub fn outdated_after(&self, place: usize) -> impl Iterator<Item = (usize, Event)> {
+        let later = self.events.iter().enumerate().skip(place + 1);
+        let read = later.filter(|(_, event)| event.status.outdated() != event.status);
+        read.map(|(at, event)| (at, Event { status: event.status.outdated(), ..event.clone() }))
+    }
+
     /// How many events there are up to and including the time `at`.
     pub fn count_until(&self, at: Timestamp) -> usize {
         self.events.partition_point(|event| event.at <= at)
@@ -71,6 +99,18 @@ impl History {
             let is_open = !(claim.ended || claim.pinned || claim.is_rule());
             is_told && seen.insert(claim.key()) && is_open && claim.strength != 0.0
         })
+    }
+
+    /// How many of the oldest events are past keeping, and the fewest that are worth summarising.
+    pub fn expired(&self, retention: Retention, now: Timestamp) -> (usize, usize) {
+        match retention {
+            Retention::Forever => (0, 1),
+            Retention::Newest(keep) => (self.events.len().saturating_sub(keep), SUMMARISED_AT_ONCE),
+            Retention::Within(age) => {
+                let oldest = i128::from(now.0) - age.as_millis() as i128;
+                (self.events.partition_point(|event| i128::from(event.at.0) < oldest), 1)
+            }
+        }
     }
 
     /// Identifies the first `count` events and their order.

@@ -8,7 +8,7 @@ macro_rules! named {
 
         impl $type {
             /// Every variant, in order.
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+            pub const ALL: [Self; [$($name,)*].len()] = [$(Self::$variant,)*];
 
             /// The name under which it is shown and stored.
             pub fn name(self) -> &'static str {
@@ -17,7 +17,7 @@ macro_rules! named {
 
             /// The variant with this [`Self::name`].
             pub fn named(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.name() == name)
+                Self::ALL.into_iter().find(|variant| variant.name() == name)
             }
         }
     };

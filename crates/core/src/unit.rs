@@ -11,43 +11,28 @@ const ALIKE: f32 = 0.3;
 /// How many earlier choices count as recent.
 const RECENT: usize = 8;
 
-/// A unit as one device has lived it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct LearnedUnit {
-    /// The situation, the step and its reason.
-    pub unit: Unit,
-    /// How many times it happened.
-    pub support: u32,
-    /// How well it turned out on average: about 1 for a purchase, -1 for a dislike.
-    pub utility: f32,
-}
-
-/// The units in the user's recent choices, the most recently lived first.
-pub fn learn_units(catalog: &Catalog, experience: &Experience) -> Vec<LearnedUnit> {
-    let mut learned: Vec<LearnedUnit> = Vec::new();
-    for (unit, outcome) in steps(catalog, experience) {
-        match learned.iter_mut().find(|known| known.unit == unit) {
-            Some(known) => {
-                known.support += 1;
-                known.utility += (outcome - known.utility) / known.support as f32;
-            }
-            None => learned.push(LearnedUnit { unit, support: 1, utility: outcome }),
+/// Each unit whose `steps` turned out well on the whole, in the order in which they first appear.
+pub(crate) fn rewarding(steps: &[(Unit, f32)]) -> Vec<Unit> {
+    let mut totals: Vec<(Unit, f32)> = Vec::new();
+    for &(unit, outcome) in steps {
+        match totals.iter_mut().find(|(known, _)| *known == unit) {
+            Some((_, total)) => *total += outcome,
+            None => totals.push((unit, outcome)),
         }
     }
-    learned
+    totals.into_iter().filter(|&(_, total)| total > 0.0).map(|(unit, _)| unit).collect()
 }
 
-/// The step to each recent item, newest first, and how well it turned out.
+/// The step to each recent item, newest first, and how well it turned out: about 1 for a
+/// purchase, and -1 for a dislike.
 pub(crate) fn steps(
     catalog: &Catalog,
     experience: &Experience,
 ) -> impl Iterator<Item = (Unit, f32)> {
-    let is_liked = |met: &&Encounter| met.standing.weight() > 0.0;
-    let liked: Vec<ItemIndex> = experience.recent().filter(is_liked).map(|met| met.item).collect();
+    let liked: Vec<ItemIndex> = experience.liked().collect();
     let mut passed = 0;
     experience.recent().map(move |met| {
-        passed += usize::from(is_liked(&met));
+        passed += usize::from(met.standing.weight() > 0.0);
         (step(catalog, met, &liked[passed..]), met.standing.weight())
     })
 }
@@ -85,24 +70,16 @@ fn step(catalog: &Catalog, met: &Encounter, before: &[ItemIndex]) -> Unit {
     } else {
         ReasonKind::ChangeOfScene
     };
-    let topic = shared_tag
-        .filter(|_| kind == ReasonKind::SharedTag)
-        .and_then(|tag| topic(catalog, item, tag));
-    Unit {
-        condition,
-        transition: Transition { direction, destination: tree.destination(item) },
-        reasoning: Reasoning { kind, topic },
-    }
+    let named_tag = shared_tag.filter(|_| kind == ReasonKind::SharedTag);
+    let topic = named_tag.and_then(|tag| topic(catalog, item, tag));
+    let transition = Transition { direction, destination: tree.destination(item) };
+    Unit { condition, transition, reasoning: Reasoning { kind, topic } }
 }
 
 /// The tag as a public topic, unless naming it would narrow down the item within its concept.
 fn topic(catalog: &Catalog, item: ItemIndex, tag: u32) -> Option<Topic> {
-    let topic =
-        catalog.vocabulary().topics().iter().position(|name| name == catalog.tags.label(tag))?;
-    let holders = catalog
-        .tree
-        .members(catalog.tree.leaf(item))
-        .iter()
-        .filter(|&&other| catalog.tags.has(other, tag));
+    let Catalog { tree, tags, .. } = catalog;
+    let topic = catalog.vocabulary().topics().iter().position(|name| name == tags.label(tag))?;
+    let holders = tree.members(tree.leaf(item)).iter().filter(|&&other| tags.has(other, tag));
     (holders.count() >= Tree::MIN_ITEMS).then_some(Topic(topic as u32))
 }

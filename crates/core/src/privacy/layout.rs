@@ -1,17 +1,11 @@
-use nearlore_protocol::{Destination, Layout, Topic};
+use nearlore_protocol::{Layout, Topic};
 
-use crate::ItemId;
 use crate::catalog::{Catalog, Tree};
 
 /// Two tags mean much the same if they share this much of all the items that have either.
 const SYNONYMOUS: f32 = 0.5;
 
 impl Catalog {
-    /// What `concepts` sharing sends in place of this item.
-    pub fn destination_of(&self, id: &ItemId) -> Option<Destination> {
-        Some(self.tree.destination(self.position(id)?))
-    }
-
     /// What a coordinator needs to know of this catalogue, beside its vocabulary.
     ///
     /// Only the items that the concepts were derived from are in it, since the vocabulary's id

@@ -1,5 +1,6 @@
 //! The privacy filter: the only code that builds something to leave the device.
 
+mod budget;
 mod layout;
 mod prose;
 
@@ -7,11 +8,13 @@ use nearlore_protocol::{
     Epoch, Invitation, Request, Sealed, Share, Terms, Transition, Unit, Upload, Vocabulary,
     VocabularyId,
 };
+use nearlore_text::{normalize, one_line};
 
+pub use self::budget::{Withheld, check_budget};
 pub use self::prose::Occasion;
 use crate::catalog::{Catalog, Item, ItemIndex, Tree};
 use crate::rank::{Crowd, choose_cohort};
-use crate::{Event, Experience, learn_units, normalize};
+use crate::{Event, Experience, unit};
 
 /// How many of the newest choices can be shared or serve as context.
 const CHOICES: usize = 32;
@@ -53,25 +56,21 @@ impl Shareable {
     /// Reads `events`, oldest first, as if none were about an item with a `sensitive` tag. Those
     /// shape no share, not even as context.
     pub fn of(catalog: &Catalog, events: &[Event], sensitive: &[String]) -> Self {
-        let sensitive: Vec<String> = sensitive.iter().map(|tag| normalize(tag.trim())).collect();
-        let is_sensitive = |item: &Item| {
-            !sensitive.is_empty()
-                && item.tags.iter().any(|tag| sensitive.contains(&normalize(tag.trim())))
-        };
+        let key = |tag: &String| normalize(&one_line(tag));
+        let sensitive: Vec<String> = sensitive.iter().map(key).collect();
+        let is_sensitive = |tag: &String| sensitive.contains(&key(tag));
+        let is_allowed = |item: &Item| sensitive.is_empty() || !item.tags.iter().any(is_sensitive);
         let mut experience = Experience::default();
         for event in events {
-            if event.item().and_then(|id| catalog.item(id)).is_some_and(|item| !is_sensitive(item))
-            {
+            if event.item().and_then(|id| catalog.item(id)).is_some_and(is_allowed) {
                 experience.observe(catalog, event);
             }
         }
-        let units = learn_units(catalog, &experience).into_iter().filter(|unit| unit.utility > 0.0);
-        let liked = || experience.recent().filter(|met| met.standing.weight() > 0.0);
-        let steps = crate::unit::steps(catalog, &experience);
+        let steps: Vec<_> = unit::steps(catalog, &experience).collect();
         Self {
-            units: units.map(|learned| learned.unit).collect(),
-            choices: liked().take(CHOICES).map(|met| met.item).collect(),
-            latest: steps.filter(|&(_, outcome)| outcome > 0.0).map(|(unit, _)| unit).next(),
+            units: unit::rewarding(&steps),
+            choices: experience.liked().take(CHOICES).collect(),
+            latest: steps.iter().find(|&&(_, outcome)| outcome > 0.0).map(|&(unit, _)| unit),
         }
     }
 

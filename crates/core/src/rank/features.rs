@@ -1,84 +1,69 @@
 use std::sync::LazyLock;
 
-use crate::catalog::Facet;
+use crate::named::named;
 use crate::policy::Policy;
 
-macro_rules! features {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
-        /// What the policy knows of an item, or of a move in a conversation. "Lasting", "sitting"
-        /// and "latest" compare an item with recent ones over three horizons.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        #[non_exhaustive]
-        #[allow(missing_docs, reason = "docs/ranking.md and docs/conversations.md have the tables")]
-        pub enum Feature { $($variant,)* }
-
-        /// How many features there are.
-        pub const FEATURES: usize = [$($name,)*].len();
-
-        impl Feature {
-            /// Every feature, in the order of [`Features`].
-            pub const ALL: [Self; FEATURES] = [$(Self::$variant,)*];
-
-            /// The name under which its weight is shipped and stored.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-        }
-    };
+named! {
+    /// What the policy knows of an item, or of a move in a conversation. "Lasting", "sitting"
+    /// and "latest" compare an item with recent ones over three horizons.
+    #[allow(missing_docs, reason = "docs/ranking.md and docs/conversations.md have the tables")]
+    Feature {
+        WordsLasting = "words_lasting",
+        WordsSitting = "words_sitting",
+        WordsLatest = "words_latest",
+        TagsLasting = "tags_lasting",
+        TagsSitting = "tags_sitting",
+        TagsLatest = "tags_latest",
+        MeaningLasting = "meaning_lasting",
+        MeaningSitting = "meaning_sitting",
+        MeaningLatest = "meaning_latest",
+        Closest = "closest",
+        Era = "era",
+        TagBelief = "tag_belief",
+        PhraseBelief = "phrase_belief",
+        ConceptBelief = "concept_belief",
+        Wished = "wished",
+        Habit = "habit",
+        Shown = "shown",
+        Skipped = "skipped",
+        Stated = "stated",
+        Asked = "asked",
+        Model = "model",
+        // From here to `Topic`, each is zero without a snapshot.
+        Popular = "popular",
+        Follows = "follows",
+        Chosen = "chosen",
+        CohortLasting = "cohort_lasting",
+        CohortSitting = "cohort_sitting",
+        CohortLatest = "cohort_latest",
+        CohortLift = "cohort_lift",
+        Branch = "branch",
+        OwnBranch = "own_branch",
+        Topic = "topic",
+        Introduced = "introduced",
+        Ask = "ask",
+        AskGain = "ask_gain",
+        AskUnsure = "ask_unsure",
+        AskConcept = "ask_concept",
+        AskBelieved = "ask_believed",
+        AskFamiliar = "ask_familiar",
+        Compare = "compare",
+        CompareGain = "compare_gain",
+        CompareUnsure = "compare_unsure",
+        Offer = "offer",
+        OfferChance = "offer_chance",
+        OfferPromise = "offer_promise",
+        OfferEarly = "offer_early",
+        OfferLate = "offer_late",
+        OfferDue = "offer_due",
+        OfferOverdue = "offer_overdue",
+        OfferWary = "offer_wary",
+        OfferAgain = "offer_again",
+    }
 }
 
-features! {
-    WordsLasting = "words_lasting",
-    WordsSitting = "words_sitting",
-    WordsLatest = "words_latest",
-    TagsLasting = "tags_lasting",
-    TagsSitting = "tags_sitting",
-    TagsLatest = "tags_latest",
-    MeaningLasting = "meaning_lasting",
-    MeaningSitting = "meaning_sitting",
-    MeaningLatest = "meaning_latest",
-    Closest = "closest",
-    Era = "era",
-    TagBelief = "tag_belief",
-    PhraseBelief = "phrase_belief",
-    ConceptBelief = "concept_belief",
-    Wished = "wished",
-    Habit = "habit",
-    Shown = "shown",
-    Skipped = "skipped",
-    Stated = "stated",
-    Asked = "asked",
-    Model = "model",
-    Popular = "popular",
-    Follows = "follows",
-    Chosen = "chosen",
-    CohortLasting = "cohort_lasting",
-    CohortSitting = "cohort_sitting",
-    CohortLatest = "cohort_latest",
-    CohortLift = "cohort_lift",
-    Branch = "branch",
-    OwnBranch = "own_branch",
-    Topic = "topic",
-    Introduced = "introduced",
-    Ask = "ask",
-    AskGain = "ask_gain",
-    AskUnsure = "ask_unsure",
-    AskConcept = "ask_concept",
-    AskBelieved = "ask_believed",
-    AskFamiliar = "ask_familiar",
-    Compare = "compare",
-    CompareGain = "compare_gain",
-    CompareUnsure = "compare_unsure",
-    Offer = "offer",
-    OfferChance = "offer_chance",
-    OfferPromise = "offer_promise",
-    OfferEarly = "offer_early",
-    OfferLate = "offer_late",
-    OfferDue = "offer_due",
-    OfferOverdue = "offer_overdue",
-    OfferWary = "offer_wary",
-    OfferAgain = "offer_again",
-}
+/// How many features there are.
+pub const FEATURES: usize = Feature::ALL.len();
 
 /// A value for each [`Feature`].
 pub type Features = [f32; FEATURES];
@@ -87,31 +72,9 @@ pub type Features = [f32; FEATURES];
 pub type RankingPolicy = Policy<FEATURES>;
 
 impl Feature {
-    /// Those that are zero without a snapshot.
-    pub const SHARED: [Self; 10] = [
-        Self::Popular,
-        Self::Follows,
-        Self::Chosen,
-        Self::CohortLasting,
-        Self::CohortSitting,
-        Self::CohortLatest,
-        Self::CohortLift,
-        Self::Branch,
-        Self::OwnBranch,
-        Self::Topic,
-    ];
-
     /// Whether it comes from conversations, and so has its prior fitted on them.
     pub fn is_conversational(self) -> bool {
         self as usize >= Self::Introduced as usize
-    }
-
-    pub(super) fn of_belief(facet: Facet) -> Self {
-        match facet {
-            Facet::Tag(_) => Self::TagBelief,
-            Facet::Phrase(_) => Self::PhraseBelief,
-            Facet::Concept(_) => Self::ConceptBelief,
-        }
     }
 }
 
@@ -127,4 +90,12 @@ pub fn policy(shift: impl Fn(Feature) -> f32) -> RankingPolicy {
             .map(|feature| weight(feature).expect("the prior has a weight for every feature"))
     });
     Policy::new(*PRIOR, Feature::ALL.map(shift))
+}
+
+/// How much shared knowledge counts in this policy, where 1 is as shipped: the geometric mean of
+/// the multipliers that have been learned for the features that a snapshot gives.
+pub fn trust(policy: &RankingPolicy) -> f32 {
+    let shifts = &policy.shifts()[Feature::Popular as usize..=Feature::Topic as usize];
+    let learned = shifts.iter().filter(|&&shift| shift != 0.0).count().max(1);
+    libm::expf(shifts.iter().sum::<f32>() / learned as f32)
 }

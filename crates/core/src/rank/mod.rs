@@ -2,11 +2,12 @@
 
 mod believed;
 mod crowd;
+mod diversity;
 mod features;
-mod pressure;
 mod pull;
 mod reason;
 mod request;
+pub mod rerank;
 mod taste;
 
 use nearlore_protocol::codec;
@@ -14,9 +15,8 @@ use nearlore_protocol::codec;
 use self::believed::Believed;
 pub use self::crowd::Crowd;
 pub(crate) use self::crowd::choose_cohort;
-pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy};
-pub(crate) use self::pressure::Exposure;
-use self::pressure::Pressure;
+use self::diversity::Diversity;
+pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy, trust};
 pub use self::pull::Pull;
 pub use self::reason::{Cause, CauseKind};
 pub use self::request::{Recommendation, Request, UnknownCandidate};
@@ -24,7 +24,7 @@ use self::taste::Taste;
 use crate::catalog::{Catalog, Facet, ItemIndex};
 use crate::experience::{Signal, Standing};
 use crate::policy::Pace;
-use crate::{Basis, Belief, EventId, Experience, Holder, ItemId, Timestamp};
+use crate::{Belief, EventId, Experience, Holder, ItemId, Timestamp};
 
 /// How many items a choice is compared with when learning from it.
 const RIVALS: usize = 15;
@@ -36,11 +36,8 @@ pub struct Ranker<'a> {
     pub(crate) catalog: &'a Catalog,
     pub(crate) experience: &'a Experience,
     taste: Taste<'a>,
-    all_beliefs: &'a [Belief],
-    /// Each belief, its facet, and what it adds to its feature for an item that has the facet.
-    beliefs: Vec<(&'a Belief, Facet, f32)>,
-    /// The same values, arranged for scoring.
-    believed: Believed,
+    beliefs: &'a [Belief],
+    believed: Believed<'a>,
     crowd: Option<crowd::View<'a>>,
     pub(crate) policy: RankingPolicy,
     pulls: Vec<Pull>,
@@ -58,35 +55,12 @@ impl<'a> Ranker<'a> {
         policy: RankingPolicy,
         now: Timestamp,
     ) -> Self {
-        let all_beliefs = beliefs;
-        let observed = beliefs.iter().filter(|belief| belief.claim.basis == Basis::Observed);
-        let beliefs = observed.filter_map(|belief| {
-            let facet = catalog.facet(&belief.claim.subject)?;
-            let rarity = -libm::logf(catalog.share(facet).max(1e-6));
-            Some((belief, facet, belief.claim.strength * rarity))
-        });
+        let believed = Believed::new(catalog, beliefs);
         let taste = Taste::new(catalog, experience, now);
-        let (beliefs, pulls, opinions): (Vec<_>, _, _) =
-            (beliefs.collect(), Vec::new(), Vec::new());
-        let believed =
-            Believed::new(catalog, beliefs.iter().map(|&(_, facet, value)| (facet, value)));
-        let liking = |facet| {
-            let belief = beliefs.iter().find(|&&(_, held, _)| held == facet);
-            belief.map_or(0.0, |(belief, ..)| belief.claim.strength)
-        };
+        let liking = |facet| believed.strength(facet);
         let crowd = crowd.map(|crowd| crowd.view(catalog, experience, &taste, liking));
-        Self {
-            catalog,
-            experience,
-            taste,
-            all_beliefs,
-            beliefs,
-            believed,
-            crowd,
-            policy,
-            pulls,
-            opinions,
-        }
+        let (pulls, opinions) = Default::default();
+        Self { catalog, experience, taste, beliefs, believed, crowd, policy, pulls, opinions }
     }
 
     /// Heeds what the user has said or asked for. Their likenesses must be of this catalogue.
@@ -98,10 +72,8 @@ impl<'a> Ranker<'a> {
     /// Heeds the language model's opinion of some items, in standard deviations.
     #[must_use]
     pub fn advised(self, opinions: &[(ItemId, f32)]) -> Self {
-        let known = opinions
-            .iter()
-            .filter_map(|(id, opinion)| Some((self.catalog.position(id)?, *opinion)));
-        Self { opinions: known.collect(), ..self }
+        let known = |(id, opinion): &(ItemId, f32)| Some((self.catalog.position(id)?, *opinion));
+        Self { opinions: opinions.iter().filter_map(known).collect(), ..self }
     }
 
     /// What keeps an item out of the answer to `request`, if anything does.
@@ -118,7 +90,7 @@ impl<'a> Ranker<'a> {
             false if standing.hidden => "you hid it".to_owned(),
             false => format!("you {} it", reason::did(standing)),
         };
-        Some(Cause { kind: CauseKind::Item, contribution: 0.0, text })
+        Some(Cause::new(CauseKind::Item, 0.0, text))
     }
 
     fn is_open(&self, item: ItemIndex, standing: Standing, request: &Request) -> bool {
@@ -136,17 +108,17 @@ impl<'a> Ranker<'a> {
             let concept = self.catalog.tree.condition(item).0 as usize;
             by_concept[concept].extend(self.score(item, request).map(|score| (score, order, item)));
         }
-        let pressure = Pressure::new(&self.experience.exposure, request);
-        let (end, mut pressed) = (request.offset.saturating_add(request.count), Vec::new());
+        let diversity = Diversity::new(&self.experience.exposure, request);
+        let (end, mut adjusted) = (request.offset.saturating_add(request.count), Vec::new());
         for (concept, scored) in by_concept.into_iter().enumerate() {
             for (above, (score, order, item)) in best(scored, end).into_iter().enumerate() {
-                let [variety, novelty] = pressure.parts(concept, above);
-                pressed.push((score + variety + novelty, order, (item, concept, above)));
+                let [variety, novelty] = diversity.parts(concept, above);
+                adjusted.push((score + variety + novelty, order, (item, concept, above)));
             }
         }
-        let page = best(pressed, end).into_iter().skip(request.offset);
+        let page = best(adjusted, end).into_iter().skip(request.offset);
         let present = |(score, _, (item, concept, above))| {
-            self.present(item, score, request, pressure.causes(concept, above))
+            self.present(item, score, request, diversity.causes(concept, above))
         };
         Ok(page.map(present).collect())
     }
@@ -169,20 +141,15 @@ impl<'a> Ranker<'a> {
         let mut causes = self.causes(item, request.popularity);
         causes.extend(further);
         causes.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
-        let listed = &self.catalog.items()[item];
         let reason = reason::sentence(&causes, self.taste.is_empty() && self.pulls.is_empty());
-        Recommendation {
-            item: listed.id.clone(),
-            title: listed.label().to_owned(),
-            score,
-            reason,
-            causes,
-        }
+        let listed = &self.catalog.items()[item];
+        let title = listed.label().to_owned();
+        Recommendation { item: listed.id.clone(), title, score, reason, causes }
     }
 
     /// What the user is believed to feel about a facet, by their actions or their words.
     pub(crate) fn belief_about(&self, facet: Facet) -> Option<&'a Belief> {
-        let mut own = self.all_beliefs.iter().filter(|belief| belief.claim.holder == Holder::User);
+        let mut own = self.beliefs.iter().filter(|belief| belief.claim.holder == Holder::User);
         own.find(|belief| self.catalog.facet(&belief.claim.subject) == Some(facet))
     }
 
@@ -217,7 +184,7 @@ impl<'a> Ranker<'a> {
     fn features(&self, item: ItemIndex, standing: Standing, popularity: f32) -> Features {
         let mut features = [0.0; FEATURES];
         self.taste.describe(item, &mut features);
-        self.believed.describe(self.catalog, item, &mut features);
+        self.believed.describe(item, &mut features);
         for pull in &self.pulls {
             features[pull.feature as usize] += pull.value(item);
         }

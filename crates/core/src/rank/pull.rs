@@ -9,7 +9,7 @@ use crate::{Basis, Belief, Holder};
 /// A dislike counts this much more than a liking: it must outweigh a history that says otherwise.
 const AGAINST: f32 = 2.0;
 
-/// Draws the items that answer to some words up or down, or keeps them out.
+/// Raises or lowers the items that match some words, or keeps them out.
 #[derive(Debug, Clone)]
 pub struct Pull {
     likeness: Arc<Likeness>,
@@ -32,7 +32,7 @@ enum Bars {
 }
 
 impl Pull {
-    /// The pull of a belief that the user stated or set. Someone else's taste pulls as an
+    /// For a belief that the user stated or set. Someone else's taste counts as an
     /// instruction does, since it is used only when a request names them.
     pub fn of(belief: &Belief, likeness: Arc<Likeness>) -> Self {
         let claim = &belief.claim;
@@ -59,7 +59,7 @@ impl Pull {
         Self { weight: 0.0, bars: Bars::Unrepeatable, clause, ..Self::of(belief, titled) }
     }
 
-    /// The pull of one term of an instruction. What matches an unwanted one is kept out.
+    /// For one term of an instruction. What matches an unwanted one is kept out.
     pub fn asked(term: &str, wanted: bool, likeness: Arc<Likeness>) -> Self {
         let subject = format!("“{term}”");
         let clause = format!("you asked {} {subject}", if wanted { "for" } else { "to avoid" });
@@ -77,7 +77,7 @@ impl Pull {
         applies && self.likeness.matches(item)
     }
 
-    /// This pull as a cause, given its feature's weight.
+    /// What it adds to the item's score, given its feature's weight.
     pub(super) fn cause(&self, item: ItemIndex, weight: f32) -> Cause {
         let text = match self.clause.strip_suffix(&self.subject) {
             Some(why) if !self.likeness.matches(item) => {

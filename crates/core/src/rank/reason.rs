@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use super::{Feature, Ranker};
 use crate::catalog::ItemIndex;
-use crate::experience::{Standing, Verdict};
+use crate::experience::{Encounter, Standing, Verdict};
 use crate::{Action, BeliefId, EventId};
 
 /// A second cause is mentioned if it adds this share of what the first does.
@@ -42,89 +42,70 @@ pub enum CauseKind {
     Variety,
 }
 
+impl Cause {
+    pub(crate) fn new(kind: CauseKind, contribution: f32, text: impl Into<String>) -> Self {
+        Self { kind, contribution, text: text.into() }
+    }
+}
+
 impl Ranker<'_> {
     /// The parts of an item's score.
     pub(super) fn causes(&self, item: ItemIndex, popularity: f32) -> Vec<Cause> {
         let weights = self.policy.weights();
         let features = self.features(item, self.experience.standing(item), popularity);
         let part = |feature: Feature| weights[feature as usize] * features[feature as usize];
-        let mut causes = Vec::new();
-        let mut add = |kind, contribution: f32, text: String| {
-            if contribution != 0.0 {
-                causes.push(Cause { kind, contribution, text });
-            }
-        };
 
         let (helping, hurting): (Vec<_>, Vec<_>) =
             self.taste.contributions(item, weights).into_iter().partition(|&(_, part)| part > 0.0);
-        for side in [helping, hurting] {
-            if let Some(&(met, leading)) =
-                side.iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
-            {
-                let (title, did) = (self.catalog.items()[met.item].label(), did(met.standing));
-                let likeness =
-                    if leading * met.standing.weight() > 0.0 { "like" } else { "unlike" };
-                let text = if met.item == item {
-                    format!("you {did} it")
-                } else {
-                    format!("it is {likeness} “{title}”, which you {did}")
-                };
-                let kind = if met.item == item {
-                    CauseKind::Item
-                } else {
-                    CauseKind::Event(met.event.clone())
-                };
-                add(kind, side.iter().map(|&(_, part)| part).sum(), text);
-            }
-        }
-        if let Some(met) = self.taste.contemporary(item, part(Feature::Era).signum()) {
-            let (title, did) = (self.catalog.items()[met.item].label(), did(met.standing));
-            add(
-                CauseKind::Event(met.event.clone()),
-                part(Feature::Era),
-                format!("it is from the time of “{title}”, which you {did}"),
-            );
-        }
-        for &(belief, facet, value) in
-            self.beliefs.iter().filter(|&&(_, facet, _)| self.catalog.has(item, facet))
-        {
-            let verb = if belief.claim.strength > 0.0 { "like" } else { "tend to avoid" };
-            let contribution = weights[Feature::of_belief(facet) as usize] * value;
-            add(
-                CauseKind::Belief(belief.id),
-                contribution,
-                format!("you {verb} {}", belief.claim.subject),
-            );
-        }
+        let mut causes = Vec::new();
+        causes.extend([helping, hurting].iter().filter_map(|side| self.likeness(item, side)));
+        let era = part(Feature::Era);
+        let contemporary = self.taste.contemporary(item, era.signum());
+        causes.extend(contemporary.map(|met| self.compared("from the time of", met, era)));
+        causes.extend(self.believed.causes(item, weights));
         for (feature, text) in [
             (Feature::Wished, "it is on your wish list"),
             (Feature::Habit, "you have chosen it before"),
             (Feature::Shown, "you have been shown it before"),
             (Feature::Skipped, "you have skipped it before"),
         ] {
-            add(CauseKind::Item, part(feature), text.to_owned());
+            causes.push(Cause::new(CauseKind::Item, part(feature), text));
         }
         for pull in &self.pulls {
-            let Cause { kind, contribution, text } =
-                pull.cause(item, weights[pull.feature as usize]);
-            add(kind, contribution, text);
+            causes.push(pull.cause(item, weights[pull.feature as usize]));
         }
         if let Some(mix) = &self.experience.talk.mix {
-            let fits = if part(Feature::Introduced) > 0.0 { "fits" } else { "does not fit" };
+            let introduced = part(Feature::Introduced);
+            let fits = if introduced > 0.0 { "fits" } else { "does not fit" };
             let text = format!("it {fits} your answers about your taste");
-            add(CauseKind::Event(mix.event.clone()), part(Feature::Introduced), text);
+            causes.push(Cause::new(CauseKind::Event(mix.event.clone()), introduced, text));
         }
         let fit = if part(Feature::Model) > 0.0 { "good" } else { "poor" };
-        add(
-            CauseKind::Model,
-            part(Feature::Model),
-            format!("the language model finds it a {fit} fit"),
-        );
-
-        for (contribution, text) in self.crowd.iter().flat_map(|crowd| crowd.causes(item, part)) {
-            add(CauseKind::Shared, contribution, text);
-        }
+        let text = format!("the language model finds it a {fit} fit");
+        causes.push(Cause::new(CauseKind::Model, part(Feature::Model), text));
+        let shared = self.crowd.iter().flat_map(|crowd| crowd.causes(item, part));
+        causes.extend(shared.map(|(part, text)| Cause::new(CauseKind::Shared, part, text)));
+        causes.retain(|cause| cause.contribution != 0.0);
         causes
+    }
+
+    /// What these recent items add to the item's score together, credited to the largest.
+    fn likeness(&self, item: ItemIndex, parts: &[(&Encounter, f32)]) -> Option<Cause> {
+        let &(met, largest) = parts.iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+        let total = parts.iter().map(|&(_, part)| part).sum();
+        let relation = if largest * met.standing.weight() > 0.0 { "like" } else { "unlike" };
+        Some(if met.item == item {
+            Cause::new(CauseKind::Item, total, format!("you {} it", did(met.standing)))
+        } else {
+            self.compared(relation, met, total)
+        })
+    }
+
+    /// The cause that an item stands in this relation to a recent one.
+    fn compared(&self, relation: &str, met: &Encounter, contribution: f32) -> Cause {
+        let title = self.catalog.items()[met.item].label();
+        let text = format!("it is {relation} “{title}”, which you {}", did(met.standing));
+        Cause::new(CauseKind::Event(met.event.clone()), contribution, text)
     }
 }
 
@@ -148,11 +129,8 @@ pub(super) fn sentence(causes: &[Cause], no_history: bool) -> String {
     let differs = |cause: &&&Cause| {
         cause.kind == CauseKind::Asked || discriminant(&cause.kind) != discriminant(&first.kind)
     };
-    match causes[1..]
-        .iter()
-        .find(differs)
-        .filter(|second| second.contribution >= WORTH_MENTIONING * first.contribution)
-    {
+    let second = causes[1..].iter().find(differs);
+    match second.filter(|second| second.contribution >= WORTH_MENTIONING * first.contribution) {
         Some(second) => format!("Because {}, and {}.", first.text, second.text),
         None => format!("Because {}.", first.text),
     }

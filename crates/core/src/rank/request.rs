@@ -144,11 +144,12 @@ impl Request {
         let Some(candidates) = &self.candidates else {
             return Ok((0..catalog.items().len()).filter(|item| !taken.contains(item)).collect());
         };
-        let found = candidates
-            .iter()
-            .enumerate()
-            .map(|(position, id)| catalog.position(id).ok_or(UnknownCandidate { position }));
-        found.filter(|item| item.is_err() || item.is_ok_and(|item| taken.insert(item))).collect()
+        let mut pool = Vec::new();
+        for (position, id) in candidates.iter().enumerate() {
+            let item = catalog.position(id).ok_or(UnknownCandidate { position })?;
+            pool.extend(taken.insert(item).then_some(item));
+        }
+        Ok(pool)
     }
 }
 

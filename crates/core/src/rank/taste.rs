@@ -121,12 +121,8 @@ impl<'a> Taste<'a> {
                 (TAGS, tags.similarity(item, met.item)),
                 (MEANING, vectors.dot(met.item, &query)),
             ];
-            let weighted = |first: usize| {
-                weights[first..]
-                    .iter()
-                    .zip(shares)
-                    .map(|(weight, share)| weight * share)
-                    .sum::<f32>()
+            let weighted = |first: usize| -> f32 {
+                weights[first..].iter().zip(shares).map(|(weight, share)| weight * share).sum()
             };
             (met, kinds.into_iter().map(|(first, similarity)| similarity * weighted(first)).sum())
         });

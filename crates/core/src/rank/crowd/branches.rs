@@ -13,8 +13,8 @@ use crate::rank::{Feature, Features};
 
 /// How many of the user's newest steps make up the decision memory.
 const STEPS: usize = 12;
-/// How many of the user's own steps the crowd's word is worth.
-const CROWD_WEIGHT: f32 = 4.0;
+/// How many of the user's own steps the shared counts are worth.
+const SHARED_WEIGHT: f32 = 4.0;
 /// What a step adds to another direction's branch that is taken for the same reason.
 const SAME_REASON: f32 = 0.5;
 
@@ -35,7 +35,7 @@ pub(super) struct Leaning<'a> {
     branches: &'a [Branch],
     /// The direction in which each condition's items lie.
     directions: Vec<Direction>,
-    /// The log of how much likelier than chance each direction is, by the crowd and the semantic
+    /// The log of how much likelier than chance each direction is, by the counts and the semantic
     /// memory; and how much likelier again by the decision memory.
     shared: Ways,
     own: Ways,
@@ -60,8 +60,7 @@ impl Hierarchy {
         experience: &Experience,
         liking: impl Fn(Facet) -> f32,
     ) -> Option<Leaning<'_>> {
-        let liked = experience.recent().filter(|met| met.standing.weight() > 0.0);
-        let mut areas = liked.map(|met| catalog.tree.condition(met.item));
+        let mut areas = experience.liked().map(|item| catalog.tree.condition(item));
         let condition = areas.next()?;
         let mut conditions = self.branches.chunk_by(|a, b| a.condition == b.condition);
         let branches = conditions.find(|branches| branches[0].condition == condition)?;
@@ -88,7 +87,7 @@ impl Hierarchy {
             .for_each(|(way, reason)| crowd[way as usize] += reason.count as f32 * fit(reason));
         let crowd = shares(crowd, chance);
 
-        let mut both = crowd.map(|share| CROWD_WEIGHT * share);
+        let mut both = crowd.map(|share| SHARED_WEIGHT * share);
         for (unit, _) in
             crate::unit::steps(catalog, experience).take(STEPS).filter(|step| step.1 > 0.0)
         {

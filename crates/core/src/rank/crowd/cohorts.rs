@@ -2,14 +2,11 @@
 
 use nearlore_protocol::{Cohorts, Condition, ItemCounts, Node};
 
-use super::estimator::{Estimator, Halves};
+use super::estimator::{Estimator, Halves, Lanes};
 use super::{Crowd, FIRM, bounded_log, how_often};
 use crate::catalog::{Catalog, ItemIndex, Tree};
 use crate::rank::taste::{Taste, add};
 use crate::rank::{Feature, Features};
-
-/// A value for each cohort. Those past the last are zero.
-pub(super) type Lanes = [f32; Cohorts::MAX];
 
 /// An event's cohort is told from this many on either side, each counting this much less than the
 /// nearer one.

@@ -3,10 +3,11 @@
 use nearlore_protocol::{Cohorts, Condition, ItemCounts, Node};
 
 use super::FIRM;
-use super::cohorts::Lanes;
 use crate::catalog::{Catalog, ItemIndex};
 use crate::rank::taste::add;
 
+/// A value for each cohort. Those past the last are zero.
+pub(super) type Lanes = [f32; Cohorts::MAX];
 /// For each node that is split, how many choices went to each of its halves.
 pub(super) type Halves = [[f32; 2]; Cohorts::MAX];
 

@@ -31,7 +31,7 @@ pub struct Crowd {
     hierarchy: Hierarchy,
 }
 
-/// The crowd, as it bears on one user now.
+/// What the snapshot implies for one user now.
 pub(super) struct View<'a> {
     catalog: &'a Catalog,
     concepts: Option<(&'a Concepts, Mix)>,

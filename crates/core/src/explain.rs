@@ -1,0 +1,94 @@
+//! Tracing a belief or a recommendation down to its events.
+
+use crate::lifecycle::{LogEntry, Memory};
+use crate::rank::{Cause, CauseKind, Ranker, Recommendation, Request, UnknownCandidate};
+use crate::{Belief, BeliefId, Event, History, ItemId};
+
+/// Why something is, or was, believed.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct BeliefExplanation {
+    /// The belief.
+    pub belief: Belief,
+    /// The events that it cites, oldest first.
+    pub evidence: Vec<Event>,
+    /// The logged operations on it, oldest first, which give its strength over time.
+    pub log: Vec<LogEntry>,
+    /// Other beliefs about the same subject that have ended, oldest first.
+    pub earlier: Vec<Belief>,
+}
+
+/// Why an item scores as it does, or is not recommended.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ItemExplanation {
+    /// The item as it would be recommended; `None` if something keeps it out.
+    pub recommendation: Option<Recommendation>,
+    /// Each part of its score, or else what keeps it out.
+    pub grounds: Vec<Ground>,
+}
+
+/// A cause, and the user's events behind it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Ground {
+    /// The cause.
+    pub cause: Cause,
+    /// Oldest first. Empty for an instruction, the model's opinion and shared knowledge.
+    pub events: Vec<Event>,
+}
+
+impl Memory {
+    /// A current or a past belief.
+    pub fn belief(&self, id: BeliefId) -> Option<&Belief> {
+        self.beliefs.iter().chain(self.past.iter().rev()).find(|belief| belief.id == id)
+    }
+
+    /// Explains a current or a past belief. This must be the memory of `history`.
+    pub fn explain_belief(&self, history: &History, id: BeliefId) -> Option<BeliefExplanation> {
+        let belief = self.belief(id)?;
+        let key = belief.claim.key();
+        let about = |entry: &&LogEntry| entry.belief.is_some_and(|(about, _)| about == id);
+        let same = |other: &&Belief| other.id != id && other.claim.key() == key;
+        Some(BeliefExplanation {
+            belief: belief.clone(),
+            evidence: evidence(history, belief),
+            log: self.log.iter().filter(about).cloned().collect(),
+            earlier: self.past.iter().filter(same).cloned().collect(),
+        })
+    }
+
+    /// Explains how `ranker` scores an item under `request`, whatever candidates and page that
+    /// asks for.
+    pub fn explain_item(
+        &self,
+        history: &History,
+        ranker: &Ranker,
+        item: &ItemId,
+        request: &Request,
+    ) -> Result<ItemExplanation, UnknownCandidate> {
+        let recommendation = ranker.recommend(&request.first(1).among([item.clone()]))?.pop();
+        let causes = recommendation.iter().flat_map(|found| found.causes.clone());
+        let trace = |cause: Cause| {
+            let events = match &cause.kind {
+                CauseKind::Event(id) => events_where(history, &|event| event.id == *id),
+                CauseKind::Belief(id) => {
+                    self.belief(*id).map_or(Vec::new(), |it| evidence(history, it))
+                }
+                CauseKind::Item => events_where(history, &|event| event.item() == Some(item)),
+                _ => Vec::new(),
+            };
+            Ground { cause, events }
+        };
+        let grounds = causes.chain(ranker.bar(item, request)).map(trace).collect();
+        Ok(ItemExplanation { recommendation, grounds })
+    }
+}
+
+fn evidence(history: &History, belief: &Belief) -> Vec<Event> {
+    events_where(history, &|event| belief.evidence.contains(&event.id))
+}
+
+fn events_where(history: &History, wanted: &dyn Fn(&Event) -> bool) -> Vec<Event> {
+    history.events().iter().filter(|event| wanted(event)).cloned().collect()
+}
