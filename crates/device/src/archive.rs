@@ -1,13 +1,18 @@
 //! Events in bulk, and the export format: a header line, then one JSON object a line.
 
+use nearlore_core::merge::Erased;
 use nearlore_core::{Content, Event, InvalidInput, Rating, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{Erased, StoredClaim, StoredItem, StoredStatus, StoredTaskEntry, StoredTurn};
+use crate::store::{StoredClaim, StoredItem, StoredStatus, StoredTaskEntry, StoredTurn};
 use crate::{Error, Item, Result};
 
 const VERSION: u32 = 2;
+/// What an error says of a line. The parser's own messages quote the line, which is the user's text.
+const BROKEN: &str = "is cut off or is not an event";
+const FOREIGN: &str = "is not the header of a nearlore export";
+const NEWER: &str = "says that a newer nearlore wrote it, which is needed to read it";
 
 /// What [`Device::merge`](crate::Device::merge) takes in: a history, or another device's export.
 #[derive(Debug, Clone, Default)]
@@ -109,8 +114,6 @@ impl Archive {
     /// Reads what [`Device::export`](crate::Device::export) wrote, or the same as one JSON array.
     pub fn from_export(text: &str) -> Result<Self> {
         let bad = |line, problem: &str| Error::BadExport { line, problem: problem.to_owned() };
-        // The parser's own messages quote the line, which is the user's text.
-        const BROKEN: &str = "is cut off or is not an event";
         let text = text.trim_start_matches('\u{feff}');
         let mut lines: Box<dyn Iterator<Item = (usize, Option<Value>)>> =
             if text.trim_start().starts_with('[') {
@@ -121,23 +124,17 @@ impl Archive {
                 let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
                 Box::new(lines.map(|(number, line)| (number, serde_json::from_str(line).ok())))
             };
-        match lines.next().and_then(|(line, first)| Some((line, Header::deserialize(first?).ok()?)))
-        {
-            Some((_, header)) if header.nearlore_export <= VERSION => {}
-            Some((line, _)) => {
-                return Err(bad(
-                    line,
-                    "says that a newer nearlore wrote it, which is needed to read it",
-                ));
-            }
-            None => return Err(bad(1, "is not the header of a nearlore export")),
+        let header =
+            lines.next().and_then(|(at, line)| Some((at, Header::deserialize(line?).ok()?)));
+        let (number, header) = header.ok_or_else(|| bad(1, FOREIGN))?;
+        if header.nearlore_export > VERSION {
+            return Err(bad(number, NEWER));
         }
         let mut archive = Self::default();
         for (number, line) in lines {
             let line = line.and_then(|line| Line::deserialize(line).ok());
-            archive
-                .add(line.ok_or_else(|| bad(number, BROKEN))?)
-                .map_err(|error| bad(number, &format!("is not valid: {error}")))?;
+            let added = archive.add(line.ok_or_else(|| bad(number, BROKEN))?);
+            added.map_err(|error| bad(number, &format!("is not valid: {error}")))?;
         }
         Ok(archive)
     }
@@ -155,22 +152,18 @@ impl Archive {
     }
 
     fn add(&mut self, line: Line) -> Result<(), InvalidInput> {
-        let claim = |claim: StoredClaim| {
-            claim.read().ok_or(InvalidInput::Unknown { what: "a claim's basis" })
-        };
+        let unknown = |what| InvalidInput::Unknown { what };
+        let claim = |claim: StoredClaim| claim.read().ok_or(unknown("a claim's basis"));
         let status = if let Line::Said { status, .. } = line { status } else { None };
         let (stamp, content) = match line {
             Line::Action { stamp, item_id, action, rating } => {
                 let rating = rating.map(|share| Rating::out_of(share, 1.0)).transpose()?;
                 (stamp, Content::Action { item: item_id.parse()?, action: action.parse()?, rating })
             }
-            Line::Said { stamp, text, claims, .. } => (
-                stamp,
-                Content::Said {
-                    text,
-                    claims: claims.into_iter().map(claim).collect::<Result<_, _>>()?,
-                },
-            ),
+            Line::Said { stamp, text, claims, .. } => {
+                let claims = claims.into_iter().map(claim).collect::<Result<_, _>>()?;
+                (stamp, Content::Said { text, claims })
+            }
             Line::Correction { stamp, claim: set } => {
                 (stamp, Content::Correction(claim(set)?.into()))
             }
@@ -183,14 +176,12 @@ impl Archive {
                 (stamp, Content::Task { task: task.parse()?, entry: entry.read().into() })
             }
             Line::Item(item) => {
-                self.items.push(item.read().ok_or(InvalidInput::Unknown { what: "an item's id" })?);
+                self.items.push(item.read().ok_or(unknown("an item's id"))?);
                 return Ok(());
             }
             Line::Erased { mark, refuse } => {
-                let mark = u128::from_str_radix(&mark, 16);
-                self.erased
-                    .0
-                    .insert(mark.map_err(|_| InvalidInput::Unknown { what: "a mark" })?, refuse);
+                let mark = u128::from_str_radix(&mark, 16).map_err(|_| unknown("a mark"))?;
+                self.erased.0.insert(mark, refuse);
                 return Ok(());
             }
         };

@@ -1,6 +1,5 @@
 use nearlore_core::task::{Entry, Episode, Observation};
 use nearlore_core::{Action, Content, Event, EventId, ItemId, Rating, Source, TaskId, Timestamp};
-use nearlore_protocol::codec;
 
 /// An event that is yet to be recorded. Unless told otherwise, it is the user's, happens now, and
 /// gets a random id.
@@ -60,9 +59,8 @@ impl Draft {
     }
 
     pub(crate) fn into_event(self) -> Event {
-        let id = self.id.unwrap_or_else(|| {
-            EventId::new(&codec::hex(&random::<10>())).expect("twenty digits are an id")
-        });
+        let random_id = || EventId::new(&hex::encode(random::<10>())).expect("it is short");
+        let id = self.id.unwrap_or_else(random_id);
         Event::new(id, self.at.unwrap_or_else(now), self.content).with_source(self.source)
     }
 }

@@ -86,6 +86,9 @@ pub enum Setback {
 }
 
 impl Error {
+    /// Damage that was found with the store still in its place.
+    pub(crate) const DAMAGED: Self = Self::Damaged { set_aside: None };
+
     /// For `map_err` on an operation with a file.
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::Io { path: path.into(), cause }

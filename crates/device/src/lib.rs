@@ -27,7 +27,6 @@ mod conversation;
 mod device;
 mod draft;
 mod error;
-mod files;
 mod interpreter;
 pub mod pack;
 mod planning;
@@ -54,24 +53,24 @@ pub mod task {
 pub use archive::{Archive, write_time};
 pub use conversation::Conversation;
 pub use device::{
-    BeliefExplanation, Builder, Checkup, Correction, Device, Erasure, Ground, Heard,
-    ItemExplanation, Maintenance, Merged, Profile, Prompt, Recalled, Recollection, Recorded,
-    Reranked, Retention,
+    Builder, Checkup, Device, Erasure, Heard, Maintenance, Merged, Profile, Prompt, Recalled,
+    Recollection, Recorded, Reranked,
 };
-pub use device::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
+pub use device::{Consent, Knowledge, Sharing, Synced};
 pub use draft::{Draft, now};
 pub use error::{Error, Result, Setback};
-#[doc(hidden)]
-pub use files::{create_private_folder, read_within};
 pub use nearlore_api as api;
 pub use nearlore_core::catalog::{Catalog, Item};
 pub use nearlore_core::converse::{Aim, Answer, Move, Turn};
+pub use nearlore_core::explain::{BeliefExplanation, Ground, ItemExplanation};
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
+pub use nearlore_core::privacy::Withheld;
 pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};
 pub use nearlore_core::{
-    Action, Basis, Belief, BeliefId, Claim, Content, Ending, Event, EventId, Holder, InvalidInput,
-    ItemId, Rating, ReadStatus, Source, Subject, TaskId, Timestamp, compose, normalize,
+    Action, Basis, Belief, BeliefId, Claim, Content, Correction, Ending, Event, EventId, Holder,
+    InvalidInput, ItemId, Rating, ReadStatus, Retention, Source, Subject, TaskId, Timestamp,
+    compose, normalize,
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{
@@ -83,7 +82,7 @@ pub use nearlore_quic::QuicTransport;
 pub use nearlore_speech::Reader;
 pub use planning::Planning;
 pub use session::Session;
-pub use store::Key;
 #[doc(hidden)]
 pub use store::{Disk, read_stored};
+pub use store::{Key, LedgerEntry};
 pub use wording::Wording;

@@ -3,15 +3,15 @@
 mod journal;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use nearlore_core::catalog::Embeddings;
+use nearlore_files as files;
 use nearlore_model::Embedder;
 
-use self::journal::Journal;
-use crate::{Catalog, Error, Item, Result, files};
+use crate::{Catalog, Error, Item, Result};
 
 /// How to [`import`] items.
 #[derive(Clone, Copy, Default)]
@@ -59,13 +59,13 @@ pub enum Rebuild {
 /// Reads the pack at `path`, if there is one.
 pub fn load(path: impl AsRef<Path>) -> Result<Option<Catalog>> {
     let path = path.as_ref();
-    match files::read_within(path, Catalog::MAX_PACK_BYTES as u64) {
-        Ok(bytes) => Catalog::from_bytes(&bytes)
-            .map(Some)
-            .map_err(|cause| Error::BadPack { path: path.into(), cause }),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::io(path)(cause)),
-    }
+    let bytes = match files::read_within(path, Catalog::MAX_PACK_BYTES as u64) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read.map_err(Error::io(path))?,
+    };
+    Catalog::from_bytes(&bytes)
+        .map(Some)
+        .map_err(|cause| Error::BadPack { path: path.into(), cause })
 }
 
 /// Adds `items` to the pack at `path`, or creates it. Items with a known id are replaced, and
@@ -80,9 +80,8 @@ pub fn import(path: impl AsRef<Path>, items: Vec<Item>, options: Options) -> Res
         fs::create_dir_all(folder).map_err(Error::io(folder))?;
     }
     // Two imports at once would each overwrite the other's items.
-    let lock = files::open_lock(&path.with_added_extension("lock"))
-        .and_then(|lock| lock.lock().map(|()| lock));
-    let _lock = lock.map_err(Error::io(path))?;
+    let lock = files::open_lock(&path.with_added_extension("lock")).map_err(Error::io(path))?;
+    lock.lock().map_err(Error::io(path))?;
 
     let old = load(path)?.unwrap_or_else(Catalog::empty);
     let listed: HashSet<_> = items.iter().map(|item| item.id.clone()).collect();
@@ -92,11 +91,8 @@ pub fn import(path: impl AsRef<Path>, items: Vec<Item>, options: Options) -> Res
         item.withdrawn = true;
         item
     });
-    let changes: Vec<Item> = items
-        .into_iter()
-        .chain(withdrawn)
-        .filter(|item| old.item(&item.id) != Some(item))
-        .collect();
+    let is_changed = |item: &Item| old.item(&item.id) != Some(item);
+    let changes: Vec<Item> = items.into_iter().chain(withdrawn).filter(is_changed).collect();
     let added = changes.iter().filter(|item| old.item(&item.id).is_none()).count();
     let changed = changes.len() - added;
     let reasons = [
@@ -110,33 +106,22 @@ pub fn import(path: impl AsRef<Path>, items: Vec<Item>, options: Options) -> Res
         return Ok(Imported { catalog: old, added, changed, rebuilt });
     }
 
-    let journal = Journal::at(path.with_added_extension("embeddings"));
+    let journal = path.with_added_extension("embeddings");
+    let progress = options.progress.unwrap_or(&|_, _| {});
     let embed = |items: &[Item]| match options.embedder {
-        Some(embedder) => journal.embed(embedder, items, options.progress.unwrap_or(&|_, _| {})),
+        Some(embedder) => journal::embed(&journal, embedder, items, progress),
         None => Ok(Vec::new()),
     };
     let catalog = if rebuilt.is_some() {
         let all = old.merged(changes);
         let vectors = embed(&all)?;
-        Catalog::build(
-            all,
-            options
-                .embedder
-                .map(|embedder| Embeddings { embedder: embedder.id(), vectors: &vectors }),
-        )?
+        let embedder = options.embedder.map(Embedder::id);
+        Catalog::build(all, embedder.map(|embedder| Embeddings { embedder, vectors: &vectors }))?
     } else {
         let vectors = embed(&changes)?;
         old.updated(changes, &vectors)?
     };
-    save(path, &catalog).map_err(Error::io(path))?;
-    journal.discard()?;
+    files::write(path, catalog.to_bytes()).map_err(Error::io(path))?;
+    files::remove(&journal).map_err(Error::io(&journal))?;
     Ok(Imported { catalog, added, changed, rebuilt })
-}
-
-fn save(path: &Path, catalog: &Catalog) -> std::io::Result<()> {
-    let new = path.with_added_extension("new");
-    let mut file = File::create(&new)?;
-    file.write_all(&catalog.to_bytes())?;
-    file.sync_all()?;
-    files::replace(&new, path)
 }

@@ -1,16 +1,17 @@
 use std::path::Path;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::Arc;
 
 use nearlore_agent::tracker::Tracker;
-use nearlore_core::{InvalidInput, compose};
+use nearlore_core::InvalidInput;
 use nearlore_model::{Embedder, LanguageModel, Scope};
-use nearlore_protocol::codec;
+use nearlore_text::compose;
+use parking_lot::{Mutex, RwLock};
 
-use super::{Consent, Device, Retention, State};
+use super::{Consent, Device, State};
 use crate::draft::random;
 use crate::interpreter::Interpreter;
-use crate::store::{Disk, Key, Medium, Store};
-use crate::{Catalog, Planning, Reader, Result};
+use crate::store::{Disk, Key, Store, StoreFile};
+use crate::{Catalog, Planning, Reader, Result, Retention};
 
 /// What a [`Device`] is opened with.
 #[derive(Clone, Default)]
@@ -92,22 +93,22 @@ impl Builder {
             return Err(InvalidInput::Empty { what: "a user's name" }.into());
         }
         InvalidInput::check_size("a user's name", user.len(), 256, "bytes")?;
-        let medium =
-            Medium::file(folder.as_ref(), &compose(user), self.key.clone(), self.disk.clone())?;
-        self.open_on(medium)
+        let file =
+            StoreFile::lock(folder.as_ref(), &compose(user), self.key.clone(), self.disk.clone())?;
+        self.open_on(file)
     }
 
     /// Opens a store that lasts only as long as the device: for guests, tests and simulations.
     pub fn open_in_memory(self) -> Result<Device> {
-        self.open_on(Medium::memory())
+        self.open_on(StoreFile::default())
     }
 
-    fn open_on(self, medium: Medium) -> Result<Device> {
+    fn open_on(self, file: StoreFile) -> Result<Device> {
         let catalog = self.catalog.unwrap_or_else(|| Arc::new(Catalog::empty()));
         Ok(Device {
-            state: RwLock::new(Some(State::new(Store::open(medium)?, catalog)?)),
+            state: RwLock::new(Some(State::new(Store::open(file)?, catalog)?)),
             model: self.model,
-            scope: Scope::new(codec::hex(&random::<16>())),
+            scope: Scope::new(hex::encode(random::<16>())),
             interpreter: Interpreter::new(self.embedder),
             reader: self.reader,
             tracker: self.tracker,

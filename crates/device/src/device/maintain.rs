@@ -10,7 +10,7 @@ use super::read::Backlog;
 use super::{Device, State};
 use crate::planning::ModelPlanner;
 use crate::store::Worded;
-use crate::{Planning, Result, Setback, Wording, wording};
+use crate::{Event, Planning, Result, Retention, Setback, Wording, wording};
 
 /// The share of a budget in which reading may start on a passage. The rest is for the beliefs.
 const READING: f64 = 0.8;
@@ -30,7 +30,7 @@ pub struct Maintenance {
     /// Whether all was done that could be. Events may still be pending, if the planner is waiting
     /// for more.
     pub finished: bool,
-    /// Events that were past [keeping](crate::Retention), and were folded into summaries.
+    /// Events that were past [keeping](Retention), and were replaced by summaries.
     pub folded: usize,
     /// What became of the profile.
     pub wording: Wording,
@@ -50,8 +50,8 @@ pub struct Profile {
 
 impl Device {
     /// Has the model read what the user has said, newest first, and updates the beliefs and the
-    /// ranker from new events. Then folds events that are past keeping, has the model word the
-    /// profile if the strongest beliefs have changed, and embeds new texts.
+    /// ranker from new events. Then summarises events that are past keeping, has the model word
+    /// the profile if the strongest beliefs have changed, and embeds new texts.
     ///
     /// Stops when `budget` is spent or [`Self::interrupt`] is called, and goes on from there next
     /// time. A model that fails is reported in the result, and is no error.
@@ -76,8 +76,8 @@ impl Device {
         if self.embed_items(&control, &mut setbacks)? {
             (progress, caught_up) = self.learn(&control, &backlog, report, &mut setbacks)?;
         }
-        // Folding words that are still to be read would lose what they state.
-        let folded = if caught_up && is_read { self.fold_old_events()? } else { 0 };
+        // Summarising words that are still to be read would lose what they state.
+        let folded = if caught_up && is_read { self.summarise_expired()? } else { 0 };
         let mut operations = progress.operations;
         let wording = if caught_up && !backlog.is_left && !progress.keeps_profile {
             self.resynthesise(&control, &mut operations)?
@@ -101,9 +101,8 @@ impl Device {
     pub fn pending_actions(&self) -> Result<usize> {
         self.read(|state| {
             let history = state.history()?;
-            let pending =
-                history.events().iter().rev().take(state.memory().pending(&state.catalog, history));
-            Ok(pending.filter(|event| event.item().is_some()).count())
+            let pending = state.memory().pending(&state.catalog, history);
+            Ok(history.events().iter().rev().take(pending).filter_map(Event::item).count())
         })
     }
 
@@ -142,8 +141,9 @@ impl Device {
             batches += 1;
             control.check().is_ok()
         });
-        report(pending.saturating_sub(history.events().len() - memory.checkpoint.events), pending);
-        let caught_up = history.events().len() - memory.checkpoint.events < planner.batch().get();
+        let left = history.events().len() - memory.checkpoint.events;
+        report(pending.saturating_sub(left), pending);
+        let caught_up = left < batch;
         setbacks.extend(by_model.and_then(|planner| planner.failure).map(Setback::Planner));
         // A replay that had no time at all would only throw the old beliefs away.
         // So would a part of one, while reading is about to start it again.
@@ -155,11 +155,28 @@ impl Device {
         Ok((progress, caught_up && stands))
     }
 
+    /// Replaces the events that are past keeping with summaries, and says how many went.
+    fn summarise_expired(&self) -> Result<usize> {
+        if self.retention == Retention::Forever {
+            return Ok(0);
+        }
+        let count = self.write(|state| {
+            let history = state.history()?;
+            let (expired, least) = history.expired(self.retention, crate::now());
+            let summarised = state.memory().fold(&state.catalog, history, expired, least);
+            let Some((kept, count)) = summarised else { return Ok(0) };
+            state.keep_only(kept, state.store.local_items()?, None).map(|()| count)
+        })?;
+        if count > 0 {
+            self.drop_caches();
+        }
+        Ok(count)
+    }
+
     fn resynthesise(&self, control: &Control, operations: &mut Operations) -> Result<Wording> {
         let (generation, catalog, outline, worded) = self.read(|state| {
-            let (outline, worded) =
-                (Outline::of(&state.heard()?.beliefs), state.store.get::<Worded>()?);
-            Ok((state.generation, state.catalog.clone(), outline, worded))
+            let outline = Outline::of(&state.heard()?.beliefs);
+            Ok((state.generation, state.catalog.clone(), outline, state.store.get::<Worded>()?))
         })?;
         let model = self.model.as_deref();
         let is_done = |worded: Worded| {

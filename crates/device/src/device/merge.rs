@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use nearlore_core::{Content, Event, History, ItemId};
+use nearlore_core::{Content, Event, History, merge};
 
 use super::personal::Personal;
 use super::{Device, State, record};
-use crate::store::Erased;
-use crate::{Archive, Item, Result};
+use crate::{Archive, Result};
 
 /// What [`Device::merge`] did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -58,13 +57,7 @@ impl Device {
             let mut archive = Archive::of(state.history()?.events().to_vec());
             archive.items = state.store.local_items()?;
             archive.erased = state.erased()?.clone();
-            if !archive.erased.0.is_empty() {
-                // An event that has come back is no longer erased.
-                archive
-                    .events
-                    .iter()
-                    .for_each(|event| _ = archive.erased.0.remove(&Erased::mark(&event.id)));
-            }
+            archive.erased.revive(&archive.events);
             Ok(archive.to_export())
         })
     }
@@ -75,37 +68,36 @@ impl State {
         let Archive { mut events, items, erased: theirs, revives } = archive;
         let (offered, mut marks) = (events.len(), self.erased()?.clone());
         if revives {
-            events.iter().for_each(|event| _ = marks.0.remove(&Erased::mark(&event.id)));
+            marks.revive(&events);
         }
-        theirs.0.iter().for_each(|(&mark, refuse)| *marks.0.entry(mark).or_default() |= refuse);
+        marks.extend(&theirs);
         events.retain(|event| !marks.refuses(&event.id));
         let mut merged = Merged { refused: offered - events.len(), ..Merged::default() };
-        let local = self.with_items(items, &events, &mut merged.items)?;
 
-        let is_erased = |event: &Event| theirs.0.contains_key(&Erased::mark(&event.id));
-        if !theirs.0.is_empty() && self.history()?.events().iter().any(is_erased) {
-            let (erased, mut kept): (Vec<Event>, Vec<_>) =
-                self.store.events()?.into_iter().partition(is_erased);
+        // The user's own items, if the archive changes them.
+        let mut own = None;
+        if !items.is_empty() {
+            let mut local = self.store.local_items()?;
+            let before = local.len();
+            let changed = merge::add_items(&mut local, items, &events, &self.shipped);
+            (merged.items, own) = (local.len() - before, changed.then_some(local));
+        }
+
+        if !theirs.0.is_empty() && self.history()?.events().iter().any(|it| theirs.contains(it)) {
+            let mut kept = self.store.events()?;
+            merged.erased = kept.extract_if(.., |event| theirs.contains(event)).count();
             let mut ids: HashSet<_> = kept.iter().map(|event| event.id.clone()).collect();
             events.retain(|event| ids.insert(event.id.clone()));
-            (merged.added, merged.erased) = (events.len(), erased.len());
+            merged.added = events.len();
             kept.extend(events);
-            self.keep_only(
-                kept,
-                local.map_or_else(|| self.store.local_items(), Ok)?,
-                Some(&marks),
-            )?;
+            self.keep_only(kept, own.map_or_else(|| self.store.local_items(), Ok)?, Some(&marks))?;
         } else {
             let derive = |items| {
-                Personal::derive(
-                    &self.store,
-                    &self.shipped,
-                    items,
-                    self.store.local_embedder()?.as_deref(),
-                )
+                let embedder = self.store.local_embedder()?;
+                Personal::derive(&self.store, &self.shipped, items, embedder.as_deref())
             };
-            let personal = local.map(derive).transpose()?;
-            let marks_changed = marks.0 != self.erased()?.0;
+            let personal = own.map(derive).transpose()?;
+            let marks_changed = marks != *self.erased()?;
             merged.added = self.append(events, |writer| {
                 personal.iter().try_for_each(|personal| personal.write(writer))?;
                 if marks_changed { writer.put(&marks) } else { Ok(()) }
@@ -117,32 +109,5 @@ impl State {
         }
         merged.known = offered - merged.refused - merged.added;
         Ok(merged)
-    }
-
-    /// The user's own items with those of `offered` that `events` name and the app's catalogue
-    /// lacks, if that changes them. Counts the new ones in `added`.
-    fn with_items(
-        &self,
-        offered: Vec<Item>,
-        events: &[Event],
-        added: &mut usize,
-    ) -> Result<Option<Vec<Item>>> {
-        if offered.is_empty() {
-            return Ok(None);
-        }
-        let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
-        let mut local = self.store.local_items()?;
-        let mut places: HashMap<ItemId, usize> =
-            local.iter().map(|item| item.id.clone()).zip(0..).collect();
-        let (before, mut changed) = (local.len(), false);
-        for item in offered {
-            if named.contains(&item.id) && self.shipped.item(&item.id).is_none() {
-                let place = *places.entry(item.id.clone()).or_insert(local.len());
-                changed |= local.get(place) != Some(&item);
-                if place < local.len() { local[place] = item } else { local.push(item) }
-            }
-        }
-        *added = local.len() - before;
-        Ok(changed.then_some(local))
     }
 }

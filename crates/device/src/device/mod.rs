@@ -4,10 +4,10 @@ mod act;
 mod builder;
 mod converse;
 mod correct;
-mod custody;
 mod embed;
 mod erase;
 mod explain;
+mod integrity;
 mod maintain;
 mod merge;
 mod personal;
@@ -15,36 +15,34 @@ mod read;
 mod recall;
 mod recommend;
 mod record;
-mod retention;
 mod share;
+mod snapshots;
 mod state;
 mod task;
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use nearlore_agent::tracker::Tracker;
 use nearlore_core::{Belief, Event};
 use nearlore_model::{Control, Interrupt, LanguageModel, Scope};
+use parking_lot::{Mutex, RwLock};
 
 pub use self::act::{Environment, Outcome, Stepped};
 pub use self::builder::Builder;
 pub use self::converse::{Heard, Prompt};
-pub use self::correct::Correction;
-pub use self::custody::Checkup;
 pub use self::erase::Erasure;
-pub use self::explain::{BeliefExplanation, Ground, ItemExplanation};
+pub use self::integrity::Checkup;
 pub use self::maintain::{Maintenance, Profile};
 pub use self::merge::Merged;
 pub use self::recall::{Recalled, Recollection};
 pub use self::recommend::Reranked;
 pub use self::record::Recorded;
-pub use self::retention::Retention;
-pub use self::share::{Consent, Knowledge, LedgerEntry, Sharing, Synced, Withheld};
+pub use self::share::{Consent, Knowledge, Sharing, Synced};
 use self::state::State;
 pub use self::task::Observed;
 use crate::interpreter::Interpreter;
-use crate::{Catalog, Error, Planning, Reader, Result};
+use crate::{Catalog, Error, Planning, Reader, Result, Retention};
 
 /// One user's memory. Calls block, and may come from any number of threads.
 ///
@@ -101,7 +99,7 @@ impl Device {
 
     /// Stops any running maintenance or rerank promptly. What it has done so far is kept.
     pub fn interrupt(&self) {
-        std::mem::take(&mut *self.interrupt.lock().unwrap_or_else(PoisonError::into_inner)).raise();
+        std::mem::take(&mut *self.interrupt.lock()).raise();
     }
 
     /// Interrupts the language model and frees its memory and threads, as when a phone runs low.
@@ -116,7 +114,7 @@ impl Device {
     /// device. Later calls fail with [`Error::Closed`]. Dropping the device closes it too.
     pub fn close(&self) {
         self.interrupt();
-        self.state.write().unwrap_or_else(PoisonError::into_inner).take();
+        self.state.write().take();
         self.drop_caches();
     }
 
@@ -126,7 +124,7 @@ impl Device {
 
     /// The limits of a call that may run a model.
     fn control(&self, budget: Duration) -> Control {
-        let interrupt = self.interrupt.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let interrupt = self.interrupt.lock().clone();
         Control::default().within(budget).interrupted_by(interrupt)
     }
 
@@ -155,7 +153,7 @@ impl Device {
     }
 
     fn read<T>(&self, look: impl FnOnce(&State) -> Result<T>) -> Result<T> {
-        let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
+        let state = self.state.read();
         if state.as_ref().is_some_and(State::has_failed) {
             drop(state);
             return self.write(|state| look(state));
@@ -166,7 +164,7 @@ impl Device {
 
     /// After a failure of the disk, such as its being full, the next call opens the store again.
     fn write<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        let mut state = self.state.write().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.write();
         let state = state.as_mut().ok_or(Error::Closed)?;
         state.recover()?;
         change(state).inspect_err(|error| state.note(error))

@@ -80,7 +80,7 @@ pub(super) fn accepts(shipped: &Catalog, embedder: &str) -> bool {
 
 impl Store {
     pub(super) fn local_items(&self) -> Result<Vec<Item>> {
-        Ok(self.get::<LocalItems>()?.unwrap_or_default().0)
+        Ok(self.get_or_default::<LocalItems>()?.0)
     }
 
     /// The embedder whose vectors the local items have in the catalogue.

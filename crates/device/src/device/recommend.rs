@@ -3,18 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_core::rank::{Ranker, Recommendation, Request};
-use nearlore_core::{Action, Basis, Belief, Content, Event, ItemId, Source};
+use nearlore_core::rank::{Ranker, Recommendation, Request, rerank};
+use nearlore_core::{Basis, Belief, ItemId};
 use nearlore_model::{Control, LanguageModel, Prompt};
 
 use super::{Device, State};
 use crate::{Result, Setback, scoring};
-
-/// How many of the best items the model is shown, and how many of the newest choices.
-const SHORTLIST: usize = 10;
-const RECENT: usize = 6;
-/// Titles are cut to this many characters, since each token costs time.
-const TITLE: usize = 48;
 
 /// What [`Device::rerank`] gives.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,16 +32,15 @@ impl Device {
     /// `budget` to answer in.
     pub fn rerank(&self, request: &Request, budget: Duration) -> Result<Reranked> {
         let control = self.control(budget);
-        let (generation, shortlist, about) = self.rank(request, |state, ranker| {
-            Ok((
-                state.generation,
-                ranker.recommend(&request.first(SHORTLIST))?,
-                state.introduction()?,
-            ))
+        let (generation, shortlist, user) = self.rank(request, |state, ranker| {
+            let shortlist = ranker.recommend(&request.first(rerank::SHORTLIST))?;
+            let user =
+                rerank::describe_user(&state.profile()?.text, &state.catalog, state.history()?);
+            Ok((state.generation, shortlist, user))
         })?;
-        let opinions = match &self.model {
+        let opinions = match self.model.as_deref() {
             Some(model) => self
-                .opinions(&**model, &about, request.instruction(), &shortlist, &control)
+                .opinions(model, &user, request.instruction(), &shortlist, &control)
                 .map_err(|error| error.to_string()),
             None => Err("there is no model".to_owned()),
         };
@@ -70,16 +63,9 @@ impl Device {
     ) -> Result<T> {
         loop {
             let (generation, catalog, told) = self.read(|state| {
-                let told = state
-                    .heard()?
-                    .beliefs
-                    .iter()
-                    .filter(|belief| belief.claim.basis != Basis::Observed);
-                Ok((
-                    state.generation,
-                    state.catalog.clone(),
-                    told.cloned().collect::<Vec<Belief>>(),
-                ))
+                let is_told = |belief: &&Belief| belief.claim.basis != Basis::Observed;
+                let told = Vec::from_iter(state.heard()?.beliefs.iter().filter(is_told).cloned());
+                Ok((state.generation, state.catalog.clone(), told))
             })?;
             let pulls = self.interpreter.pulls(&catalog, &told, request.instruction());
             let result = self.read(|state| {
@@ -99,12 +85,11 @@ impl Device {
         }
     }
 
-    /// How much likelier each title becomes once the model knows the user, in standard deviations.
-    /// Its likelihood alone would favour short and famous titles.
+    /// Asks the model about the shortlist, with and without the description of the `user`.
     fn opinions(
         &self,
         model: &dyn LanguageModel,
-        about: &str,
+        user: &str,
         instruction: Option<&str>,
         shortlist: &[Recommendation],
         control: &Control,
@@ -112,8 +97,8 @@ impl Device {
         if shortlist.len() < 2 {
             return Ok(Vec::new());
         }
-        let titles: Vec<String> =
-            shortlist.iter().map(|item| format!(" {}", brief(&item.title))).collect();
+        let title = |item: &Recommendation| format!(" {}", rerank::short_title(&item.title));
+        let titles: Vec<String> = shortlist.iter().map(title).collect();
         let titles: Vec<&str> = titles.iter().map(String::as_str).collect();
         let ask = |question: String| {
             let prompt =
@@ -121,41 +106,9 @@ impl Device {
             scoring::score(model, &prompt.answer_start("Next, try:"), &titles, control)
         };
         let wish = instruction.map(|wish| format!("I want {wish}. ")).unwrap_or_default();
-        let anyway = ask("What should I try next?".to_owned())?;
-        let informed = ask(format!("{about}{wish}What should I try next?"))?;
-        let lifts: Vec<f32> =
-            informed.iter().zip(anyway).map(|(informed, anyway)| informed - anyway).collect();
-        let mean = lifts.iter().sum::<f32>() / lifts.len() as f32;
-        let variance =
-            lifts.iter().map(|lift| (lift - mean).powi(2)).sum::<f32>() / lifts.len() as f32;
-        let opinions = lifts.iter().map(|lift| (lift - mean) / variance.sqrt().max(0.1));
+        let uninformed = ask("What should I try next?".to_owned())?;
+        let informed = ask(format!("{user}{wish}What should I try next?"))?;
+        let opinions = rerank::opinions(&informed, &uninformed);
         Ok(shortlist.iter().map(|item| item.item.clone()).zip(opinions).collect())
     }
-}
-
-impl State {
-    /// The profile and the newest choices, as the model reads them.
-    fn introduction(&self) -> Result<String> {
-        let chosen = |event: &Event| match &event.content {
-            Content::Action {
-                item,
-                action: Action::Finish | Action::Purchase | Action::Wish,
-                rating,
-            } if event.source == Source::User
-                && rating.is_none_or(|rating| rating.get() >= 0.5) =>
-            {
-                Some(brief(self.catalog.item(item)?.label()))
-            }
-            _ => None,
-        };
-        let mut recent: Vec<String> =
-            self.history()?.events().iter().rev().filter_map(chosen).take(RECENT).collect();
-        recent.reverse();
-        let profile: String = self.profile()?.text.chars().take(400).collect();
-        Ok(format!("My profile says: {profile}\nLately I chose: {}\n", recent.join("; ")))
-    }
-}
-
-fn brief(title: &str) -> String {
-    title.chars().map(|c| if c.is_control() { ' ' } else { c }).take(TITLE).collect()
 }

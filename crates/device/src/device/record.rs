@@ -3,7 +3,7 @@
 use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus};
 
 use super::Device;
-use crate::store::{Settings, VectorKey};
+use crate::store::{Settings, VectorKey, Writer};
 use crate::{Draft, Error, Result, Setback};
 
 /// The acknowledgement of an event: it is on the disk.
@@ -40,10 +40,8 @@ impl Device {
                 return Err(Error::UnknownItem);
             }
             let (id, mut claims) = (event.id.clone(), event.claims().to_vec());
-            let new = !state.erased()?.refuses(&id)
-                && state.append(vec![event], |writer| {
-                    vector.map_or(Ok(()), |vector| writer.put_vectors([vector]))
-                })? == 1;
+            let put_vector = |writer: &Writer| vector.map_or(Ok(()), |it| writer.put_vectors([it]));
+            let new = !state.erased()?.refuses(&id) && state.append(vec![event], put_vector)? == 1;
             claims.retain(|_| new);
             Ok(Recorded { id, new, claims, setback })
         })
@@ -60,7 +58,7 @@ impl Device {
     pub fn set_paused(&self, paused: bool) -> Result<()> {
         self.write(|state| {
             let settings = Settings { paused };
-            state.store.write(|writer| writer.put(&settings))?;
+            state.store.put(&settings)?;
             state.settings = settings;
             Ok(())
         })

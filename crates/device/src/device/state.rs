@@ -5,12 +5,12 @@ use nearlore_agent::TaskState;
 use nearlore_agent::practice::Knowhow;
 use nearlore_core::lifecycle::{Checkpoint, Memory};
 use nearlore_core::rank::Crowd;
-use nearlore_core::{Event, Experience, History};
+use nearlore_core::{Belief, BeliefId, Event, Experience, History};
 use nearlore_protocol::Snapshot;
 
-use super::personal;
 use super::recall::Episodes;
 use super::task::Folds;
+use super::{personal, snapshots};
 use crate::store::{Erased, Settings, Store, Writer};
 use crate::{Catalog, Error, Result};
 
@@ -33,6 +33,11 @@ pub(super) struct State {
     pub knowhow: Folds<Knowhow>,
     /// Whether the disk has failed, so that what is here may not be what is stored.
     failed: AtomicBool,
+    cache: Cache,
+}
+
+#[derive(Default)]
+struct Cache {
     heard: OnceLock<Option<Memory>>,
     erased: OnceLock<Erased>,
     history: OnceLock<History>,
@@ -42,29 +47,28 @@ pub(super) struct State {
 
 impl State {
     pub fn new(store: Store, shipped: Arc<Catalog>) -> Result<Self> {
-        let (episodes, heard, erased, history, experience, crowd) = Default::default();
+        let catalog = personal::load(&store, &shipped)?;
+        let (settings, memory) = (store.get_or_default()?, store.get_or_default()?);
+        let (generation, episodes, tasks, knowhow, failed, cache) = Default::default();
         Ok(Self {
-            catalog: personal::load(&store, &shipped)?,
-            settings: store.get()?.unwrap_or_default(),
-            memory: store.get()?.unwrap_or_default(),
-            generation: 0,
-            tasks: Folds::default(),
-            knowhow: Folds::default(),
-            failed: AtomicBool::default(),
             store,
             shipped,
+            catalog,
+            settings,
+            memory,
+            generation,
             episodes,
-            heard,
-            erased,
-            history,
-            experience,
-            crowd,
+            tasks,
+            knowhow,
+            failed,
+            cache,
         })
     }
 
+    /// Remembers a failure of the disk, for [`Self::recover`].
     pub fn note(&self, error: &Error) {
-        self.failed
-            .fetch_or(matches!(error, Error::Storage(_) | Error::Io { .. }), Ordering::Relaxed);
+        let is_disk = matches!(error, Error::Storage(_) | Error::Io { .. });
+        self.failed.fetch_or(is_disk, Ordering::Relaxed);
     }
 
     pub fn has_failed(&self) -> bool {
@@ -75,11 +79,9 @@ impl State {
     pub fn recover(&mut self) -> Result<()> {
         if self.has_failed() {
             self.store.reopen()?;
-            self.settings = self.store.get()?.unwrap_or_default();
-            self.rewritten(
-                personal::load(&self.store, &self.shipped)?,
-                self.store.get()?.unwrap_or_default(),
-            );
+            self.settings = self.store.get_or_default()?;
+            let catalog = personal::load(&self.store, &self.shipped)?;
+            self.rewritten(catalog, self.store.get_or_default()?);
             self.failed = false.into();
         }
         Ok(())
@@ -91,28 +93,34 @@ impl State {
 
     /// The memory with what the user has said since it was last maintained.
     pub fn heard(&self) -> Result<&Memory> {
-        let heard = load(&self.heard, || Ok(self.memory.heard(&self.catalog, self.history()?)))?;
+        let heard =
+            load(&self.cache.heard, || Ok(self.memory.heard(&self.catalog, self.history()?)))?;
         Ok(heard.as_ref().unwrap_or(&self.memory))
     }
 
+    /// A current or a past belief.
+    pub fn belief(&self, id: BeliefId) -> Result<&Belief> {
+        self.heard()?.belief(id).ok_or(Error::UnknownBelief)
+    }
+
     pub fn erased(&self) -> Result<&Erased> {
-        load(&self.erased, || Ok(self.store.get()?.unwrap_or_default()))
+        load(&self.cache.erased, || self.store.get_or_default())
     }
 
     pub fn history(&self) -> Result<&History> {
-        load(&self.history, || Ok(History::new(self.store.events()?)))
+        load(&self.cache.history, || Ok(History::new(self.store.events()?)))
     }
 
     pub fn experience(&self) -> Result<&Experience> {
-        load(&self.experience, || Ok(Experience::of(&self.catalog, self.history()?.events())))
+        load(&self.cache.experience, || Ok(Experience::of(&self.catalog, self.history()?.events())))
     }
 
     pub fn crowd(&self) -> Result<Option<&Arc<Crowd>>> {
-        load(&self.crowd, || self.crowd_for(&self.catalog)).map(Option::as_ref)
+        load(&self.cache.crowd, || self.crowd_for(&self.catalog)).map(Option::as_ref)
     }
 
     pub fn crowd_for(&self, catalog: &Catalog) -> Result<Option<Arc<Crowd>>> {
-        Ok(self.store.get()?.and_then(|snapshot| super::share::crowd(catalog, &snapshot)))
+        Ok(self.store.get()?.and_then(|snapshot| snapshots::read(catalog, &snapshot)))
     }
 
     /// Stores the events whose ids are new and whatever `also` writes, all or none, and says how
@@ -124,22 +132,20 @@ impl State {
     ) -> Result<usize> {
         let added = self.store.write(|writer| also(writer).and_then(|()| writer.append(events)))?;
         let count = added.len();
-        let Some(history) = self.history.get_mut() else { return Ok(count) };
+        let Some(history) = self.cache.history.get_mut() else { return Ok(count) };
         if !history.extend(added) {
-            (self.experience, self.episodes, self.heard) = Default::default();
+            (self.cache.experience, self.episodes, self.cache.heard) = Default::default();
         }
         let newest = &history.events()[history.events().len() - count..];
         if newest.iter().any(|event| !event.claims().is_empty()) {
-            self.heard.take();
+            self.cache.heard.take();
         }
-        if let Some(experience) = self.experience.get_mut() {
+        if let Some(experience) = self.cache.experience.get_mut() {
             newest.iter().for_each(|event| experience.observe(&self.catalog, event));
         }
-        let indexed = self
-            .episodes
-            .get_mut()
-            .map(|episodes| episodes.extend(&self.store, &self.catalog, history));
-        if indexed.is_some_and(|indexed| indexed.is_err()) {
+        if let Some(episodes) = self.episodes.get_mut()
+            && episodes.extend(&self.store, &self.catalog, history).is_err()
+        {
             // The events are safe, so this is no failure. The next recall builds the index again.
             self.episodes.take();
         }
@@ -148,16 +154,12 @@ impl State {
 
     /// Stores a new reading of the words of `old`, unless another has been stored meanwhile.
     pub fn replace_words(&mut self, old: &Event, new: Event) -> Result<()> {
-        let events = self.history()?.events();
-        let Some(place) = events.iter().rposition(|event| event == old) else { return Ok(()) };
+        let history = self.history()?;
+        let Some(place) = history.events().iter().rposition(|it| it == old) else { return Ok(()) };
         let has_changed = old.claims() != new.claims();
         let mut changes = vec![(place, new)];
-        for (place, later) in events.iter().enumerate().skip(place + 1).filter(|_| has_changed) {
-            if later.status.outdated() != later.status {
-                let mut later = later.clone();
-                later.status = later.status.outdated();
-                changes.push((place, later));
-            }
+        if has_changed {
+            changes.extend(history.outdated_after(place));
         }
         let replay = (has_changed && place < self.memory.checkpoint.events).then(|| {
             let mut memory = self.memory.clone();
@@ -169,12 +171,12 @@ impl State {
             replay.iter().try_for_each(|memory| writer.put(memory))
         })?;
         replay.into_iter().for_each(|memory| self.memory = memory);
-        if let Some(history) = self.history.get_mut() {
+        if let Some(history) = self.cache.history.get_mut() {
             changes.into_iter().for_each(|(place, event)| history.replace(place, event));
         }
         if has_changed {
             self.generation += 1;
-            self.heard.take();
+            self.cache.heard.take();
         }
         Ok(())
     }
@@ -187,7 +189,7 @@ impl State {
     ) -> Result<()> {
         self.store.write(|writer| also(writer).and_then(|()| writer.put(&memory)))?;
         self.memory = memory;
-        self.heard.take();
+        self.cache.heard.take();
         Ok(())
     }
 
@@ -205,17 +207,15 @@ impl State {
     }
 
     pub fn set_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
-        self.store.write(|writer| writer.put(snapshot))?;
-        self.crowd.take();
+        self.store.put(snapshot)?;
+        self.cache.crowd.take();
         Ok(())
     }
 
     /// Drops everything that was loaded, and disowns work in progress.
     pub fn invalidate(&mut self) {
         self.generation += 1;
-        (self.history, self.experience, self.crowd) = Default::default();
-        (self.episodes, self.heard, self.erased) = Default::default();
-        (self.tasks, self.knowhow) = Default::default();
+        (self.cache, self.episodes, self.tasks, self.knowhow) = Default::default();
     }
 }
 

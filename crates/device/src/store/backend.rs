@@ -16,15 +16,15 @@ const CACHE_BYTES: usize = 2 << 20;
 pub type Disk = Arc<dyn Fn(File) -> Box<dyn StorageBackend> + Send + Sync>;
 
 #[derive(Debug)]
-pub(super) struct Backend {
-    pub file: Box<dyn StorageBackend>,
-    pub cipher: Option<Cipher>,
+struct Backend {
+    file: Box<dyn StorageBackend>,
+    cipher: Option<Cipher>,
 }
 
-impl Backend {
-    pub fn database(self) -> Result<Database> {
-        Ok(Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(self)?)
-    }
+/// Opens the database in `file`, or starts one if that is empty.
+pub(super) fn open(file: Box<dyn StorageBackend>, cipher: Option<Cipher>) -> Result<Database> {
+    let backend = Backend { file, cipher };
+    Ok(Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(backend)?)
 }
 
 /// The calls that go through the cipher if there is one, and then those that never do.

@@ -1,34 +1,10 @@
 //! Reading all of a store, to see that it is whole.
 
-use nearlore_core::lifecycle::Memory;
-use nearlore_protocol::Snapshot;
-use nearlore_protocol::codec::DecodeError;
-use redb::{ReadableTable, ReadableTableMetadata};
+use redb::{Database, ReadableTable, ReadableTableMetadata};
 
-use super::*;
-
-type Reader = fn(&[u8]) -> Result<(), DecodeError>;
-
-const fn reader<R: Record>() -> (&'static str, Reader) {
-    (R::NAME, |bytes| R::decode(bytes).map(drop))
-}
-
-/// Every kind of record.
-const READERS: [(&str, Reader); 13] = [
-    reader::<Domains>(),
-    reader::<Embedded>(),
-    reader::<Erased>(),
-    reader::<Ledger>(),
-    reader::<LocalItems>(),
-    reader::<Memory>(),
-    reader::<Outbox>(),
-    reader::<PersonalPack>(),
-    reader::<Reflection>(),
-    reader::<Sent>(),
-    reader::<Settings>(),
-    reader::<Snapshot>(),
-    reader::<Worded>(),
-];
+use super::records::READERS;
+use super::{EVENT_IDS, EVENTS, RECORDS, Store, TASKS, events};
+use crate::Result;
 
 impl Store {
     /// Checks every page's checksum, reads every event, record and vector, and holds the indexes
@@ -40,11 +16,8 @@ impl Store {
             faults.push("the file needed repair".to_owned());
         }
         let transaction = self.read()?;
-        let (log, ids, tasks) = (
-            transaction.open_table(EVENTS)?,
-            transaction.open_table(EVENT_IDS)?,
-            transaction.open_table(TASKS)?,
-        );
+        let (log, ids) = (transaction.open_table(EVENTS)?, transaction.open_table(EVENT_IDS)?);
+        let tasks = transaction.open_table(TASKS)?;
         let (mut unreadable, mut unindexed, mut of_tasks) = (0, 0, 0);
         for entry in log.iter()? {
             let (place, bytes) = entry?;
@@ -52,28 +25,22 @@ impl Store {
                 unreadable += 1;
                 continue;
             };
-            unindexed += u64::from(
-                ids.get(event.id.as_str())?.map(|found| found.value()) != Some(place.value()),
-            );
+            let indexed = ids.get(event.id.as_str())?.map(|found| found.value());
+            unindexed += u64::from(indexed != Some(place.value()));
             if let Some((task, _)) = event.task() {
                 of_tasks += 1;
                 unindexed += u64::from(tasks.get((task.as_str(), place.value()))?.is_none());
             }
         }
         faults.extend((unreadable > 0).then(|| format!("{unreadable} events cannot be read")));
-        if unreadable == 0
-            && (unindexed > 0 || ids.len()? != log.len()? || tasks.len()? != of_tasks)
-        {
+        let disagrees = unindexed > 0 || ids.len()? != log.len()? || tasks.len()? != of_tasks;
+        if unreadable == 0 && disagrees {
             faults.push("an index disagrees with the events".to_owned());
         }
         let records = transaction.open_table(RECORDS)?;
         for (name, read) in READERS {
-            faults.extend(
-                records
-                    .get(name)?
-                    .and_then(|bytes| read(bytes.value()).err())
-                    .map(|error| error.to_string()),
-            );
+            let error = records.get(name)?.and_then(|bytes| read(bytes.value()).err());
+            faults.extend(error.map(|error| error.to_string()));
         }
         self.vectors(&Vec::from_iter(self.vector_keys()?))?;
         Ok(faults)

@@ -5,10 +5,10 @@
 
 use std::fmt;
 use std::io::{self, ErrorKind};
-use std::sync::{Mutex, PoisonError};
 
 use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use nearlore_protocol::codec;
+use parking_lot::Mutex;
 use redb::{BackendError, StorageBackend};
 use zeroize::Zeroizing;
 
@@ -76,7 +76,7 @@ impl Cipher {
     pub fn open(file: &dyn StorageBackend, key: Option<&Key>) -> Result<Option<Self>> {
         let mut preamble = [0; PREAMBLE];
         if file.len().map_err(storage)? < PREAMBLE as u64 {
-            return Err(Error::Damaged { set_aside: None });
+            return Err(Error::DAMAGED);
         }
         file.read(0, &mut preamble).map_err(storage)?;
         let (head, seal) = preamble.split_at_mut(PREAMBLE - NONCE - TAG);
@@ -86,23 +86,18 @@ impl Cipher {
             (Some([VERSION, salt @ ..]), Some(key)) => (salt, key),
             (Some([VERSION, ..]), None) => return Err(Error::WrongKey),
             (Some([newer, ..]), _) if *newer > VERSION => return Err(Error::NewerStore),
-            _ => return Err(Error::Damaged { set_aside: None }),
+            _ => return Err(Error::DAMAGED),
         };
         let mut cipher = Self::new(key, salt);
         cipher.unseal(NO_PAGE, seal).map_err(|_| Error::WrongKey)?;
-        let mut copies = Vec::new();
-        for block in
-            (0..2).filter(|&block| file.len().is_ok_and(|length| length >= start(block + 1)))
-        {
+        let (length, mut copies) = (file.len().map_err(storage)?, Vec::new());
+        for block in (0..2).filter(|&block| length >= start(block + 1)) {
             let mut bytes = vec![0; BLOCK];
             file.read(start(block), &mut bytes).map_err(storage)?;
             let number = u64::from_le_bytes(std::array::from_fn(|at| bytes[at]));
             copies.extend(cipher.unseal(0, &mut bytes).ok().map(|()| (block, number)));
         }
-        let newest = copies
-            .into_iter()
-            .max_by_key(|&(_, number)| number)
-            .ok_or(Error::Damaged { set_aside: None })?;
+        let newest = copies.into_iter().max_by_key(|&(_, number)| number).ok_or(Error::DAMAGED)?;
         // A killed process may have left the newest copy in the system's cache only.
         file.sync_data().map_err(storage)?;
         cipher.first = Mutex::new(FirstPage { newest, durable: newest.0 });
@@ -125,7 +120,7 @@ impl Cipher {
     }
 
     pub fn sync(&self, file: &dyn StorageBackend) -> Outcome<()> {
-        let mut first = self.first.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut first = self.first.lock();
         file.sync_data()?;
         first.durable = first.newest.0;
         Ok(())
@@ -135,9 +130,8 @@ impl Cipher {
         let mut block = [0; BLOCK];
         for (page, within) in pieces(offset, out.len()) {
             self.load(file, page, &mut block)?;
-            out.split_off_mut(..within.len())
-                .expect("the pieces add up")
-                .copy_from_slice(&block[within]);
+            let piece = out.split_off_mut(..within.len()).expect("the pieces add up");
+            piece.copy_from_slice(&block[within]);
         }
         Ok(())
     }
@@ -151,7 +145,7 @@ impl Cipher {
             let piece = data.split_off(..within.len()).expect("the pieces add up");
             block[within].copy_from_slice(piece);
             if page == 0 {
-                let mut first = self.first.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut first = self.first.lock();
                 let next = (1 - first.durable, first.newest.1 + 1);
                 self.seal(page, next.1, &mut block);
                 file.write(start(next.0), &block)?;
@@ -165,7 +159,7 @@ impl Cipher {
     }
 
     fn load(&self, file: &dyn StorageBackend, page: u64, block: &mut [u8; BLOCK]) -> Outcome<()> {
-        let first = (page == 0).then(|| self.first.lock().unwrap_or_else(PoisonError::into_inner));
+        let first = (page == 0).then(|| self.first.lock());
         file.read(start(first.as_ref().map_or(page + 1, |first| first.newest.0)), block)?;
         // A block that has never been written stands for a page of zeros.
         if block.iter().all(|&byte| byte == 0) { Ok(()) } else { Ok(self.unseal(page, block)?) }
@@ -186,12 +180,8 @@ impl Cipher {
     fn unseal(&self, page: u64, block: &mut [u8]) -> io::Result<()> {
         let (nonce, rest) = block.split_first_chunk_mut::<NONCE>().expect("a block has a nonce");
         let (body, tag) = rest.split_last_chunk_mut::<TAG>().expect("a block has a tag");
-        let opened = self.aead.decrypt_inout_detached(
-            (&*nonce).into(),
-            &page.to_le_bytes(),
-            body.into(),
-            (&*tag).into(),
-        );
+        let (nonce, tag, page) = ((&*nonce).into(), (&*tag).into(), page.to_le_bytes());
+        let opened = self.aead.decrypt_inout_detached(nonce, &page, body.into(), tag);
         opened.map_err(|_| io::Error::new(ErrorKind::InvalidData, "a page has been altered"))
     }
 }

@@ -8,7 +8,7 @@ impl From<DecodeError> for Error {
     fn from(error: DecodeError) -> Self {
         match error {
             DecodeError::Version { found, supported, .. } if found > supported => Self::NewerStore,
-            _ => Self::Damaged { set_aside: None },
+            _ => Self::DAMAGED,
         }
     }
 }
@@ -19,12 +19,8 @@ fn from_redb(error: redb::Error) -> Error {
     use redb::Error::{Corrupted, DatabaseAlreadyOpen, Io, TableDoesNotExist, TableTypeMismatch};
     match error {
         DatabaseAlreadyOpen => Error::Busy,
-        Corrupted(_) | TableDoesNotExist(_) | TableTypeMismatch(_) => {
-            Error::Damaged { set_aside: None }
-        }
-        Io(cause) if matches!(cause.kind(), InvalidData | UnexpectedEof) => {
-            Error::Damaged { set_aside: None }
-        }
+        Corrupted(_) | TableDoesNotExist(_) | TableTypeMismatch(_) => Error::DAMAGED,
+        Io(cause) if matches!(cause.kind(), InvalidData | UnexpectedEof) => Error::DAMAGED,
         other => Error::Storage(other.to_string()),
     }
 }

@@ -75,11 +75,10 @@ pub(super) fn encode(event: &Event) -> Vec<u8> {
             }
         }
         Content::Correction(claim) => StoredContent::Correction(StoredClaim::of(claim)),
-        Content::Summary { belief, claim, since } => StoredContent::Summary {
-            belief: belief.0,
-            claim: StoredClaim::of(claim),
-            since: since.0,
-        },
+        Content::Summary { belief, claim, since } => {
+            let claim = StoredClaim::of(claim);
+            StoredContent::Summary { belief: belief.0, claim, since: since.0 }
+        }
         Content::Turn(turn) => StoredContent::Turn(StoredTurn::of(turn)),
         Content::Task { task, entry } => {
             StoredContent::Task { task: task.to_string(), entry: StoredTaskEntry::of(entry) }
@@ -107,17 +106,14 @@ impl StoredEvent {
                 rating: rating.map(|share| Rating::out_of(share, 1.0)).transpose().ok()?,
             },
             StoredContent::Said { text, claims } | StoredContent::Read { text, claims, .. } => {
-                Content::Said {
-                    text,
-                    claims: claims.into_iter().map(StoredClaim::read).collect::<Option<_>>()?,
-                }
+                let claims = claims.into_iter().map(StoredClaim::read).collect::<Option<_>>()?;
+                Content::Said { text, claims }
             }
             StoredContent::Correction(claim) => Content::Correction(claim.read()?.into()),
-            StoredContent::Summary { belief, claim, since } => Content::Summary {
-                belief: BeliefId(belief),
-                claim: claim.read()?.into(),
-                since: Timestamp(since),
-            },
+            StoredContent::Summary { belief, claim, since } => {
+                let (belief, since) = (BeliefId(belief), Timestamp(since));
+                Content::Summary { belief, claim: claim.read()?.into(), since }
+            }
             StoredContent::Turn(turn) => Content::Turn(turn.read().ok()?.into()),
             StoredContent::Task { task, entry } => {
                 Content::Task { task: task.parse().ok()?, entry: entry.read().into() }

@@ -1,13 +1,7 @@
 //! The items that only this user's device knows, as they are stored and exported.
 
 use nearlore_core::catalog::Item;
-use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
-
-use super::Record;
-
-const ITEMS: Format<{ 1 << 30 }> = Format::new("list of local items", *b"NLli", 1);
-const PACK: Format<{ 2 << 30 }> = Format::new("personal catalogue", *b"NLpc", 1);
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct LocalItems(pub Vec<Item>);
@@ -45,27 +39,12 @@ impl StoredItem {
     }
 }
 
-impl Record for LocalItems {
-    const NAME: &str = "local items";
-
-    fn encode(&self) -> Vec<u8> {
-        ITEMS.encode(&self.0.iter().map(StoredItem::of).collect::<Vec<_>>())
+impl LocalItems {
+    pub(super) fn stored(&self) -> Vec<StoredItem> {
+        self.0.iter().map(StoredItem::of).collect()
     }
 
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let items = ITEMS.decode::<Vec<StoredItem>>(bytes)?.into_iter().map(StoredItem::read);
-        items.collect::<Option<_>>().map(Self).ok_or(ITEMS.damaged())
-    }
-}
-
-impl Record for PersonalPack {
-    const NAME: &str = "personal pack";
-
-    fn encode(&self) -> Vec<u8> {
-        PACK.encode(self)
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        PACK.decode(bytes)
+    pub(super) fn read(stored: Vec<StoredItem>) -> Option<Self> {
+        stored.into_iter().map(StoredItem::read).collect::<Option<_>>().map(Self)
     }
 }

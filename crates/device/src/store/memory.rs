@@ -3,15 +3,12 @@
 use nearlore_core::lifecycle::{Checkpoint, LogEntry, Memory, Operation, Why};
 use nearlore_core::rank::{self, Feature};
 use nearlore_core::{Belief, BeliefId, Ending, EventId, Timestamp};
-use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
-use super::{Record, StoredClaim};
-
-const MEMORY: Format<{ 256 << 20 }> = Format::new("memory", *b"NLme", 1);
+use super::StoredClaim;
 
 #[derive(Serialize, Deserialize)]
-struct StoredMemory {
+pub(super) struct StoredMemory {
     events: u64,
     signals: u64,
     digest: [u8; 16],
@@ -40,29 +37,21 @@ struct StoredEntry {
     at: i64,
 }
 
-impl Record for Memory {
-    const NAME: &str = "memory";
-
-    fn encode(&self) -> Vec<u8> {
-        let Checkpoint { events, signals, digest } = self.checkpoint;
+impl StoredMemory {
+    pub fn of(memory: &Memory) -> Self {
+        let Checkpoint { events, signals, digest } = memory.checkpoint;
         let names = Feature::ALL.iter().map(|feature| feature.name().to_owned());
-        MEMORY.encode(&StoredMemory {
+        Self {
             events: events as u64,
             signals: signals as u64,
             digest,
-            shifts: names.zip(*self.policy.shifts()).filter(|&(_, shift)| shift != 0.0).collect(),
-            beliefs: self.beliefs.iter().chain(&self.past).map(StoredBelief::of).collect(),
-            log: self.log.iter().map(StoredEntry::of).collect(),
-        })
+            shifts: names.zip(*memory.policy.shifts()).filter(|&(_, it)| it != 0.0).collect(),
+            beliefs: memory.beliefs.iter().chain(&memory.past).map(StoredBelief::of).collect(),
+            log: memory.log.iter().map(StoredEntry::of).collect(),
+        }
     }
 
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        MEMORY.decode::<StoredMemory>(bytes)?.read().ok_or(MEMORY.damaged())
-    }
-}
-
-impl StoredMemory {
-    fn read(self) -> Option<Memory> {
+    pub fn read(self) -> Option<Memory> {
         let Self { events, signals, digest, shifts, beliefs, log } = self;
         let beliefs: Vec<Belief> =
             beliefs.into_iter().map(StoredBelief::read).collect::<Option<_>>()?;

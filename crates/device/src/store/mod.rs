@@ -6,8 +6,8 @@ mod cipher;
 mod claims;
 mod errors;
 mod events;
+mod file;
 mod items;
-mod medium;
 mod memory;
 mod records;
 mod sharing;
@@ -15,6 +15,7 @@ mod tasks;
 mod turns;
 mod vectors;
 
+pub(crate) use nearlore_core::merge::Erased;
 use nearlore_core::{Event, TaskId};
 use redb::{
     Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
@@ -25,9 +26,10 @@ pub use self::check::read_stored;
 pub use self::cipher::Key;
 pub(crate) use self::claims::StoredClaim;
 pub(crate) use self::events::StoredStatus;
+pub(crate) use self::file::StoreFile;
 pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
-pub(crate) use self::medium::Medium;
-pub(crate) use self::records::{Embedded, Erased, Record, Settings, Worded};
+pub(crate) use self::records::{Embedded, Record, Settings, Worded};
+pub use self::sharing::LedgerEntry;
 pub(crate) use self::sharing::{Domain, Domains, Ledger, Outbox, Reflection, Sent};
 pub(crate) use self::tasks::StoredTaskEntry;
 pub(crate) use self::turns::{StoredMove, StoredTurn};
@@ -49,9 +51,9 @@ const VERSION: u8 = 3;
 
 pub(crate) struct Store {
     /// `None` after a failure, until it can be opened again. Declared first so that it closes
-    /// before the medium gives up its lock.
+    /// before the file gives up its lock.
     database: Option<Database>,
-    medium: Medium,
+    file: StoreFile,
 }
 
 /// Changes that take effect together, durably, or not at all.
@@ -59,24 +61,24 @@ pub(crate) struct Writer(WriteTransaction);
 
 impl Store {
     /// Opens the store, or creates it. An older one is migrated, and a damaged one is set aside.
-    pub fn open(mut medium: Medium) -> Result<Self> {
-        let opened = match medium.open() {
+    pub fn open(mut file: StoreFile) -> Result<Self> {
+        let opened = match file.open() {
             Ok(Some(database)) => migrate(&database).map(|()| database),
-            Ok(None) => create(medium.key(), &mut medium, |_| Ok(())),
+            Ok(None) => create(file.key(), &mut file, |_| Ok(())),
             Err(error) => Err(error),
         };
         match opened {
-            Ok(database) => Ok(Self { database: Some(database), medium }),
-            Err(Error::Damaged { .. }) => Err(Error::Damaged { set_aside: medium.set_aside()? }),
+            Ok(database) => Ok(Self { database: Some(database), file }),
+            Err(Error::Damaged { .. }) => Err(Error::Damaged { set_aside: file.set_aside()? }),
             Err(error) => Err(error),
         }
     }
 
     /// Opens the file again. After any failure of the disk, redb refuses all work until then.
     pub fn reopen(&mut self) -> Result<()> {
-        if self.medium.is_file() {
+        if self.file.is_on_disk() {
             self.database = None;
-            self.database = self.medium.open()?;
+            self.database = self.file.open()?;
         }
         self.database().map(drop)
     }
@@ -94,9 +96,7 @@ impl Store {
         let (mut found, mut next) = (Vec::new(), from);
         for entry in index.range((task.as_str(), from)..=(task.as_str(), u64::MAX))? {
             let place = entry?.0.value().1;
-            found.push(events::decode(
-                log.get(place)?.ok_or(Error::Damaged { set_aside: None })?.value(),
-            )?);
+            found.push(events::decode(log.get(place)?.ok_or(Error::DAMAGED)?.value())?);
             next = place + 1;
         }
         Ok((found, next))
@@ -119,6 +119,16 @@ impl Store {
         Ok(table.get(R::NAME)?.map(|bytes| R::decode(bytes.value())).transpose()?)
     }
 
+    /// A record, or its default if the store has none.
+    pub fn get_or_default<R: Record + Default>(&self) -> Result<R> {
+        Ok(self.get()?.unwrap_or_default())
+    }
+
+    /// Stores one record in a transaction of its own.
+    pub fn put<R: Record>(&self, record: &R) -> Result<()> {
+        self.write(|writer| writer.put(record))
+    }
+
     pub fn write<T>(&self, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         write(self.database()?, change)
     }
@@ -132,7 +142,7 @@ impl Store {
         vectors: &[VectorKey],
         fill: impl FnOnce(&Writer) -> Result<()>,
     ) -> Result<()> {
-        self.rewrite_under(self.medium.key(), keeps, vectors, fill)
+        self.rewrite_under(self.file.key(), keeps, vectors, fill)
     }
 
     /// Writes the whole store anew under another key, or under none.
@@ -149,16 +159,15 @@ impl Store {
         fill: impl FnOnce(&Writer) -> Result<()>,
     ) -> Result<()> {
         let (records, kept) = (self.read()?.open_table(RECORDS)?, self.vectors(vectors)?);
-        let database = create(key, &mut self.medium, move |writer| {
+        let database = create(key, &mut self.file, move |writer| {
             for entry in records.iter()? {
                 let (name, bytes) = entry?;
                 if keeps(name.value()) {
                     writer.0.open_table(RECORDS)?.insert(name.value(), bytes.value())?;
                 }
             }
-            writer.put_vectors(
-                vectors.iter().zip(kept).filter_map(|(&key, vector)| Some((key, vector?))),
-            )?;
+            let kept = vectors.iter().zip(kept).filter_map(|(&key, vector)| Some((key, vector?)));
+            writer.put_vectors(kept)?;
             fill(writer)
         })?;
         self.database = Some(database);
@@ -166,9 +175,8 @@ impl Store {
     }
 
     fn database(&self) -> Result<&Database> {
-        self.database.as_ref().ok_or_else(|| {
-            Error::Storage("it could not be opened again after a failure".to_owned())
-        })
+        let closed = || Error::Storage("it could not be opened again after a failure".to_owned());
+        self.database.as_ref().ok_or_else(closed)
     }
 
     fn read(&self) -> Result<ReadTransaction> {
@@ -177,7 +185,7 @@ impl Store {
 
     /// Removes the damaged copies that were set aside.
     pub fn discard_set_aside(&self) -> Result<()> {
-        self.medium.discard_set_aside()
+        self.file.discard_set_aside()
     }
 }
 
@@ -211,7 +219,7 @@ impl Writer {
     /// Overwrites the stored event that has this one's id.
     pub fn replace(&self, event: &Event) -> Result<()> {
         let place = self.0.open_table(EVENT_IDS)?.get(event.id.as_str())?.map(|it| it.value());
-        let place = place.ok_or(Error::Damaged { set_aside: None })?;
+        let place = place.ok_or(Error::DAMAGED)?;
         self.0.open_table(EVENTS)?.insert(place, events::encode(event).as_slice())?;
         Ok(())
     }
@@ -240,26 +248,23 @@ fn write<T>(database: &Database, change: impl FnOnce(&Writer) -> Result<T>) -> R
 /// Builds a store aside and then moves it into place, so that one in place is always whole.
 fn create(
     key: Option<Key>,
-    medium: &mut Medium,
+    file: &mut StoreFile,
     fill: impl FnOnce(&Writer) -> Result<()>,
 ) -> Result<Database> {
-    medium.replace(key, |database| {
+    file.replace(key, |database| {
         write(database, |writer| writer.lay_out().and_then(|()| fill(writer)))
     })
 }
 
 /// Brings an older store up to date, in one transaction.
 fn migrate(database: &Database) -> Result<()> {
-    let version = database
-        .begin_read()?
-        .open_table(RECORDS)?
-        .get(VERSION_KEY)?
-        .map(|version| version.value().to_vec());
+    let records = database.begin_read()?.open_table(RECORDS)?;
+    let version = records.get(VERSION_KEY)?.map(|version| version.value().to_vec());
     match version.as_deref() {
         Some(&[VERSION]) => Ok(()),
         // Layout 1 lacks the table of tasks. Layout 3 only adds kinds of claims and of events.
         Some(&[1 | 2]) => write(database, Writer::lay_out),
         Some(&[newer]) if newer > VERSION => Err(Error::NewerStore),
-        _ => Err(Error::Damaged { set_aside: None }),
+        _ => Err(Error::DAMAGED),
     }
 }

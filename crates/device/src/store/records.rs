@@ -1,15 +1,18 @@
-//! What is stored, in types of its own, so that the types in memory can change freely.
+//! The records of a store: each one's name and format.
 
-use std::collections::BTreeMap;
-
-use nearlore_core::EventId;
-use nearlore_protocol::codec::{self, DecodeError, Format};
+use nearlore_core::lifecycle::Memory;
+use nearlore_core::merge::Erased;
+use nearlore_protocol::Snapshot;
+use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
-const ERASED: Format<{ 1 << 30 }> = Format::new("list of erasures", *b"NLer", 1);
-const SETTINGS: Format<1024> = Format::new("list of settings", *b"NLse", 1);
-const EMBEDDED: Format<{ 1 << 20 }> = Format::new("embedder's id", *b"NLem", 1);
-const WORDED: Format<{ 1 << 20 }> = Format::new("profile", *b"NLpr", 1);
+use super::items::{LocalItems, PersonalPack};
+use super::memory::StoredMemory;
+use super::sharing::{Domains, Ledger, Outbox, Reflection, Sent};
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+const GIB: usize = 1 << 30;
 
 /// Something that a store holds at most one of.
 pub(crate) trait Record: Sized {
@@ -40,42 +43,61 @@ pub(crate) struct Settings {
     pub paused: bool,
 }
 
-/// A mark for each erased event, so that its erasure can reach other devices, and whether the
-/// event is refused if it comes again.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Erased(pub BTreeMap<u128, bool>);
+/// Checks that bytes decode as one kind of record.
+type Reader = fn(&[u8]) -> Result<(), DecodeError>;
 
-impl Erased {
-    /// A digest, since an id can be telling.
-    pub fn mark(event: &EventId) -> u128 {
-        u128::from_be_bytes(codec::digest(["erased", event.as_str()]))
-    }
-
-    pub fn refuses(&self, event: &EventId) -> bool {
-        !self.0.is_empty() && self.0.get(&Self::mark(event)) == Some(&true)
-    }
-}
-
-/// For types that exist only to be stored.
-macro_rules! stored_as_it_is {
-    ($type:ty, $name:literal, $format:ident) => {
-        impl Record for $type {
+/// Implements [`Record`] for each type, and lists them all in `READERS`. A type that does not exist
+/// only to be stored goes `through` a stored form, so that it can change freely.
+macro_rules! records {
+    ($($type:ty: $name:literal, $format:expr $(, through($store:expr, $read:expr))?;)*) => {
+        $(impl Record for $type {
             const NAME: &str = $name;
 
             fn encode(&self) -> Vec<u8> {
-                $format.encode(self)
+                let value = self;
+                $(let value = &$store(value);)?
+                $format.encode(value)
             }
 
             fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-                $format.decode(bytes)
+                $format.decode(bytes) $(.and_then(|it| $read(it).ok_or($format.damaged())))?
             }
-        }
+        })*
+
+        pub(super) const READERS: &[(&str, Reader)] = &[
+            $(($name, |bytes| <$type>::decode(bytes).map(drop)),)*
+            (Snapshot::NAME, |bytes| Snapshot::decode(bytes).map(drop)),
+        ];
     };
 }
 
-pub(super) use stored_as_it_is;
+records! {
+    Domains: "domains", Format::<{ 256 * MIB }>::new("list of task snapshots", *b"NLdo", 1);
+    Embedded: "embedder", Format::<MIB>::new("embedder's id", *b"NLem", 1);
+    Erased: "erased", Format::<GIB>::new("list of erasures", *b"NLer", 1),
+        through(|erased: &Erased| erased.0.clone(), |marks| Some(Erased(marks)));
+    Ledger: "ledger", Format::<{ 64 * MIB }>::new("ledger", *b"NLle", 2);
+    LocalItems: "local items", Format::<GIB>::new("list of local items", *b"NLli", 1),
+        through(LocalItems::stored, LocalItems::read);
+    Memory: "memory", Format::<{ 256 * MIB }>::new("memory", *b"NLme", 1),
+        through(StoredMemory::of, StoredMemory::read);
+    Outbox: "outbox", Format::<MIB>::new("outbox", *b"NLou", 2);
+    PersonalPack: "personal pack", Format::<{ 2 * GIB }>::new("personal catalogue", *b"NLpc", 1);
+    Reflection: "reflection", Format::<KIB>::new("reflection", *b"NLrf", 1);
+    Sent: "sent", Format::<{ 64 * MIB }>::new("list of sent shares", *b"NLst", 2);
+    Settings: "settings", Format::<KIB>::new("list of settings", *b"NLse", 1);
+    Worded: "profile", Format::<MIB>::new("profile", *b"NLpr", 1);
+}
 
-stored_as_it_is!(Worded, "profile", WORDED);
-stored_as_it_is!(Settings, "settings", SETTINGS);
-stored_as_it_is!(Embedded, "embedder", EMBEDDED);
-stored_as_it_is!(Erased, "erased", ERASED);
+/// Stored as it came over the wire.
+impl Record for Snapshot {
+    const NAME: &str = "snapshot";
+
+    fn encode(&self) -> Vec<u8> {
+        self.to_bytes()
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        Self::from_bytes(bytes)
+    }
+}

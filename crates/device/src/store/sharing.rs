@@ -1,18 +1,7 @@
 //! What is stored of sharing.
 
-use nearlore_protocol::codec::{DecodeError, Format};
 use nearlore_protocol::{Epoch, Epsilon, PublicKeys, Share, Snapshot, Status, VocabularyId};
 use serde::{Deserialize, Serialize};
-
-use super::records::{Record, stored_as_it_is};
-use crate::LedgerEntry;
-
-const OUTBOX: Format<{ 1 << 20 }> = Format::new("outbox", *b"NLou", 2);
-const LEDGER: Format<{ 64 << 20 }> = Format::new("ledger", *b"NLle", 2);
-const SENT: Format<{ 64 << 20 }> = Format::new("list of sent shares", *b"NLst", 2);
-const REFLECTION: Format<1024> = Format::new("reflection", *b"NLrf", 1);
-
-const DOMAINS: Format<{ 256 << 20 }> = Format::new("list of task snapshots", *b"NLdo", 1);
 
 /// What the coordinators of task vocabularies last said. It is all public.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -46,7 +35,7 @@ pub(crate) struct Reflection {
 }
 
 /// How much has been shared, and on what terms. It holds nothing of the user's events.
-#[derive(Debug, Clone, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     /// Every upload, oldest first.
     pub entries: Vec<LedgerEntry>,
@@ -54,44 +43,16 @@ pub(crate) struct Ledger {
     pub latest: Option<(PublicKeys, Status)>,
 }
 
-type StoredLedger = (Vec<(Epoch, Option<Epsilon>, u32, bool)>, Option<(PublicKeys, Status)>);
-
-impl Record for Ledger {
-    const NAME: &str = "ledger";
-
-    fn encode(&self) -> Vec<u8> {
-        let stored = |entry: &LedgerEntry| {
-            (entry.epoch, entry.epsilon, entry.shares as u32, entry.acknowledged)
-        };
-        let stored: StoredLedger = (self.entries.iter().map(stored).collect(), self.latest);
-        LEDGER.encode(&stored)
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let (entries, latest): StoredLedger = LEDGER.decode(bytes)?;
-        let entry = |(epoch, epsilon, shares, acknowledged)| LedgerEntry {
-            epoch,
-            epsilon,
-            shares: shares as usize,
-            acknowledged,
-        };
-        Ok(Self { entries: entries.into_iter().map(entry).collect(), latest })
-    }
+/// One upload. The ledger says how much was shared and never what, so erasure leaves it be.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LedgerEntry {
+    /// The epoch that it went to.
+    pub epoch: Epoch,
+    /// The privacy that the coordinator signed for that epoch. `None` is no formal guarantee.
+    pub epsilon: Option<Epsilon>,
+    /// How many shares it held.
+    pub shares: usize,
+    /// False if it may or may not have arrived.
+    pub acknowledged: bool,
 }
-
-impl Record for Snapshot {
-    const NAME: &str = "snapshot";
-
-    fn encode(&self) -> Vec<u8> {
-        self.to_bytes()
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Self::from_bytes(bytes)
-    }
-}
-
-stored_as_it_is!(Sent, "sent", SENT);
-stored_as_it_is!(Outbox, "outbox", OUTBOX);
-stored_as_it_is!(Reflection, "reflection", REFLECTION);
-stored_as_it_is!(Domains, "domains", DOMAINS);

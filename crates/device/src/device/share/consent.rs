@@ -1,8 +1,7 @@
 use nearlore_core::TaskId;
 use nearlore_core::privacy::Form;
-use nearlore_protocol::{Epsilon, Invitation, Role, Terms, Vocabulary, codec};
+use nearlore_protocol::{Invitation, Role, Terms, Vocabulary, codec};
 
-use super::{LedgerEntry, Withheld};
 use crate::{Error, Result};
 
 /// What may leave the device.
@@ -29,7 +28,7 @@ pub struct Consent {
     pub(super) task: Option<(TaskId, Vocabulary)>,
     invitation: Option<Invitation>,
     independent_relay: bool,
-    limit: Option<f64>,
+    pub(super) limit: Option<f64>,
 }
 
 impl Consent {
@@ -67,7 +66,7 @@ impl Consent {
         Self { limit, ..self }
     }
 
-    /// Tags, in any case, whose items shape nothing that leaves. Default: none.
+    /// Tags, in any case or accent, whose items shape nothing that leaves. Default: none.
     pub fn sensitive(self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { sensitive: tags.into_iter().map(Into::into).collect(), ..self }
     }
@@ -108,31 +107,13 @@ impl Consent {
         }
     }
 
-    /// Why one more upload at `epsilon` is not allowed, if it is not.
-    pub(super) fn objection(
-        &self,
-        ledger: &[LedgerEntry],
-        epsilon: Option<Epsilon>,
-    ) -> Option<Withheld> {
-        let limit = self.limit?;
-        let all: Option<Vec<_>> =
-            ledger.iter().map(|entry| entry.epsilon).chain([epsilon]).collect();
-        // A hair of slack, since epsilon is turned into ρ and back. A limit of NaN allows nothing.
-        let within = all.is_some_and(|all| Epsilon::total(all) <= limit + 1e-6);
-        (!within).then_some(if epsilon.is_none() { Withheld::NoGuarantee } else { Withheld::Limit })
-    }
-
     /// Changes with anything that decides what an upload holds, so that nothing prepared under
     /// one consent leaves under another.
     pub(super) fn digest(&self) -> [u8; 16] {
         let choices = [self.sharing as u8, self.prose.into(), self.is_relayed().into()];
         let task = self.task.iter().map(|(task, _)| task.as_str().as_bytes());
-        codec::digest(
-            [&choices[..]]
-                .into_iter()
-                .chain(self.sensitive.iter().map(String::as_bytes))
-                .chain(task),
-        )
+        let sensitive = self.sensitive.iter().map(String::as_bytes);
+        codec::digest([&choices[..]].into_iter().chain(sensitive).chain(task))
     }
 }
 

@@ -33,14 +33,14 @@ impl State {
             let mut ledger = self.ledger()?;
             ledger.latest = Some(latest);
             snapshot.map_or(Ok(()), |snapshot| self.set_snapshot(snapshot))?;
-            return self.store.write(|writer| writer.put(&ledger));
+            return self.store.put(&ledger);
         };
         let snapshot =
             snapshot.cloned().or(self.domain(vocabulary)?.and_then(|domain| domain.snapshot));
-        let mut domains: Domains = self.store.get()?.unwrap_or_default();
+        let mut domains: Domains = self.store.get_or_default()?;
         domains.0.retain(|domain| domain.latest.1.vocabulary != vocabulary.id());
         domains.0.push(Domain { latest, snapshot });
-        self.store.write(|writer| writer.put(&domains))
+        self.store.put(&domains)
     }
 
     /// What other devices have taught of `task`, if that is the one that is shared.
@@ -58,7 +58,7 @@ impl State {
     }
 
     fn domain(&self, vocabulary: &Vocabulary) -> Result<Option<Domain>> {
-        let Domains(all) = self.store.get()?.unwrap_or_default();
+        let Domains(all) = self.store.get_or_default()?;
         Ok(all.into_iter().find(|domain| domain.latest.1.vocabulary == vocabulary.id()))
     }
 }

@@ -1,25 +1,20 @@
 //! Exchanging units with a coordinator, directly or through a relay.
 
 mod consent;
-mod crowds;
 mod domain;
 mod outbox;
 mod reflect;
 
-use std::sync::PoisonError;
-
-use nearlore_core::privacy;
-use nearlore_core::rank::Feature;
+use nearlore_core::{privacy, rank};
 use nearlore_protocol::{
-    Epoch, Epsilon, Fingerprint, PublicKeys, Refusal, Request, Response, Share, Snapshot, Status,
-    Transport, TransportError,
+    Epoch, Fingerprint, PublicKeys, Refusal, Request, Response, Share, Snapshot, Status, Transport,
+    TransportError,
 };
 
 pub use self::consent::{Consent, Sharing};
-pub(super) use self::crowds::crowd;
 use super::Device;
 use crate::store::Sent;
-use crate::{Error, Result};
+use crate::{Error, LedgerEntry, Result, Withheld};
 
 /// What one call to [`Device::sync`] or [`Device::fetch`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,35 +24,10 @@ pub struct Synced {
     pub epoch: Epoch,
     /// What left. Empty if there was nothing, or if this epoch has had its upload.
     pub sent: Vec<Share>,
-    /// Why the device would not contribute, if it would not.
+    /// Why the device would not contribute, if it would not. See [`Consent::limit`].
     pub withheld: Option<Withheld>,
     /// The epoch of the snapshot that arrived, if there was a new one.
     pub received: Option<Epoch>,
-}
-
-/// Why a device downloads but does not contribute. See [`Consent::limit`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages document the variants")]
-pub enum Withheld {
-    #[error("one more upload would take the total privacy loss past its limit")]
-    Limit,
-    #[error("the coordinator adds no noise, so no limit on the privacy loss would hold")]
-    NoGuarantee,
-}
-
-/// One upload. The ledger says how much was shared and never what, so erasure leaves it be.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct LedgerEntry {
-    /// The epoch that it went to.
-    pub epoch: Epoch,
-    /// The privacy that the coordinator signed for that epoch. `None` is no formal guarantee.
-    pub epsilon: Option<Epsilon>,
-    /// How many shares it held.
-    pub shares: usize,
-    /// False if it may or may not have arrived.
-    pub acknowledged: bool,
 }
 
 /// What other devices have taught this one.
@@ -78,7 +48,7 @@ pub struct Knowledge {
 impl Device {
     /// Changes what may be sent. Nothing that was prepared under the old consent leaves.
     pub fn set_sharing(&self, consent: impl Into<Consent>) {
-        *self.consent.lock().unwrap_or_else(PoisonError::into_inner) = consent.into();
+        *self.consent.lock() = consent.into();
     }
 
     /// What may be sent.
@@ -98,7 +68,7 @@ impl Device {
     /// The shares that have left, or may have, since the last erasure, oldest first.
     pub fn sent(&self) -> Result<Vec<Share>> {
         self.read(|state| {
-            let sent = state.store.get::<Sent>()?.unwrap_or_default().0.into_iter();
+            let sent = state.store.get_or_default::<Sent>()?.0.into_iter();
             let vocabulary = state.vocabulary(&self.consent()).id();
             let own = sent.filter(|&(id, _)| id == vocabulary);
             Ok(own.map(|(_, share)| share).collect())
@@ -126,13 +96,11 @@ impl Device {
         self.read(|state| {
             let (vocabulary, policy) = (state.shipped.vocabulary(), &state.memory().policy);
             let held = state.store.get::<Snapshot>()?.filter(|held| held.fits(vocabulary));
-            let shifts = Feature::SHARED.map(|feature| policy.shifts()[feature as usize]);
-            let learned = shifts.iter().filter(|&&shift| shift != 0.0).count().max(1);
             Ok(held.map(|snapshot| Knowledge {
                 epoch: snapshot.epoch,
                 fingerprint: Fingerprint::of(&snapshot.to_bytes()),
                 branches: snapshot.branches.iter().filter_map(|b| b.sentence(vocabulary)).collect(),
-                trust: (shifts.iter().sum::<f32>() / learned as f32).exp(),
+                trust: rank::trust(policy),
             }))
         })
     }
@@ -178,7 +146,7 @@ impl Device {
     }
 
     pub(super) fn consent(&self) -> Consent {
-        self.consent.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.consent.lock().clone()
     }
 
     /// Also says whether it was a relay that answered.
@@ -189,9 +157,8 @@ impl Device {
         let Response::Status { signed, relayed } = exchange(transport, &Request::Status)? else {
             return Err(unexpected());
         };
-        let status = keys
-            .verify(&signed)
-            .ok_or_else(|| bad("it is not signed by the invitation's coordinator"))?;
+        let unsigned = || bad("it is not signed by the invitation's coordinator");
+        let status = keys.verify(&signed).ok_or_else(unsigned)?;
         if status.vocabulary != vocabulary.id() {
             return Err(Refusal::Vocabulary.into());
         }
@@ -226,16 +193,15 @@ fn check_succession(
     keys: PublicKeys,
     new: Status,
 ) -> Result<()> {
-    match held.filter(|&(signer, held)| signer == keys && held != new) {
-        Some((_, held))
-            if held.open == new.open || held.open.coordinator != new.open.coordinator =>
-        {
-            Err(Error::Equivocation)
-        }
-        Some((_, held)) if held.open.number > new.open.number => {
-            Err(bad("it is older than one received before; try again later"))
-        }
-        _ => Ok(()),
+    let Some((_, held)) = held.filter(|&(signer, held)| signer == keys && held != new) else {
+        return Ok(());
+    };
+    if held.open == new.open || held.open.coordinator != new.open.coordinator {
+        Err(Error::Equivocation)
+    } else if held.open.number > new.open.number {
+        Err(bad("it is older than one received before; try again later"))
+    } else {
+        Ok(())
     }
 }
 

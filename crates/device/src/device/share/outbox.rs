@@ -1,16 +1,16 @@
 //! What waits to leave, and the ledger of what has.
 
-use nearlore_core::privacy::{Disclosure, Form, Shareable, shares_of};
+use nearlore_core::privacy::{Disclosure, Form, Shareable, Withheld, check_budget, shares_of};
 use nearlore_protocol::{Epoch, Epsilon, Refusal, Status, Terms};
 
-use super::{Consent, LedgerEntry, Withheld};
+use super::Consent;
 use crate::Result;
 use crate::device::State;
-use crate::store::{Ledger, Outbox, Reflection, Sent};
+use crate::store::{Ledger, LedgerEntry, Outbox, Reflection, Sent};
 
 impl State {
     pub(super) fn ledger(&self) -> Result<Ledger> {
-        Ok(self.store.get()?.unwrap_or_default())
+        self.store.get_or_default()
     }
 
     /// The coordinator's latest word, if it is about the vocabulary that is shared.
@@ -34,11 +34,8 @@ impl State {
     /// What waits in the outbox, or else the newest shares.
     pub(super) fn disclosure(&self, consent: &Consent) -> Result<Disclosure> {
         let (catalog, vocabulary) = (&self.shipped, self.vocabulary(consent));
-        let usual = Terms {
-            epsilon: Some(Epsilon::DEFAULT),
-            items: catalog.built_from() as u32,
-            prose: true,
-        };
+        let items = catalog.built_from() as u32;
+        let usual = Terms { epsilon: Some(Epsilon::DEFAULT), items, prose: true };
         let terms = self.status(consent)?.map_or(usual, |status| status.terms);
         let form = consent.form(&terms);
         if let Some(outbox) = self.outbox(consent)? {
@@ -69,7 +66,9 @@ impl State {
         let mut ledger = self.ledger()?;
         if ledger.entries.iter().any(|entry| entry.epoch == open) {
             return self.outbox(consent)?.map(|_| self.disclosure(consent)).transpose().map(Ok);
-        } else if let Some(withheld) = consent.objection(&ledger.entries, epsilon) {
+        }
+        let spent = ledger.entries.iter().map(|entry| entry.epsilon);
+        if let Some(Err(withheld)) = consent.limit.map(|it| check_budget(it, spent, epsilon)) {
             return Ok(Err(withheld));
         }
         let disclosure = self.disclosure(consent)?;
@@ -77,13 +76,9 @@ impl State {
         if shares.is_empty() {
             return Ok(Ok(None));
         }
-        ledger.entries.push(LedgerEntry {
-            epoch: open,
-            epsilon,
-            shares: shares.len(),
-            acknowledged: false,
-        });
-        let mut sent: Sent = self.store.get()?.unwrap_or_default();
+        let entry = LedgerEntry { epoch: open, epsilon, shares: shares.len(), acknowledged: false };
+        ledger.entries.push(entry);
+        let mut sent: Sent = self.store.get_or_default()?;
         sent.0.extend(shares.iter().map(|share| (self.vocabulary(consent).id(), share.clone())));
         let outbox = Outbox { consent: consent.digest(), epoch: open, shares };
         self.store.write(|writer| {

@@ -34,8 +34,7 @@ impl Device {
         let current = self.commit(generation, |state| {
             let (consent, vocabulary) = (consent.digest(), catalog.vocabulary().id());
             let reflection = share.clone().map(|share| Reflection { consent, vocabulary, share });
-            reflection
-                .map_or(Ok(()), |reflection| state.store.write(|writer| writer.put(&reflection)))
+            reflection.map_or(Ok(()), |reflection| state.store.put(&reflection))
         })?;
         reply?;
         Ok(share.filter(|_| current))

@@ -1,17 +1,21 @@
-//! Where a store's bytes live.
+//! A store's file and its lock, or memory in their place.
 
 use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use nearlore_files as files;
 use nearlore_protocol::codec;
 use redb::backends::{FileBackend, InMemoryBackend};
 use redb::{Database, StorageBackend};
 
-use super::backend::{Backend, Disk};
+use super::backend::{self, Disk};
 use super::cipher::{Cipher, Key};
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 
-pub(crate) struct Medium {
+/// The default is a store in memory.
+#[derive(Default)]
+pub(crate) struct StoreFile {
     /// The store's file, and a lock on another, because a rewrite replaces the store's. `None`
     /// for a store in memory.
     place: Option<(PathBuf, File)>,
@@ -20,18 +24,14 @@ pub(crate) struct Medium {
     disk: Option<Disk>,
 }
 
-impl Medium {
-    pub fn memory() -> Self {
-        Self { place: None, key: None, disk: None }
-    }
-
+impl StoreFile {
     /// Takes the lock on `user`'s file in `folder`.
     ///
     /// The file is named by a hash, so no name can reach outside the folder, or reach another
     /// user's file on a disk that ignores case.
-    pub fn file(folder: &Path, user: &str, key: Option<Key>, disk: Option<Disk>) -> Result<Self> {
+    pub fn lock(folder: &Path, user: &str, key: Option<Key>, disk: Option<Disk>) -> Result<Self> {
         files::create_private_folder(folder).map_err(Error::io(folder))?;
-        let name = codec::hex(&codec::digest::<16>([user]));
+        let name = hex::encode(codec::digest::<16>([user]));
         let lock_path = folder.join(format!("{name}.lock"));
         let lock = files::open_lock(&lock_path).map_err(Error::io(&lock_path))?;
         lock.try_lock().map_err(|error| match error {
@@ -45,7 +45,7 @@ impl Medium {
         self.key.clone()
     }
 
-    pub(super) fn is_file(&self) -> bool {
+    pub(super) fn is_on_disk(&self) -> bool {
         self.place.is_some()
     }
 
@@ -55,16 +55,12 @@ impl Medium {
         // What an interrupted rewrite left behind may hold events that are erased later.
         let unfinished = path.with_added_extension("new");
         files::remove(&unfinished).map_err(Error::io(unfinished))?;
-        match File::options().read(true).write(true).open(path) {
-            Ok(file) => {
-                let file = self.on_disk(file);
-                Backend { cipher: Cipher::open(&*file, self.key.as_ref())?, file }
-                    .database()
-                    .map(Some)
-            }
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-            Err(cause) => Err(Error::io(path)(cause)),
-        }
+        let file = match File::options().read(true).write(true).open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            opened => self.backend(opened.map_err(Error::io(path))?),
+        };
+        let cipher = Cipher::open(&*file, self.key.as_ref())?;
+        backend::open(file, cipher).map(Some)
     }
 
     /// A new database under `key`, which takes the place of the existing one once `fill` has
@@ -75,17 +71,16 @@ impl Medium {
         fill: impl FnOnce(&Database) -> Result<()>,
     ) -> Result<Database> {
         let Some((path, _)) = &self.place else {
-            let database =
-                Backend { file: Box::new(InMemoryBackend::new()), cipher: None }.database()?;
+            let database = backend::open(Box::new(InMemoryBackend::new()), None)?;
             return fill(&database).map(|()| database);
         };
         let new = path.with_added_extension("new");
         let build = || {
             let file =
                 File::options().read(true).write(true).create(true).truncate(true).open(&new);
-            let file = self.on_disk(file.map_err(Error::io(&new))?);
+            let file = self.backend(file.map_err(Error::io(&new))?);
             let cipher = key.as_ref().map(|key| Cipher::create(&*file, key)).transpose()?;
-            let database = Backend { file, cipher }.database()?;
+            let database = backend::open(file, cipher)?;
             fill(&database)?;
             std::fs::rename(&new, path).map_err(Error::io(path))?;
             Ok(database)
@@ -97,7 +92,7 @@ impl Medium {
         Ok(database)
     }
 
-    fn on_disk(&self, file: File) -> Box<dyn StorageBackend> {
+    fn backend(&self, file: File) -> Box<dyn StorageBackend> {
         match &self.disk {
             Some(disk) => disk(file),
             None => Box::new(FileBackend::new(file)),
@@ -107,11 +102,9 @@ impl Medium {
     /// Moves a damaged database out of the way, and says where to.
     pub(super) fn set_aside(&self) -> Result<Option<PathBuf>> {
         let Some((path, _)) = &self.place else { return Ok(None) };
-        let free = (1..)
-            .map(|number| path.with_added_extension(format!("damaged-{number}")))
-            .find(|aside| !aside.exists());
-        let aside = free.expect("numbers do not run out");
-        files::replace(path, &aside).map_err(Error::io(path))?;
+        let mut names = (1..).map(|number| path.with_added_extension(format!("damaged-{number}")));
+        let aside = names.find(|aside| !aside.exists()).expect("numbers do not run out");
+        files::rename(path, &aside).map_err(Error::io(path))?;
         Ok(Some(aside))
     }
 
@@ -128,7 +121,7 @@ impl Medium {
     }
 }
 
-impl Drop for Medium {
+impl Drop for StoreFile {
     /// Closing the file would leave the lock with any process that the host has forked.
     fn drop(&mut self) {
         self.place.iter().for_each(|(_, lock)| drop(lock.unlock()));

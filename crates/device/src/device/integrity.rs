@@ -1,9 +1,9 @@
-//! Looking after the store's file: its key, and whether it is whole.
+//! Checking that the store is whole, and changing its key.
 
 use std::collections::HashSet;
 
 use super::Device;
-use crate::{Error, Key, Result};
+use crate::{Belief, Error, Key, Result};
 
 /// What [`Device::check`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,15 +30,10 @@ impl Device {
                 checked => checked?,
             };
             if faults.is_empty() {
-                let events: HashSet<_> =
-                    state.history()?.events().iter().map(|event| &event.id).collect();
-                let beliefs = state.heard()?.beliefs.iter();
-                let unfounded = beliefs
-                    .filter(|belief| !belief.evidence.iter().all(|id| events.contains(id)))
-                    .count();
-                faults.extend(
-                    (unfounded > 0).then(|| format!("{unfounded} beliefs cite missing events")),
-                );
+                let ids: HashSet<_> = state.history()?.events().iter().map(|it| &it.id).collect();
+                let lacks = |belief: &&Belief| belief.evidence.iter().any(|id| !ids.contains(id));
+                let count = state.heard()?.beliefs.iter().filter(lacks).count();
+                faults.extend((count > 0).then(|| format!("{count} beliefs cite missing events")));
             }
             Ok(Checkup { faults })
         })

@@ -1,10 +1,11 @@
 //! One reading of a snapshot for all the devices in a process that hold it. Snapshots are public,
 //! so this passes nothing between users.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use nearlore_core::rank::Crowd;
 use nearlore_protocol::{Fingerprint, Snapshot};
+use parking_lot::Mutex;
 
 use crate::Catalog;
 
@@ -14,16 +15,14 @@ type Key = ([u8; 16], Fingerprint);
 static IN_USE: Mutex<Vec<(Key, Weak<Crowd>)>> = Mutex::new(Vec::new());
 
 /// `None` if the snapshot is not over this catalogue's vocabulary.
-pub(in crate::device) fn crowd(catalog: &Catalog, snapshot: &Snapshot) -> Option<Arc<Crowd>> {
+pub(super) fn read(catalog: &Catalog, snapshot: &Snapshot) -> Option<Arc<Crowd>> {
     let key = (catalog.digest(), Fingerprint::of(&snapshot.to_bytes()));
-    let in_use = || IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-    let held =
-        in_use().iter().filter(|(held, _)| *held == key).find_map(|(_, crowd)| crowd.upgrade());
+    let held = IN_USE.lock().iter().filter(|it| it.0 == key).find_map(|it| it.1.upgrade());
     held.or_else(|| {
-        let crowd = Arc::new(Crowd::new(catalog, snapshot)?);
-        let mut in_use = in_use();
-        in_use.retain(|(_, crowd)| crowd.strong_count() > 0);
-        in_use.push((key, Arc::downgrade(&crowd)));
-        Some(crowd)
+        let model = Arc::new(Crowd::new(catalog, snapshot)?);
+        let mut in_use = IN_USE.lock();
+        in_use.retain(|(_, model)| model.strong_count() > 0);
+        in_use.push((key, Arc::downgrade(&model)));
+        Some(model)
     })
 }
