@@ -34,10 +34,8 @@ fn what_keeps_an_item_out_is_explained_too() {
     {
         let explained = device.explain_item(&id(item), &Request::top(1)).unwrap();
         let ground = &explained.grounds[0];
-        assert_eq!(
-            (explained.recommendation, &*ground.cause.text, ids(&ground.events)),
-            (None, why, vec![event])
-        );
+        assert_eq!(explained.recommendation, None);
+        assert_eq!((&*ground.cause.text, ids(&ground.events)), (why, vec![event]));
     }
 }
 
@@ -51,10 +49,8 @@ fn a_correction_survives_contrary_actions_and_a_rebuild() {
         binge(&device, Action::Finish, "horror", 4..20);
         force_rebuild(&device);
         device.maintain(AMPLE).unwrap();
-        assert_eq!(
-            (belief(&device, "horror"), statements(&device)),
-            (corrected, vec![statement.into()])
-        );
+        assert_eq!(belief(&device, "horror"), corrected);
+        assert_eq!(statements(&device), [statement]);
         assert!(matches!(device.correct(wrong, Correction::Pin), Err(Error::UnknownBelief)));
     }
 }
@@ -85,17 +81,15 @@ fn a_correction_must_fit_its_belief() {
     ] {
         assert!(matches!(device.correct(belief, correction), Err(Error::Invalid(_))));
     }
-    assert_eq!(
-        device.correct(home, Correction::Value("York".into())).unwrap().statement(),
-        "Lives in York"
-    );
+    let moved = device.correct(home, Correction::Value("York".into())).unwrap();
+    assert_eq!(moved.statement(), "Lives in York");
 }
 
 #[test]
 fn a_pause_lasts_through_a_restart_and_records_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    builder().open(folder.path(), "ann").unwrap().set_paused(true).unwrap();
-    let device = builder().open(folder.path(), "ann").unwrap();
+    open(&folder, None).unwrap().set_paused(true).unwrap();
+    let device = open(&folder, None).unwrap();
     assert!(matches!(device.tell("I love horror"), Err(Error::Paused)));
     device.forget(&Erasure::Everything).unwrap();
     assert_eq!((device.is_paused().unwrap(), top(&device, 1).len()), (true, 1));

@@ -32,12 +32,10 @@ impl Change {
         let folder = tempfile::tempdir().unwrap();
         if self != Self::Create {
             let device = open(&folder, key).unwrap();
-            device
-                .import((0..20).map(|at| finished(&format!("horror-{at}"), at)).collect())
-                .unwrap();
-            [GONE, GOING]
-                .into_iter()
-                .for_each(|word| drop(device.tell(&format!("I love {word}")).unwrap()));
+            watch(&device, genre("horror", 0..20));
+            for word in [GONE, GOING] {
+                device.tell(&format!("I love {word}")).unwrap();
+            }
             device.forget(&Erasure::Matching(GONE.to_owned())).unwrap();
             act(&device, Action::Finish, "comedy-0");
         }
@@ -46,17 +44,13 @@ impl Change {
 
     fn make(self, device: &Device) -> Result<()> {
         let nth = |at: i64| {
-            Event::new(
-                format!("n{at}").parse().unwrap(),
-                Timestamp(at),
-                finished("comedy-1", 0).content,
-            )
+            let content = finished("comedy-1", 0).content;
+            Event::new(format!("n{at}").parse().unwrap(), Timestamp(at), content)
         };
+        let said = Draft::said("I hate musicals").id("new".parse()?).at(Timestamp(99));
         match self {
             Self::Create | Self::Migrate => Ok(()),
-            Self::Record => device
-                .record(Draft::said("I hate musicals").id("new".parse()?).at(Timestamp(99)))
-                .map(drop),
+            Self::Record => device.record(said).map(drop),
             Self::Import => device.import((100..700).map(nth).collect()).map(drop),
             Self::Maintain => device.maintain(AMPLE).map(drop),
             Self::Erase => device.forget(&Erasure::Matching(GOING.to_owned())).map(drop),
@@ -67,11 +61,8 @@ impl Change {
     /// The number of fault points.
     fn sweep(self, old_key: Option<u8>, stride: usize) -> usize {
         let template = self.prepare(old_key);
-        let copy = || {
-            tempfile::tempdir()
-                .inspect(|folder| copy_files(template.path(), folder.path()))
-                .unwrap()
-        };
+        let copy =
+            || tempfile::tempdir().inspect(|to| copy_files(template.path(), to.path())).unwrap();
         let [before, after] = [false, true].map(|changed| {
             let folder = copy();
             let device = open(&folder, old_key).unwrap();
@@ -96,10 +87,8 @@ impl Change {
             assert_eq!(later, later.as_ref().and_then(|_| Some(events.pop()?.id)), "{about}");
             assert!(events == after || (events == before && !acknowledged), "{about}");
             assert!(!any_file_holds(folder.path(), GONE), "{about}");
-            assert!(
-                self != Self::Erase || events == before || !any_file_holds(folder.path(), GOING),
-                "{about}"
-            );
+            let is_erased = self == Self::Erase && events != before;
+            assert!(!(is_erased && any_file_holds(folder.path(), GOING)), "{about}");
             struck
         })
     }
@@ -116,10 +105,9 @@ impl Change {
         let faults = Faults::default();
         let disk = faults.clone();
         let builder = builder().disk(Arc::new(move |file| Box::new(disk.file(file))));
-        let builder = old_key.map(key).into_iter().fold(builder, Builder::key);
         // Opening and closing write too, so they are within the sweep.
         faults.arm(fault, at);
-        let Ok(device) = builder.open(folder, "ann") else { return (true, false, None) };
+        let Ok(device) = open_with(builder, folder, old_key) else { return (true, false, None) };
         let acknowledged = self.make(&device).is_ok();
         if acknowledged || !fault.is_survived() {
             drop(device);

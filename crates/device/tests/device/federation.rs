@@ -59,14 +59,10 @@ fn simulate(seed: u64) -> Vec<Tallies> {
     let invitations: Vec<Invitation> = (0..DEVICES).map(|_| issuer.invite(Role::Device)).collect();
     let older = Arc::new(Catalog::build(films(12), None).unwrap());
     let start = |at: usize| {
-        let builder =
-            Device::builder().catalog(if at < OUTDATED { catalog() } else { older.clone() });
-        builder
-            .sharing(
-                Consent::new(Sharing::Concepts).invitation(invitations[at].clone()).limit(None),
-            )
-            .open(&home, &at.to_string())
-            .unwrap()
+        let catalog = if at < OUTDATED { catalog() } else { older.clone() };
+        let consent =
+            Consent::new(Sharing::Concepts).invitation(invitations[at].clone()).limit(None);
+        builder().catalog(catalog).sharing(consent).open(&home, &at.to_string()).unwrap()
     };
     let (mut devices, mut delayed, mut history): (Vec<Device>, _, _) =
         ((0..DEVICES).map(start).collect(), Vec::new(), Vec::new());
@@ -80,9 +76,8 @@ fn simulate(seed: u64) -> Vec<Tallies> {
                     let clock = (at as i64 * 7 - 20) * YEAR + i64::from(open.number) * 1000 + tick
                         - 5000 * i64::from(random.below(9) == 0);
                     let item = id(&format!("{}-{}", GENRES[random.below(3)], random.below(12)));
-                    devices[at]
-                        .record(Draft::action(item, Action::Finish).at(Timestamp(clock)))
-                        .unwrap();
+                    let draft = Draft::action(item, Action::Finish).at(Timestamp(clock));
+                    devices[at].record(draft).unwrap();
                 }
                 4 => {
                     devices[at].close();
@@ -109,40 +104,24 @@ fn simulate(seed: u64) -> Vec<Tallies> {
         // Each device whose upload arrived in its own epoch counts once, with what it sent first.
         let mut counted: BTreeMap<usize, &Upload> = BTreeMap::new();
         for upload in arrived.iter().filter(|upload| upload.epoch == open) {
-            let at =
-                invitations.iter().position(|invitation| invitation.token == upload.token).unwrap();
-            assert_eq!(
-                counted.entry(at).or_insert(upload).shares,
-                upload.shares,
-                "a retry sends the same"
-            );
+            let at = invitations.iter().position(|it| it.token == upload.token).unwrap();
+            let first = counted.entry(at).or_insert(upload);
+            assert_eq!(first.shares, upload.shares, "a retry sends the same");
         }
         let mut expected = Tallies::new();
         for share in counted.values().flat_map(|upload| &upload.shares) {
             let Share::Unit(unit) = share else { panic!("only units are sent") };
-            *expected
-                .entry(Cell::Concept(Table::Destinations, unit.transition.destination.0))
-                .or_default() += 1;
+            let cell = Cell::Concept(Table::Destinations, unit.transition.destination.0);
+            *expected.entry(cell).or_default() += 1;
         }
         let tallies = coordinator.tallies();
-        assert_eq!(
-            Tallies::from_iter(
-                tallies
-                    .clone()
-                    .into_iter()
-                    .filter(|(cell, _)| matches!(cell, Cell::Concept(Table::Destinations, _)))
-            ),
-            expected
-        );
+        let mut destinations = tallies.clone();
+        destinations.retain(|cell, _| matches!(cell, Cell::Concept(Table::Destinations, _)));
+        assert_eq!(destinations, expected);
         assert_eq!(coordinator.overview().uploads, counted.len() as u64);
         for (at, device) in devices.iter().enumerate() {
-            let entries: Vec<bool> = device
-                .ledger()
-                .unwrap()
-                .iter()
-                .filter(|entry| entry.epoch == open)
-                .map(|entry| entry.acknowledged)
-                .collect();
+            let entries = device.ledger().unwrap().into_iter().filter(|entry| entry.epoch == open);
+            let entries: Vec<bool> = entries.map(|entry| entry.acknowledged).collect();
             let sound = if counted.contains_key(&at) {
                 entries.len() == 1
             } else {

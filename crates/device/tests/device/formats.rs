@@ -5,12 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nearlore_coordinator::Role;
 use nearlore_core::catalog::Embeddings;
 use nearlore_device::*;
-use nearlore_protocol::codec;
-use redb::{ReadableDatabase, ReadableTable, TableDefinition};
+use redb::TableDefinition;
 
+use crate::sharing::{concepts, coordinator_of};
 use crate::support::*;
 
 const EXPORT: &str = include_str!("golden/export-1.jsonl");
@@ -58,10 +57,8 @@ fn tasks_read_back_to_the_same_bytes() {
 fn the_first_layout_is_migrated_whole() {
     let folder = folder_with(include_bytes!("golden/store-1.redb"));
     let device = open(&folder, None).unwrap();
-    assert_eq!(
-        (device.export().unwrap(), device.beliefs().unwrap().len()),
-        (as_written_today(EXPORT), 3)
-    );
+    assert_eq!(device.export().unwrap(), as_written_today(EXPORT));
+    assert_eq!(device.beliefs().unwrap().len(), 3);
     restore(&device, TASKS).unwrap();
     device.close();
     let device = open(&folder, None).unwrap();
@@ -104,9 +101,8 @@ fn a_newer_store_or_pack_is_refused_and_left_where_it_is() {
     for (folder, byte) in [(folder, None), (folder_with(&newer(STORES[1].0)), Some(1))] {
         (0..2).for_each(|_| assert!(matches!(open(&folder, byte), Err(Error::NewerStore))));
     }
-    assert!(
-        Catalog::from_bytes(&newer("pack-1.pack")).unwrap_err().to_string().contains("upgrade")
-    );
+    let error = Catalog::from_bytes(&newer("pack-1.pack")).unwrap_err();
+    assert!(error.to_string().contains("upgrade"));
 }
 
 #[test]
@@ -114,8 +110,8 @@ fn the_golden_stores_pack_and_records_open() {
     let ranking = read_samples(&golden());
     assert!(ranking.contains("horror"), "{ranking}");
     for line in fs::read_to_string(golden().join("stored-2.hex")).unwrap().lines() {
-        let (name, bytes) =
-            line.rsplit_once(' ').map(|(name, hex)| (name, codec::unhex(hex).unwrap())).unwrap();
+        let (name, digits) = line.rsplit_once(' ').unwrap();
+        let bytes = hex::decode(digits).unwrap();
         let reads = match name {
             "pack" => Catalog::from_bytes(&bytes).is_ok(),
             "conversation" => Conversation::restore(&bytes).is_ok(),
@@ -152,17 +148,10 @@ fn read_samples(samples: &Path) -> String {
     let catalog = Arc::new(pack::load(samples.join("pack-1.pack")).unwrap().unwrap());
     let [plain, encrypted] = STORES.map(|(name, byte)| {
         let folder = folder_with(&fs::read(samples.join(name)).unwrap());
-        let device = byte
-            .map(key)
-            .into_iter()
-            .fold(Device::builder().catalog(catalog.clone()), Builder::key)
-            .open(&folder, "ann")
-            .unwrap();
+        let device = open_with(builder().catalog(catalog.clone()), &folder, byte).unwrap();
         let export = device.export().unwrap();
-        assert!(
-            EXPORT.lines().skip(1).chain(TASKS.lines().skip(1)).all(|line| export.contains(line)),
-            "{name}"
-        );
+        let mut lines = EXPORT.lines().skip(1).chain(TASKS.lines().skip(1));
+        assert!(lines.all(|line| export.contains(line)), "{name}");
         assert_eq!((device.ledger().unwrap().len(), device.check().unwrap().faults), (1, vec![]));
         assert_eq!(device.task(&"trip".parse().unwrap()).unwrap().value("city"), Some("Leeds"));
         assert!(device.knowledge().unwrap().is_some());
@@ -179,16 +168,10 @@ fn write_samples(samples: &Path) {
         (0..16).map(|place| f32::from(place == at % 6) + random.below(100) as f32 / 300.0).collect()
     };
     let vectors: Vec<Vec<f32>> = (0..items.len()).map(&mut vector).collect();
-    let catalog = Arc::new(
-        Catalog::build(items, Some(Embeddings { embedder: "sample", vectors: &vectors })).unwrap(),
-    );
-    let (folder, coordinator) =
-        (tempfile::tempdir().unwrap(), crate::sharing::coordinator_of(&catalog, None));
-    let sharer = || {
-        Device::builder()
-            .catalog(catalog.clone())
-            .sharing(crate::sharing::consent(Sharing::Concepts, Role::Device))
-    };
+    let embeddings = Embeddings { embedder: "sample", vectors: &vectors };
+    let catalog = Arc::new(Catalog::build(items, Some(embeddings)).unwrap());
+    let (folder, coordinator) = (tempfile::tempdir().unwrap(), coordinator_of(&catalog, None));
+    let sharer = || builder().catalog(catalog.clone()).sharing(concepts());
     for _ in 0..6 {
         let other = sharer().open_in_memory().unwrap();
         other.import(vec![finished("horror-3", 1), finished("westerns-1", 2)]).unwrap();
@@ -207,28 +190,4 @@ fn write_samples(samples: &Path) {
         device.rekey(byte.map(key)).unwrap();
         fs::copy(store_file(folder.path()), samples.join(name)).unwrap();
     }
-
-    let copy = folder_with(&fs::read(samples.join(STORES[0].0)).unwrap());
-    let transaction = redb::Database::open(store_file(copy.path()))
-        .map(|database| (database.begin_read().unwrap(), database))
-        .unwrap();
-    let mut values = vec![
-        ("pack".to_owned(), catalog.to_bytes()),
-        ("conversation".to_owned(), Conversation::new(Aim::Find).save()),
-    ];
-    let records = transaction.0.open_table(RECORDS).unwrap();
-    let records =
-        records.iter().unwrap().map(Result::unwrap).filter(|(name, _)| name.value() != "version");
-    values.extend(records.map(|(name, bytes)| (name.value().to_owned(), bytes.value().to_vec())));
-    let events = transaction.0.open_table(TableDefinition::<u64, &[u8]>::new("events")).unwrap();
-    values.extend(
-        events.iter().unwrap().map(|entry| ("event".to_owned(), entry.unwrap().1.value().to_vec())),
-    );
-    fs::write(
-        samples.join("stored-2.hex"),
-        String::from_iter(
-            values.iter().map(|(name, bytes)| format!("{name} {}\n", codec::hex(bytes))),
-        ),
-    )
-    .unwrap();
 }

@@ -1,4 +1,3 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use nearlore_device::*;
@@ -16,10 +15,8 @@ fn two_events_form_a_belief_that_cites_them_and_more_reinforce_it() {
 
     events.extend(binge(&device, Action::Finish, "horror", 2..10));
     let later = device.beliefs().unwrap().remove(0);
-    assert_eq!(
-        (later.id, later.statement().as_str(), &later.evidence),
-        (first.id, "Loves horror", &events)
-    );
+    assert_eq!(later.id, first.id);
+    assert_eq!((later.statement().as_str(), &later.evidence), ("Loves horror", &events));
     assert_eq!(device.profile().unwrap().text, "You love horror.");
 }
 
@@ -39,10 +36,8 @@ fn contrary_events_end_a_belief_and_then_form_its_opposite() {
     binge(&device, Action::Dislike, "horror", 2..7);
     assert_eq!(statements(&device), ["Tends to avoid horror"]);
     let past = &device.past_beliefs().unwrap()[0];
-    assert_eq!(
-        (past.statement().as_str(), past.ended.unwrap().1),
-        ("Likes horror", Ending::Contradicted)
-    );
+    assert_eq!(past.statement(), "Likes horror");
+    assert_eq!(past.ended.unwrap().1, Ending::Contradicted);
 }
 
 #[test]
@@ -53,11 +48,8 @@ fn an_unsupported_liking_fades_but_a_dislike_stays() {
     for genre in ["comedy", "westerns", "romance", "science fiction"] {
         binge(&device, Action::Finish, genre, 0..24);
     }
-    let faded = device
-        .past_beliefs()
-        .unwrap()
-        .into_iter()
-        .find(|belief| belief.claim.subject.name() == "horror");
+    let past = device.past_beliefs().unwrap();
+    let faded = past.iter().find(|belief| belief.claim.subject.name() == "horror");
     assert_eq!(faded.unwrap().ended.unwrap().1, Ending::Faded);
     assert!(statements(&device).contains(&"Tends to avoid musicals".to_owned()));
 }
@@ -66,16 +58,11 @@ fn an_unsupported_liking_fades_but_a_dislike_stays() {
 fn beliefs_about_the_halves_of_a_concept_are_consolidated() {
     // Series of eight whose titles share only numbers, which are too short to be beliefs themselves.
     let item = |series: usize, part: usize| {
-        Item::new(
-            id(&format!("{series}-{part}")),
-            format!("{series}, {}, {}, x{series}x{part}", 50 + series / 2, 70 + series / 2),
-        )
+        let title = format!("{series}, {}, {}, x{series}x{part}", 50 + series / 2, 70 + series / 2);
+        Item::new(id(&format!("{series}-{part}")), title)
     };
     let items = (0..32).flat_map(|series| (0..8).map(move |part| item(series, part))).collect();
-    let device = Device::builder()
-        .catalog(Arc::new(Catalog::build(items, None).unwrap()))
-        .open_in_memory()
-        .unwrap();
+    let device = device_over(items);
     for item in ["0-0", "0-1", "0-2", "1-0", "1-1", "1-2"] {
         act(&device, Action::Finish, item);
     }
@@ -93,24 +80,14 @@ fn beliefs_do_not_depend_on_when_events_arrive_or_maintenance_runs() {
     let (at_once, piecemeal) = (device(), device());
     at_once.import(events.clone()).unwrap();
     at_once.maintain(AMPLE).unwrap();
+    let stored = at_once.events().unwrap();
     for chunk in [&events[20..30], &events[30..], &events[..20]] {
-        piecemeal
-            .import(
-                chunk
-                    .iter()
-                    .filter(|event| at_once.events().unwrap().contains(event))
-                    .cloned()
-                    .collect(),
-            )
-            .unwrap();
+        piecemeal.import(chunk.iter().filter(|it| stored.contains(it)).cloned().collect()).unwrap();
         piecemeal.maintain(AMPLE).unwrap();
     }
     assert!(!at_once.beliefs().unwrap().is_empty());
     assert_eq!(at_once.beliefs().unwrap(), piecemeal.beliefs().unwrap());
-    assert_eq!(
-        at_once.recommend(&Request::top(50)).unwrap(),
-        piecemeal.recommend(&Request::top(50)).unwrap()
-    );
+    assert_eq!(ranked(&at_once, 50), ranked(&piecemeal, 50));
 }
 
 #[test]
@@ -127,20 +104,16 @@ fn a_spent_budget_leaves_events_pending_and_old_beliefs_standing() {
 #[test]
 fn everything_learned_survives_a_restart() {
     let folder = tempfile::tempdir().unwrap();
-    let device = builder().open(folder.path(), "ann").unwrap();
+    let device = open(&folder, None).unwrap();
     binge(&device, Action::Finish, "horror", 0..2);
     binge(&device, Action::Dislike, "horror", 2..7);
     binge(&device, Action::Finish, "comedy", 0..5);
     let state = |device: &Device| {
-        (
-            device.beliefs().unwrap(),
-            device.past_beliefs().unwrap(),
-            device.recommend(&Request::top(30)).unwrap(),
-        )
+        (device.beliefs().unwrap(), device.past_beliefs().unwrap(), ranked(device, 30))
     };
     let before = state(&device);
     drop(device);
-    let device = builder().open(folder.path(), "ann").unwrap();
+    let device = open(&folder, None).unwrap();
     assert_eq!((state(&device), device.pending().unwrap()), (before, 0));
 }
 
@@ -199,10 +172,8 @@ fn retention_drops_old_events_and_keeps_settled_beliefs_rules_and_dislikes() {
     for settled in ["Never wants musicals", "Loves comedy", "Loves westerns", "Loves horror"] {
         assert_eq!(statements(&lean).iter().filter(|held| *held == settled).count(), 1);
     }
-    assert!(
-        !statements(&lean).iter().any(|held| held.contains("“westerns” group")),
-        "a tag says that"
-    );
+    let is_redundant = |held: &String| held.contains("“westerns” group");
+    assert!(!statements(&lean).iter().any(is_redundant), "a tag says that");
     let kept = lean.events().unwrap();
     assert!(kept.len() < 40 && !any_file_holds(folder.path(), "zebra"), "{}", kept.len());
     for cited in lean.beliefs().unwrap().iter().flat_map(|belief| &belief.evidence) {
@@ -215,11 +186,9 @@ fn retention_drops_old_events_and_keeps_settled_beliefs_rules_and_dislikes() {
 fn retention_by_age_keeps_a_belief_whose_events_all_expire() {
     let retention = Retention::Within(Duration::from_secs(3600));
     let device = builder().retention(retention).open_in_memory().unwrap();
-    device.import((0..8).map(|at| finished(&format!("horror-{at}"), at)).collect()).unwrap();
+    watch(&device, genre("horror", 0..8));
     assert_eq!(device.maintain(AMPLE).unwrap().folded, 8);
-    assert_eq!(
-        (device.events().unwrap().len(), statements(&device)),
-        (1, vec!["Loves horror".into()])
-    );
+    assert_eq!(device.events().unwrap().len(), 1);
+    assert_eq!(statements(&device), ["Loves horror"]);
     assert_eq!(device.maintain(AMPLE).unwrap().folded, 0);
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use nearlore_coordinator::{Coordinator, Identity, Listen, Role, Server};
+use nearlore_coordinator::{Coordinator, Identity, Listen, Server};
 use nearlore_device::*;
 
-use crate::sharing::{consent, coordinator};
+use crate::sharing::{concepts, coordinator, watcher};
 use crate::support::*;
 
 /// Runs `test` with a way to the coordinator on which `loses` decides each packet's fate, given
@@ -40,27 +40,16 @@ fn through(
                 if loses(from == upstream) {
                     lost.fetch_add(1, Relaxed);
                 } else {
-                    let _ = socket.send_to(
-                        &packet[..length],
-                        if from == upstream { device } else { upstream },
-                    );
+                    let to = if from == upstream { device } else { upstream };
+                    let _ = socket.send_to(&packet[..length], to);
                 }
             }
         });
         let _stop = Stop(&stopped);
-        test(
-            QuicTransport::new(&socket.local_addr().unwrap().to_string(), identity.certificate())
-                .unwrap(),
-        );
+        let address = socket.local_addr().unwrap().to_string();
+        test(QuicTransport::new(&address, identity.certificate()).unwrap());
     });
     lost.into_inner()
-}
-
-fn sharer() -> Device {
-    let device =
-        builder().sharing(consent(Sharing::Concepts, Role::Device)).open_in_memory().unwrap();
-    act(&device, Action::Finish, "horror-0");
-    device
 }
 
 #[test]
@@ -74,7 +63,9 @@ fn a_sync_gets_through_the_loss_of_one_packet_in_ten() {
             packets % 10 == 0
         };
         through(&coordinator, loses, |link| {
-            let synced = sharer().sync(&mut link.patience(Duration::from_secs(60))).unwrap();
+            let synced = watcher(concepts(), &["horror-0"])
+                .sync(&mut link.patience(Duration::from_secs(60)))
+                .unwrap();
             assert!(synced.received.is_some() && synced.sent.len() == 1);
         })
     });
@@ -84,13 +75,10 @@ fn a_sync_gets_through_the_loss_of_one_packet_in_ten() {
 
 #[test]
 fn with_udp_or_only_the_acknowledgement_dropped_the_wait_ends_and_the_retry_counts_once() {
-    let (coordinator, device) = (Arc::new(coordinator(None)), sharer());
+    let (coordinator, device) = (Arc::new(coordinator(None)), watcher(concepts(), &["horror-0"]));
     let fails = |link: QuicTransport| {
-        let result = device.sync(&mut link.patience(Duration::from_secs(3)));
-        assert!(
-            matches!(result, Err(Error::Transport(TransportError::Unreachable(_)))),
-            "{result:?}"
-        );
+        let error = device.sync(&mut link.patience(Duration::from_secs(3))).unwrap_err();
+        assert!(matches!(error, Error::Transport(TransportError::Unreachable(_))), "{error:?}");
     };
     through(&coordinator, |_| true, fails);
     assert_eq!(device.ledger().unwrap(), []);
@@ -100,10 +88,7 @@ fn with_udp_or_only_the_acknowledgement_dropped_the_wait_ends_and_the_retry_coun
     assert!(!tallies.is_empty() && !device.ledger().unwrap()[0].acknowledged);
 
     act(&device, Action::Finish, "comedy-0");
-    through(
-        &coordinator,
-        |_| false,
-        |mut link| assert_eq!(device.sync(&mut link).unwrap().sent, outbox),
-    );
+    let retry = |mut link| assert_eq!(device.sync(&mut link).unwrap().sent, outbox);
+    through(&coordinator, |_| false, retry);
     assert!(coordinator.tallies() == tallies && device.ledger().unwrap()[0].acknowledged);
 }

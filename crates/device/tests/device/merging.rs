@@ -24,7 +24,7 @@ fn an_export_gives_another_device_the_same_memory() {
 #[test]
 fn merging_carries_erasures_and_brings_nothing_erased_back() {
     let folder = tempfile::tempdir().unwrap();
-    let (phone, laptop) = (device(), builder().open(folder.path(), "ann").unwrap());
+    let (phone, laptop) = (device(), open(&folder, None).unwrap());
     tell(&phone, &["I love zebra-7731", "I like tea"]);
     laptop.merge(archive(&phone)).unwrap();
     tell(&laptop, &["I hate musicals"]);
@@ -74,10 +74,8 @@ fn a_users_own_items_are_ranked_exported_never_shared_and_erased_with_their_even
 fn with_no_catalogue_the_users_items_make_one_and_maintenance_embeds_it() {
     let device = Device::builder().embedder(embedder()).open_in_memory().unwrap();
     device.merge(own_items()).unwrap();
-    assert_eq!(
-        (top(&device, 5), device.catalog().unwrap().embedder()),
-        (vec!["own-2".into()], None)
-    );
+    assert_eq!(top(&device, 5), ["own-2"]);
+    assert_eq!(device.catalog().unwrap().embedder(), None);
     assert_eq!(device.maintain(AMPLE).unwrap().pending, 0);
     assert_eq!(device.catalog().unwrap().embedder(), Some(embedder().id()));
     assert_eq!(device.pending().unwrap(), 0);

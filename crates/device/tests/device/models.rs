@@ -3,9 +3,7 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
-use nearlore_device::model::{
-    self, Control, LanguageModel, Models, Prompt, Reply, Scope, Score, Stop,
-};
+use nearlore_device::model::{Control, LanguageModel, Models, Prompt, Reply, Scope, Score, Stop};
 use nearlore_device::*;
 
 use crate::support::*;
@@ -30,13 +28,9 @@ impl<F: Fn(&Control) -> model::Result<String> + Send + Sync> LanguageModel for F
 /// A device that loves horror, likes comedy and avoids musicals, with its profile still to word.
 fn device_with(model: Arc<dyn LanguageModel>) -> Device {
     let device = builder().model(model).open_in_memory().unwrap();
-    for (action, genre, count) in [
-        (Action::Finish, "comedy", 3),
-        (Action::Dislike, "musicals", 2),
-        (Action::Finish, "horror", 8),
-    ] {
-        (0..count).for_each(|number| drop(act(&device, action, &format!("{genre}-{number}"))));
-    }
+    act_on(&device, Action::Finish, "comedy", 0..3);
+    act_on(&device, Action::Dislike, "musicals", 0..2);
+    act_on(&device, Action::Finish, "horror", 0..8);
     device
 }
 
@@ -56,16 +50,30 @@ fn stalled() -> (Arc<dyn LanguageModel>, Receiver<()>, Sender<()>) {
     (Arc::new(model), begun, release)
 }
 
+/// Calls `meanwhile` once a maintenance has reached the stalled model, and gives what came of that
+/// maintenance.
+fn maintain_with(
+    device: &Device,
+    begun: &Receiver<()>,
+    meanwhile: impl FnOnce(),
+) -> Result<Wording> {
+    std::thread::scope(|scope| {
+        let maintenance = scope.spawn(|| device.maintain(AMPLE));
+        begun.recv().unwrap();
+        meanwhile();
+        Ok(maintenance.join().unwrap()?.wording)
+    })
+}
+
 #[test]
 fn the_real_model_words_a_profile_that_names_every_belief() {
     let device = device_with(language_model());
     assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::ByModel);
     let profile = device.profile().unwrap();
     assert_eq!(profile.model.as_deref(), Some("smollm2-135m"));
-    assert!(
-        ["horror", "comedy", "musicals"].iter().all(|genre| profile.text.contains(genre)),
-        "{profile:?}"
-    );
+    for genre in ["horror", "comedy", "musicals"] {
+        assert!(profile.text.contains(genre), "{profile:?}");
+    }
     assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::Unchanged);
 }
 
@@ -86,16 +94,14 @@ fn a_model_over_the_memory_cap_is_refused_and_ranking_still_works() {
 fn record_and_recommend_answer_while_the_model_is_at_work() {
     let (model, begun, release) = stalled();
     let device = device_with(model);
-    std::thread::scope(|scope| {
-        let maintenance = scope.spawn(|| device.maintain(AMPLE).unwrap());
-        begun.recv().unwrap();
+    let wording = maintain_with(&device, &begun, || {
         // The model cannot return until it is released, so these calls cannot have waited for it.
         let first = top(&device, 1).remove(0);
         act(&device, Action::Dislike, &first);
         assert_eq!(score(&device, &first), None);
         release.send(()).unwrap();
-        assert_eq!(maintenance.join().unwrap().wording, Wording::ByModel);
     });
+    assert_eq!(wording.unwrap(), Wording::ByModel);
     assert_eq!(device.pending().unwrap(), 1);
 }
 
@@ -103,12 +109,8 @@ fn record_and_recommend_answer_while_the_model_is_at_work() {
 fn an_interrupt_stops_the_model_and_keeps_the_beliefs() {
     let (model, begun, release) = stalled();
     let device = device_with(model);
-    std::thread::scope(|scope| {
-        let maintenance = scope.spawn(|| device.maintain(AMPLE).unwrap());
-        begun.recv().unwrap();
-        device.interrupt();
-        assert_eq!(maintenance.join().unwrap().wording, Wording::Postponed);
-    });
+    let wording = maintain_with(&device, &begun, || device.interrupt());
+    assert_eq!(wording.unwrap(), Wording::Postponed);
     assert_eq!(device.profile().unwrap().text, PLAIN);
     release.send(()).unwrap();
     assert_eq!(device.maintain(AMPLE).unwrap().wording, Wording::ByModel);
@@ -118,45 +120,37 @@ fn an_interrupt_stops_the_model_and_keeps_the_beliefs() {
 fn what_is_erased_while_the_model_works_does_not_come_back() {
     let (model, begun, release) = stalled();
     let device = device_with(model);
-    std::thread::scope(|scope| {
-        let maintenance = scope.spawn(|| device.maintain(AMPLE).unwrap());
-        begun.recv().unwrap();
+    let wording = maintain_with(&device, &begun, || {
         device.forget(&Erasure::Matching("horror".to_owned())).unwrap();
         release.send(()).unwrap();
-        assert_eq!(maintenance.join().unwrap().wording, Wording::Postponed);
     });
+    assert_eq!(wording.unwrap(), Wording::Postponed);
     assert_eq!(device.profile().unwrap().text, "You like comedy. You tend to avoid musicals.");
     force_rebuild(&device);
     release.send(()).unwrap();
     device.maintain(AMPLE).unwrap();
-    assert!(
-        !format!("{:?}", (device.profile(), device.beliefs(), device.export())).contains("horror")
-    );
+    let views = format!("{:?}", (device.profile(), device.beliefs(), device.export()));
+    assert!(!views.contains("horror"));
 }
 
 #[test]
 fn a_wording_that_departs_from_the_beliefs_is_rejected_visibly() {
+    use Fault::*;
     let cases = [
-        ("", Some(Fault::Form)),
-        ("{\"profile\": \"You lo", Some(Fault::Form)),
-        ("You love horror and comedy.", Some(Fault::Omission)),
-        ("You love horror, comedy and musicals.", Some(Fault::Contradiction)),
-        ("You don't like horror. You like comedy. You avoid musicals.", Some(Fault::Contradiction)),
-        ("You love horror and comedy, and never avoid musicals.", Some(Fault::Contradiction)),
-        ("You love horror, comedy and westerns, but avoid musicals.", Some(Fault::Unsupported)),
-        (
-            "You love horror and comedy, and avoid musicals. Visit example.com.",
-            Some(Fault::Unsupported),
-        ),
+        ("", Some(Form)),
+        ("{\"profile\": \"You lo", Some(Form)),
+        ("You love horror and comedy.", Some(Omission)),
+        ("You love horror, comedy and musicals.", Some(Contradiction)),
+        ("You don't like horror. You like comedy. You avoid musicals.", Some(Contradiction)),
+        ("You love horror and comedy, and never avoid musicals.", Some(Contradiction)),
+        ("You love horror, comedy and westerns, but avoid musicals.", Some(Unsupported)),
+        ("You love horror and comedy, and avoid musicals. Visit example.com.", Some(Unsupported)),
         ("You adore horror and are fond of comedy, though you are not keen on musicals.", None),
     ];
     for (text, fault) in cases {
         let device = device_with(Arc::new(Faulty(move |_: &Control| Ok(text.to_owned()))));
-        assert_eq!(
-            device.maintain(AMPLE).unwrap().wording,
-            fault.map_or(Wording::ByModel, Wording::Rejected),
-            "{text}"
-        );
+        let wording = device.maintain(AMPLE).unwrap().wording;
+        assert_eq!(wording, fault.map_or(Wording::ByModel, Wording::Rejected), "{text}");
         assert_eq!(device.profile().unwrap().text, if fault.is_some() { PLAIN } else { text });
     }
 }
@@ -165,7 +159,7 @@ fn a_wording_that_departs_from_the_beliefs_is_rejected_visibly() {
 fn the_real_model_plans_maintenance_three_events_at_a_time() {
     let device =
         builder().model(language_model()).planning(Planning::Model).open_in_memory().unwrap();
-    (0..10).for_each(|number| drop(act(&device, Action::Finish, &format!("horror-{number}"))));
+    act_on(&device, Action::Finish, "horror", 0..10);
     let maintenance = device.maintain(AMPLE).unwrap();
     assert_eq!((maintenance.setbacks, maintenance.pending), (vec![], 1));
     assert!(belief(&device, "horror").claim.strength > 0.0);
@@ -175,7 +169,7 @@ fn the_real_model_plans_maintenance_three_events_at_a_time() {
 fn a_model_that_plans_nonsense_is_reported_and_the_rules_stand_in() {
     let model = Arc::new(Faulty(|_: &Control| Ok(String::new())));
     let device = builder().model(model).planning(Planning::Model).open_in_memory().unwrap();
-    (0..3).for_each(|number| drop(act(&device, Action::Finish, &format!("horror-{number}"))));
+    act_on(&device, Action::Finish, "horror", 0..3);
     assert!(matches!(device.maintain(AMPLE).unwrap().setbacks[..], [Setback::Planner(_)]));
     assert_eq!(statements(&device), ["Likes horror"]);
     let reranked = device.rerank(&Request::top(3), AMPLE).unwrap();
@@ -191,10 +185,8 @@ fn the_real_model_reranks_within_its_budget_and_says_so() {
     assert_eq!(reranked.setback, None);
     assert!(reranked.items[0].causes.iter().any(|cause| cause.kind == CauseKind::Model));
     let hurried = device.rerank(&request, std::time::Duration::ZERO).unwrap();
-    assert_eq!(
-        (hurried.setback.is_some(), hurried.items),
-        (true, device.recommend(&request).unwrap())
-    );
+    assert!(hurried.setback.is_some());
+    assert_eq!(hurried.items, ranked(&device, 5));
 }
 
 #[test]
@@ -202,26 +194,21 @@ fn closing_during_maintenance_frees_the_store_at_once_and_keeps_its_events() {
     let (folder, (model, begun, _release)) = (tempfile::tempdir().unwrap(), stalled());
     let device = builder().model(model).key(key(1)).open(&folder, "ann").unwrap();
     device.tell("I love horror").unwrap();
-    std::thread::scope(|scope| {
-        let maintenance = scope.spawn(|| device.maintain(AMPLE));
-        begun.recv().unwrap();
+    let wording = maintain_with(&device, &begun, || {
         act(&device, Action::Finish, "comedy-0");
         device.close();
         assert_eq!(open(&folder, Some(1)).unwrap().events().unwrap().len(), 2);
-        assert!(matches!(maintenance.join().unwrap(), Err(Error::Closed)));
     });
+    assert!(matches!(wording, Err(Error::Closed)));
 }
 
 #[test]
 fn unloading_interrupts_the_model_and_progress_is_told_to_the_end() {
     let (model, begun, _release) = stalled();
     let (device, told) = (device_with(model), Mutex::new(Vec::new()));
+    let report = |done, total| told.lock().unwrap().push((done, total));
     std::thread::scope(|scope| {
-        let maintenance = scope.spawn(|| {
-            device.maintain_with_progress(AMPLE, &|done, total| {
-                told.lock().unwrap().push((done, total))
-            })
-        });
+        let maintenance = scope.spawn(|| device.maintain_with_progress(AMPLE, &report));
         begun.recv().unwrap();
         device.unload_model();
         assert_eq!(maintenance.join().unwrap().unwrap().wording, Wording::Postponed);

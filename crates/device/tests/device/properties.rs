@@ -70,13 +70,8 @@ fn declare(device: &Device) {
 fn learned(device: &Device) -> impl PartialEq + std::fmt::Debug + use<> {
     device.maintain(AMPLE).unwrap();
     let ranking = device.recommend(&Request::top(10).at(Timestamp(100))).unwrap();
-    (
-        device.events().unwrap(),
-        device.beliefs().unwrap(),
-        device.past_beliefs().unwrap(),
-        ranking,
-        device.task(&task()).unwrap(),
-    )
+    let beliefs = (device.beliefs().unwrap(), device.past_beliefs().unwrap());
+    (device.events().unwrap(), beliefs, ranking, device.task(&task()).unwrap())
 }
 
 proptest! {

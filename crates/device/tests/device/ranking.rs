@@ -1,31 +1,20 @@
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use nearlore_device::*;
 
 use crate::support::*;
 
-fn device_with(items: Vec<Item>) -> Device {
-    Device::builder()
-        .catalog(Arc::new(Catalog::build(items, None).unwrap()))
-        .open_in_memory()
-        .unwrap()
-}
-
 #[test]
 fn an_event_moves_the_next_recommendation_without_maintenance() {
     let device = device();
-    assert_eq!(
-        device.recommend(&Request::top(1)).unwrap()[0].reason,
-        "Nothing is known of your taste yet."
-    );
+    assert_eq!(ranked(&device, 1)[0].reason, "Nothing is known of your taste yet.");
     act(&device, Action::Finish, "westerns-0");
     assert_eq!(top(&device, 2), ["westerns-1", "westerns-2"]);
 }
 
 #[test]
 fn three_pages_of_thirty_with_one_hidden_give_twenty_nine() {
-    let device = device_with(films(5));
+    let device = device_over(films(5));
     act(&device, Action::Hide, "comedy-2");
     let by_offset: Vec<ItemId> = (0..3)
         .flat_map(|page| device.recommend(&Request::top(10).offset(page * 10)).unwrap())
@@ -86,13 +75,8 @@ fn a_dislike_holds_until_the_user_takes_it_back() {
     let device = device();
     act(&device, Action::Dislike, "horror-0");
     binge(&device, Action::Finish, "horror", 1..10);
-    assert!(
-        device
-            .recommend(&Request::top(500).with_repeats())
-            .unwrap()
-            .iter()
-            .all(|item| item.item != id("horror-0"))
-    );
+    let all = device.recommend(&Request::top(500).with_repeats()).unwrap();
+    assert!(all.iter().all(|item| item.item != id("horror-0")));
     act(&device, Action::Wish, "horror-0");
     assert_eq!(top(&device, 1), ["horror-0"]);
 }
@@ -100,9 +84,8 @@ fn a_dislike_holds_until_the_user_takes_it_back() {
 #[test]
 fn only_the_users_own_actions_are_taste() {
     let device = device();
-    device
-        .record(Draft::action(id("horror-0"), Action::Purchase).source(Source::Assistant))
-        .unwrap();
+    let bought = Draft::action(id("horror-0"), Action::Purchase);
+    device.record(bought.source(Source::Assistant)).unwrap();
     assert_eq!(score(&device, "horror-1"), Some(0.0));
 }
 
@@ -111,7 +94,7 @@ fn repeatable_items_come_back_and_withdrawn_ones_do_not() {
     let mut items = films(5);
     items[0].repeatable = true;
     items[6].withdrawn = true;
-    let device = device_with(items);
+    let device = device_over(items);
     act(&device, Action::Purchase, "horror-0");
     assert_eq!(top(&device, 2), ["horror-0", "horror-2"]);
     assert_eq!(score(&device, "horror-1"), None);

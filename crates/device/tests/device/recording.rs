@@ -6,7 +6,7 @@ use crate::support::*;
 fn an_id_counts_once_across_threads_and_restarts() {
     let folder = tempfile::tempdir().unwrap();
     let draft = Draft::action(id("horror-1"), Action::Finish).id("once".parse().unwrap());
-    let device = builder().open(folder.path(), "ann").unwrap();
+    let device = open(&folder, None).unwrap();
     let new: usize = std::thread::scope(|scope| {
         let threads: Vec<_> =
             (0..4).map(|_| scope.spawn(|| device.record(draft.clone()).unwrap().new)).collect();
@@ -15,7 +15,7 @@ fn an_id_counts_once_across_threads_and_restarts() {
     assert_eq!(new, 1);
     drop(device);
 
-    let device = builder().open(folder.path(), "ann").unwrap();
+    let device = open(&folder, None).unwrap();
     assert!(!device.record(draft).unwrap().new);
     assert_eq!(device.events().unwrap().len(), 1);
 }
@@ -23,12 +23,12 @@ fn an_id_counts_once_across_threads_and_restarts() {
 #[test]
 fn an_acknowledged_event_is_in_the_file_without_a_close() {
     let (live, killed) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let device = builder().open(live.path(), "ann").unwrap();
+    let device = open(&live, None).unwrap();
     let event = act(&device, Action::Finish, "horror-1");
     // A copy of an open store is what a kill leaves behind.
     let file = store_file(live.path());
     std::fs::copy(&file, killed.path().join(file.file_name().unwrap())).unwrap();
-    assert_eq!(builder().open(killed.path(), "ann").unwrap().events().unwrap()[0].id, event);
+    assert_eq!(open(&killed, None).unwrap().events().unwrap()[0].id, event);
 }
 
 #[test]
@@ -63,26 +63,25 @@ fn an_import_with_one_bad_event_stores_none() {
 #[test]
 fn a_store_has_one_holder_until_it_is_closed() {
     let folder = tempfile::tempdir().unwrap();
-    let first = builder().open(folder.path(), "ann").unwrap();
-    assert!(matches!(builder().open(folder.path(), "ann"), Err(Error::Busy)));
+    let first = open(&folder, None).unwrap();
+    assert!(matches!(open(&folder, None), Err(Error::Busy)));
     first.close();
     assert!(matches!(first.events(), Err(Error::Closed)));
-    assert!(builder().open(folder.path(), "ann").is_ok());
+    assert!(open(&folder, None).is_ok());
 }
 
 #[test]
 fn a_damaged_store_is_set_aside_whole() {
     let folder = tempfile::tempdir().unwrap();
-    drop(builder().open(folder.path(), "ann").unwrap());
+    drop(open(&folder, None).unwrap());
     let garbage = b"not a database at all".repeat(500);
     std::fs::write(store_file(folder.path()), &garbage).unwrap();
 
-    let Err(Error::Damaged { set_aside: Some(aside) }) = builder().open(folder.path(), "ann")
-    else {
+    let Err(Error::Damaged { set_aside: Some(aside) }) = open(&folder, None) else {
         panic!("it opened")
     };
     assert_eq!(std::fs::read(&aside).unwrap(), garbage);
-    let device = builder().open(folder.path(), "ann").unwrap();
+    let device = open(&folder, None).unwrap();
     device.forget(&Erasure::Everything).unwrap();
     assert!(!aside.exists(), "erasing everything must reach the damaged copy too");
 }

@@ -53,7 +53,7 @@ pub fn consent(sharing: Sharing, role: Role) -> Consent {
     Consent::new(sharing).invitation(keys().1.invite(role)).limit(None)
 }
 
-fn concepts() -> Consent {
+pub fn concepts() -> Consent {
     consent(Sharing::Concepts, Role::Device)
 }
 
@@ -62,13 +62,17 @@ fn items() -> Consent {
 }
 
 fn sharer() -> Device {
-    builder().sharing(concepts()).open_in_memory().unwrap()
+    watcher(concepts(), &[])
 }
 
 /// A device that has finished these films, in this order.
-fn watcher(consent: Consent, films: &[&str]) -> Device {
-    let device = builder().sharing(consent).open_in_memory().unwrap();
-    device.import(films.iter().zip(0..).map(|(film, at)| finished(film, at)).collect()).unwrap();
+pub fn watcher(consent: Consent, films: &[&str]) -> Device {
+    watcher_of(&catalog(), consent, films)
+}
+
+fn watcher_of(catalog: &Arc<Catalog>, consent: Consent, films: &[&str]) -> Device {
+    let device = builder().catalog(catalog.clone()).sharing(consent).open_in_memory().unwrap();
+    watch(&device, films);
     device
 }
 
@@ -79,23 +83,13 @@ fn no_byte_that_leaves_holds_an_item_id_a_title_a_time_or_user_text() {
     let mut secrets: Vec<Vec<u8>> = vec![b"zebra".to_vec()];
     for (item, day) in catalog().items().iter().step_by(5).zip(0i64..) {
         let at = 1_772_000_000_123 + day * 86_401_000;
-        device
-            .record(
-                Draft::action(item.id.clone(), Action::Finish)
-                    .id(format!("zebra-{day}").parse().unwrap())
-                    .at(Timestamp(at)),
-            )
-            .unwrap();
-        secrets.extend(
-            [item.id.as_str(), &item.title, &item.tags[0]].map(|text| text.as_bytes().to_vec()),
-        );
+        let draft = Draft::action(item.id.clone(), Action::Finish).at(Timestamp(at));
+        device.record(draft.id(format!("zebra-{day}").parse().unwrap())).unwrap();
+        secrets.extend([item.id.as_str(), &item.title, &item.tags[0]].map(Vec::from));
         // As digits, and as integers of any width, in either byte order, plain or zigzag.
         for time in [at, at / 1000, 2 * at, at / 1000 * 2] {
-            secrets.extend([
-                time.to_string().into_bytes(),
-                time.to_le_bytes()[..4].to_vec(),
-                time.to_be_bytes()[4..].to_vec(),
-            ]);
+            secrets.push(time.to_string().into_bytes());
+            secrets.extend([&time.to_le_bytes()[..4], &time.to_be_bytes()[4..]].map(Vec::from));
         }
     }
     device.maintain(AMPLE).unwrap();
@@ -117,10 +111,8 @@ fn no_byte_that_leaves_holds_an_item_id_a_title_a_time_or_user_text() {
 #[test]
 fn two_items_of_one_concept_at_different_times_send_the_same_units() {
     let catalog = catalog();
-    let twin = catalog.items()[1..]
-        .iter()
-        .find(|item| catalog.concept_of(&item.id) == catalog.concept_of(&id("horror-0")))
-        .unwrap();
+    let is_twin = |it: &&Item| catalog.concept_of(&it.id) == catalog.concept_of(&id("horror-0"));
+    let twin = catalog.items()[1..].iter().find(is_twin).unwrap();
     let preview = |item: &str, at| {
         let device = sharer();
         device.import(vec![finished(item, at)]).unwrap();
@@ -144,8 +136,7 @@ fn nothing_leaves_until_sharing_is_on_and_dislikes_never_do() {
 
 #[test]
 fn a_lost_acknowledgement_keeps_the_outbox_and_the_retry_counts_once() {
-    let (device, coordinator) = (sharer(), coordinator(None));
-    act(&device, Action::Finish, "horror-0");
+    let (device, coordinator) = (watcher(concepts(), &["horror-0"]), coordinator(None));
     let mut tap = Tap { lose_answer: Some(2), ..tap(&coordinator) };
     assert!(matches!(device.sync(&mut tap), Err(Error::Transport(_))));
     assert!(!device.ledger().unwrap()[0].acknowledged);
@@ -156,16 +147,12 @@ fn a_lost_acknowledgement_keeps_the_outbox_and_the_retry_counts_once() {
     assert_eq!(device.sync(&mut tap).unwrap().sent.len(), 1);
     assert_eq!(device.sync(&mut tap).unwrap().sent, [], "one upload an epoch");
     assert_eq!((coordinator.tallies(), coordinator.overview().uploads), (tallies, 1));
-    assert_eq!(
-        device.ledger().unwrap().iter().map(|entry| entry.acknowledged).collect::<Vec<_>>(),
-        [true]
-    );
+    assert!(matches!(device.ledger().unwrap()[..], [LedgerEntry { acknowledged: true, .. }]));
 }
 
 #[test]
 fn erasure_empties_the_outbox_but_not_the_ledger() {
-    let (device, coordinator) = (sharer(), coordinator(None));
-    act(&device, Action::Finish, "horror-0");
+    let (device, coordinator) = (watcher(concepts(), &["horror-0"]), coordinator(None));
     device.sync(&mut Tap { lose_answer: Some(2), ..tap(&coordinator) }).unwrap_err();
     device.forget(&Erasure::Everything).unwrap();
     assert_eq!((device.preview().unwrap().len(), device.ledger().unwrap().len()), (0, 1));
@@ -178,23 +165,14 @@ fn shared_knowledge_moves_scores_with_a_reason_and_forms_no_belief() {
     // Large enough for each genre to be a condition of its own.
     let catalog = Arc::new(Catalog::build(films(40), None).unwrap());
     let coordinator = coordinator_of(&catalog, None);
-    let sharer =
-        || builder().catalog(catalog.clone()).sharing(concepts()).open_in_memory().unwrap();
     for number in 0..240 {
-        let other = sharer();
-        let (first, then) =
-            if number % 2 == 0 { ("horror", "westerns") } else { ("comedy", "romance") };
-        other
-            .import(vec![
-                finished(&format!("{first}-{}", number / 2 % 24), 1),
-                finished(&format!("{then}-0"), 2),
-            ])
-            .unwrap();
-        other.sync(&mut &coordinator).unwrap();
+        let (first, then) = [("horror", "westerns-0"), ("comedy", "romance-0")][number % 2];
+        let first = format!("{first}-{}", number / 2 % 24);
+        watcher_of(&catalog, concepts(), &[&first, then]).sync(&mut &coordinator).unwrap();
     }
     coordinator.close_epoch().unwrap();
 
-    let device = sharer();
+    let device = watcher_of(&catalog, concepts(), &[]);
     binge(&device, Action::Finish, "horror", 0..1);
     assert_eq!(score(&device, "westerns-0"), score(&device, "romance-0"));
     device.sync(&mut &coordinator).unwrap();
@@ -203,11 +181,8 @@ fn shared_knowledge_moves_scores_with_a_reason_and_forms_no_belief() {
     assert!(score(&device, "romance-0") > score(&device, "musicals-0"), "what is widely chosen");
     let request = Request::top(1).among([id("westerns-0")]).popularity(0.0).unwrap();
     let reason = device.recommend(&request).unwrap().remove(0).reason;
-    assert!(
-        reason.contains("people who like “horror")
-            && reason.contains("often go on to the “westerns"),
-        "{reason}"
-    );
+    assert!(reason.contains("people who like “horror"), "{reason}");
+    assert!(reason.contains("often go on to the “westerns"), "{reason}");
     let branches = device.knowledge().unwrap().unwrap().branches;
     let is_known = |branch: &String| {
         branch.starts_with("After “horror") && branch.contains("such as “westerns")
@@ -261,38 +236,29 @@ fn a_relay_sees_the_same_of_every_device_and_the_coordinator_exactly_the_preview
         let mut opened: Vec<Share> = sealed.envelopes.iter().filter_map(open).collect();
         opened.sort();
         assert_eq!(opened, preview);
-        (
-            tap.sent[1].len(),
-            opened.iter().filter(|share| matches!(share, Share::Choice { .. })).count(),
-        )
+        let choices = opened.iter().filter(|share| matches!(share, Share::Choice { .. }));
+        (tap.sent[1].len(), choices.count())
     });
     assert_eq!(seen, [8, 1, 0].map(|items| (seen[0].0, items)));
-    assert_eq!(
-        devices[1].describe(&devices[1].sent().unwrap()).unwrap()[0],
-        "Someone chose “Title0x0”."
-    );
+    let sent = devices[1].describe(&devices[1].sent().unwrap()).unwrap();
+    assert_eq!(sent[0], "Someone chose “Title0x0”.");
 }
 
 #[test]
 fn sensitive_items_shape_nothing_not_even_as_context() {
     let films = ["comedy-1", "horror-1", "horror-2", "westerns-1", "horror-3"];
     for consent in [concepts(), items()] {
-        let careful = watcher(consent.clone().sensitive([" Horror"]), &films).preview().unwrap();
-        assert_eq!(
-            careful,
-            watcher(consent.clone(), &["comedy-1", "westerns-1"]).preview().unwrap()
-        );
+        let careful = watcher(consent.clone().sensitive([" Hórror"]), &films).preview().unwrap();
+        let without = watcher(consent.clone(), &["comedy-1", "westerns-1"]).preview().unwrap();
+        assert_eq!(careful, without);
         assert_ne!(careful, watcher(consent, &films).preview().unwrap());
     }
 
     let (device, coordinator) = (watcher(concepts(), &films), coordinator(None));
     device.sync(&mut Tap { lose_answer: Some(2), ..tap(&coordinator) }).unwrap_err();
     device.set_sharing(concepts().sensitive(["horror"]));
-    assert_eq!(
-        device.sync(&mut &coordinator).unwrap().sent,
-        [],
-        "the outbox was made without that"
-    );
+    let sent = device.sync(&mut &coordinator).unwrap().sent;
+    assert_eq!(sent, [], "the outbox was made without that");
 }
 
 #[test]
@@ -332,10 +298,8 @@ fn a_snapshot_is_taken_only_as_signed_and_only_in_one_version() {
 
     let altered = Response::Snapshot(other.to_bytes().into()).to_bytes();
     assert!(matches!(fetch(altered, Message::Snapshot), Err(Error::BadAnswer(_))));
-    assert!(matches!(
-        fetch(signed(SecretKeys::generate().0), Message::Status),
-        Err(Error::BadAnswer(_))
-    ));
+    let forged = signed(SecretKeys::generate().0);
+    assert!(matches!(fetch(forged, Message::Status), Err(Error::BadAnswer(_))));
     assert_eq!(device.knowledge().unwrap(), None);
 
     device.fetch(&mut &coordinator).unwrap();
@@ -369,11 +333,7 @@ fn the_decision_memory_chooses_among_the_shared_branches() {
     let catalog = Arc::new(Catalog::build(films(40), None).unwrap());
     let coordinator = coordinator_of(&catalog, None);
     let watcher = |films: &[&str]| {
-        let device =
-            builder().catalog(catalog.clone()).sharing(concepts()).open_in_memory().unwrap();
-        device
-            .import(films.iter().zip(0..).map(|(film, at)| finished(film, at)).collect())
-            .unwrap();
+        let device = watcher_of(&catalog, concepts(), films);
         device.sync(&mut &coordinator).unwrap();
         device
     };
@@ -402,9 +362,6 @@ fn an_empty_answer_is_a_lost_one() {
             Ok(Vec::new())
         }
     }
-    let device = builder().sharing(concepts()).open_in_memory().unwrap();
-    assert!(matches!(
-        device.sync(&mut Silent),
-        Err(Error::Transport(TransportError::Unreachable(_)))
-    ));
+    let error = sharer().sync(&mut Silent).unwrap_err();
+    assert!(matches!(error, Error::Transport(TransportError::Unreachable(_))));
 }

@@ -1,6 +1,7 @@
 //! A small catalogue, and short ways to say what happened.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -31,6 +32,11 @@ pub fn builder() -> Builder {
 
 pub fn device() -> Device {
     builder().open_in_memory().unwrap()
+}
+
+/// A device with a catalogue of these items.
+pub fn device_over(items: Vec<Item>) -> Device {
+    builder().catalog(Catalog::build(items, None).unwrap().into()).open_in_memory().unwrap()
 }
 
 /// The real embedder.
@@ -93,34 +99,41 @@ pub fn act(device: &Device, action: Action, item: &str) -> EventId {
     device.record(Draft::action(id(item), action)).unwrap().id
 }
 
-/// Acts on some films of one genre, then maintains.
-pub fn binge(
-    device: &Device,
-    action: Action,
-    genre: &str,
-    numbers: std::ops::Range<usize>,
-) -> Vec<EventId> {
-    let events = numbers.map(|number| act(device, action, &format!("{genre}-{number}"))).collect();
+/// Acts on some films of one genre.
+pub fn act_on(device: &Device, action: Action, name: &str, numbers: Range<usize>) -> Vec<EventId> {
+    genre(name, numbers).map(|film| act(device, action, &film)).collect()
+}
+
+/// The same, and then maintains.
+pub fn binge(device: &Device, action: Action, name: &str, numbers: Range<usize>) -> Vec<EventId> {
+    let events = act_on(device, action, name, numbers);
     device.maintain(AMPLE).unwrap();
     events
 }
 
 /// A finished film, with the film's id as the event's.
 pub fn finished(item: &str, at: i64) -> Event {
-    Event::new(
-        item.parse().unwrap(),
-        Timestamp(at),
-        Content::Action { item: id(item), action: Action::Finish, rating: None },
-    )
+    let content = Content::Action { item: id(item), action: Action::Finish, rating: None };
+    Event::new(item.parse().unwrap(), Timestamp(at), content)
+}
+
+/// Imports these films as finished, in this order.
+pub fn watch(device: &Device, films: impl IntoIterator<Item = impl AsRef<str>>) {
+    let events = films.into_iter().zip(0..).map(|(film, at)| finished(film.as_ref(), at));
+    device.import(events.collect()).unwrap();
+}
+
+/// The ids of some films of one genre.
+pub fn genre(genre: &str, numbers: Range<usize>) -> impl Iterator<Item = String> {
+    numbers.map(move |number| format!("{genre}-{number}"))
+}
+
+pub fn ranked(device: &Device, count: usize) -> Vec<Recommendation> {
+    device.recommend(&Request::top(count)).unwrap()
 }
 
 pub fn top(device: &Device, count: usize) -> Vec<String> {
-    device
-        .recommend(&Request::top(count))
-        .unwrap()
-        .iter()
-        .map(|item| item.item.to_string())
-        .collect()
+    ranked(device, count).iter().map(|item| item.item.to_string()).collect()
 }
 
 /// `None` if the item is not recommended at all.
@@ -137,15 +150,15 @@ pub fn holds(bytes: &[u8], text: impl AsRef<[u8]>) -> bool {
 }
 
 pub fn any_file_holds(folder: &Path, text: &str) -> bool {
-    folder
-        .read_dir()
-        .unwrap()
-        .any(|entry| holds(&std::fs::read(entry.unwrap().path()).unwrap(), text))
+    files(folder).any(|path| holds(&std::fs::read(path).unwrap(), text))
 }
 
-pub fn store_file(folder: &Path) -> std::path::PathBuf {
-    let mut paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    paths.find(|path| path.extension().is_some_and(|extension| extension == "redb")).unwrap()
+pub fn store_file(folder: &Path) -> PathBuf {
+    files(folder).find(|path| path.extension() == Some("redb".as_ref())).unwrap()
+}
+
+fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path())
 }
 
 pub fn key(byte: u8) -> Key {
@@ -154,7 +167,11 @@ pub fn key(byte: u8) -> Key {
 
 /// Opens Ann's store, with the key of this byte if there is one.
 pub fn open(folder: impl AsRef<Path>, byte: Option<u8>) -> Result<Device> {
-    byte.map(key).into_iter().fold(builder(), Builder::key).open(folder, "ann")
+    open_with(builder(), folder, byte)
+}
+
+pub fn open_with(builder: Builder, folder: impl AsRef<Path>, byte: Option<u8>) -> Result<Device> {
+    byte.map(key).into_iter().fold(builder, Builder::key).open(folder, "ann")
 }
 
 /// A new folder with this file as Ann's store.
