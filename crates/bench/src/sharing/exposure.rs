@@ -89,7 +89,8 @@ pub fn guess(folder: &Path) -> Result<()> {
     score("popularity alone, which is also all that the relay has", &|_| popularity.clone());
 
     let destination = |item: &nearlore_core::catalog::Item| {
-        catalog.destination_of(&item.id).map_or(0, |to| to.0 as usize)
+        let concept = catalog.concept_of(&item.id).unwrap_or_default();
+        catalog.vocabulary().destinations().iter().position(|name| name == concept).unwrap_or(0)
     };
     let destinations: Vec<usize> = items.iter().map(destination).collect();
     let mut mass = vec![1e-9; catalog.vocabulary().destinations().len()];
