@@ -26,7 +26,7 @@
 //! | `engine` | `Models`, which runs GGUF files in this process | yes |
 //! | `hub` | downloading models by name | yes |
 //! | `openai` | `Endpoint`, a model behind the OpenAI API | yes |
-//! | `transformers` | Qwen 3, on candle-transformers' model code | no |
+//! | `transformers` | candle-transformers' model code | no |
 //! | `metal`, `cuda` | that code on an accelerator | no |
 
 mod adapter;
@@ -54,6 +54,8 @@ mod network;
 mod openai;
 #[cfg(feature = "engine")]
 mod pool;
+#[cfg(any(feature = "hub", feature = "openai"))]
+mod tls;
 
 pub use adapter::Adapter;
 pub use control::{Control, Interrupt};
@@ -64,6 +66,9 @@ pub use language::{
 };
 #[cfg(feature = "openai")]
 pub use openai::Endpoint;
+#[cfg(any(feature = "hub", feature = "openai"))]
+#[doc(hidden)]
+pub use tls::tls_config;
 #[cfg(feature = "engine")]
 pub use {
     convert::Quantization,

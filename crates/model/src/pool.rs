@@ -4,13 +4,15 @@
 //! for each. So workers spin briefly between steps, and sleep once the steps stop coming.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, RwLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, RwLock};
+
 /// How long a thread spins before it gives way. It covers the serial work between two steps.
-const PATIENCE: Duration = Duration::from_micros(200);
+const SPIN_TIME: Duration = Duration::from_micros(200);
 
 /// The caller's thread and some workers, which end when the pool is dropped.
 pub(crate) struct Pool {
@@ -72,7 +74,7 @@ impl Pool {
         self.run(&|thread| {
             for owner in (thread..stretches.len()).chain(0..thread.min(stretches.len())) {
                 let take = || {
-                    let mut rest = stretches[owner].0.lock().ok()?;
+                    let mut rest = stretches[owner].0.lock();
                     if owner == thread { rest.next() } else { rest.next_back() }
                 };
                 while let Some((index, items)) = take() {
@@ -122,8 +124,8 @@ impl Drop for Pool {
 impl Shared {
     /// Replaces the job once no worker is using it.
     fn offer(&self, job: Option<Job<'static>>) {
-        let slot = spin(|| self.job.try_write().ok());
-        *slot.unwrap_or_else(|| self.job.write().unwrap_or_else(|lock| lock.into_inner())) = job;
+        let slot = spin(|| self.job.try_write());
+        *slot.unwrap_or_else(|| self.job.write()) = job;
     }
 
     fn serve(&self, number: usize) {
@@ -135,7 +137,7 @@ impl Shared {
                 continue;
             };
             seen = round;
-            if let Ok(Some(job)) = self.job.try_read().as_deref()
+            if let Some(Some(job)) = self.job.try_read().as_deref()
                 && catch_unwind(AssertUnwindSafe(|| job(number))).is_err()
             {
                 self.panicked.store(true, Ordering::Relaxed);
@@ -144,10 +146,10 @@ impl Shared {
     }
 }
 
-/// Polls until there is a value or [`PATIENCE`] runs out.
+/// Polls until there is a value or [`SPIN_TIME`] runs out.
 fn spin<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
     let mut start = None;
-    while start.is_none_or(|start: Instant| start.elapsed() < PATIENCE) {
+    while start.is_none_or(|start: Instant| start.elapsed() < SPIN_TIME) {
         for _ in 0..64 {
             if let Some(value) = poll() {
                 return Some(value);

@@ -17,7 +17,7 @@ const REVISION: &str = "0123456789abcdef0123456789abcdef01234567";
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {
     None,
-    /// Drops the connection half way through any piece but a file's first.
+    /// Drops the connection half way through the large file.
     CutOff,
     Corrupt,
     IgnoreRanges,
@@ -30,7 +30,7 @@ struct Hub {
     manifest: String,
     models: Models,
     fault: Arc<Mutex<Fault>>,
-    /// Bytes of files sent in whole responses.
+    /// Bytes of files sent.
     sent: Arc<AtomicUsize>,
     size: usize,
 }
@@ -40,10 +40,9 @@ impl Hub {
         let folder = tempfile::tempdir().unwrap();
         let published = folder.path().join("published");
         tiny::embedder(&published, 1);
-        // Larger than one piece of a download.
         fs::write(
             published.join("large.bin"),
-            Vec::from_iter((0..17 << 20).map(|i: u32| (i % 251) as u8)),
+            Vec::from_iter((0..1 << 20).map(|i: u32| (i % 251) as u8)),
         )
         .unwrap();
 
@@ -54,8 +53,7 @@ impl Hub {
         let mut size = 0;
         for path in ["config.json", "tokenizer.json", "model.safetensors", "large.bin"] {
             let bytes = fs::read(published.join(path)).unwrap();
-            let digest: String =
-                Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+            let digest = hex::encode(Sha256::digest(&bytes));
             text += &format!(
                 "[[files]]\npath = '{path}'\nbytes = {}\nsha256 = '{digest}'\n",
                 bytes.len()
@@ -73,12 +71,8 @@ impl Hub {
             let path = head.split(' ').nth(1).unwrap();
             let name = path.strip_prefix(&format!("/someone/tiny/resolve/{REVISION}/")).unwrap();
             let file = fs::read(published.join(name)).unwrap();
-            let range = server::header(head, "range").filter(|_| fault != Fault::IgnoreRanges).map(
-                |range| {
-                    let (first, last) = range.trim_start_matches("bytes=").split_once('-').unwrap();
-                    first.parse::<usize>().unwrap()..last.parse::<usize>().unwrap() + 1
-                },
-            );
+            let range = server::header(head, "range").filter(|_| fault != Fault::IgnoreRanges);
+            let start = range.map(|range| range["bytes=".len()..range.len() - 1].parse().unwrap());
             let status = if fault == Fault::Forbid {
                 403
             } else if range.is_some() {
@@ -86,19 +80,19 @@ impl Hub {
             } else {
                 200
             };
-            let range = range.unwrap_or(0..file.len());
-            let (mut body, len) = (file[range.clone()].to_vec(), range.len());
+            let mut body = file[start.unwrap_or(0)..].to_vec();
+            let len = body.len();
             let _ = write!(
                 stream,
-                "HTTP/1.1 {status} -\r\ncontent-length: {len}\r\netag: \"e\"\r\n\
-                 x-repo-commit: {REVISION}\r\nconnection: close\r\n\r\n"
+                "HTTP/1.1 {status} -\r\ncontent-length: {len}\r\nconnection: close\r\n\r\n"
             );
             match fault {
                 _ if head.starts_with("HEAD") => body.clear(),
-                Fault::CutOff if range.start > 0 => body.truncate(len / 2),
+                Fault::CutOff if name == "large.bin" => body.truncate(len / 2),
                 Fault::Corrupt => body[0] ^= 1,
-                _ => drop(counter.fetch_add(len, Relaxed)),
+                _ => {}
             }
+            counter.fetch_add(body.len(), Relaxed);
             let _ = stream.write_all(&body);
         });
         let models = Models::new(folder.path().join("models")).hub(url);

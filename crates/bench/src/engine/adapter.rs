@@ -24,7 +24,7 @@ pub fn compare(models: &Models, name: &str, rounds: u32) -> Result<()> {
         for _ in 0..rounds {
             for (adapter, best) in [Some(&adapter), None].into_iter().zip(&mut speeds) {
                 probe.adapt(adapter)?;
-                for (best, speed) in best.iter_mut().zip(turn(&mut probe, &tokens)?) {
+                for (best, speed) in best.iter_mut().zip(turn(&mut *probe, &tokens)?) {
                     *best = best.max(speed);
                 }
             }
@@ -37,7 +37,7 @@ pub fn compare(models: &Models, name: &str, rounds: u32) -> Result<()> {
     Ok(())
 }
 
-fn turn(probe: &mut Probe, tokens: &[u32]) -> Result<[f64; MEASURES.len()]> {
+fn turn(probe: &mut dyn Probe, tokens: &[u32]) -> Result<[f64; MEASURES.len()]> {
     let long = speed(512, || probe.read(&tokens[..512]))?;
     probe.clear();
     let short = speed(48, || probe.read(&tokens[..48]))?;

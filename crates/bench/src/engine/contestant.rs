@@ -69,7 +69,7 @@ impl Drop for Contestant {
 }
 
 /// Our own side of the protocol.
-pub fn serve(mut probe: Probe) -> Result<()> {
+pub fn serve(mut probe: Box<dyn Probe>) -> Result<()> {
     for line in std::io::stdin().lines() {
         let line = line?;
         let mut words = line.split(' ');

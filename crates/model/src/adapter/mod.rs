@@ -50,7 +50,7 @@ impl Adapter {
 
     /// The first 16 hex digits of the file's SHA-256.
     pub fn id(&self) -> String {
-        self.0.digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&self.0.digest[..8])
     }
 
     /// The whole file, for a host's model that applies adapters by itself.

@@ -5,8 +5,6 @@ mod llama;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -123,7 +121,7 @@ impl Source {
             let text = self.has(name).then(|| self.text(name)).transpose()?;
             hash.update(Sha256::digest(text.unwrap_or_default()));
         }
-        Ok(hex(&hash.finalize()[..10]))
+        Ok(hex::encode(&hash.finalize()[..10]))
     }
 
     fn has(&self, name: &str) -> bool {
@@ -143,10 +141,6 @@ impl Source {
     fn bad(&self, reason: impl fmt::Display) -> Error {
         Error::bad_file(&self.folder, reason)
     }
-}
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Takes tensors from a [`Source`] and gathers the settings and tensors of a GGUF file.
@@ -265,14 +259,10 @@ impl<'a> Writer<'a> {
     fn save(self, out: &Path) -> Result<()> {
         let settings: Vec<_> = self.settings.iter().map(|(key, value)| (&**key, value)).collect();
         let tensors: Vec<_> = self.tensors.iter().map(|(name, tensor)| (&**name, tensor)).collect();
-        let partial = out.with_added_extension("part");
-        let write = || {
-            let mut file = BufWriter::new(File::create(&partial)?);
-            gguf_file::write(&mut file, &settings, &tensors).map_err(std::io::Error::other)?;
-            file.into_inner()?.sync_all()?;
-            std::fs::rename(&partial, out)
-        };
-        write().inspect_err(|_| drop(std::fs::remove_file(&partial))).map_err(Error::io(out))?;
+        nearlore_files::write_with(out, |file| {
+            gguf_file::write(file, &settings, &tensors).map_err(std::io::Error::other)
+        })
+        .map_err(Error::io(out))?;
         (self.progress)(self.total, self.total);
         Ok(())
     }

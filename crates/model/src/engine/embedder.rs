@@ -21,7 +21,7 @@ const WORKING_BYTES: u64 = 24 << 20;
 const BYTES_PER_TOKEN: usize = 64;
 
 /// Texts embedded under one hold of the lock, so that a query need not wait for a catalogue.
-const TURN: usize = 256;
+const TEXTS_PER_LOCK: usize = 256;
 
 pub(crate) struct SentenceEmbedder {
     id: String,
@@ -40,8 +40,9 @@ impl SentenceEmbedder {
         settings.spare(file.loaded_bytes() + WORKING_BYTES)?;
         let network = Bert::load(&file, settings)?;
 
-        let mut tokenizer =
-            Tokenizer::from_bytes(file.text(TOKENIZER_KEY)?).map_err(|e| file.bad(e))?;
+        // `from_bytes` is generic, and would compile the whole parser a second time in this crate.
+        let mut tokenizer: Tokenizer =
+            file.text(TOKENIZER_KEY)?.parse().map_err(|e| file.bad(e))?;
         // `[SEP]` in a title is five characters, not a separator.
         tokenizer.set_encode_special_tokens(true);
         tokenizer.with_padding(None);
@@ -83,7 +84,7 @@ impl Embedder for SentenceEmbedder {
 
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let mut vectors = Vec::with_capacity(texts.len());
-        for texts in texts.chunks(TURN) {
+        for texts in texts.chunks(TEXTS_PER_LOCK) {
             let tokens: Vec<_> =
                 texts.iter().map(|text| self.encode(text)).collect::<Result<_>>()?;
             vectors.extend(self.network.embed(&tokens));

@@ -9,12 +9,15 @@ mod readers;
 mod vocabulary;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use embedder::{ID_KEY, SentenceEmbedder, TOKENIZER_KEY};
+pub(crate) use probe::open_probe;
 pub use probe::{Probe, Speed};
 pub(crate) use vocabulary::NORMAL;
+
+use parking_lot::Mutex;
 
 use crate::draft::Draft;
 use crate::gguf::Gguf;
@@ -31,22 +34,21 @@ use vocabulary::Vocabulary;
 
 /// Evaluates `$body` with `$network` as the type that runs `$file` here.
 macro_rules! with_network {
-    ($file:expr, |$network:ident| $body:expr) => {
+    ($file:expr, $settings:expr, |$network:ident| $body:expr) => {
         match $file.architecture()? {
             #[cfg(feature = "transformers")]
-            name @ ("llama" | "qwen3")
-                if name == "qwen3" || $crate::network::Stock::accelerator().is_some() =>
+            "llama" | "qwen3"
+                if $settings.on_candle || $crate::network::Candle::accelerator().is_some() =>
             {
-                type $network = $crate::network::Stock;
+                type $network = $crate::network::Candle;
                 $body
             }
-            "llama" => {
+            "llama" | "qwen3" => {
                 type $network = $crate::network::Llama;
                 $body
             }
             other => Err($file.bad(format!(
-                "its architecture is {other:?}; language models must be \"llama\", or \"qwen3\" \
-                 with the `transformers` feature"
+                "its architecture is {other:?}; language models must be \"llama\" or \"qwen3\""
             ))),
         }
     };
@@ -56,7 +58,7 @@ use with_network;
 /// Checks the file's header and the memory cap, and leaves the weights for the first call.
 pub(crate) fn open(name: &str, path: &Path, settings: Settings) -> Result<Arc<dyn LanguageModel>> {
     let file = Gguf::open(path)?;
-    with_network!(file, |N| {
+    with_network!(file, settings, |N| {
         admit::<N>(&file, settings)?;
         Ok(Arc::new(Engine::<N> {
             name: name.into(),
@@ -100,8 +102,8 @@ impl<N: Network> LanguageModel for Engine<N> {
         self.call(&request.prompt, control, |model| {
             let constraint = request.grammar.as_ref().map(|grammar| model.compile(grammar));
             let constraint = constraint.transpose()?;
-            let room = Room { longest: request.max_tokens, total: request.max_tokens };
-            self.after(model, &request.prompt, room, control, |model, sequence, cached_tokens| {
+            let added = AddedTokens { longest: request.max_tokens, total: request.max_tokens };
+            self.after(model, &request.prompt, added, control, |model, sequence, cached_tokens| {
                 let reply = model.write(sequence, request, constraint, control)?;
                 Ok(Reply { cached_tokens, ..reply })
             })
@@ -120,20 +122,26 @@ impl<N: Network> LanguageModel for Engine<N> {
                 model.vocabulary.encode_until(text, control)
             };
             let tokens: Vec<Vec<u32>> = continuations.iter().map(encode).collect::<Result<_>>()?;
-            self.after(model, prompt, Room::to_score(&tokens), control, |model, sequence, _| {
-                let totals = model.network.score(sequence, &tokens, control)?;
-                let score = |(log_probability, tokens): (f32, &Vec<u32>)| Score {
-                    log_probability,
-                    tokens: tokens.len(),
-                };
-                Ok(totals.into_iter().zip(&tokens).map(score).collect())
-            })
+            self.after(
+                model,
+                prompt,
+                AddedTokens::to_score(&tokens),
+                control,
+                |model, sequence, _| {
+                    let totals = model.network.score(sequence, &tokens, control)?;
+                    let score = |(log_probability, tokens): (f32, &Vec<u32>)| Score {
+                        log_probability,
+                        tokens: tokens.len(),
+                    };
+                    Ok(totals.into_iter().zip(&tokens).map(score).collect())
+                },
+            )
         })
     }
 
     fn hidden_state(&self, prompt: &Prompt, control: &Control) -> Result<Vec<f32>> {
         self.call(prompt, control, |model| {
-            self.after(model, prompt, Room::default(), control, |model, sequence, _| {
+            self.after(model, prompt, AddedTokens::default(), control, |model, sequence, _| {
                 model.network.hidden_state(sequence)
             })
         })
@@ -144,26 +152,26 @@ impl<N: Network> LanguageModel for Engine<N> {
     }
 
     fn forget(&self, scope: &Scope) {
-        lock(&self.cache).forget(scope);
+        self.cache.lock().forget(scope);
     }
 
     fn unload(&self) {
-        let mut loaded = lock(&self.loaded);
+        let mut loaded = self.loaded.lock();
         *loaded = None;
-        *lock(&self.cache) = PrefixCache::default();
+        *self.cache.lock() = PrefixCache::default();
     }
 }
 
 /// Tokens that a call adds after its prompt.
 #[derive(Clone, Copy, Default)]
-struct Room {
+struct AddedTokens {
     /// In any one sequence.
     longest: usize,
     /// In memory at once.
     total: usize,
 }
 
-impl Room {
+impl AddedTokens {
     fn to_score(continuations: &[Vec<u32>]) -> Self {
         // A fork copies the prompt's last page and may leave most of its own last page empty.
         let held = |forks: &[Vec<u32>]| forks.iter().map(|tokens| tokens.len() + 2 * PAGE).sum();
@@ -184,13 +192,11 @@ impl<N: Network> Engine<N> {
     ) -> Result<T> {
         let mut loaded = loop {
             control.check()?;
-            match self.loaded.try_lock() {
-                Ok(loaded) => break loaded,
-                Err(TryLockError::Poisoned(poisoned)) => break poisoned.into_inner(),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+            if let Some(loaded) = self.loaded.try_lock_for(Duration::from_millis(2)) {
+                break loaded;
             }
         };
-        lock(&self.cache).begin(Key::of(prompt));
+        self.cache.lock().begin(Key::of(prompt));
         match &mut *loaded {
             Some(model) => work(model),
             None => {
@@ -204,7 +210,7 @@ impl<N: Network> Engine<N> {
         &self,
         model: &mut Loaded<N>,
         prompt: &Prompt,
-        room: Room,
+        added: AddedTokens,
         control: &Control,
         work: impl FnOnce(&mut Loaded<N>, &mut N::Sequence, usize) -> Result<T>,
     ) -> Result<T> {
@@ -213,8 +219,8 @@ impl<N: Network> Engine<N> {
         let fewest = texts.map(|text| model.vocabulary.fewest_tokens(text)).sum::<usize>();
         model.fit(fewest + prompt.messages.len())?;
         let tokens = model.vocabulary.encode_prompt(prompt, control)?;
-        model.fit(tokens.len().saturating_add(room.longest))?;
-        let held = (tokens.len() + room.total + PAGE) as u64 * model.footprint.per_token;
+        model.fit(tokens.len().saturating_add(added.longest))?;
+        let held = (tokens.len() + added.total + PAGE) as u64 * model.footprint.per_token;
         // An adapter is in memory twice: as its file, and laid out for the kernels.
         let adapter = prompt.adapter.as_ref();
         let adapter_bytes = adapter.map_or(model.adapter_bytes, |own| 2 * own.bytes().len() as u64);
@@ -222,11 +228,11 @@ impl<N: Network> Engine<N> {
         model.network.adapt(adapter)?;
         model.adapter_bytes = adapter_bytes;
 
-        let mut sequence = lock(&self.cache).lend(&Key::of(prompt), &tokens, spare);
+        let mut sequence = self.cache.lock().lend(&Key::of(prompt), &tokens, spare);
         let cached = sequence.tokens().len();
         let result = (model.network.read(&mut sequence, &tokens[cached..], control))
             .and_then(|()| work(model, &mut sequence, cached));
-        lock(&self.cache).give_back(sequence);
+        self.cache.lock().give_back(sequence);
         result
     }
 }
@@ -308,9 +314,4 @@ fn admit<N: Network>(file: &Gguf, settings: Settings) -> Result<Footprint> {
     footprint.fixed += Vocabulary::check(file)? as u64 * vocabulary::BYTES_PER_TOKEN;
     settings.spare(footprint.fixed)?;
     Ok(footprint)
-}
-
-/// A panic leaves nothing half changed behind these locks, so poisoning is ignored.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }

@@ -10,29 +10,36 @@ use crate::network::{Network, Sequence, Settings};
 use crate::{Adapter, Control, Error, Result};
 
 /// One sequence of tokens on a loaded model, with no chat template and no cache.
-pub struct Probe(Box<dyn Tape>);
+pub trait Probe: Send {
+    /// The tokens of plain text.
+    fn tokenize(&self, text: &str) -> Result<Vec<u32>>;
 
-/// Tokens a second, each the best of three runs.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-#[non_exhaustive]
-pub struct Speed {
-    /// Reading a prompt of 512 tokens.
-    pub read_512: f64,
-    /// Writing 64 tokens after a prompt of 64.
-    pub generate_64: f64,
-}
+    /// Empties the sequence.
+    fn clear(&mut self);
 
-impl Probe {
-    pub(crate) fn open(path: &Path, settings: Settings) -> Result<Self> {
-        let file = Gguf::open(path)?;
-        with_network!(file, |N| {
-            let model = Loaded::<N>::new(&file, settings, &Control::default())?;
-            Ok(Self(Box::new((model, <N as Network>::Sequence::default()))))
-        })
+    /// Empties the sequence, and applies `adapter`, or none, from now on.
+    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()>;
+
+    /// Appends tokens.
+    fn read(&mut self, tokens: &[u32]) -> Result<()>;
+
+    /// The logit of each token to come next.
+    fn logits(&mut self) -> Result<Vec<f32>>;
+
+    /// The log probability of each continuation. The sequence is left as it was.
+    fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>>;
+
+    /// Appends the likeliest token `count` times, past any end of turn, and returns them.
+    fn generate(&mut self, count: usize) -> Result<Vec<u32>> {
+        let step = |_| {
+            let token = likeliest(&self.logits()?);
+            self.read(&[token]).map(|()| token)
+        };
+        (0..count).map(step).collect()
     }
 
     /// Measures the model on this machine, and leaves the sequence empty.
-    pub fn speed(&mut self) -> Result<Speed> {
+    fn speed(&mut self) -> Result<Speed> {
         let mut prompt =
             self.tokenize(&"A ship sailed north past the old lighthouse. ".repeat(512))?;
         prompt.truncate(512);
@@ -52,59 +59,27 @@ impl Probe {
         self.clear();
         Ok(speed)
     }
-
-    /// The tokens of plain text.
-    pub fn tokenize(&self, text: &str) -> Result<Vec<u32>> {
-        self.0.tokenize(text)
-    }
-
-    /// Empties the sequence.
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    /// Empties the sequence, and applies `adapter`, or none, from now on.
-    pub fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
-        self.clear();
-        self.0.adapt(adapter)
-    }
-
-    /// Appends tokens.
-    pub fn read(&mut self, tokens: &[u32]) -> Result<()> {
-        self.0.read(tokens)
-    }
-
-    /// Appends the likeliest token `count` times, past any end of turn, and returns them.
-    pub fn generate(&mut self, count: usize) -> Result<Vec<u32>> {
-        let step = |_| {
-            let token = likeliest(&self.logits()?);
-            self.read(&[token]).map(|()| token)
-        };
-        (0..count).map(step).collect()
-    }
-
-    /// The logit of each token to come next.
-    pub fn logits(&mut self) -> Result<Vec<f32>> {
-        self.0.logits()
-    }
-
-    /// The log probability of each continuation. The sequence is left as it was.
-    pub fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>> {
-        self.0.score(continuations)
-    }
 }
 
-/// Hides the type of the network.
-trait Tape: Send {
-    fn tokenize(&self, text: &str) -> Result<Vec<u32>>;
-    fn clear(&mut self);
-    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()>;
-    fn read(&mut self, tokens: &[u32]) -> Result<()>;
-    fn logits(&mut self) -> Result<Vec<f32>>;
-    fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>>;
+/// Tokens a second, each the best of three runs.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Speed {
+    /// Reading a prompt of 512 tokens.
+    pub read_512: f64,
+    /// Writing 64 tokens after a prompt of 64.
+    pub generate_64: f64,
 }
 
-impl<N: Network> Tape for (Loaded<N>, N::Sequence) {
+pub(crate) fn open_probe(path: &Path, settings: Settings) -> Result<Box<dyn Probe>> {
+    let file = Gguf::open(path)?;
+    with_network!(file, settings, |N| {
+        let model = Loaded::<N>::new(&file, settings, &Control::default())?;
+        Ok(Box::new((model, <N as Network>::Sequence::default())))
+    })
+}
+
+impl<N: Network> Probe for (Loaded<N>, N::Sequence) {
     fn tokenize(&self, text: &str) -> Result<Vec<u32>> {
         self.0.vocabulary.encode(text)
     }
@@ -114,6 +89,7 @@ impl<N: Network> Tape for (Loaded<N>, N::Sequence) {
     }
 
     fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
+        self.clear();
         self.0.network.adapt(adapter)
     }
 

@@ -54,5 +54,5 @@ fn norms_digest(file: &Gguf) -> Option<String> {
         let weights = file.floats(&format!("{name}_norm.weight"), &[width]).ok()?;
         digest.update(Vec::from_iter(weights.into_iter().flat_map(f32::to_le_bytes)));
     }
-    Some(digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Some(hex::encode(digest.finalize()))
 }

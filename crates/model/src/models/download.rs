@@ -1,23 +1,21 @@
 //! Fetching a manifest's files from the hub, resumably, and checking them.
 
-use std::error::Error as _;
+use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use hf_hub::{HFClient, HFError, HFRepositorySync, RepoTypeModel};
 use sha2::{Digest, Sha256};
+use ureq::http::StatusCode;
+use ureq::tls::RootCerts;
 
 use super::manifest::{Manifest, Published};
-use crate::convert::hex;
-use crate::{Error, Result, gguf};
+use crate::{Error, Result, gguf, tls_config};
 
-/// Bytes asked for at a time, and so the most that a broken connection wastes.
-const PIECE: u64 = 16 << 20;
-
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long the hub may stay silent.
-const SILENCE: Duration = Duration::from_secs(60);
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Puts the files that `folder` lacks into it. A file gets its name only once it has been checked.
 pub(super) fn download(
@@ -26,7 +24,11 @@ pub(super) fn download(
     folder: &Path,
     progress: &dyn Fn(u64, u64),
 ) -> Result<()> {
-    let download = Download::new(hub, manifest, folder)?;
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls_config(RootCerts::PlatformVerifier))
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_per_read(Some(READ_TIMEOUT));
+    let download = Download { hub, manifest, agent: config.build().into() };
     let sizes: Vec<u64> =
         manifest.files.iter().map(|file| download.size(file)).collect::<Result<_>>()?;
     let (mut done, total) = (0, sizes.iter().sum());
@@ -44,34 +46,21 @@ pub(super) fn download(
 struct Download<'a> {
     hub: &'a str,
     manifest: &'a Manifest,
-    repository: HFRepositorySync<RepoTypeModel>,
+    agent: ureq::Agent,
 }
 
-impl<'a> Download<'a> {
-    fn new(hub: &'a str, manifest: &'a Manifest, folder: &Path) -> Result<Self> {
-        let http = reqwest::Client::builder().connect_timeout(SILENCE / 4).read_timeout(SILENCE);
-        let client = http.build().map_err(HFError::from).and_then(|http| {
-            HFClient::builder()
-                .client(http)
-                .endpoint(hub)
-                .cache_dir(folder)
-                .cache_enabled(false)
-                // Given no token, hf-hub finds the user's own and sends it. It leaves out one that
-                // cannot be a header, which is the only way to stay anonymous.
-                .token("\n")
-                .retry_max_attempts(2)
-                .build_sync()
-        });
-        let client = client.map_err(|error| explain(hub, manifest, &error))?;
-        let (owner, name) = hf_hub::split_id(&manifest.repository);
-        Ok(Self { hub, manifest, repository: client.model(owner, name) })
+impl Download<'_> {
+    fn url(&self, file: &Published) -> String {
+        let Manifest { repository, revision, .. } = self.manifest;
+        format!("{}/{repository}/resolve/{revision}/{}", self.hub.trim_end_matches('/'), file.path)
     }
 
     fn size(&self, file: &Published) -> Result<u64> {
         file.bytes.map(Ok).unwrap_or_else(|| {
-            let request = self.repository.get_file_metadata().filepath(&file.path);
-            let metadata = request.revision(&self.manifest.revision).send();
-            Ok(metadata.map_err(|error| explain(self.hub, self.manifest, &error))?.file_size)
+            let head = self.agent.head(self.url(file)).call().map_err(|e| self.failed(e))?;
+            let length = head.headers().get("content-length");
+            let size = length.and_then(|length| length.to_str().ok()?.parse().ok());
+            size.ok_or_else(|| self.not_served("it gave no size"))
         })
     }
 
@@ -89,30 +78,33 @@ impl<'a> Download<'a> {
             Ok((out.metadata()?.len(), out))
         };
         let (mut have, mut out) = open().map_err(Error::io(&partial))?;
-        while have < size {
-            progress(have);
-            let wanted = have..size.min(have + PIECE);
-            let piece = (self.repository.download_file_to_bytes().filename(&file.path))
-                .revision(&self.manifest.revision)
-                .range(wanted)
-                .send()
-                .map_err(|error| explain(self.hub, self.manifest, &error))?;
+        if have < size {
+            let request = self.agent.get(self.url(file)).header("range", format!("bytes={have}-"));
+            let response = request.call().map_err(|error| self.failed(error))?;
             // A mirror that ignores ranges sends the whole file.
-            let new = if piece.len() as u64 == size { &piece[have as usize..] } else { &piece };
-            if new.is_empty() {
-                break;
+            if response.status() != StatusCode::PARTIAL_CONTENT {
+                File::create(&partial).map_err(Error::io(&partial))?;
+                have = 0;
             }
-            out.write_all(new).map_err(Error::io(&partial))?;
-            have += new.len() as u64;
+            let (mut body, mut buffer) = (response.into_body().into_reader(), vec![0; 1 << 16]);
+            while have < size {
+                progress(have);
+                let count = body.read(&mut buffer).map_err(|error| self.cut_off(error))?;
+                if count == 0 {
+                    break;
+                }
+                out.write_all(&buffer[..count]).map_err(Error::io(&partial))?;
+                have += count as u64;
+            }
         }
         out.sync_all().map_err(Error::io(&partial))?;
         drop(out);
 
-        let digest = hex(&Sha256::digest(gguf::map(&partial)?.1));
+        let digest = hex::encode(Sha256::digest(gguf::map(&partial)?.1));
         if have == size
             && file.sha256.as_ref().is_none_or(|expected| expected.eq_ignore_ascii_case(&digest))
         {
-            return fs::rename(&partial, path).map_err(Error::io(path));
+            return nearlore_files::rename(&partial, path).map_err(Error::io(path));
         }
         fs::remove_file(&partial).map_err(Error::io(&partial))?;
         Err(self.manifest.unavailable(format!(
@@ -120,24 +112,28 @@ impl<'a> Download<'a> {
             file.path, self.hub
         )))
     }
+
+    fn failed(&self, error: ureq::Error) -> Error {
+        match error {
+            ureq::Error::StatusCode(status) => self.not_served(format!("status {status}")),
+            cause => self.manifest.unavailable(format!(
+                "cannot reach {} ({cause}); connect to the network and try again, {ELSEWHERE}",
+                self.hub
+            )),
+        }
+    }
+
+    fn not_served(&self, cause: impl Display) -> Error {
+        let reason = format!("{} did not serve it ({cause}); try later, {ELSEWHERE}", self.hub);
+        self.manifest.unavailable(reason)
+    }
+
+    fn cut_off(&self, cause: impl Display) -> Error {
+        self.manifest.unavailable(format!(
+            "the download from {} was cut off ({cause}); try again to resume it",
+            self.hub
+        ))
+    }
 }
 
-/// Names the cause and the way out.
-fn explain(hub: &str, manifest: &Manifest, error: &HFError) -> Error {
-    let elsewhere = "or use a GGUF file made elsewhere by `nearlore model quantize`";
-    manifest.unavailable(match error {
-        HFError::Request { source, .. } => {
-            let causes = std::iter::successors(source.source(), |&cause| cause.source());
-            let cause = causes.last().map_or_else(|| source.to_string(), ToString::to_string);
-            if source.is_connect() {
-                format!("cannot reach {hub} ({cause}); connect to the network and try again, {elsewhere}")
-            } else {
-                format!("the download from {hub} was cut off ({cause}); try again to resume it")
-            }
-        }
-        other => {
-            let said = other.to_string();
-            format!("{hub} did not serve it ({}); try later, {elsewhere}", said.lines().next().unwrap_or_default())
-        }
-    })
-}
+const ELSEWHERE: &str = "or use a GGUF file made elsewhere by `nearlore model quantize`";

@@ -54,13 +54,15 @@ impl Models {
                 threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
                 instructions: InstructionSet::best(),
                 memory_cap: u64::MAX,
+                #[cfg(feature = "transformers")]
+                on_candle: false,
             },
             progress: Arc::new(|_| {}),
         }
     }
 
     /// `$NEARLORE_MODELS`, or else `.cache/nearlore/models` in the home folder. For command lines
-    /// and tests: nothing else in this crate reads the environment.
+    /// and tests: only this, and a download's proxy and certificates, depend on the environment.
     pub fn default_folder() -> PathBuf {
         std::env::var_os("NEARLORE_MODELS").map_or_else(
             || {
@@ -106,6 +108,15 @@ impl Models {
         self
     }
 
+    /// Whether language models run on candle-transformers' code even without an accelerator, where
+    /// it is slower than the engine's own. Default: no.
+    #[cfg(feature = "transformers")]
+    #[must_use]
+    pub fn on_candle(mut self, on_candle: bool) -> Self {
+        self.settings.on_candle = on_candle;
+        self
+    }
+
     /// Reports downloads and conversions.
     #[must_use]
     pub fn on_progress(mut self, report: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
@@ -128,8 +139,8 @@ impl Models {
     }
 
     /// Loads a language model for measuring, fetching it if need be.
-    pub fn probe(&self, model: &str) -> Result<Probe> {
-        Probe::open(&self.pull(model)?, self.settings)
+    pub fn probe(&self, model: &str) -> Result<Box<dyn Probe>> {
+        engine::open_probe(&self.pull(model)?, self.settings)
     }
 
     /// The model's GGUF file, downloaded and converted first if it is not here yet.

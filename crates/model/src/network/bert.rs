@@ -1,7 +1,8 @@
 //! BERT with a pooling head, as sentence-transformers runs it, on this crate's own kernels.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::{Grid, Machine, Settings};
 use crate::gguf::{Gguf, Matrix};
@@ -135,7 +136,7 @@ impl Bert {
         };
         // A thread with a pass of its own waits for no other, and shares no cache line with one.
         // The passes that are left over take all the threads in turn.
-        let mut machine = self.machine.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut machine = self.machine.lock();
         let (isa, whole) = (machine.isa, passes.len() - passes.len() % machine.pool.threads());
         let (apart, together) = passes.split_at_mut(whole);
         machine.pool.for_chunks(apart, 1, |_, pass| {

@@ -1,4 +1,4 @@
-//! candle-transformers' model code, for Qwen 3 and for accelerators.
+//! candle-transformers' model code, for accelerators.
 //!
 //! It copies the weights, cannot cut a sequence back, scores a token at a time and runs on
 //! candle's own threads.
@@ -19,7 +19,7 @@ use crate::{Adapter, Control, Error, Result};
 /// A pass cannot be stopped, so passes are sized to take about this long.
 const PASS_TIME: Duration = Duration::from_millis(80);
 
-pub(crate) struct Stock {
+pub(crate) struct Candle {
     /// The model before it has read anything.
     blank: Model,
     device: Device,
@@ -34,7 +34,7 @@ enum Model {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct StockSequence {
+pub(crate) struct CandleSequence {
     tokens: Vec<u32>,
     state: Option<Arc<State>>,
 }
@@ -48,7 +48,7 @@ struct State {
     one_at_a_time: bool,
 }
 
-impl Stock {
+impl Candle {
     /// The accelerator that this build supports and this machine has, if any.
     pub fn accelerator() -> Option<Device> {
         let metal = cfg!(feature = "metal").then(|| Device::new_metal(0).ok());
@@ -57,8 +57,8 @@ impl Stock {
     }
 }
 
-impl Network for Stock {
-    type Sequence = StockSequence;
+impl Network for Candle {
+    type Sequence = CandleSequence;
 
     const TAKES_ADAPTERS: bool = false;
 
@@ -102,7 +102,7 @@ impl Network for Stock {
 
     fn read(
         &mut self,
-        sequence: &mut StockSequence,
+        sequence: &mut CandleSequence,
         mut tokens: &[u32],
         control: &Control,
     ) -> Result<()> {
@@ -131,13 +131,13 @@ impl Network for Stock {
         Ok(())
     }
 
-    fn logits(&mut self, sequence: &StockSequence, _wanted: Option<&[u32]>) -> Result<Vec<f32>> {
+    fn logits(&mut self, sequence: &CandleSequence, _wanted: Option<&[u32]>) -> Result<Vec<f32>> {
         Ok(sequence.state.as_ref().expect("the sequence is ready").logits.clone())
     }
 
     fn score(
         &mut self,
-        sequence: &StockSequence,
+        sequence: &CandleSequence,
         continuations: &[Vec<u32>],
         control: &Control,
     ) -> Result<Vec<f32>> {
@@ -156,7 +156,7 @@ impl Network for Stock {
         continuations.iter().map(score).collect()
     }
 
-    fn hidden_state(&mut self, _sequence: &StockSequence) -> Result<Vec<f32>> {
+    fn hidden_state(&mut self, _sequence: &CandleSequence) -> Result<Vec<f32>> {
         Err(Error::Request("hidden states need a Llama model on the processor".into()))
     }
 }
@@ -177,7 +177,7 @@ impl Model {
     }
 }
 
-impl Sequence for StockSequence {
+impl Sequence for CandleSequence {
     fn tokens(&self) -> &[u32] {
         &self.tokens
     }

@@ -11,6 +11,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::Uri;
+use ureq::tls::RootCerts;
 use ureq::typestate::WithBody;
 use ureq::{Agent, RequestBuilder};
 
@@ -20,7 +21,7 @@ use crate::{Control, Error, Result};
 const LONGEST_RESPONSE: u64 = 64 << 20;
 
 /// How long a server may stay silent. Reading a long prompt on a processor takes minutes.
-const SILENCE: Duration = Duration::from_secs(300);
+const READ_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) struct Server {
     agent: Agent,
@@ -41,13 +42,14 @@ impl Server {
             return None;
         }
         let config = Agent::config_builder()
+            .tls_config(crate::tls_config(RootCerts::WebPki))
             .proxy(None)
             .max_redirects(0)
             .max_idle_connections(0)
             .http_status_as_error(false)
             .timeout_connect(Some(Duration::from_secs(10)))
-            .timeout_per_read(Some(SILENCE))
-            .timeout_per_write(Some(SILENCE));
+            .timeout_per_read(Some(READ_TIMEOUT))
+            .timeout_per_write(Some(READ_TIMEOUT));
         Some(Self {
             agent: config.build().into(),
             root: url.trim_end_matches('/').trim_end_matches("/v1").into(),

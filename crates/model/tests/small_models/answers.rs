@@ -146,9 +146,20 @@ fn confidence_is_each_tokens_share_of_those_that_the_grammar_allows() {
 }
 
 #[test]
+fn qwen_3_runs_on_the_engines_kernels() {
+    assert!(check_qwen_3(false).is_ok());
+}
+
+#[test]
 fn qwen_3_runs_on_candles_code() {
+    refusal(check_qwen_3(true), "hidden states");
+}
+
+/// Compares it with the reference, and then asks for a hidden state.
+fn check_qwen_3(on_candle: bool) -> nearlore_model::Result<Vec<f32>> {
     let markers = ["<|im_start|>", "<|im_end|>", "<think>", "</think>"];
-    let (fixture, tokens) = (Fixture::new("qwen3", &markers, ""), tokens(30));
+    let (mut fixture, tokens) = (Fixture::new("qwen3", &markers, ""), tokens(30));
+    fixture.models = fixture.models.on_candle(on_candle);
     let expected = reference::logits(&fixture.file, &tokens);
     let mut probe = fixture.models.probe(fixture.name()).unwrap();
     // A longer pass after a single token is where candle would lose that token.
@@ -175,7 +186,7 @@ fn qwen_3_runs_on_candles_code() {
         reply.text.len() == 3 && reply.stop == Stop::Finished && reply.cached_tokens > 0,
         "{reply:?}"
     );
-    refusal(model.hidden_state(&prompt("ann", "hi"), &control), "hidden states");
+    model.hidden_state(&prompt("ann", "hi"), &control)
 }
 
 #[test]

@@ -31,9 +31,12 @@ pub fn language_model(folder: &Path, architecture: &str, markers: &[&str]) {
         "pre_tokenizer": { "pretokenizers": [split] },
         "model": { "vocab": vocabulary, "merges": [["a", "b"]] },
     });
+    // As in the real ones, Qwen 3's heads are together wider than the model.
+    let head = if architecture == "qwen3" { 128 } else { 64 };
     let config = json!({
         "model_type": architecture, "hidden_size": WIDTH, "intermediate_size": 2 * WIDTH,
         "num_hidden_layers": LAYERS, "num_attention_heads": 4, "num_key_value_heads": 2,
+        "head_dim": head,
         "max_position_embeddings": CONTEXT, "rms_norm_eps": 1e-5, "rope_theta": 10_000,
         "bos_token_id": 257, "eos_token_id": 258,
     });
@@ -47,16 +50,16 @@ pub fn language_model(folder: &Path, architecture: &str, markers: &[&str]) {
         for (part, len) in [
             ("input_layernorm", WIDTH),
             ("post_attention_layernorm", WIDTH),
-            ("self_attn.q_norm", 64),
-            ("self_attn.k_norm", 64),
+            ("self_attn.q_norm", head),
+            ("self_attn.k_norm", head),
         ] {
             weights.gain(&name(part), len);
         }
         for (part, rows, columns) in [
-            ("self_attn.q_proj", WIDTH, WIDTH),
-            ("self_attn.k_proj", WIDTH / 2, WIDTH),
-            ("self_attn.v_proj", WIDTH / 2, WIDTH),
-            ("self_attn.o_proj", WIDTH, WIDTH),
+            ("self_attn.q_proj", 4 * head, WIDTH),
+            ("self_attn.k_proj", 2 * head, WIDTH),
+            ("self_attn.v_proj", 2 * head, WIDTH),
+            ("self_attn.o_proj", WIDTH, 4 * head),
             ("mlp.gate_proj", 2 * WIDTH, WIDTH),
             ("mlp.up_proj", 2 * WIDTH, WIDTH),
             ("mlp.down_proj", WIDTH, 2 * WIDTH),

@@ -1,4 +1,4 @@
-//! The Llama family, which SmolLM2 belongs to, on this crate's own kernels.
+//! The Llama family, which SmolLM2 belongs to, and Qwen 3, on this crate's own kernels.
 
 mod lora;
 mod pass;
@@ -52,6 +52,9 @@ impl Network for Llama {
     }
 
     fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
+        if adapter.is_some() && self.shape.is_qwen {
+            return Err(Error::Request("adapters need a Llama model".into()));
+        }
         if let Some(adapter) = adapter
             && self.lora.as_ref().is_none_or(|lora| lora.digest != adapter.digest())
         {
@@ -85,7 +88,7 @@ impl Network for Llama {
         let mut logits =
             logits.cells().iter().map(|block| block.0).collect::<Vec<_>>().into_flattened();
         logits.truncate(output.rows());
-        sound(logits)
+        finite(logits)
     }
 
     fn score(
@@ -102,7 +105,7 @@ impl Network for Llama {
         for (continuations, totals) in continuations.chunks(FORKS).zip(totals.chunks_mut(FORKS)) {
             self.score_rest(sequence, continuations, totals, control)?;
         }
-        sound(totals)
+        finite(totals)
     }
 
     fn hidden_state(&mut self, sequence: &Pages) -> Result<Vec<f32>> {
@@ -110,7 +113,7 @@ impl Network for Llama {
         let scale = (square + self.shape.epsilon).sqrt().recip();
         let values = sequence.state().iter().flat_map(|block| block.0);
         let gains = self.weights.norm.iter().flat_map(|block| block.0);
-        sound(values.zip(gains).map(|(value, gain)| value * scale * gain).collect())
+        finite(values.zip(gains).map(|(value, gain)| value * scale * gain).collect())
     }
 }
 
@@ -210,7 +213,7 @@ fn last_state(sequence: &Pages) -> Grid<Block> {
 }
 
 /// A weight that is not a number spreads to every result after it.
-fn sound(results: Vec<f32>) -> Result<Vec<f32>> {
+fn finite(results: Vec<f32>) -> Result<Vec<f32>> {
     // Counting, unlike stopping at the first, is vectorized.
     match results.iter().filter(|result| !result.is_finite()).count() {
         0 => Ok(results),

@@ -114,8 +114,35 @@ impl Pass<'_> {
             out.fill(Block::default());
             isa.multiply(matrix.weights().band(band - first), self.input.cells(), out);
             updates.add(member, band - first, out);
-            if band < queries + keys {
+            if band < queries + keys && layer.head_norms.is_none() {
                 isa.rotate(out, self.rotations.band(band % self.shape.head_width));
+            }
+        });
+        if let Some(gains) = &layer.head_norms {
+            self.normalize_and_rotate_heads(gains);
+        }
+    }
+
+    /// Qwen 3 rotates feature `i` of a head with feature `i + half`, and the kernel rotates
+    /// neighbours. Queries and keys are interleaved alike, which leaves their products the same.
+    fn normalize_and_rotate_heads(&mut self, gains: &[Vec<f32>; 2]) {
+        let Shape { heads, key_heads, head_width, epsilon, .. } = *self.shape;
+        let (isa, tokens) = (self.machine.isa, self.stream.tokens());
+        let cells = &mut self.projected.cells_mut()[..(heads + key_heads) * head_width * tokens];
+        self.machine.pool.for_chunks(cells, head_width * tokens, |head, cells| {
+            let gain = &gains[usize::from(head >= heads)];
+            for token in 0..tokens {
+                let blocks = cells[token..].iter().step_by(tokens);
+                let scale = (isa.moments(blocks.clone())[1] + epsilon).sqrt().recip();
+                let old: Vec<f32> = blocks.flat_map(|block| block.0).collect();
+                let new = cells[token..].iter_mut().step_by(tokens).flat_map(|block| &mut block.0);
+                for (to, value) in new.enumerate() {
+                    let from = to / 2 + to % 2 * old.len() / 2;
+                    *value = old[from] * scale * gain[from];
+                }
+            }
+            for (band, values) in cells.chunks_mut(tokens).enumerate() {
+                isa.rotate(values, self.rotations.band(band));
             }
         });
     }

@@ -15,6 +15,8 @@ pub(super) struct Shape {
     pub head_width: usize,
     pub context: usize,
     pub epsilon: f32,
+    /// Qwen 3 is Llama with a norm on each head's queries and keys.
+    pub is_qwen: bool,
 }
 
 impl Shape {
@@ -25,7 +27,8 @@ impl Shape {
         let key_heads = file.count_or("attention.head_count_kv", heads, heads)?;
         let head_width = file.count_or("attention.key_length", 1024, width / heads)?;
         let rotated = file.count_or("rope.dimension_count", 1024, head_width)?;
-        let scaling = file.text("llama.rope.scaling.type").unwrap_or("none");
+        let architecture = file.architecture()?;
+        let scaling = file.text(&format!("{architecture}.rope.scaling.type")).unwrap_or("none");
 
         let whole_bands = |width: &usize| *width > 0 && width.is_multiple_of(BLOCK);
         let unsupported = if ![width, feed_forward, head_width].iter().all(whole_bands) {
@@ -47,6 +50,7 @@ impl Shape {
                 head_width: head_width / BLOCK,
                 context: file.count("context_length", 1 << 24)?,
                 epsilon: file.number("attention.layer_norm_rms_epsilon")?,
+                is_qwen: architecture == "qwen3",
             });
         };
         Err(file.bad(format!("it has {unsupported}, which the engine does not run")))
@@ -78,6 +82,8 @@ pub(super) struct Layer {
     pub query: Matrix,
     pub key: Matrix,
     pub value: Matrix,
+    /// Qwen 3's gains for a head of queries, and for a head of keys.
+    pub head_norms: Option<[Vec<f32>; 2]>,
     pub output: Matrix,
     pub feed_forward_norm: Vec<Block>,
     pub gate: Matrix,
@@ -112,12 +118,18 @@ impl Layer {
         let matrix = |part, rows: usize, columns: usize| {
             file.matrix(&name(part), rows * BLOCK, columns * BLOCK, control)
         };
+        let head_norm = |part| file.floats(&name(part), &[shape.head_width * BLOCK]);
+        let head_norms = match shape.is_qwen {
+            true => Some([head_norm("attn_q_norm")?, head_norm("attn_k_norm")?]),
+            false => None,
+        };
         let (queries, keys) = shape.attention_bands();
         Ok(Self {
             attention_norm: norm("attn_norm")?,
             query: matrix("attn_q", queries, shape.width)?,
             key: matrix("attn_k", keys, shape.width)?,
             value: matrix("attn_v", keys, shape.width)?,
+            head_norms,
             output: matrix("attn_output", shape.width, queries)?,
             feed_forward_norm: norm("ffn_norm")?,
             gate: matrix("ffn_gate", shape.feed_forward, shape.width)?,
