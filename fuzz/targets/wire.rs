@@ -9,7 +9,7 @@ use nearlore_protocol::*;
 
 fuzz_target!(|bytes: &[u8]| {
     let _ = (Vocabulary::from_bytes(bytes), Issuer::from_bytes(bytes), Request::batch_token(bytes));
-    let _ = codec::hex(bytes).parse::<Invitation>();
+    let _ = hex::encode(bytes).parse::<Invitation>();
     if let Ok(response) = Response::from_bytes(bytes) {
         assert!(Response::from_bytes(&response.to_bytes()).is_ok());
     }

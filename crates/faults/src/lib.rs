@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
@@ -57,13 +58,12 @@ pub struct Faulty {
 impl Faults {
     /// Lets `after` operations succeed, and then strikes.
     pub fn arm(&self, fault: Fault, after: u64) {
-        *self.0.lock().unwrap() =
-            Cue { next: Some((fault, after)), struck: None, random: Seeded(after) };
+        *self.0.lock() = Cue { next: Some((fault, after)), struck: None, random: Seeded(after) };
     }
 
     /// Ends any fault that the process survives, and says whether one has struck.
     pub fn heal(&self) -> bool {
-        let mut cue = self.0.lock().unwrap();
+        let mut cue = self.0.lock();
         let struck = cue.next.take().is_none();
         cue.struck.take_if(|fault| fault.is_survived());
         struck
@@ -78,7 +78,7 @@ impl Faults {
 impl Faulty {
     /// Fails if it is time to, leaving the disk as the fault would.
     fn operate(&self, write: Option<(u64, &[u8])>) -> Result<(), BackendError> {
-        let cue = &mut *self.faults.0.lock().unwrap();
+        let cue = &mut *self.faults.0.lock();
         let fault = match &mut cue.next {
             _ if cue.struck.is_some() => return Err(failure()),
             Some((fault, 0)) => *fault,
@@ -91,7 +91,7 @@ impl Faulty {
         if let Some((offset, data)) = write.filter(|_| matches!(fault, Fault::Full | Fault::Tear)) {
             self.file.write(offset, &data[..cue.random.below(data.len())])?;
         } else if fault == Fault::Drop {
-            let (unsynced, length) = (self.unsynced.lock().unwrap(), self.file.len()?);
+            let (unsynced, length) = (self.unsynced.lock(), self.file.len()?);
             let kept =
                 || unsynced.iter().filter(|(offset, old, _)| offset + old.len() as u64 <= length);
             kept().rev().try_for_each(|(offset, old, _)| self.file.write(*offset, old))?;
@@ -120,7 +120,7 @@ impl StorageBackend for Faulty {
 
     fn sync_data(&self) -> Result<(), BackendError> {
         self.operate(None)?;
-        self.unsynced.lock().unwrap().clear();
+        self.unsynced.lock().clear();
         Ok(())
     }
 
@@ -128,7 +128,7 @@ impl StorageBackend for Faulty {
         self.operate(Some((offset, data)))?;
         let mut old = vec![0; data.len()];
         self.file.read(offset, &mut old)?;
-        self.unsynced.lock().unwrap().push((offset, old, data.to_vec()));
+        self.unsynced.lock().push((offset, old, data.to_vec()));
         self.file.write(offset, data)
     }
 }
@@ -137,7 +137,7 @@ fn failure() -> BackendError {
     io::Error::new(io::ErrorKind::StorageFull, "an injected fault").into()
 }
 
-/// The same numbers from the same seed, everywhere.
+/// The same numbers from the same seed, everywhere and for good: golden files are made with them.
 #[derive(Debug, Default)]
 pub struct Seeded(pub u64);
 

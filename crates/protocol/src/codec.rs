@@ -105,19 +105,6 @@ pub fn digest<const N: usize>(parts: impl IntoIterator<Item = impl AsRef<[u8]>>)
     std::array::from_fn(|index| hash[index])
 }
 
-/// Lower-case hexadecimal.
-pub fn hex(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
-}
-
-/// Reads hexadecimal, in either case.
-pub fn unhex(text: &str) -> Option<Vec<u8>> {
-    let digit = |byte: u8| Some(char::from(byte).to_digit(16)? as u8);
-    let (pairs, []) = text.as_bytes().as_chunks() else { return None };
-    pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

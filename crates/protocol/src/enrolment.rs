@@ -5,9 +5,9 @@ use std::{fmt, str::FromStr};
 use ed25519_dalek::SigningKey;
 use serde::{Deserialize, Serialize};
 
-use crate::PublicKeys;
-use crate::codec::{self, DecodeError, Format};
+use crate::codec::{DecodeError, Format};
 use crate::keys::{Signed, random};
+use crate::{PublicKeys, SecretKeys};
 
 const ISSUER: Format<256> = Format::new("enrolment key", *b"NLek", 1);
 const INVITATION: Format<256> = Format::new("invitation", *b"NLin", 1);
@@ -60,6 +60,30 @@ pub enum Role {
     Relay,
 }
 
+impl SecretKeys {
+    /// New keys, and the issuer of the invitations that they will accept.
+    pub fn generate() -> (Self, Issuer) {
+        Self::derive(random(), random())
+    }
+
+    /// The keys and the issuer that follow from two secrets.
+    pub fn derive(seed: [u8; 32], enrolment: [u8; 32]) -> (Self, Issuer) {
+        let keys = Self::new(seed, SigningKey::from_bytes(&enrolment).verifying_key().to_bytes());
+        let issuer = Issuer::new(enrolment, keys.public);
+        (keys, issuer)
+    }
+
+    /// For simulations only: keys whose envelopes are **not encrypted**, and their issuer. This
+    /// lasts only within the process, since neither keys nor invitations keep it when encoded.
+    pub fn transparent() -> (Self, Issuer) {
+        let enrolment = random();
+        let (mut keys, _) = Self::derive(random(), enrolment);
+        keys.public.transparent = true;
+        let issuer = Issuer::new(enrolment, keys.public);
+        (keys, issuer)
+    }
+}
+
 impl Issuer {
     /// An invitation with a random id, for node 0.
     pub fn invite(&self, role: Role) -> Invitation {
@@ -83,7 +107,7 @@ impl Issuer {
         ISSUER.encode(&(self.key.to_bytes(), self.coordinator))
     }
 
-    pub(crate) fn new(seed: [u8; 32], coordinator: PublicKeys) -> Self {
+    fn new(seed: [u8; 32], coordinator: PublicKeys) -> Self {
         Self { key: SigningKey::from_bytes(&seed), coordinator }
     }
 }
@@ -105,7 +129,7 @@ impl fmt::Debug for Token {
 
 impl fmt::Display for Invitation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&codec::hex(&INVITATION.encode(self)))
+        f.write_str(&hex::encode(INVITATION.encode(self)))
     }
 }
 
@@ -114,7 +138,7 @@ impl FromStr for Invitation {
 
     fn from_str(text: &str) -> Result<Self, DecodeError> {
         let bytes =
-            codec::unhex(text.trim()).ok_or(DecodeError::Foreign { format: "invitation" })?;
+            hex::decode(text.trim()).map_err(|_| DecodeError::Foreign { format: "invitation" })?;
         let invitation: Self = INVITATION.decode(&bytes)?;
         invitation
             .token
@@ -126,7 +150,7 @@ impl FromStr for Invitation {
 
 impl fmt::Display for TokenId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&codec::hex(&self.0))
+        f.write_str(&hex::encode(self.0))
     }
 }
 
@@ -134,7 +158,7 @@ impl FromStr for TokenId {
     type Err = DecodeError;
 
     fn from_str(text: &str) -> Result<Self, DecodeError> {
-        let bytes = codec::unhex(text.trim()).and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or(DecodeError::Foreign { format: "token id" })
+        let bytes = hex::FromHex::from_hex(text.trim());
+        bytes.map(Self).map_err(|_| DecodeError::Foreign { format: "token id" })
     }
 }

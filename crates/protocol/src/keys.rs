@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{self, DecodeError, Format};
-use crate::{Epoch, Issuer, Share, Slot, Status};
+use crate::{Epoch, Share, Slot, Status};
 
 type Kem = hpke::kem::X25519HkdfSha256;
 type Kdf = hpke::kdf::HkdfSha256;
@@ -27,7 +27,7 @@ pub struct SecretKeys {
     seed: [u8; 32],
     signing: SigningKey,
     opening: <Kem as hpke::Kem>::PrivateKey,
-    public: PublicKeys,
+    pub(crate) public: PublicKeys,
 }
 
 /// The keys by which devices and relays know a coordinator. They come with the app, in an
@@ -39,7 +39,7 @@ pub struct PublicKeys {
     pub(crate) enrolment: [u8; 32],
     /// Never encoded, so nothing that is read can turn sealing off.
     #[serde(skip)]
-    transparent: bool,
+    pub(crate) transparent: bool,
 }
 
 /// A share or a dummy, padded to its slot's one size and sealed to the coordinator.
@@ -62,28 +62,6 @@ pub struct SignedStatus {
 pub(crate) struct Signed(#[serde(with = "serde_bytes")] [u8; 64]);
 
 impl SecretKeys {
-    /// New keys, and the issuer of the invitations that they will accept.
-    pub fn generate() -> (Self, Issuer) {
-        Self::derive(random(), random())
-    }
-
-    /// The keys and the issuer that follow from two secrets.
-    pub fn derive(seed: [u8; 32], enrolment: [u8; 32]) -> (Self, Issuer) {
-        let keys = Self::new(seed, SigningKey::from_bytes(&enrolment).verifying_key().to_bytes());
-        let issuer = Issuer::new(enrolment, keys.public);
-        (keys, issuer)
-    }
-
-    /// For simulations only: keys whose envelopes are **not encrypted**, and their issuer. This
-    /// lasts only within the process, since neither keys nor invitations keep it when encoded.
-    pub fn transparent() -> (Self, Issuer) {
-        let enrolment = random();
-        let (mut keys, _) = Self::derive(random(), enrolment);
-        keys.public.transparent = true;
-        let issuer = Issuer::new(enrolment, keys.public);
-        (keys, issuer)
-    }
-
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
         SECRET.decode(bytes).map(|(seed, enrolment)| Self::new(seed, enrolment))
@@ -132,7 +110,7 @@ impl SecretKeys {
         open().and_then(|plain| codec::unpad(&plain)).ok_or(damaged)
     }
 
-    fn new(seed: [u8; 32], enrolment: [u8; 32]) -> Self {
+    pub(crate) fn new(seed: [u8; 32], enrolment: [u8; 32]) -> Self {
         let part = |name: &str| codec::digest::<32>([name.as_bytes(), &seed]);
         let signing = SigningKey::from_bytes(&part("signing"));
         let (opening, sealing) = Kem::derive_keypair(&part("sealing"));

@@ -10,6 +10,7 @@ pub mod codec;
 mod cohorts;
 mod counts;
 mod enrolment;
+mod epoch;
 mod keys;
 mod layout;
 mod message;
@@ -24,13 +25,12 @@ pub use branch::{Branch, Reason};
 pub use cohorts::{Cohorts, Node};
 pub use counts::Counts;
 pub use enrolment::{Invitation, Issuer, Role, Token, TokenId};
+pub use epoch::{Epoch, Fingerprint, Slot, Status, Terms};
 pub use keys::{Envelope, PublicKeys, SecretKeys, SignedStatus};
 pub use layout::Layout;
-pub use message::{
-    Batch, Epoch, Fingerprint, Refusal, Request, Response, Sealed, Status, Terms, Upload,
-};
+pub use message::{Batch, Refusal, Request, Response, Sealed, Upload};
 pub use privacy::{Epsilon, InvalidEpsilon};
-pub use share::{Prose, Share, Slot};
+pub use share::{Prose, Share};
 pub use snapshot::{ItemCounts, Snapshot};
 pub use transport::{ALPN, Transport, TransportError};
 pub use unit::{Condition, Destination, Direction, ReasonKind, Reasoning, Topic, Transition, Unit};

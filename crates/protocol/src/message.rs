@@ -1,10 +1,8 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::codec::{self, DecodeError, Format};
-use crate::{Envelope, Epsilon, Share, SignedStatus, Slot, Token, VocabularyId};
+use crate::codec::{DecodeError, Format};
+use crate::{Envelope, Epoch, Share, SignedStatus, Token, VocabularyId};
 
 const REQUEST: Format<{ Request::MAX_BATCH_BYTES }> = Format::new("request", *b"NLrq", 2);
 const RESPONSE: Format<{ Response::MAX_BYTES }> = Format::new("response", *b"NLrs", 2);
@@ -15,7 +13,7 @@ const RESPONSE: Format<{ Response::MAX_BYTES }> = Format::new("response", *b"NLr
 pub enum Request {
     /// From a relay to the coordinator. It comes first so that [`Request::batch_token`] can tell.
     Batch(Batch),
-    /// Asks for the [`Status`].
+    /// Asks for the [`Status`](crate::Status).
     Status,
     /// Asks for the whole of the latest snapshot, so that no request shows an interest.
     Snapshot,
@@ -34,8 +32,8 @@ pub struct Upload {
     pub vocabulary: VocabularyId,
     /// The epoch that they are meant for.
     pub epoch: Epoch,
-    /// At most [`Terms::UNITS`] whole units and one piece of prose, sorted so that their order
-    /// tells nothing.
+    /// At most [`Terms::UNITS`](crate::Terms::UNITS) whole units and one piece of prose, sorted so
+    /// that their order tells nothing.
     pub shares: Vec<Share>,
 }
 
@@ -48,7 +46,8 @@ pub struct Sealed {
     pub vocabulary: VocabularyId,
     /// The epoch that they are meant for.
     pub epoch: Epoch,
-    /// One for each of [`Terms::slots`], in order, so that all uploads look alike.
+    /// One for each of [`Terms::slots`](crate::Terms::slots), in order, so that all uploads look
+    /// alike.
     pub envelopes: Vec<Envelope>,
 }
 
@@ -68,15 +67,6 @@ impl Batch {
     pub const MAX_ENVELOPES: usize = 1024;
 }
 
-/// A period whose uploads are released together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Epoch {
-    /// Random bytes that tell one coordinator's epochs from another's.
-    pub coordinator: [u8; 8],
-    /// Counts up from 1.
-    pub number: u32,
-}
-
 /// Everything that a coordinator or a relay can answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -94,68 +84,6 @@ pub enum Response {
     Snapshot(ByteBuf),
     /// The upload or the batch is stored durably.
     Accepted,
-}
-
-/// Where a coordinator stands.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Status {
-    /// The vocabulary that it serves.
-    pub vocabulary: VocabularyId,
-    /// The epoch that takes uploads.
-    pub open: Epoch,
-    /// What that epoch takes, and promises.
-    pub terms: Terms,
-    /// The snapshot of the epoch before, if there was one.
-    pub published: Option<Fingerprint>,
-}
-
-/// What an epoch takes, and what it promises in return.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
-    /// The privacy of its release. `None` is a threshold alone, with no formal guarantee.
-    pub epsilon: Option<Epsilon>,
-    /// How many of the catalogue's items, from the first, can be shared. 0 is `concepts` only.
-    pub items: u32,
-    /// Whether it takes prose.
-    pub prose: bool,
-}
-
-impl Terms {
-    /// The most units in one upload, and the most steps and the most reasons in a sealed one.
-    /// The noise is calibrated to this.
-    pub const UNITS: usize = 8;
-
-    /// The most items in one upload. Each one more calls for more noise, if there is any.
-    pub fn choices(&self) -> usize {
-        if self.epsilon.is_some() { Self::UNITS } else { 2 * Self::UNITS }
-    }
-
-    /// The slots of a sealed upload, in order.
-    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
-        (0..self.coded_slots() as u8).map(Slot).chain(self.prose.then_some(Slot::PROSE))
-    }
-
-    /// Several times more than there are shares, so that few collide.
-    pub(crate) fn coded_slots(&self) -> usize {
-        4 * (self.choices() + Self::UNITS)
-    }
-}
-
-/// The SHA-256 that identifies a snapshot. Devices with equal ones hold the same snapshot.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fingerprint([u8; 32]);
-
-impl Fingerprint {
-    /// The fingerprint of an encoded snapshot.
-    pub fn of(snapshot: &[u8]) -> Self {
-        Self(codec::digest([snapshot]))
-    }
-}
-
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&codec::hex(&self.0))
-    }
 }
 
 /// Why a coordinator or a relay refused a request.

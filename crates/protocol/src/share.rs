@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Destination, Direction, Reasoning, Terms, Unit, Vocabulary};
+use crate::{Condition, Destination, Direction, Reasoning, Slot, Terms, Unit, Vocabulary};
 
 /// One thing that leaves a device: a unit, or a part of one that is counted on its own.
 ///
@@ -23,16 +23,6 @@ pub enum Share {
     Reason { condition: Condition, direction: Direction, reasoning: Reasoning },
     /// A unit's reasoning in the words of the device's model.
     Prose { condition: Condition, direction: Direction, text: Prose },
-}
-
-/// A place in a sealed upload. A share can go in only one, and an upload has one envelope for
-/// each, so a device cannot count twice for anything although nobody can see what it sent.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Slot(pub u8);
-
-impl Slot {
-    /// The larger slot that prose goes in.
-    pub const PROSE: Self = Self(u8::MAX);
 }
 
 impl Share {

@@ -184,6 +184,6 @@ impl Vocabulary {
 
 impl fmt::Display for VocabularyId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&codec::hex(&self.0))
+        f.write_str(&hex::encode(self.0))
     }
 }

@@ -1,6 +1,5 @@
 //! The bytes of each message are a promise: these tests pin them.
 
-use nearlore_protocol::codec::hex;
 use nearlore_protocol::*;
 use proptest::prelude::*;
 
@@ -101,7 +100,7 @@ fn every_format_matches_its_golden_file() {
             .map(|item| Share::Choice { cohort: Condition(0), item }.slot(&TERMS).unwrap().0)
             .collect(),
     );
-    let lines = encoded.iter().map(|bytes| hex(bytes)).chain([invitation().to_string()]);
+    let lines = encoded.iter().map(hex::encode).chain([invitation().to_string()]);
     let text: String = lines.map(|line| line + "\n").collect();
     assert!(text.lines().eq(include_str!("golden/wire-2.hex").lines()), "they are now:\n{text}");
 }

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 /// The longest wait for a whole response. Silence ends the wait much sooner.
-const EXCHANGE_LIMIT: Duration = Duration::from_secs(120);
+const EXCHANGE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A connection to one server, whose certificate is always verified.
 ///
@@ -23,7 +23,7 @@ pub struct QuicTransport {
     host: String,
     port: u16,
     config: ClientConfig,
-    patience: Duration,
+    idle_timeout: Duration,
     link: Option<Link>,
 }
 
@@ -47,7 +47,7 @@ impl QuicTransport {
         if roots.is_empty() {
             return Err(TransportError::Untrusted("no PEM certificate was given".to_owned()));
         }
-        // Named explicitly: with two providers in one program, rustls has no default.
+        // Named explicitly: if a host brings a second provider, rustls has no default.
         #[allow(
             deprecated,
             reason = "ring lacks post-quantum key exchange, but is small and cross-compiles simply"
@@ -72,15 +72,15 @@ impl QuicTransport {
             host: host.to_owned(),
             port,
             config,
-            patience: Duration::from_secs(8),
+            idle_timeout: Duration::from_secs(8),
             link: None,
         })
     }
 
     /// How long the coordinator may stay silent before an exchange fails. Default: 8 seconds.
     #[must_use]
-    pub fn patience(mut self, patience: Duration) -> Self {
-        self.patience = patience;
+    pub fn idle_timeout(mut self, idle_timeout: Duration) -> Self {
+        self.idle_timeout = idle_timeout;
         self
     }
 
@@ -93,7 +93,7 @@ impl QuicTransport {
             .to_socket_addrs()
             .map_err(|_| unreachable("its host name is not known"))?;
         let mut transport = quinn::TransportConfig::default();
-        transport.max_idle_timeout(self.patience.try_into().ok());
+        transport.max_idle_timeout(self.idle_timeout.try_into().ok());
         transport.max_concurrent_bidi_streams(0u8.into()).max_concurrent_uni_streams(0u8.into());
         let mut config = self.config.clone();
         config.transport_config(Arc::new(transport));
@@ -101,7 +101,7 @@ impl QuicTransport {
         // A name often has an IPv6 and an IPv4 address, of which one answers: try all at once.
         let connection = runtime.block_on(async {
             let mut attempts: JoinSet<_> = addresses
-                .map(|address| dial(config.clone(), address, self.host.clone(), self.patience))
+                .map(|address| dial(config.clone(), address, self.host.clone(), self.idle_timeout))
                 .collect();
             let mut failure = unreachable("its host name has no address");
             while let Some(Ok(attempt)) = attempts.join_next().await {
@@ -128,7 +128,7 @@ impl Transport for QuicTransport {
             }
             receive.read_to_end(Response::MAX_BYTES).await.map_err(unreachable)
         };
-        let response = link.runtime.block_on(async { timeout(EXCHANGE_LIMIT, exchange).await });
+        let response = link.runtime.block_on(async { timeout(EXCHANGE_TIMEOUT, exchange).await });
         let response = response.map_err(|_| unreachable("its answer took too long"))??;
         self.link = Some(link);
         Ok(response)
@@ -147,7 +147,7 @@ async fn dial(
     config: ClientConfig,
     address: SocketAddr,
     host: String,
-    patience: Duration,
+    idle_timeout: Duration,
 ) -> Result<Connection, TransportError> {
     let local = if address.is_ipv4() {
         (Ipv4Addr::UNSPECIFIED, 0).into()
@@ -158,7 +158,10 @@ async fn dial(
         .map_err(unreachable)?
         .connect_with(config, address, &host)
         .map_err(unreachable)?;
-    timeout(patience, connecting).await.unwrap_or(Err(ConnectionError::TimedOut)).map_err(describe)
+    timeout(idle_timeout, connecting)
+        .await
+        .unwrap_or(Err(ConnectionError::TimedOut))
+        .map_err(describe)
 }
 
 fn describe(error: ConnectionError) -> TransportError {
