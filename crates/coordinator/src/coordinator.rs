@@ -1,17 +1,19 @@
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use nearlore_protocol::{
     Batch, Epoch, Fingerprint, Issuer, Refusal, Request, Response, Role, SecretKeys, Share,
     Snapshot, Status, Terms, Transport, TransportError, Upload, Vocabulary, codec,
 };
+use parking_lot::{RwLock, RwLockReadGuard};
+use prometheus_client::metrics::counter::Counter;
 
 use crate::gate::Gate;
 use crate::intake::{Intake, Receipt};
+use crate::metrics::{Outcomes, Report};
 use crate::release::Evidence;
-use crate::service::{Outcomes, metric};
 use crate::store::{Disk, State, Store};
 use crate::{Cell, Error, Result, Service, Settings, Tallies, files, tally};
 
@@ -30,7 +32,7 @@ pub struct Coordinator {
     /// Locked only for a moment, so that downloads go on while an epoch closes.
     current: RwLock<Arc<Current>>,
     outcomes: Outcomes,
-    spoiled: AtomicU64,
+    spoiled: Counter,
     /// Set when a close has failed halfway. No upload is taken until a restart.
     halted: AtomicBool,
 }
@@ -67,8 +69,8 @@ impl Coordinator {
         }
         files::create_folder(folder)?;
         let (keys, issuer) = SecretKeys::generate();
-        files::write_secret(&folder.join(files::SECRET_KEYS), &keys.to_bytes())?;
-        files::write_secret(&folder.join(files::ISSUER), &issuer.to_bytes())?;
+        files::write_secret(&folder.join(files::SECRET_KEYS), keys.to_bytes())?;
+        files::write_secret(&folder.join(files::ISSUER), issuer.to_bytes())?;
         Store::open(Some(&path), None)?.initialise(&settings, &state)?;
         Ok((Self::open(folder)?, issuer))
     }
@@ -110,7 +112,7 @@ impl Coordinator {
         if self.gate.node != 0 {
             return Err(Error::IngestNode);
         }
-        let mut intake = self.intake.write().unwrap_or_else(PoisonError::into_inner);
+        let mut intake = self.intake.write();
         let (closing, mut evidence) = (intake.epoch, self.current().state.evidence.clone());
         let snapshot = evidence.release(&self.settings, closing, &intake.tallies());
         let open = Epoch { number: closing.number + 1, ..closing };
@@ -122,15 +124,14 @@ impl Coordinator {
         // whatever was taken in meanwhile.
         saved.inspect_err(|_| self.halted.store(true, Relaxed))?;
         *intake = next;
-        *self.current.write().unwrap_or_else(PoisonError::into_inner) =
-            Current::of(&self.settings, &self.keys, state);
+        *self.current.write() = Current::of(&self.settings, &self.keys, state);
         self.folder().map_or(Ok(()), |folder| Intake::discard_closed(folder, open))?;
         Ok(snapshot)
     }
 
     /// Where it stands.
     pub fn overview(&self) -> Overview {
-        let (intake, current) = (self.intake(), self.current());
+        let (intake, current) = (self.intake.read(), self.current());
         let (uploads, sealed_shares) = intake.received();
         let opened = UNIX_EPOCH + Duration::from_secs(current.state.opened);
         Overview { status: current.status, opened, uploads, sealed_shares }
@@ -143,12 +144,12 @@ impl Coordinator {
 
     /// The open epoch's counts before noise.
     pub fn tallies(&self) -> Tallies {
-        self.intake().tallies()
+        self.intake.read().tallies()
     }
 
     /// The open epoch's counts before noise, for node 0 to [merge](Self::merge).
     pub fn export(&self) -> Vec<u8> {
-        self.intake().export()
+        self.intake.read().export()
     }
 
     /// Adds the tallies that another ingest node [exported](Self::export). It is an error, and
@@ -156,7 +157,7 @@ impl Coordinator {
     pub fn merge(&self, export: &[u8]) -> Result<()> {
         let (vocabulary, terms) = (self.vocabulary(), self.settings.terms());
         let conditions = vocabulary.conditions().len() as u32;
-        self.intake().merge(export, |cell| match *cell {
+        self.intake.read().merge(export, |cell| match *cell {
             Cell::Concept(table, cell) => (cell as usize) < vocabulary.cells(table),
             Cell::Choice(item, cohort) => item < terms.items && cohort.0 < conditions,
             Cell::Prose(condition, ..) => terms.prose && condition.0 < conditions,
@@ -182,7 +183,7 @@ impl Coordinator {
             intake: Intake::open(folder, state.open, disk.as_ref())?.into(),
             current: Current::of(&settings, &keys, state).into(),
             outcomes: Outcomes::default(),
-            spoiled: AtomicU64::new(0),
+            spoiled: Counter::default(),
             halted: AtomicBool::new(false),
             settings,
             keys,
@@ -196,16 +197,12 @@ impl Coordinator {
     }
 
     fn current(&self) -> Arc<Current> {
-        self.current.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    fn intake(&self) -> RwLockReadGuard<'_, Intake> {
-        self.intake.read().unwrap_or_else(PoisonError::into_inner)
+        self.current.read().clone()
     }
 
     /// The intake, if `epoch` is open. While it closes, nobody is kept waiting.
     fn intake_of(&self, epoch: Epoch) -> Result<RwLockReadGuard<'_, Intake>, Refusal> {
-        let intake = self.intake.try_read().map_err(|_| Refusal::Unavailable)?;
+        let intake = self.intake.try_read().ok_or(Refusal::Unavailable)?;
         if self.halted.load(Relaxed) {
             return Err(Refusal::Unavailable);
         }
@@ -270,7 +267,7 @@ impl Coordinator {
                     let receipt = Receipt::Envelope(envelope.serial().to_le_bytes());
                     entries.push((receipt, tally::cells(vocabulary, share)));
                 }
-                _ => drop(self.spoiled.fetch_add(1, Relaxed)),
+                _ => drop(self.spoiled.inc()),
             }
         }
         intake.count(entries).map(drop).map_err(|_| Refusal::Unavailable)
@@ -279,7 +276,7 @@ impl Coordinator {
 
 impl Service for Coordinator {
     fn handle(&self, request: &[u8]) -> Vec<u8> {
-        self.outcomes.note(self.answer(request))
+        self.outcomes.count(self.answer(request))
     }
 
     fn trusts(&self, start: &[u8]) -> bool {
@@ -293,17 +290,15 @@ impl Service for Coordinator {
 
     fn metrics(&self) -> String {
         let (overview, current) = (self.overview(), self.current());
-        let spoiled = self.spoiled.load(Relaxed);
-        [
-            metric("epoch", "The open epoch.", overview.status.open.number.into()),
-            metric("epoch_opened_seconds", "When it opened, since 1970.", current.state.opened),
-            metric("epoch_uploads", "Its direct uploads.", overview.uploads),
-            metric("epoch_sealed_shares", "Its shares from relays.", overview.sealed_shares),
-            metric("snapshot_bytes", "The latest snapshot.", current.state.snapshot.len() as u64),
-            metric("spoiled_envelopes_total", "Envelopes that could not be counted.", spoiled),
-            self.outcomes.metric("requests_total", "Requests, answered or refused."),
-        ]
-        .concat()
+        Report::new()
+            .gauge("epoch", "The open epoch", overview.status.open.number.into())
+            .gauge("epoch_opened_seconds", "When it opened, since 1970", current.state.opened)
+            .gauge("epoch_uploads", "Its direct uploads", overview.uploads)
+            .gauge("epoch_sealed_shares", "Its shares from relays", overview.sealed_shares)
+            .gauge("snapshot_bytes", "The latest snapshot", current.state.snapshot.len() as u64)
+            .counter("spoiled_envelopes", "Envelopes that could not be counted", &self.spoiled)
+            .counter("requests", "Requests, answered or refused", &self.outcomes.0)
+            .text()
     }
 }
 

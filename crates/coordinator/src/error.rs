@@ -30,8 +30,8 @@ pub enum Error {
     BadRevocation { path: PathBuf, line: usize },
     #[error("the invitation is a device's; a relay needs a relay's")]
     NotARelay,
-    #[error("a relay's batches must hold at least {} uploads", crate::Relay::SMALLEST_BATCH)]
-    SmallBatch,
+    #[error("a relay's batches must hold at least {smallest} uploads")]
+    SmallBatch { smallest: usize },
     #[error(transparent)]
     Transport(#[from] TransportError),
     #[error("the coordinator refused: {0}")]

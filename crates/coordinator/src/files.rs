@@ -49,28 +49,10 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(Error::io(path))
 }
 
-/// Writes a file that only its owner can read.
-pub(crate) fn write_secret(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut private = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
-    let file = private.write(true).create(true).truncate(true).open(path);
-    file.and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
-        .map_err(Error::io(path))
+pub(crate) fn write_secret(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    nearlore_files::write_private(path, bytes).map_err(Error::io(path))
 }
 
-/// Creates a folder that only its owner can enter.
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(Error::io(path))
-}
-
-/// Moves a file within its folder, durably.
-pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).map_err(Error::io(to))?;
-    // Only Unix can sync a folder, and only Unix needs to.
-    let folder = to.parent().filter(|_| cfg!(unix)).map(|folder| Path::new(".").join(folder));
-    folder.map_or(Ok(()), |folder| File::open(folder)?.sync_all()).map_err(Error::io(to))
+    nearlore_files::create_private_folder(path).map_err(Error::io(path))
 }

@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
 
 use nearlore_protocol::{PublicKeys, Refusal, Role, Token, TokenId};
+use parking_lot::RwLock;
 
 use crate::{Result, files};
 
@@ -22,8 +22,7 @@ impl Gate {
 
     pub fn reload(&self) -> Result<()> {
         if let Some(folder) = &self.folder {
-            let revoked = files::revoked(folder)?;
-            *self.revoked.write().unwrap_or_else(PoisonError::into_inner) = revoked;
+            *self.revoked.write() = files::revoked(folder)?;
         }
         Ok(())
     }
@@ -33,8 +32,7 @@ impl Gate {
         if (token.role, token.node) != (role, self.node) {
             return Err(Refusal::WrongWayIn);
         }
-        let revoked =
-            self.revoked.read().unwrap_or_else(PoisonError::into_inner).contains(&token.id);
+        let revoked = self.revoked.read().contains(&token.id);
         if revoked || !token.is_genuine(&self.keys) { Err(Refusal::NotEnrolled) } else { Ok(()) }
     }
 }

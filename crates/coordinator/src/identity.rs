@@ -41,8 +41,8 @@ impl Identity {
     pub fn save(&self, folder: &Path) -> Result<()> {
         let certificate = folder.join(Self::CERTIFICATE_FILE);
         files::create_folder(folder)?;
-        files::write_secret(&folder.join(KEY_FILE), self.key.as_bytes())?;
-        fs::write(&certificate, &self.certificate).map_err(Error::io(certificate))
+        files::write_secret(&folder.join(KEY_FILE), &self.key)?;
+        nearlore_files::write(&certificate, &self.certificate).map_err(Error::io(certificate))
     }
 
     /// The certificate as PEM, to ship with the app.
@@ -55,7 +55,7 @@ impl Identity {
             .collect::<Result<_, _>>()
             .map_err(unusable)?;
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(unusable)?;
-        // Named explicitly: with two providers in one program, rustls has no default.
+        // Named explicitly: if a host brings a second provider, rustls has no default.
         #[allow(
             deprecated,
             reason = "ring lacks post-quantum key exchange, but is small and cross-compiles simply"

@@ -6,10 +6,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nearlore_protocol::Epoch;
 use nearlore_protocol::codec::Format;
+use parking_lot::Mutex;
 use redb::{ReadableTable, TableDefinition};
 use serde::{Deserialize, Serialize};
 
@@ -90,7 +90,7 @@ impl Intake {
 
     /// Adds 1 to the cells of each entry whose receipt is new, and says how many those were.
     pub fn count(&self, entries: impl IntoIterator<Item = (Receipt, Vec<Cell>)>) -> Result<usize> {
-        let (mut sums, mut counted) = (self.sums(), 0);
+        let (mut sums, mut counted) = (self.sums.lock(), 0);
         for (receipt, cells) in entries {
             if !sums.receipts.contains(&receipt) {
                 self.add(&mut sums, [receipt], cells.into_iter().map(|cell| (cell, 1)));
@@ -103,17 +103,17 @@ impl Intake {
     }
 
     pub fn tallies(&self) -> Tallies {
-        self.sums().tallies.clone()
+        self.sums.lock().tallies.clone()
     }
 
     /// How many direct uploads, and how many sealed shares, it has counted.
     pub fn received(&self) -> (u64, u64) {
-        let sums = self.sums();
+        let sums = self.sums.lock();
         (sums.devices, sums.receipts.len() as u64 - sums.devices)
     }
 
     pub fn export(&self) -> Vec<u8> {
-        let sums = self.sums();
+        let sums = self.sums.lock();
         EXPORT.encode(&(self.epoch, &sums.tallies, sums.receipts.iter().collect::<BTreeSet<_>>()))
     }
 
@@ -121,7 +121,7 @@ impl Intake {
     pub fn merge(&self, export: &[u8], fits: impl Fn(&Cell) -> bool) -> Result<()> {
         let (epoch, tallies, receipts): (Epoch, Tallies, Vec<Receipt>) =
             EXPORT.decode(export).map_err(|error| Error::Merge(error.to_string()))?;
-        let mut sums = self.sums();
+        let mut sums = self.sums.lock();
         if epoch != self.epoch {
             return Err(Error::Merge("they are of another epoch or another coordinator".into()));
         } else if !tallies.keys().all(fits) {
@@ -154,8 +154,8 @@ impl Intake {
 
     fn commit(&self) -> Result<()> {
         let Some(journal) = &self.journal else { return Ok(()) };
-        let store = journal.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut sums = self.sums();
+        let store = journal.lock();
+        let mut sums = self.sums.lock();
         let receipts = std::mem::take(&mut sums.unsaved_receipts);
         let cells: Vec<(u32, Cell)> = std::mem::take(&mut sums.unsaved_cells)
             .into_iter()
@@ -176,14 +176,10 @@ impl Intake {
             Ok(())
         });
         saved.inspect_err(|_| {
-            let mut sums = self.sums();
+            let mut sums = self.sums.lock();
             sums.unsaved_receipts.extend(receipts);
             sums.unsaved_cells.extend(cells.into_iter().map(|(_, cell)| cell));
         })
-    }
-
-    fn sums(&self) -> MutexGuard<'_, Sums> {
-        self.sums.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -11,6 +11,7 @@ mod files;
 mod gate;
 mod identity;
 mod intake;
+mod metrics;
 mod relay;
 mod release;
 mod server;

@@ -1,8 +1,4 @@
-use std::collections::HashMap;
-use std::fmt::Write;
-use std::sync::{Mutex, PoisonError};
-
-use nearlore_protocol::{Refusal, Response};
+use nearlore_protocol::{Transport, TransportError};
 
 use crate::Result;
 
@@ -21,40 +17,9 @@ pub trait Service: Send + Sync {
     fn metrics(&self) -> String;
 }
 
-/// How many requests were answered, and how many were refused for each cause.
-#[derive(Default)]
-pub(crate) struct Outcomes(Mutex<HashMap<Option<Refusal>, u64>>);
-
-impl Outcomes {
-    /// Counts an answer, and gives its bytes.
-    pub fn note(&self, answer: Result<Vec<u8>, Refusal>) -> Vec<u8> {
-        let refusal = answer.as_ref().err().copied();
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(refusal).or_default() += 1;
-        answer.unwrap_or_else(|refusal| Response::Refused(refusal).to_bytes())
+/// The transport to a service in the same process: the same bytes, with no socket.
+impl Transport for &dyn Service {
+    fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
+        Ok(self.handle(request))
     }
-
-    pub fn metric(&self, name: &str, help: &str) -> String {
-        let counts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut lines: Vec<String> = counts
-            .iter()
-            .map(|(refusal, count)| {
-                let outcome = refusal.map_or("Answered".to_owned(), |cause| format!("{cause:?}"));
-                format!("nearlore_{name}{{outcome=\"{outcome}\"}} {count}\n")
-            })
-            .collect();
-        lines.sort();
-        heading(name, help) + &lines.concat()
-    }
-}
-
-/// One sample. By Prometheus's convention, a name that ends in `_total` is a counter's.
-pub(crate) fn metric(name: &str, help: &str, value: u64) -> String {
-    let mut text = heading(name, help);
-    writeln!(text, "nearlore_{name} {value}").expect("a string can be written to");
-    text
-}
-
-fn heading(name: &str, help: &str) -> String {
-    let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
-    format!("# HELP nearlore_{name} {help}\n# TYPE nearlore_{name} {kind}\n")
 }

@@ -13,7 +13,7 @@ use redb::{
 use serde::{Deserialize, Serialize};
 
 use crate::release::Evidence;
-use crate::{Error, Result, Settings, files};
+use crate::{Error, Result, Settings};
 
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 const SETTINGS: Format<{ 64 << 20 }> = Format::new("coordinator's settings", *b"NLcs", 1);
@@ -71,7 +71,7 @@ impl Store {
             None => builder.create_with_backend(FileBackend::new(file)),
         };
         let database = database.map_err(Error::storage)?;
-        new.map_or(Ok(()), |new| files::rename(&new, path))?;
+        new.map_or(Ok(()), |new| nearlore_files::rename(&new, path)).map_err(Error::io(path))?;
         Ok(Self(database))
     }
 

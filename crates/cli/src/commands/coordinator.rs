@@ -107,12 +107,11 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 if node == 0
                     && coordinator.overview().opened.elapsed().is_ok_and(|age| age >= epoch)
                 {
-                    output::note(publish(&coordinator)?.1);
+                    let (_, published) = publish(&coordinator)?;
+                    tracing::info!("{published}");
                 }
-                let (draft, path) = (folder.join("status.new"), folder.join(STATUS_FILE));
-                let written = fs::write(&draft, status(&coordinator).to_string());
-                written
-                    .and_then(|()| fs::rename(draft, &path))
+                let path = folder.join(STATUS_FILE);
+                nearlore_files::write(&path, status(&coordinator).to_string())
                     .with_context(|| format!("cannot write {}", path.display()))
             })
         }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::serving::{Hosts, Listening};
-use crate::output::{self, count};
+use crate::output::count;
 use crate::{Context, parse};
 
 const UPSTREAM_FILE: &str = "upstream.json";
@@ -88,7 +88,7 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 certificate,
                 invitation,
             })?;
-            fs::write(&path, upstream)
+            nearlore_files::write_private(&path, upstream)
                 .with_context(|| format!("cannot write {}", path.display()))?;
             let certificate = folder.join(Identity::CERTIFICATE_FILE);
             let line = format!("Created a relay. Its devices need {}.", certificate.display());
@@ -110,10 +110,10 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                         .forward(&mut coordinator)
                         .context("cannot forward yet (nothing is lost)")?;
                     if forwarded.uploads > 0 {
-                        output::note(format!(
+                        tracing::info!(
                             "Forwarded {}, shuffled.",
                             count(forwarded.uploads, "upload")
-                        ));
+                        );
                     }
                     last = Some(Instant::now());
                 }

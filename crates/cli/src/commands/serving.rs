@@ -9,7 +9,7 @@ use anyhow::Result;
 use nearlore_coordinator::{Identity, Listen, Server, Service};
 use serde_json::json;
 
-use crate::{Context, output};
+use crate::Context;
 
 const TICK: Duration = Duration::from_secs(1);
 
@@ -52,6 +52,9 @@ impl<const PORT: u16> Listening<PORT> {
         context: &Context,
         mut chore: impl FnMut() -> Result<()>,
     ) -> Result<()> {
+        // It fails only if the log has been set up already.
+        let _ =
+            tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).try_init();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut stop = Box::pin(stop_signal());
         let mut wait =
@@ -63,11 +66,10 @@ impl<const PORT: u16> Listening<PORT> {
         let mut reported = None;
         let mut chores = || {
             let failure = chore().and(service.reload().map_err(Into::into)).err();
-            let failure = failure.map(|error| format!("warning: {error:#}"));
-            failure
-                .iter()
-                .filter(|&failure| Some(failure) != reported.as_ref())
-                .for_each(output::note);
+            let failure = failure.map(|error| format!("{error:#}"));
+            if let Some(new) = failure.as_ref().filter(|_| failure != reported) {
+                tracing::warn!("{new}");
+            }
             reported = failure;
         };
         chores();

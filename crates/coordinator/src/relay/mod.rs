@@ -3,17 +3,18 @@
 mod queue;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::Arc;
 
 use nearlore_protocol::{
     Batch, Fingerprint, Invitation, Refusal, Request, Response, Role, Sealed, Status, Transport,
     TransportError,
 };
+use parking_lot::{Mutex, RwLock};
+use prometheus_client::metrics::counter::Counter;
 
 use self::queue::Queue;
 use crate::gate::Gate;
-use crate::service::{Outcomes, metric};
+use crate::metrics::{Outcomes, Report};
 use crate::{Error, Result, Service, files};
 
 const STATE_FILE: &str = "relay.redb";
@@ -32,8 +33,8 @@ pub struct Relay {
     /// Held while talking to the coordinator.
     upstream: Mutex<()>,
     outcomes: Outcomes,
-    forwarded: AtomicU64,
-    dropped: AtomicU64,
+    forwarded: Counter,
+    dropped: Counter,
 }
 
 /// What the coordinator last said.
@@ -67,7 +68,7 @@ impl Relay {
         if invitation.token.role != Role::Relay {
             return Err(Error::NotARelay);
         } else if min_batch < Self::SMALLEST_BATCH {
-            return Err(Error::SmallBatch);
+            return Err(Error::SmallBatch { smallest: Self::SMALLEST_BATCH });
         }
         folder.map(files::create_folder).transpose()?;
         Ok(Self {
@@ -78,15 +79,15 @@ impl Relay {
             mirror: RwLock::default(),
             upstream: Mutex::default(),
             outcomes: Outcomes::default(),
-            forwarded: AtomicU64::new(0),
-            dropped: AtomicU64::new(0),
+            forwarded: Counter::default(),
+            dropped: Counter::default(),
         })
     }
 
     /// Fetches the coordinator's status, and its snapshot if that is new. Uploads that still wait
     /// for an epoch that has closed are dropped: too few to hide among, they are never sent.
     pub fn refresh(&self, coordinator: &mut dyn Transport) -> Result<Status> {
-        let _upstream = self.upstream.lock().unwrap_or_else(PoisonError::into_inner);
+        let _upstream = self.upstream.lock();
         let Response::Status { signed, .. } = exchange(coordinator, &Request::Status)? else {
             return Err(Error::Upstream("its answer does not fit the request"));
         };
@@ -103,9 +104,9 @@ impl Relay {
             _ => Err(Error::Upstream("its snapshot is not the one that it signed")),
         };
         let snapshot_response = status.published.map(snapshot).transpose()?;
-        self.dropped.fetch_add(self.queue.follow(&status)?, Relaxed);
+        self.dropped.inc_by(self.queue.follow(&status)?);
         let status_response = Response::Status { signed, relayed: true }.to_bytes();
-        *self.mirror.write().unwrap_or_else(PoisonError::into_inner) =
+        *self.mirror.write() =
             Some(Arc::new(Mirror { status, status_response, snapshot_response }));
         Ok(status)
     }
@@ -114,7 +115,7 @@ impl Relay {
     /// is lost, and the coordinator counts a repeated envelope once.
     pub fn forward(&self, coordinator: &mut dyn Transport) -> Result<Forwarded> {
         let epoch = self.refresh(coordinator)?.open;
-        let _upstream = self.upstream.lock().unwrap_or_else(PoisonError::into_inner);
+        let _upstream = self.upstream.lock();
         let mut uploads = 0;
         loop {
             while let Some((number, envelopes)) = self.queue.next_batch()? {
@@ -128,7 +129,7 @@ impl Relay {
                 0 => return Ok(Forwarded { uploads, waiting: self.waiting()? }),
                 shuffled => {
                     uploads += shuffled;
-                    self.forwarded.fetch_add(shuffled as u64, Relaxed);
+                    self.forwarded.inc_by(shuffled as u64);
                 }
             }
         }
@@ -140,11 +141,7 @@ impl Relay {
     }
 
     fn mirror(&self) -> Result<Arc<Mirror>, Refusal> {
-        self.mirror
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
-            .ok_or(Refusal::Unavailable)
+        self.mirror.read().clone().ok_or(Refusal::Unavailable)
     }
 
     fn answer(&self, request: &[u8]) -> Result<Vec<u8>, Refusal> {
@@ -176,7 +173,7 @@ impl Relay {
 
 impl Service for Relay {
     fn handle(&self, request: &[u8]) -> Vec<u8> {
-        self.outcomes.note(self.answer(request))
+        self.outcomes.count(self.answer(request))
     }
 
     fn trusts(&self, _: &[u8]) -> bool {
@@ -189,19 +186,14 @@ impl Service for Relay {
 
     fn metrics(&self) -> String {
         let epoch = self.mirror().map_or(0, |mirror| mirror.status.open.number);
-        let (forwarded, dropped) = (self.forwarded.load(Relaxed), self.dropped.load(Relaxed));
-        [
-            metric("epoch", "The coordinator's open epoch.", epoch.into()),
-            metric(
-                "waiting_uploads",
-                "Uploads not yet shuffled.",
-                self.waiting().unwrap_or(0) as u64,
-            ),
-            metric("shuffled_uploads_total", "Uploads shuffled for forwarding.", forwarded),
-            metric("dropped_uploads_total", "Uploads whose epoch closed first.", dropped),
-            self.outcomes.metric("requests_total", "Requests, answered or refused."),
-        ]
-        .concat()
+        let waiting = self.waiting().unwrap_or(0) as u64;
+        Report::new()
+            .gauge("epoch", "The coordinator's open epoch", epoch.into())
+            .gauge("waiting_uploads", "Uploads not yet shuffled", waiting)
+            .counter("shuffled_uploads", "Uploads shuffled for forwarding", &self.forwarded)
+            .counter("dropped_uploads", "Uploads whose epoch closed first", &self.dropped)
+            .counter("requests", "Requests, answered or refused", &self.outcomes.0)
+            .text()
     }
 }
 

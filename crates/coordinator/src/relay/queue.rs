@@ -1,10 +1,10 @@
 //! A relay's uploads in redb. An acknowledged one survives a kill.
 
 use std::path::Path;
-use std::sync::{PoisonError, RwLock};
 
 use nearlore_protocol::codec::Format;
 use nearlore_protocol::{Batch, Envelope, Refusal, Sealed, Status};
+use parking_lot::RwLock;
 use rand::seq::SliceRandom;
 use redb::{ReadableTable, ReadableTableMetadata, TableDefinition, WriteTransaction};
 
@@ -41,7 +41,7 @@ impl Queue {
     /// Moves on to the status's epoch, and says how many waiting uploads that dropped. It never
     /// goes back, or takes a second version of an epoch: devices would then differ.
     pub fn follow(&self, status: &Status) -> Result<u64> {
-        let mut held = self.status.write().unwrap_or_else(PoisonError::into_inner);
+        let mut held = self.status.write();
         match *held {
             Some(held) if held == *status => return Ok(0),
             Some(Status { open, .. })
@@ -65,7 +65,7 @@ impl Queue {
     }
 
     pub fn push(&self, sealed: &Sealed) -> Result<(), Refusal> {
-        let status = self.status.read().unwrap_or_else(PoisonError::into_inner);
+        let status = self.status.read();
         if status.is_none_or(|status| status.open != sealed.epoch) {
             return Err(Refusal::EpochClosed);
         }

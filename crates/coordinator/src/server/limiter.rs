@@ -1,45 +1,46 @@
-use std::collections::HashMap;
+//! Limits on how often one address may ask.
+
+use std::collections::HashSet;
 use std::net::{IpAddr, Ipv6Addr};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::num::NonZeroU32;
 
-const WINDOW: Duration = Duration::from_secs(60);
-/// A window ends early once it has seen this many addresses, which bounds memory.
-const MAX_ADDRESSES: usize = 1 << 20;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use parking_lot::Mutex;
 
-/// Counts each address's requests in the current minute. Addresses are kept no longer than that.
 pub(super) struct Limiter {
-    rate: Option<u32>,
-    window: Mutex<(Instant, HashMap<IpAddr, u32>)>,
+    requests: DefaultKeyedRateLimiter<IpAddr>,
+    refusals: DefaultKeyedRateLimiter<IpAddr>,
+    /// Those who have been refused as often again as they may ask. They get no more handshakes.
+    flooding: Mutex<HashSet<IpAddr>>,
 }
 
 impl Limiter {
-    pub fn new(rate: Option<u32>) -> Self {
-        Self { rate, window: Mutex::new((Instant::now(), HashMap::new())) }
+    pub fn per_minute(rate: u32) -> Self {
+        let quota = Quota::per_minute(NonZeroU32::new(rate).unwrap_or(NonZeroU32::MIN));
+        let (requests, refusals) = (RateLimiter::keyed(quota), RateLimiter::keyed(quota));
+        Self { requests, refusals, flooding: Mutex::default() }
     }
 
     /// Counts a request, and says whether it is within the rate.
     pub fn admit(&self, address: IpAddr) -> bool {
-        self.rate.is_none_or(|rate| {
-            let mut window = self.window();
-            let count = window.1.entry(subscriber(address)).or_default();
-            *count = count.saturating_add(1);
-            *count <= rate
-        })
-    }
-
-    /// Whether the address has gone on so far past its refusals that it gets no more handshakes.
-    pub fn is_flooding(&self, address: IpAddr) -> bool {
-        let count = || self.window().1.get(&subscriber(address)).copied().unwrap_or(0);
-        self.rate.is_some_and(|rate| count() > rate.saturating_mul(2))
-    }
-
-    fn window(&self) -> MutexGuard<'_, (Instant, HashMap<IpAddr, u32>)> {
-        let mut window = self.window.lock().unwrap_or_else(PoisonError::into_inner);
-        if window.0.elapsed() >= WINDOW || window.1.len() >= MAX_ADDRESSES {
-            *window = (Instant::now(), HashMap::new());
+        let address = subscriber(address);
+        let admitted = self.requests.check_key(&address).is_ok();
+        if !admitted && self.refusals.check_key(&address).is_err() {
+            self.flooding.lock().insert(address);
         }
-        window
+        admitted
+    }
+
+    pub fn is_flooding(&self, address: IpAddr) -> bool {
+        self.flooding.lock().contains(&subscriber(address))
+    }
+
+    /// Forgets the addresses that have gone quiet, and gives flooders another chance. An address
+    /// is kept only after a handshake, so calling this regularly bounds memory.
+    pub fn prune(&self) {
+        self.requests.retain_recent();
+        self.refusals.retain_recent();
+        self.flooding.lock().clear();
     }
 }
 

@@ -15,17 +15,19 @@ use tokio::sync::{RwLock, oneshot};
 use tokio::time::timeout;
 
 use self::limiter::Limiter;
-use crate::service::Outcomes;
+use crate::metrics::Outcomes;
 use crate::{Error, Identity, Result, Service};
 
 /// Connections beyond this are refused, which bounds memory.
 const MAX_CONNECTIONS: usize = 10_000;
 /// How long a request may take to arrive, and its answer to leave.
-const PATIENCE: Duration = Duration::from_secs(120);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long stopping waits for the requests under way.
-const GRACE: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
+/// How often the rate limiter forgets addresses.
+const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
 /// Requests wait for the disk together, so there are more threads than cores.
-const THREADS: usize = 64;
+const BLOCKING_THREADS: usize = 64;
 
 /// Where and how a [`Server`] listens.
 #[derive(Debug, Clone, Copy)]
@@ -73,7 +75,7 @@ pub struct Server {
 /// What every connection shares.
 struct Shared {
     service: Arc<dyn Service>,
-    limiter: Limiter,
+    limiter: Option<Limiter>,
     /// Refusals that the service never sees.
     refused: Outcomes,
     /// Read-locked by each request under way, so that stopping can wait for them.
@@ -85,40 +87,42 @@ impl Server {
     pub fn start(service: Arc<dyn Service>, identity: &Identity, listen: Listen) -> Result<Self> {
         let failed = |address| move |cause| Error::Listen { address, cause };
         let runtime = tokio::runtime::Builder::new_current_thread()
-            .max_blocking_threads(THREADS)
+            .max_blocking_threads(BLOCKING_THREADS)
             .enable_all()
             .build()
             .map_err(failed(listen.quic))?;
-        let (limiter, refused) = (Limiter::new(listen.rate), Outcomes::default());
+        let (limiter, refused) = (listen.rate.map(Limiter::per_minute), Outcomes::default());
         let shared = Arc::new(Shared { service, limiter, refused, running: RwLock::default() });
 
         let context = runtime.enter();
         let endpoint = quic::bind(identity, listen.quic)?;
         tokio::spawn(quic::accept(endpoint.clone(), shared.clone()));
-        let serve = |address: Option<SocketAddr>, route| {
+        let serve = |address: Option<SocketAddr>, router| {
             let Some(address) = address else { return Ok(None) };
             let bind = || {
                 let listener = TcpListener::bind(address)?;
                 listener.set_nonblocking(true)?;
                 let bound = listener.local_addr()?;
                 let listener = tokio::net::TcpListener::from_std(listener)?;
-                tokio::spawn(http::accept(listener, route, shared.clone()));
+                tokio::spawn(http::accept(listener, router, shared.clone()));
                 Ok(Some(bound))
             };
             bind().map_err(failed(address))
         };
         let bound = Listen {
             quic: endpoint.local_addr().map_err(failed(listen.quic))?,
-            http: serve(listen.http, http::Route::Requests)?,
-            metrics: serve(listen.metrics, http::Route::Metrics)?,
+            http: serve(listen.http, http::requests(shared.clone()))?,
+            metrics: serve(listen.metrics, http::metrics(shared.clone()))?,
             ..listen
         };
         drop(context);
 
-        let (stop, stopped) = oneshot::channel();
+        let (stop, mut stopped) = oneshot::channel();
         let run = async move {
-            let _ = stopped.await;
-            let _drained = timeout(GRACE, shared.running.write()).await;
+            while timeout(PRUNE_INTERVAL, &mut stopped).await.is_err() {
+                shared.limiter.iter().for_each(Limiter::prune);
+            }
+            let _drained = timeout(SHUTDOWN_TIMEOUT, shared.running.write()).await;
             endpoint.close(0u8.into(), b"shutting down");
             let _ = timeout(Duration::from_secs(1), endpoint.wait_idle()).await;
         };
@@ -165,11 +169,11 @@ impl Shared {
         if self.service.trusts(&request) {
             stream.take(Request::MAX_BATCH_BYTES as u64).read_to_end(&mut request).await.ok()?;
         } else if !within_rate() {
-            return Some(self.refused.note(Err(Refusal::RateLimited)));
+            return Some(self.refused.count(Err(Refusal::RateLimited)));
         } else if request.len() > Request::MAX_BYTES {
             let batch = Request::batch_token(&request).is_some();
             let refusal = if batch { Refusal::NotEnrolled } else { Refusal::TooLarge };
-            return Some(self.refused.note(Err(refusal)));
+            return Some(self.refused.count(Err(refusal)));
         }
         let service = self.service.clone();
         tokio::task::spawn_blocking(move || service.handle(&request)).await.ok()

@@ -9,13 +9,13 @@ use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
 use tokio::time::timeout;
 
-use super::{MAX_CONNECTIONS, PATIENCE, Shared};
+use super::{MAX_CONNECTIONS, REQUEST_TIMEOUT, Shared};
 use crate::{Error, Identity, Result};
 
 /// With this many connections, a new peer must first show that its address is its own.
 const BUSY_CONNECTIONS: usize = 1000;
 /// How long a connection is kept with no request on it.
-const IDLE: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Must be called within a runtime.
 pub(super) fn bind(identity: &Identity, address: SocketAddr) -> Result<Endpoint> {
@@ -37,7 +37,9 @@ pub(super) fn bind(identity: &Identity, address: SocketAddr) -> Result<Endpoint>
 pub(super) async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
     while let Some(incoming) = endpoint.accept().await {
         let open = endpoint.open_connections();
-        if open >= MAX_CONNECTIONS || shared.limiter.is_flooding(incoming.remote_address().ip()) {
+        let address = incoming.remote_address().ip();
+        let is_flooding = shared.limiter.as_ref().is_some_and(|it| it.is_flooding(address));
+        if open >= MAX_CONNECTIONS || is_flooding {
             incoming.refuse();
         } else if open >= BUSY_CONNECTIONS && !incoming.remote_address_validated() {
             let _ = incoming.retry();
@@ -51,9 +53,10 @@ pub(super) async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
 async fn serve(incoming: Incoming, shared: Arc<Shared>) -> Option<()> {
     let connection = incoming.await.ok()?;
     // Only after the handshake, so that nobody can use up the allowance of another's address.
-    let within_rate = || shared.limiter.admit(connection.remote_address().ip());
+    let within_rate =
+        || shared.limiter.as_ref().is_none_or(|it| it.admit(connection.remote_address().ip()));
     loop {
-        let (mut send, receive) = timeout(IDLE, connection.accept_bi()).await.ok()?.ok()?;
+        let (mut send, receive) = timeout(IDLE_TIMEOUT, connection.accept_bi()).await.ok()?.ok()?;
         let _running = shared.running.read().await;
         let exchange = async {
             send.write_all(&shared.answer(receive, within_rate).await?).await.ok()?;
@@ -61,6 +64,6 @@ async fn serve(incoming: Incoming, shared: Arc<Shared>) -> Option<()> {
             // Until the peer has the answer, closing would lose it.
             send.stopped().await.ok()
         };
-        timeout(PATIENCE, exchange).await.ok()??;
+        timeout(REQUEST_TIMEOUT, exchange).await.ok()??;
     }
 }

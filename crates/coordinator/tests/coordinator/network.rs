@@ -60,7 +60,7 @@ fn a_silent_coordinator_ends_the_wait() {
     let identity = Identity::generate(&["127.0.0.1"]).unwrap();
     let transport =
         QuicTransport::new(&silent.local_addr().unwrap().to_string(), identity.certificate());
-    let error = transport.unwrap().patience(Duration::from_millis(200)).exchange(b"hello");
+    let error = transport.unwrap().idle_timeout(Duration::from_millis(200)).exchange(b"hello");
     assert_eq!(error, Err(TransportError::Unreachable("it did not answer".to_owned())));
 }
 
@@ -103,6 +103,31 @@ fn http_carries_the_same_messages_and_metrics_have_a_port_of_their_own() {
         metrics.contains("# TYPE nearlore_epoch_uploads gauge\nnearlore_epoch_uploads 1\n"),
         "{metrics}"
     );
+    assert!(metrics.contains("\nnearlore_requests_total{outcome=\"Answered\"} 1\n"), "{metrics}");
+}
+
+#[test]
+fn http_limits_the_head_and_the_body() {
+    let listen = Listen::on(loopback()).http(Some(loopback()));
+    let (server, _) = serve(Arc::new(start(settings()).0), listen);
+    let body = http(server.http_address(), "POST /", &[0; Request::MAX_BYTES + 1]).1;
+    assert_eq!(body, Response::Refused(Refusal::TooLarge).to_bytes());
+
+    let mut stream = TcpStream::connect(server.http_address().unwrap()).unwrap();
+    stream.write_all(format!("{:a<8192}", "POST / HTTP/1.1\r\nHost: ").as_bytes()).unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().starts_with("HTTP/1.1 431"));
+}
+
+#[test]
+fn an_address_that_ignores_its_refusals_gets_no_more_handshakes() {
+    let identity = Identity::generate(&["127.0.0.1"]).unwrap();
+    let listen = Listen::on(loopback()).rate(Some(1));
+    let server = Server::start(Arc::new(start(settings()).0), &identity, listen).unwrap();
+    let connects = |_| {
+        let link = QuicTransport::new(&server.address().to_string(), identity.certificate());
+        link.unwrap().exchange(&Request::Status.to_bytes()).is_ok()
+    };
+    assert_eq!([(); 4].map(connects), [true, true, true, false]);
 }
 
 #[test]

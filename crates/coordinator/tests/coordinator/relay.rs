@@ -89,7 +89,10 @@ fn a_relay_takes_only_whole_uploads_from_its_own_devices() {
     }
     assert_eq!(relay.waiting().unwrap(), 0);
     assert!(matches!(Relay::open(None, issuer.invite(Role::Device), 10), Err(Error::NotARelay)));
-    assert!(matches!(Relay::open(None, issuer.invite(Role::Relay), 1), Err(Error::SmallBatch)));
+    assert!(matches!(
+        Relay::open(None, issuer.invite(Role::Relay), 1),
+        Err(Error::SmallBatch { .. })
+    ));
 }
 
 #[test]
