@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
+use nearlore_core::{ItemId, catalog::Item};
+
 use crate::subject;
 use crate::{
     Error, MAX_DESCRIPTION_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Table, cell,
@@ -13,47 +15,25 @@ use crate::{
 ///
 /// Ids in the result are distinct. An exact repeat of a row is dropped, and a different row with
 /// the same id is skipped.
-pub fn read_catalog(bytes: &[u8]) -> Result<Table<CatalogRow>, Error> {
+pub fn read_catalog(bytes: &[u8]) -> Result<Table<Item>, Error> {
     let mut seen = HashMap::new();
     let mut table = Source::new(bytes)?.read(&COLUMNS, |line, cells| {
-        let row = CatalogRow::parse(line, cells)?;
-        match seen.entry(row.id.clone()) {
-            Entry::Vacant(entry) => Ok(Some(entry.insert(row).clone())),
-            Entry::Occupied(entry) => {
-                let first = entry.get();
-                if *first == (CatalogRow { line: first.line, ..row }) {
-                    return Ok(None);
-                }
-                Err(format!(
-                    "item_id {} is a different item on line {}; give each item its own id",
-                    Quoted(&first.id),
-                    first.line
-                ))
-            }
+        let item = parse(cells)?;
+        match seen.entry(item.id.clone()) {
+            Entry::Vacant(entry) => Ok(Some(entry.insert((line, item)).1.clone())),
+            Entry::Occupied(first) if first.get().1 == item => Ok(None),
+            Entry::Occupied(first) => Err(format!(
+                "item_id {} is a different item on line {}; give each item its own id",
+                Quoted(item.id.as_str()),
+                first.get().0
+            )),
         }
     })?;
-    table.notes.extend(unsplit_tags_note(&table.rows));
+    table.notes.extend(unsplit_tags(&table.rows).map(|item| {
+        let (line, tag) = (seen[&item.id].0, Quoted(&item.tags[0]));
+        format!("line {line}: {tag} was read as one tag; separate tags with |")
+    }));
     Ok(table)
-}
-
-/// One item of a catalogue.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CatalogRow {
-    /// The line on which the row starts, counted from 1.
-    pub line: u64,
-    /// The app's id for the item. Never empty.
-    pub id: String,
-    /// The title, on one line. May be empty.
-    pub title: String,
-    /// Distinct tags, in the file's order and case.
-    pub tags: Vec<String>,
-    /// The description, on one line. May be empty.
-    pub description: String,
-    /// Whether the item may be recommended to someone who has already had it.
-    pub repeatable: bool,
-    /// Whether the item is no longer on offer.
-    pub withdrawn: bool,
 }
 
 pub(crate) const TAGS: Column =
@@ -77,22 +57,18 @@ const COLUMNS: [Column; 6] = [
     Column::optional(&["withdrawn"]),
 ];
 
-impl CatalogRow {
-    fn parse(line: u64, cells: [&str; 6]) -> Result<Self, String> {
-        let [id, title, tags, description, repeatable, withdrawn] = cells;
-        let description = cell::value(description).unwrap_or_default();
-        cell::within("title", title, MAX_TITLE_BYTES)?;
-        cell::within("description", description, MAX_DESCRIPTION_BYTES)?;
-        Ok(Self {
-            line,
-            id: cell::item_id(id)?,
-            title: subject::text(title),
-            tags: split_tags(cell::value(tags).unwrap_or_default())?,
-            description: subject::text(description),
-            repeatable: cell::flag("repeatable", repeatable)?,
-            withdrawn: cell::flag("withdrawn", withdrawn)?,
-        })
-    }
+fn parse(cells: [&str; 6]) -> Result<Item, String> {
+    let [id, title, tags, description, repeatable, withdrawn] = cells;
+    let description = cell::value(description).unwrap_or_default();
+    cell::within("title", title, MAX_TITLE_BYTES)?;
+    cell::within("description", description, MAX_DESCRIPTION_BYTES)?;
+    let id = ItemId::new(&cell::item_id(id)?).map_err(|error| error.to_string())?;
+    let tags = split_tags(cell::value(tags).unwrap_or_default())?;
+    let mut item = Item::new(id, subject::text(title)).with_tags(tags);
+    item.description = subject::text(description);
+    item.repeatable = cell::flag("repeatable", repeatable)?;
+    item.withdrawn = cell::flag("withdrawn", withdrawn)?;
+    Ok(item)
 }
 
 fn split_tags(text: &str) -> Result<Vec<String>, String> {
@@ -111,14 +87,7 @@ fn split_tags(text: &str) -> Result<Vec<String>, String> {
 }
 
 /// A tag may hold a comma, but a file with no `|` at all probably means it as a separator.
-fn unsplit_tags_note(rows: &[CatalogRow]) -> Option<String> {
-    if rows.iter().any(|row| row.tags.len() > 1) {
-        return None;
-    }
-    let row = rows.iter().find(|row| row.tags.iter().any(|tag| tag.contains([',', ';'])))?;
-    Some(format!(
-        "line {}: {} was read as one tag; separate tags with |",
-        row.line,
-        Quoted(&row.tags[0])
-    ))
+fn unsplit_tags(items: &[Item]) -> Option<&Item> {
+    let suspect = items.iter().find(|item| item.tags.iter().any(|tag| tag.contains([',', ';'])));
+    suspect.filter(|_| items.iter().all(|item| item.tags.len() <= 1))
 }

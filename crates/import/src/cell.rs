@@ -119,8 +119,7 @@ pub(crate) fn flag(column: &str, cell: &str) -> Result<bool, String> {
 
 /// Text on one line, so that printing it cannot break a list or steer a terminal.
 pub(crate) fn one_line(cell: &str) -> String {
-    let words = cell.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    nearlore_text::one_line(&cell.replace(char::is_control, " "))
 }
 
 pub(crate) fn within(column: &str, cell: &str, limit: usize) -> Result<(), String> {

@@ -1,10 +1,20 @@
 //! What only the whole file can tell: the order of day and month, and the scale of ratings.
 
 use crate::{
-    DateOrder, Error, HistoryOptions, Skipped, Table, cell,
-    rating::{self, Written},
+    DateOrder, Error, Skipped, Table, cell,
+    rating::{self, RawRating},
     time::Time,
 };
+
+/// What a history file may not tell by itself.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct HistoryOptions {
+    /// How to read `03/04/2021`. By default the file's other dates must settle it.
+    pub date_order: Option<DateOrder>,
+    /// The best possible rating. By default, the least of 5, 10 and 100 that holds the file's best.
+    pub rating_scale: Option<f32>,
+}
 
 /// A row whose time and rating wait for the rest of the file.
 pub(crate) struct Draft<T> {
@@ -14,7 +24,7 @@ pub(crate) struct Draft<T> {
     /// The time as it was written, if it reads in both orders.
     ambiguous: Option<String>,
     other_time: Option<Time>,
-    pub rating: Option<Written>,
+    pub rating: Option<RawRating>,
 }
 
 impl<T> Draft<T> {
@@ -27,7 +37,7 @@ impl<T> Draft<T> {
             time: parsed,
             ambiguous: matches!(parsed, Some(Time::Ambiguous { .. })).then(|| time.to_owned()),
             other_time: None,
-            rating: cell::value(rating).map(Written::parse).transpose()?,
+            rating: cell::value(rating).map(RawRating::parse).transpose()?,
         })
     }
 
@@ -38,7 +48,7 @@ impl<T> Draft<T> {
 }
 
 /// A row with its times in Unix milliseconds and its rating as a share of the scale.
-pub(crate) struct Settled<T> {
+pub(crate) struct Resolved<T> {
     pub line: u64,
     pub row: T,
     pub at: Option<i64>,
@@ -47,11 +57,11 @@ pub(crate) struct Settled<T> {
 }
 
 /// Reads every time and rating by one set of conventions. `user` gives a row's person.
-pub(crate) fn settle<T>(
+pub(crate) fn resolve<T>(
     mut drafts: Table<Draft<T>>,
     options: &HistoryOptions,
     user: impl Fn(&T) -> Option<&str>,
-) -> Result<Table<Settled<T>>, Error> {
+) -> Result<Table<Resolved<T>>, Error> {
     if let Some(scale) = options.rating_scale.filter(|scale| !(scale.is_finite() && *scale > 0.0)) {
         return Err(Error::Value(format!(
             "--rating-scale is {scale}; give the best possible rating, such as 5 or 10"
@@ -74,26 +84,26 @@ pub(crate) fn settle<T>(
     drafts.refine(|draft| {
         let line = draft.line;
         // Otherwise the row would land in the memory of whoever runs the import.
-        let settled = if names_users && user(&draft.row).is_none() {
+        let resolved = if names_users && user(&draft.row).is_none() {
             Err("the row has no user_id, though others do; fill it in".to_owned())
         } else {
             conventions.apply(draft)
         };
-        settled.map_err(|reason| Skipped { line, reason })
+        resolved.map_err(|reason| Skipped { line, reason })
     })
 }
 
 /// What holds for every row of one file.
 struct Conventions {
-    /// Known whenever a row's own time is ambiguous.
+    /// CatalogIndex whenever a row's own time is ambiguous.
     date_order: Option<DateOrder>,
     numbers_are_dates: bool,
     rating_scale: Option<f32>,
 }
 
 impl Conventions {
-    fn apply<T>(&self, draft: Draft<T>) -> Result<Settled<T>, String> {
-        Ok(Settled {
+    fn apply<T>(&self, draft: Draft<T>) -> Result<Resolved<T>, String> {
+        Ok(Resolved {
             line: draft.line,
             row: draft.row,
             at: draft.time.map(|time| self.instant(time)).transpose()?,
@@ -117,7 +127,7 @@ impl Conventions {
         }
     }
 
-    fn fraction(&self, Written { value, scale }: Written) -> Result<f32, String> {
+    fn fraction(&self, RawRating { value, scale }: RawRating) -> Result<f32, String> {
         match scale.or(self.rating_scale) {
             Some(scale) if value <= scale => Ok(value / scale),
             _ => Err(format!(

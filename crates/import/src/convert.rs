@@ -1,23 +1,11 @@
-//! From rows to nearlore's own items and events.
+//! From rows to nearlore's own events.
 
 use std::collections::HashMap;
 
-use nearlore_core::catalog::Item;
 use nearlore_core::{Action, Content, Event, EventId, InvalidInput, ItemId, Rating, Timestamp};
 use nearlore_protocol::codec;
 
-use crate::{CatalogRow, HistoryRow};
-
-impl TryFrom<CatalogRow> for Item {
-    type Error = InvalidInput;
-
-    fn try_from(row: CatalogRow) -> Result<Self, InvalidInput> {
-        let mut item = Self::new(ItemId::new(&row.id)?, row.title).with_tags(row.tags);
-        (item.description, item.repeatable, item.withdrawn) =
-            (row.description, row.repeatable, row.withdrawn);
-        Ok(item)
-    }
-}
+use crate::HistoryRow;
 
 /// The event for each of one user's rows. Rows without a time happen at `undated`, in order.
 ///
@@ -68,7 +56,7 @@ impl Ids {
         let said = [&text(at), &text(thousandths), action.name(), what].join(" ");
         let repeats =
             self.seen.entry(said.clone()).and_modify(|repeats| *repeats += 1).or_default();
-        codec::hex(&codec::digest::<10>([said, repeats.to_string()]))
+        hex::encode(codec::digest::<10>([said, repeats.to_string()]))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::Error;
 
@@ -30,7 +31,7 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"\0\0\xFE\xFF", "in UTF-32", "save it as UTF-8"),
 ];
 
-/// How much of the file's start decides whether it is text, and of which width.
+/// How much of the file's start decides whether it is text.
 const SAMPLE_BYTES: usize = 4096;
 
 /// A text file's contents, in whichever encoding it was saved, with `\n` ending each line.
@@ -43,14 +44,17 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow
     if let Some(&(_, kind, remedy)) = SIGNATURES.iter().find(|s| bytes.starts_with(s.0)) {
         return Err(Error::Unsupported { kind, remedy });
     }
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked(bytes), 0));
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let bytes = &bytes[mark..];
     if encoding == UTF_8 && is_binary(bytes) {
-        return Err(Error::Unsupported { kind: "binary, not text", remedy: EXPORT });
+        return Err(Error::Unsupported {
+            kind: "binary, or UTF-16 without a byte-order mark",
+            remedy: "export the data as CSV or JSON, in UTF-8",
+        });
     }
     let text = match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
         Some(text) => text,
-        None if encoding == UTF_8 => legacy(bytes, notes)?.into(),
+        None if encoding == UTF_8 => legacy(bytes, notes).into(),
         None => {
             return Err(Error::Unsupported {
                 kind: "UTF-16 text that is damaged or cut off",
@@ -65,18 +69,6 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Vec<String>) -> Result<Cow
     Ok(text)
 }
 
-/// Headers are ASCII, so UTF-16 without a mark shows as a zero in every other byte.
-fn unmarked(bytes: &[u8]) -> &'static Encoding {
-    let start = &bytes[..bytes.len().min(64)];
-    let zeros = |from| start.iter().skip(from).step_by(2).filter(|&&byte| byte == 0).count();
-    let (many, few) = (start.len() / 4, start.len() / 16);
-    match (zeros(0), zeros(1)) {
-        (even, odd) if odd > many && even <= few => UTF_16LE,
-        (even, odd) if even > many && odd <= few => UTF_16BE,
-        _ => UTF_8,
-    }
-}
-
 /// A stray control character spoils only its own row; a tenth of random bytes are such.
 fn is_binary(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];
@@ -85,30 +77,20 @@ fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// Decodes line by line, because rows added by an older program leave a file in two encodings.
-fn legacy(bytes: &[u8], notes: &mut Vec<String>) -> Result<String, Error> {
-    let mut text = String::with_capacity(bytes.len());
-    let (mut accents, mut foreign) = (0, 0);
-    for line in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
-        if let Ok(line) = str::from_utf8(line) {
-            text.push_str(line);
-            continue;
-        }
-        // Western languages scatter accents among ASCII letters. Other scripts fill whole words.
-        for run in line.split(u8::is_ascii) {
-            *(if run.len() > 3 { &mut foreign } else { &mut accents }) += run.len();
-        }
-        text.push_str(&WINDOWS_1252.decode_without_bom_handling(line).0);
+fn legacy(bytes: &[u8], notes: &mut Vec<String>) -> String {
+    let lines = bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    for line in lines.clone().filter(|line| str::from_utf8(line).is_err()) {
+        detector.feed(line, false);
     }
-    if foreign > accents {
-        return Err(Error::Unsupported {
-            kind: "in an encoding other than UTF-8, UTF-16 or Windows-1252",
-            remedy: SAVE_AS_CSV,
-        });
-    }
-    notes.push(
-        "text that is not UTF-8 was read as Windows-1252; \
-         if accents look wrong, save the file as UTF-8"
-            .to_owned(),
-    );
-    Ok(text)
+    let encoding = detector.guess(None, Utf8Detection::Deny);
+    notes.push(format!(
+        "text that is not UTF-8 was read as {}; if letters look wrong, save the file as UTF-8",
+        encoding.name()
+    ));
+    let decode = |line| {
+        str::from_utf8(line)
+            .map_or_else(|_| encoding.decode_without_bom_handling(line).0, Cow::from)
+    };
+    lines.map(decode).collect()
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::{
-    DateOrder, Error, MAX_ID_BYTES, Table, cell,
-    conventions::{self, Draft, Settled},
+    Error, HistoryOptions, MAX_ID_BYTES, Table, cell,
+    conventions::{self, Draft, Resolved},
     table::{Column, Source},
 };
 
@@ -27,18 +27,8 @@ pub fn read_history(bytes: &[u8], options: &HistoryOptions) -> Result<Table<Hist
         };
         Draft::new(line, row, &join(date, clock), rating).map(Some)
     })?;
-    conventions::settle(drafts, options, |row| row.user.as_deref())?
-        .refine(|Settled { row, at, rating, .. }| Ok(HistoryRow { at, rating, ..row }))
-}
-
-/// What a history file may not tell by itself.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
-pub struct HistoryOptions {
-    /// How to read `03/04/2021`. By default the file's other dates must settle it.
-    pub date_order: Option<DateOrder>,
-    /// The best possible rating. By default, the least of 5, 10 and 100 that holds the file's best.
-    pub rating_scale: Option<f32>,
+    conventions::resolve(drafts, options, |row| row.user.as_deref())?
+        .refine(|Resolved { row, at, rating, .. }| Ok(HistoryRow { at, rating, ..row }))
 }
 
 /// One thing that a person did.

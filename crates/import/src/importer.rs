@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry};
 use std::path::Path;
 
-use nearlore_core::{Action, Event, ItemId, Timestamp, catalog::Item, compose};
+use nearlore_core::{Action, Event, ItemId, Timestamp, catalog::Item};
+use nearlore_text::compose;
 
 use crate::{
     DateOrder, Error, FileKind, HistoryOptions, Mapping, Skipped, Table,
-    conventions::{self, Settled},
+    conventions::{self, Resolved},
     convert::{self, Ids},
     error::Quoted,
-    kinds::{Deed, Row},
-    subject::{self, Known, Likeness, Subject},
+    kinds::{Activity, Hints, Row},
+    subject::{self, CatalogIndex, MatchBy, Subject},
     table::Source,
 };
 
@@ -36,9 +37,7 @@ pub struct Importer<'a> {
     options: HistoryOptions,
     profile: Option<&'a str>,
     user: Option<&'a str>,
-    pub(crate) action: Option<Action>,
-    pub(crate) file_name: Option<&'a Path>,
-    pub(crate) columns: &'a [Mapping],
+    hints: Hints<'a>,
 }
 
 /// What a history file held.
@@ -78,9 +77,7 @@ impl<'a> Importer<'a> {
             options: HistoryOptions::default(),
             profile: None,
             user: None,
-            action: None,
-            file_name: None,
-            columns: &[],
+            hints: Hints::default(),
         }
     }
 
@@ -113,43 +110,48 @@ impl<'a> Importer<'a> {
 
     /// What was done, where the file does not say: [`Action::Wish`] for a list of things to read.
     pub fn action(self, action: impl Into<Option<Action>>) -> Self {
-        Self { action: action.into(), ..self }
+        Self { hints: Hints { action: action.into(), ..self.hints }, ..self }
     }
 
     /// The file's name, which alone tells Letterboxd's `watched.csv` from its `watchlist.csv`.
     pub fn file_name(self, name: &'a (impl AsRef<Path> + ?Sized)) -> Self {
-        Self { file_name: Some(name.as_ref()), ..self }
+        Self { hints: Hints { file_name: Some(name.as_ref()), ..self.hints }, ..self }
     }
 
     /// Which columns hold what. With any mapping, the file is read as a plain one.
     pub fn columns(self, columns: &'a [Mapping]) -> Self {
-        Self { columns, ..self }
+        Self { hints: Hints { columns, ..self.hints }, ..self }
     }
 
     /// Reads a whole file.
     pub fn read(&self, bytes: &[u8]) -> Result<Imported, Error> {
         let source = Source::new(bytes)?;
-        let kind = if self.columns.is_empty() { FileKind::of(&source)? } else { FileKind::Plain };
+        let kind =
+            if self.hints.columns.is_empty() { FileKind::of(&source)? } else { FileKind::Plain };
         let mut options = self.options;
         options.rating_scale = options.rating_scale.or(kind.rating_scale());
-        let mut table =
-            conventions::settle(kind.read(&source, self)?, &options, |row| row.person.as_deref())?;
+        let mut table = conventions::resolve(kind.read(&source, &self.hints)?, &options, |row| {
+            row.person.as_deref()
+        })?;
 
         let mut left_out = BTreeMap::new();
         let person = self.choose_person(&table.rows)?;
-        table.rows.retain(|Settled { row, .. }| {
+        table.rows.retain(|Resolved { row, .. }| {
             let is_other = row.person != person;
-            let reason =
-                if is_other { Some("other people's") } else { row.deed.as_ref().err().copied() };
+            let reason = if is_other {
+                Some("other people's")
+            } else {
+                row.activity.as_ref().err().copied()
+            };
             reason.inspect(|&reason| *left_out.entry(reason).or_default() += 1).is_none()
         });
         kind.review(&mut table.rows);
 
         let mut items = Items::new(self.catalog);
         let mut ids = Ids::default();
-        let Table { rows: mut events, skipped, mut notes } = table.refine(|settled| {
-            let line = settled.line;
-            self.event(kind, settled, &mut items, &mut ids)
+        let Table { rows: mut events, skipped, mut notes } = table.refine(|resolved| {
+            let line = resolved.line;
+            self.event(kind, resolved, &mut items, &mut ids)
                 .map_err(|reason| Skipped { line, reason })
         })?;
         events.sort_by_key(|event| event.at);
@@ -160,7 +162,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Two people's histories must never be merged.
-    fn choose_person(&self, rows: &[Settled<Row>]) -> Result<Option<String>, Error> {
+    fn choose_person(&self, rows: &[Resolved<Row>]) -> Result<Option<String>, Error> {
         let names: BTreeSet<&str> =
             rows.iter().filter_map(|row| row.row.person.as_deref()).collect();
         let named = |name: &str| names.get(&*compose(name.trim())).copied();
@@ -178,13 +180,13 @@ impl<'a> Importer<'a> {
     fn event(
         &self,
         kind: FileKind,
-        settled: Settled<Row>,
+        resolved: Resolved<Row>,
         items: &mut Items<'_>,
         ids: &mut Ids,
     ) -> Result<Event, String> {
-        let time_in_id = kind.time_in_id(&settled);
-        let Settled { row, at, rating, .. } = settled;
-        let Deed { subject, action, identity, id } = row.deed?;
+        let time_in_id = kind.time_in_id(&resolved);
+        let Resolved { row, at, rating, .. } = resolved;
+        let Activity { subject, action, identity, id } = row.activity?;
         let item = items.id_of(subject)?;
         let id = id.unwrap_or_else(|| ids.next(time_in_id, rating, action, &identity));
         convert::event(&id, at.map_or(self.now, Timestamp), item, action, rating)
@@ -194,7 +196,7 @@ impl<'a> Importer<'a> {
 
 /// The items that a file names, old and new.
 struct Items<'a> {
-    known: Known<'a>,
+    known: CatalogIndex<'a>,
     /// By the file's id: the catalogue's item, or a position in `new`.
     seen: HashMap<ItemId, Result<&'a Item, usize>>,
     new: Vec<Item>,
@@ -205,7 +207,7 @@ struct Items<'a> {
 impl<'a> Items<'a> {
     fn new(catalog: &'a [Item]) -> Self {
         Self {
-            known: Known::new(catalog),
+            known: CatalogIndex::new(catalog),
             seen: HashMap::new(),
             new: Vec::new(),
             guessed: Vec::new(),
@@ -213,12 +215,12 @@ impl<'a> Items<'a> {
     }
 
     fn id_of(&mut self, subject: Subject) -> Result<ItemId, String> {
-        let Subject { item, likeness } = &subject;
+        let Subject { item, match_by } = &subject;
         let place = match self.seen.entry(item.id.clone()) {
             Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(entry) => *entry.insert(match self.known.find(&subject) {
                 Some(known) => {
-                    if known.id != item.id && matches!(likeness, Likeness::Title | Likeness::Film) {
+                    if known.id != item.id && matches!(match_by, MatchBy::Title | MatchBy::Film) {
                         self.guessed.push(&known.title);
                     }
                     Ok(known)

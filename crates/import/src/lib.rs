@@ -5,7 +5,7 @@
 //! [`Error`]. Reasons and errors quote a little of the file: they are for its owner, not for logs.
 //!
 //! [`Importer`] turns one person's history, whether a service's export or a plain file, into events
-//! and items. [`read_catalog`] and [`read_history`] give a plain file's rows as they are.
+//! and items. [`read_catalog`] gives a catalogue's items, and [`read_history`] a log's rows.
 //!
 //! ```
 //! use nearlore_import::{HistoryOptions, read_history};
@@ -33,12 +33,13 @@ mod subject;
 mod table;
 mod time;
 
-pub use catalog::{CatalogRow, read_catalog};
+pub use catalog::read_catalog;
+pub use conventions::HistoryOptions;
 pub use convert::events;
 pub use encoding::decode_text;
 pub use error::Error;
 pub use file::read_file;
-pub use history::{HistoryOptions, HistoryRow, read_history};
+pub use history::{HistoryRow, read_history};
 pub use importer::{Imported, Importer, LeftOut};
 pub use kinds::{FileKind, Mapping};
 pub use limits::{

@@ -7,7 +7,7 @@ use crate::{Error, cell, error::Quoted};
 /// A bare number is out of 5 up to 5 and out of 10 up to 10. A larger one must name its scale.
 pub fn parse_rating(text: &str) -> Result<Rating, Error> {
     let text = cell::clean(text);
-    let Written { value, scale } = Written::parse(text).map_err(Error::Value)?;
+    let RawRating { value, scale } = RawRating::parse(text).map_err(Error::Value)?;
     let scale = scale.or(usual_scale(value).filter(|&scale| scale <= 10.0)).ok_or_else(|| {
         Error::Value(format!(
             "rating {} has no scale; write it with one, as in 80/100",
@@ -34,12 +34,12 @@ pub(crate) fn usual_scale(value: f32) -> Option<f32> {
 
 /// A rating that may have left its scale unsaid.
 #[derive(Clone, Copy)]
-pub(crate) struct Written {
+pub(crate) struct RawRating {
     pub value: f32,
     pub scale: Option<f32>,
 }
 
-impl Written {
+impl RawRating {
     pub fn parse(text: &str) -> Result<Self, String> {
         let rating = Self::number(text).or_else(|| Self::stars(text)).ok_or_else(|| {
             format!(

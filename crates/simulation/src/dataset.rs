@@ -59,12 +59,7 @@ impl Dataset {
     pub fn read(folder: &Path) -> Result<Self> {
         let mut warnings = Vec::new();
         let path = folder.join("items.csv");
-        let rows = rows_of(&path, nearlore_import::read_catalog, &mut warnings)?;
-        let items: Vec<Item> = rows
-            .into_iter()
-            .map(Item::try_from)
-            .collect::<Result<_, _>>()
-            .map_err(problem(&path))?;
+        let items = rows_of(&path, nearlore_import::read_catalog, &mut warnings)?;
         let known: HashSet<&ItemId> = items.iter().map(|item| &item.id).collect();
 
         let path = folder.join("events.csv");
@@ -119,7 +114,7 @@ impl Dataset {
             codec::digest::<12>(contents.chain(embedder.map(|embedder| embedder.id().to_owned())));
         let mut options = pack::Options::default();
         (options.embedder, options.progress) = (embedder, Some(progress));
-        Ok(pack::import(cache.join(codec::hex(&key) + ".pack"), self.items.clone(), options)?
+        Ok(pack::import(cache.join(hex::encode(key) + ".pack"), self.items.clone(), options)?
             .catalog)
     }
 }
@@ -142,9 +137,7 @@ fn rows_of<T>(
 
 fn read_cases(path: &Path, known: &HashSet<&ItemId>) -> Result<Vec<Case>> {
     let bytes = nearlore_import::read_file(path).map_err(problem(path))?;
-    let text = String::from_utf8(bytes)
-        .map_err(|_| "it is not UTF-8; save it as that")
-        .map_err(problem(path))?;
+    let text = nearlore_import::decode_text(&bytes).map_err(problem(path))?;
     let case = |line: &str| {
         let CaseLine { case, user, candidates } = serde_json::from_str(line)
             .map_err(|_| r#"it is not of the form {"case", "user", "candidates"}"#)?;
@@ -160,9 +153,7 @@ fn read_cases(path: &Path, known: &HashSet<&ItemId>) -> Result<Vec<Case>> {
             candidates: candidates.map(|ids| ids.iter().map(find).collect()).transpose()?,
         })
     };
-    let lines = (1..)
-        .zip(text.trim_start_matches('\u{feff}').lines())
-        .filter(|(_, line)| !line.trim().is_empty());
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     lines
         .map(|(number, line)| {
             case(line).map_err(|why: &str| problem(path)(format!("line {number}: {why}")))

@@ -1,14 +1,15 @@
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use nearlore_coordinator::{Coordinator, Identity, Listen, Relay, Server, Service, Settings};
 use nearlore_device::{
     Catalog, Consent, Device, Epsilon, Event, ItemId, QuicTransport, Request, Sharing, Synced,
-    Transport, TransportError,
+    Transport,
 };
 use nearlore_protocol::{Issuer, Role, SecretKeys, Snapshot};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::{Dataset, Result, User};
@@ -43,8 +44,6 @@ struct Endpoint<S> {
     service: Arc<S>,
     quic: Option<(Server, Identity)>,
 }
-
-struct InProcess<'a>(&'a dyn Service);
 
 impl Federation {
     /// Starts the servers that devices sharing this much need.
@@ -117,7 +116,7 @@ impl Federation {
         let reader = device(&self.catalog, &[], self.enrol())?;
         reader.fetch(self.connect()?.as_mut())?;
         reader.recommend(&Request::top(0))?;
-        *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = Some(reader);
+        *self.reader.lock() = Some(reader);
         Ok(snapshot)
     }
 
@@ -147,16 +146,10 @@ impl<S: Service + 'static> Endpoint<S> {
 
     fn connect(&self) -> Result<Box<dyn Transport + '_>> {
         let Some((server, identity)) = &self.quic else {
-            return Ok(Box::new(InProcess(self.service.as_ref())));
+            return Ok(Box::new(self.service.as_ref() as &dyn Service));
         };
         let transport = QuicTransport::new(&server.address().to_string(), identity.certificate());
         Ok(Box::new(transport.map_err(nearlore_device::Error::from)?))
-    }
-}
-
-impl Transport for InProcess<'_> {
-    fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
-        Ok(self.0.handle(request))
     }
 }
 

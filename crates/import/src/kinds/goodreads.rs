@@ -6,7 +6,7 @@ use super::{Drafts, Row};
 use crate::{
     cell,
     conventions::Draft,
-    subject::{self, Likeness, Subject},
+    subject::{self, MatchBy, Subject},
     table::{Column, Source},
 };
 
@@ -26,10 +26,10 @@ pub(super) fn read(source: &Source<'_>) -> Drafts {
     source.read(&COLUMNS, |line, cells| {
         let [id, title, author, rating, read, added, shelf, shelves, readings] = cells;
         let title = subject::title(title)?;
-        let likeness = cell::value(author).map(subject::text).map_or(Likeness::Id, Likeness::Maker);
+        let match_by = cell::value(author).map(subject::text).map_or(MatchBy::Id, MatchBy::Maker);
         let book = match cell::whole("Book Id", id)? {
-            Some(id) => Subject::new(&format!("goodreads:{id}"), &title, likeness),
-            None => Subject::named("goodreads", &title, likeness),
+            Some(id) => Subject::new(&format!("goodreads:{id}"), &title, match_by),
+            None => Subject::named("goodreads", &title, match_by),
         }?;
         let shelves = || shelves.split(',').chain([shelf]);
         let action = match cell::value(shelf) {

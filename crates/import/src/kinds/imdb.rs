@@ -2,11 +2,11 @@
 
 use nearlore_core::Action;
 
-use super::{Drafts, Row};
+use super::{Drafts, Hints, Row};
 use crate::{
-    Importer, cell,
+    cell,
     conventions::Draft,
-    subject::{self, Likeness, Subject},
+    subject::{self, MatchBy, Subject},
     table::{self, Column, Source},
 };
 
@@ -23,15 +23,15 @@ const COLUMNS: [Column; 10] = [
     Column::optional(&["release_date"]),
 ];
 
-pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
+pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
     let mut assumed = false;
     let mut drafts = source.read(&COLUMNS, |line, cells| {
         let [id, title, year, form, genres, directors, rating, rated, listed, released] = cells;
         let id = cell::id("Const", id)?.ok_or("the row has no Const; fill it in")?;
-        let likeness = cell::whole("Year", year)?.map_or(Likeness::Id, Likeness::Year);
+        let match_by = cell::whole("Year", year)?.map_or(MatchBy::Id, MatchBy::Year);
         let tags = genres.split([',', '|']).chain(directors.split([',', '|'])).chain(tag(form));
-        let film = Subject::new(&id, &subject::title(title)?, likeness)?.tagged(tags);
-        let action = match (cell::value(rating).or(cell::value(rated)), importer.action) {
+        let film = Subject::new(&id, &subject::title(title)?, match_by)?.tagged(tags);
+        let action = match (cell::value(rating).or(cell::value(rated)), hints.action) {
             (Some(_), _) => Action::Finish,
             (None, Some(action)) => action,
             (None, None) => {

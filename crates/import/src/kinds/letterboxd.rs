@@ -2,11 +2,11 @@
 
 use nearlore_core::Action;
 
-use super::{Drafts, Row};
+use super::{Drafts, Hints, Row};
 use crate::{
-    Error, Importer, cell,
+    Error, cell,
     conventions::Draft,
-    subject::{self, Likeness, Subject},
+    subject::{self, MatchBy, Subject},
     table::{Column, Source},
 };
 
@@ -20,14 +20,14 @@ const COLUMNS: [Column; 6] = [
     Column::optional(&["tags"]),
 ];
 
-pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
+pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
     let action = match source.heading(&COLUMNS)?.map(|heading| heading.present) {
-        Some([true, _, _, false, false, _]) => action_of_list(importer)?,
+        Some([true, _, _, false, false, _]) => action_of_list(hints)?,
         _ => Action::Finish,
     };
     source.read(&COLUMNS, |line, [name, year, logged, watched, rating, tags]| {
-        let likeness = cell::whole("Year", year)?.map_or(Likeness::Film, Likeness::Year);
-        let film = Subject::named("letterboxd", &subject::title(name)?, likeness)?;
+        let match_by = cell::whole("Year", year)?.map_or(MatchBy::Film, MatchBy::Year);
+        let film = Subject::named("letterboxd", &subject::title(name)?, match_by)?;
         let row = Row::new(film.tagged(tags.split(',')), action);
         let draft = Draft::new(line, row, cell::value(watched).unwrap_or(logged), rating)?;
         Ok(Some(draft.with_other_time(logged)))
@@ -35,13 +35,13 @@ pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
 }
 
 /// `watched.csv`, `watchlist.csv` and `likes/films.csv` have one header.
-fn action_of_list(importer: &Importer<'_>) -> Result<Action, Error> {
-    let name = importer.file_name.and_then(|path| path.file_stem()).unwrap_or_default();
+fn action_of_list(hints: &Hints<'_>) -> Result<Action, Error> {
+    let name = hints.file_name.and_then(|path| path.file_stem()).unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
     let by_name = match (name.contains("watchlist"), name.contains("watched") || name == "films") {
         (true, false) => Some(Action::Wish),
         (false, true) => Some(Action::Finish),
         _ => None,
     };
-    importer.action.or(by_name).ok_or(Error::ChooseAction)
+    hints.action.or(by_name).ok_or(Error::ChooseAction)
 }

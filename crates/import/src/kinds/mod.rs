@@ -8,13 +8,14 @@ mod plain;
 mod spotify;
 
 use std::fmt;
+use std::path::Path;
 
 use nearlore_core::Action;
 pub use plain::Mapping;
 
 use crate::{
-    Error, Importer, Table,
-    conventions::{Draft, Settled},
+    Error, Table,
+    conventions::{Draft, Resolved},
     subject::Subject,
     table::{self, Column, Source},
 };
@@ -37,14 +38,22 @@ pub enum FileKind {
     Plain,
 }
 
+/// What the caller knows of a file that its rows do not say.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Hints<'a> {
+    pub action: Option<Action>,
+    pub file_name: Option<&'a Path>,
+    pub columns: &'a [Mapping],
+}
+
 /// What one row says, apart from its time and rating.
 pub(crate) struct Row {
     pub person: Option<String>,
     /// What was done, or why the row is left out.
-    pub deed: Result<Deed, &'static str>,
+    pub activity: Result<Activity, &'static str>,
 }
 
-pub(crate) struct Deed {
+pub(crate) struct Activity {
     pub subject: Subject,
     pub action: Action,
     /// With the action, time and rating, what makes this event the same in a later export.
@@ -60,11 +69,11 @@ impl Row {
     }
 
     fn identified(subject: Subject, action: Action, identity: String) -> Self {
-        Self { person: None, deed: Ok(Deed { subject, action, identity, id: None }) }
+        Self { person: None, activity: Ok(Activity { subject, action, identity, id: None }) }
     }
 
     fn left_out(reason: &'static str) -> Self {
-        Self { person: None, deed: Err(reason) }
+        Self { person: None, activity: Err(reason) }
     }
 }
 
@@ -112,14 +121,14 @@ impl FileKind {
         })
     }
 
-    pub(crate) fn read(self, source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
+    pub(crate) fn read(self, source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
         let mut drafts = match self {
             Self::Goodreads => goodreads::read(source),
-            Self::Letterboxd => letterboxd::read(source, importer),
-            Self::Imdb => imdb::read(source, importer),
-            Self::Netflix => netflix::read(source, importer),
+            Self::Letterboxd => letterboxd::read(source, hints),
+            Self::Imdb => imdb::read(source, hints),
+            Self::Netflix => netflix::read(source, hints),
             Self::Spotify => spotify::read(source),
-            Self::Plain => return plain::read(source, importer),
+            Self::Plain => return plain::read(source, hints),
         }?;
         // `Title,Date` could be anyone's file, with its ratings under a name that we do not know.
         if self != Self::Netflix || drafts.rows.iter().any(|draft| draft.row.person.is_some()) {
@@ -141,14 +150,14 @@ impl FileKind {
     }
 
     /// Corrects what only all of one person's rows can tell.
-    pub(crate) fn review(self, rows: &mut [Settled<Row>]) {
+    pub(crate) fn review(self, rows: &mut [Resolved<Row>]) {
         if self == Self::Netflix {
             netflix::review(rows);
         }
     }
 
     /// As much of a row's time as stays the same from one export to the next.
-    pub(crate) fn time_in_id(self, row: &Settled<Row>) -> Option<i64> {
+    pub(crate) fn time_in_id(self, row: &Resolved<Row>) -> Option<i64> {
         match self {
             // One row a book, whose dates change when it is edited.
             Self::Goodreads => None,

@@ -6,11 +6,11 @@ use std::collections::{HashMap, HashSet};
 
 use nearlore_core::Action;
 
-use super::{Drafts, Row};
+use super::{Drafts, Hints, Row};
 use crate::{
-    Importer, cell,
-    conventions::{Draft, Settled},
-    subject::{self, Likeness, Subject},
+    cell,
+    conventions::{Draft, Resolved},
+    subject::{self, MatchBy, Subject},
     table::{Column, Source},
     time::Time,
 };
@@ -25,7 +25,7 @@ const COLUMNS: [Column; 5] = [
 
 const SERIES: &str = "series";
 
-pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
+pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
     source.read(&COLUMNS, |line, [title, time, profile, duration, supplement]| {
         let mut row = if cell::value(supplement).is_some() {
             Row::left_out("trailers")
@@ -37,7 +37,7 @@ pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
             let title = subject::title(title)?;
             let subject = series_of(&title).map_or_else(|| named(&title), series)?;
             let identity = format!("netflix:{}", subject::slug(&title));
-            Row::identified(subject, importer.action.unwrap_or(Action::Finish), identity)
+            Row::identified(subject, hints.action.unwrap_or(Action::Finish), identity)
         };
         row.person = Some(subject::text(profile)).filter(|name| !name.is_empty());
         Draft::new(line, row, time, "").map(Some)
@@ -45,12 +45,12 @@ pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
 }
 
 fn named(title: &str) -> Result<Subject, String> {
-    Subject::named("netflix", title, subject::year_of(title).map_or(Likeness::Film, Likeness::Year))
+    Subject::named("netflix", title, subject::year_of(title).map_or(MatchBy::Film, MatchBy::Year))
 }
 
 fn series(name: &str) -> Result<Subject, String> {
     // Not matched by title: the catalogue's Fargo is the film.
-    Ok(Subject::named("netflix", name, Likeness::Id)?.tagged([SERIES]))
+    Ok(Subject::named("netflix", name, MatchBy::Id)?.tagged([SERIES]))
 }
 
 /// Whether playing stopped before it could show any interest. Much of that is autoplay.
@@ -111,7 +111,7 @@ fn series_of(title: &str) -> Option<&str> {
 ///
 /// `Show: Pilot` is an episode if the file has `Show` as a series, or has several titles that
 /// start so, two of them within a day. Films that share a name are seldom watched like that.
-pub(super) fn review(rows: &mut [Settled<Row>]) {
+pub(super) fn review(rows: &mut [Resolved<Row>]) {
     const SEVERAL: usize = 4;
     const DAY: u64 = 86_400_000;
 
@@ -121,9 +121,9 @@ pub(super) fn review(rows: &mut [Settled<Row>]) {
     }
     let mut shows = HashSet::new();
     let mut groups: HashMap<&str, Vec<(&str, i64)>> = HashMap::new();
-    for Settled { row, at, .. } in &*rows {
-        let Ok(deed) = &row.deed else { continue };
-        let item = &deed.subject.item;
+    for Resolved { row, at, .. } in &*rows {
+        let Ok(activity) = &row.activity else { continue };
+        let item = &activity.subject.item;
         if !item.tags.is_empty() {
             shows.insert(item.title.clone());
         } else if let (Some((start, _)), Some(at)) = (parts(&item.title).next(), at) {
@@ -138,11 +138,11 @@ pub(super) fn review(rows: &mut [Settled<Row>]) {
             shows.insert(start.to_owned());
         }
     }
-    for deed in rows.iter_mut().filter_map(|row| row.row.deed.as_mut().ok()) {
-        let item = &deed.subject.item;
+    for activity in rows.iter_mut().filter_map(|row| row.row.activity.as_mut().ok()) {
+        let item = &activity.subject.item;
         let show = parts(&item.title).find(|part| item.tags.is_empty() && shows.contains(part.0));
         if let Some(Ok(subject)) = show.map(|(name, _)| series(name)) {
-            deed.subject = subject;
+            activity.subject = subject;
         }
     }
 }

@@ -4,13 +4,13 @@ use std::str::FromStr;
 
 use nearlore_core::{Action, InvalidInput};
 
-use super::{Deed, Drafts, Row};
+use super::{Activity, Drafts, Hints, Row};
 use crate::{
-    Error, Importer, catalog, cell,
+    Error, catalog, cell,
     conventions::Draft,
     error::{Quoted, quoted_list},
     history,
-    subject::{self, Likeness, Subject},
+    subject::{self, MatchBy, Subject},
     table::{self, Column, Heading, Source},
 };
 
@@ -73,14 +73,14 @@ pub(super) fn columns_known(source: &Source<'_>) -> Result<usize, Error> {
     Ok(present.into_iter().flatten().filter(|&present| present).count())
 }
 
-pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
+pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
     let mut columns: [Column<'_>; _] = COLUMNS;
-    for Mapping { field, column } in importer.columns {
+    for Mapping { field, column } in hints.columns {
         columns[*field] = columns[*field].mapped_to(column);
     }
     if let Some(Heading { line, names, present }) = source.heading(&columns)? {
         let found = quoted_list(&names);
-        if let Some(absent) = importer.columns.iter().find(|mapping| !present[mapping.field]) {
+        if let Some(absent) = hints.columns.iter().find(|mapping| !present[mapping.field]) {
             return Err(Error::UnknownColumn { name: absent.column.clone(), line, found });
         }
         if let [false, false, ..] = present {
@@ -94,12 +94,12 @@ pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
         let action = match cell::value(action) {
             Some(word) => (word.parse())
                 .map_err(|error: InvalidInput| format!("{} is unknown: {error}", Quoted(word)))?,
-            None => importer.action.unwrap_or(Action::Finish),
+            None => hints.action.unwrap_or(Action::Finish),
         };
         let identity = subject.item.id.to_string();
         let row = Row {
             person: cell::id("user_id", user)?.map(|name| subject::text(&name)),
-            deed: Ok(Deed { subject, action, identity, id: cell::id("event_id", id)? }),
+            activity: Ok(Activity { subject, action, identity, id: cell::id("event_id", id)? }),
         };
         Draft::new(line, row, &history::join(date, clock), rating).map(Some)
     })
@@ -107,17 +107,17 @@ pub(super) fn read(source: &Source<'_>, importer: &Importer<'_>) -> Drafts {
 
 fn describe(id: &str, title: &str, year: &str, maker: &str) -> Result<Subject, String> {
     if let Some(id) = cell::id("item_id", id)? {
-        return Subject::new(&id, &subject::text(title), Likeness::Id);
+        return Subject::new(&id, &subject::text(title), MatchBy::Id);
     }
     if title.is_empty() {
         return Err("the row has no item_id or title; fill one in".to_owned());
     }
     let title = subject::title(title)?;
     let year = cell::whole("year", year)?.or(subject::year_of(&title));
-    let likeness = match (year, cell::value(maker)) {
-        (Some(year), _) => Likeness::Year(year),
-        (None, Some(maker)) => Likeness::Maker(subject::text(maker)),
-        (None, None) => Likeness::Title,
+    let match_by = match (year, cell::value(maker)) {
+        (Some(year), _) => MatchBy::Year(year),
+        (None, Some(maker)) => MatchBy::Maker(subject::text(maker)),
+        (None, None) => MatchBy::Title,
     };
-    Subject::named("title", &title, likeness)
+    Subject::named("title", &title, match_by)
 }

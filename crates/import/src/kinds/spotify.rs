@@ -6,7 +6,7 @@ use super::{Drafts, Row};
 use crate::{
     cell,
     conventions::Draft,
-    subject::{self, Likeness, Subject},
+    subject::{self, MatchBy, Subject},
     table::{Column, Source},
 };
 
@@ -33,14 +33,14 @@ pub(super) fn read(source: &Source<'_>) -> Drafts {
         }
         // The basic history has no track ids, so names are what both kinds have in common.
         let mut subject = if !track.is_empty() && track != "Unknown Track" {
-            let likeness = Likeness::Maker(subject::text(artist));
-            let likeness = if artist.is_empty() { Likeness::Id } else { likeness };
-            Subject::named("spotify", &subject::title(track)?, likeness)?.tagged([artist])
+            let match_by = MatchBy::Maker(subject::text(artist));
+            let match_by = if artist.is_empty() { MatchBy::Id } else { match_by };
+            Subject::named("spotify", &subject::title(track)?, match_by)?.tagged([artist])
         } else if !show.is_empty() {
-            Subject::named("spotify:podcast", &subject::title(show)?, Likeness::Id)?
+            Subject::named("spotify:podcast", &subject::title(show)?, MatchBy::Id)?
                 .tagged(["podcast"])
         } else if !book.is_empty() {
-            Subject::named("spotify:audiobook", &subject::title(book)?, Likeness::Id)?
+            Subject::named("spotify:audiobook", &subject::title(book)?, MatchBy::Id)?
                 .tagged([author, "audiobook"])
         } else {
             return left_out("plays that Spotify does not name");

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 pub(crate) use columns::{Column, key};
 
-use crate::{Error, MAX_SKIPPED_ROWS, cell, encoding, file};
+use crate::{Error, MAX_FILE_BYTES, MAX_SKIPPED_ROWS, cell, encoding};
 
 /// What a file held.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,7 +55,9 @@ pub(crate) struct Heading<const N: usize> {
 
 impl<'a> Source<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
-        file::check_size(bytes.len() as u64)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(Error::TooLarge);
+        }
         let mut notes = Vec::new();
         let text = encoding::decode(bytes, &mut notes)?;
         if text.chars().all(cell::is_padding) {

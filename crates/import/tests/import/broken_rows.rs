@@ -35,11 +35,10 @@ fn two_stray_quotes_in_one_column_do_not_join_their_rows() {
 #[test]
 fn a_description_may_span_lines() {
     let table = catalog(format!(
-        "{HEADER}1,Up,,\"A house flies.\n\nIt has dogs, birds, a boy, and more\"\n2,Heat,,\n"
+        "{HEADER}1,Up,,\"A house flies.\n\nIt has dogs, birds, a boy, and more\"\n2,Heat,,\n,Jaws,,\n"
     ));
     assert_eq!(table.rows[0].description, "A house flies. It has dogs, birds, a boy, and more");
-    assert_eq!(table.rows[1].line, 5);
-    assert_skipped(&table, &[]);
+    assert_skipped(&table, &[(6, "no item_id")]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::{assert_noted, assert_skipped, catalog, titles};
 fn ids_that_only_look_like_numbers_are_kept_as_written() {
     let ids = ["007", "1.5", "1.000", "v2.0", "12e5", "NA"];
     let table = catalog(format!("item_id,title\n{},\n", ids.join(",\n")));
-    assert!(table.rows.iter().map(|row| &row.id).eq(ids));
+    assert!(table.rows.iter().map(|row| row.id.as_str()).eq(ids));
     assert_eq!(titles(&table), [""; 6]);
 }
 

@@ -21,11 +21,10 @@ fn assert_reads_clean(file: impl AsRef<[u8]>) {
 fn encodings() {
     assert_reads_clean(CLEAN);
     assert_reads_clean(encoding_rs::WINDOWS_1252.encode(CLEAN).0);
-    for text in [CLEAN.to_owned(), format!("\u{feff}{CLEAN}")] {
-        assert_reads_clean(&text);
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            assert_reads_clean(text.encode_utf16().flat_map(order).collect::<Vec<_>>());
-        }
+    let marked = format!("\u{feff}{CLEAN}");
+    assert_reads_clean(&marked);
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_reads_clean(marked.encode_utf16().flat_map(order).collect::<Vec<_>>());
     }
 }
 
@@ -33,7 +32,18 @@ fn encodings() {
 fn a_windows_1252_row_does_not_garble_the_utf8_rows() {
     let table = catalog([CLEAN.as_bytes(), b"14,L\xE9on,\n"].concat());
     assert_eq!(titles(&table), ["Amélie", "I, Robot", "Léon"]);
-    assert_noted(&table, "Windows-1252");
+    assert_noted(&table, "windows-1252");
+}
+
+#[test]
+fn other_scripts_are_read_in_their_usual_encodings() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251};
+    for (encoding, title) in [(WINDOWS_1251, "Солярис"), (SHIFT_JIS, "千と千尋の神隠し")]
+    {
+        let table = catalog(encoding.encode(&format!("item_id,title\n1,{title}\n")).0);
+        assert_eq!(titles(&table), [title]);
+        assert_noted(&table, encoding.name());
+    }
 }
 
 #[test]
@@ -41,7 +51,7 @@ fn line_ends_keep_line_numbers() {
     for end in ["\r\n", "\r", "\r\r\n"] {
         let file = CLEAN.replace('\n', end);
         assert_reads_clean(&file);
-        assert_eq!(catalog(file).rows[1].line, 3);
+        assert_skipped(&catalog(file + ",Up,"), &[(4, "no item_id")]);
     }
     assert_reads_clean(CLEAN.trim_end());
     assert_reads_clean(format!("{CLEAN}\u{1a}"));

@@ -8,7 +8,7 @@ use crate::{MARCH_9, added, events, import, importer, items};
 fn catalog() -> Vec<Item> {
     let file = "item_id,title,tags\nalien,Alien (1979),\ndune-84,Dune (1984),\ndune-21,Dune (2021),\n\
                 amelie,Amélie (2001),\nb1,Dune,Frank Herbert\ngoodreads:7,Roma,Steven Saylor\n";
-    crate::catalog(file).rows.into_iter().map(|row| row.try_into().unwrap()).collect()
+    crate::catalog(file).rows
 }
 
 fn with_catalog(file: &str) -> Imported {
@@ -27,6 +27,7 @@ fn an_export_finds_its_items_in_the_catalogue() {
         ("Name,Year,Letterboxd URI,Rating\nDUNE,2021,,\n", "dune-21"),
         ("Name,Year,Letterboxd URI,Rating\nAlien,1980,,\n", "letterboxd:alien-1980"),
         ("Const,Title,Year\ntt0211915,Ame\u{301}lie,2001\n", "amelie"),
+        ("Const,Title,Year\ntt0211915,AMELIE,2001\n", "amelie"),
         ("Book Id,Title,Author,Exclusive Shelf\n1,\"Dune (Dune, #1)\",Frank Herbert,read\n", "b1"),
         ("Book Id,Title,Author,Exclusive Shelf\n2,Alien,Alan Dean Foster,read\n", "goodreads:2"),
         ("Title,Date\nAlien,2024-03-09\n", "alien"),

@@ -10,9 +10,9 @@ mod properties;
 mod refusals;
 mod values;
 
-use nearlore_core::{Content, Timestamp};
+use nearlore_core::{Content, Timestamp, catalog::Item};
 use nearlore_import::{
-    CatalogRow, HistoryOptions, HistoryRow, Imported, Importer, Table, read_catalog, read_history,
+    HistoryOptions, HistoryRow, Imported, Importer, Table, read_catalog, read_history,
 };
 
 /// 2024-03-09 at midnight UTC.
@@ -21,7 +21,7 @@ const HOUR: i64 = 3_600_000;
 const DAY: i64 = 24 * HOUR;
 
 #[track_caller]
-fn catalog(file: impl AsRef<[u8]>) -> Table<CatalogRow> {
+fn catalog(file: impl AsRef<[u8]>) -> Table<Item> {
     read_catalog(file.as_ref()).unwrap()
 }
 
@@ -65,7 +65,7 @@ fn added(earlier: &Imported, later: &Imported) -> usize {
     later.events.iter().filter(|new| earlier.events.iter().all(|old| old.id != new.id)).count()
 }
 
-fn titles(table: &Table<CatalogRow>) -> Vec<&str> {
+fn titles(table: &Table<Item>) -> Vec<&str> {
     table.rows.iter().map(|row| row.title.as_str()).collect()
 }
 

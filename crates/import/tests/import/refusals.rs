@@ -17,7 +17,7 @@ fn contents() {
         (b"<!doctype html>", "HTML or XML"),
         (&noise, "binary"),
         (b"\xFF\xFEi\0d", "cut off"),
-        (b"item_id,title\n1,\xD1\xEE\xEB\xFF\xF0\xE8\xF1\n", "save it as CSV UTF-8"),
+        (b"i\0d\0,\0n\0a\0m\0e\0", "UTF-16 without a byte-order mark"),
         (b"1,Up\n2,Heat\n", "no item_id column (line 1 has \"1\", \"Up\")"),
         (b"Films\nitem_id;label\n1;Up\n", "no title column (line 2 has \"item_id\", \"label\")"),
         (b"item_id,title,Title\n", "two title columns"),
