@@ -83,7 +83,9 @@ fn legacy(bytes: &[u8], notes: &mut Vec<String>) -> String {
     for line in lines.clone().filter(|line| str::from_utf8(line).is_err()) {
         detector.feed(line, false);
     }
-    let encoding = detector.guess(None, Utf8Detection::Deny);
+    // A Western domain favours Windows-1252. Without it, a file whose only accent is in `Naïve` is
+    // taken for Baltic.
+    let encoding = detector.guess(Some(b"uk"), Utf8Detection::Deny);
     notes.push(format!(
         "text that is not UTF-8 was read as {}; if letters look wrong, save the file as UTF-8",
         encoding.name()

@@ -36,9 +36,10 @@ fn a_windows_1252_row_does_not_garble_the_utf8_rows() {
 }
 
 #[test]
-fn other_scripts_are_read_in_their_usual_encodings() {
-    use encoding_rs::{SHIFT_JIS, WINDOWS_1251};
-    for (encoding, title) in [(WINDOWS_1251, "Солярис"), (SHIFT_JIS, "千と千尋の神隠し")]
+fn an_older_encoding_is_told_from_one_title() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    for (encoding, title) in
+        [(WINDOWS_1252, "Naïve"), (WINDOWS_1251, "Солярис"), (SHIFT_JIS, "千と千尋の神隠し")]
     {
         let table = catalog(encoding.encode(&format!("item_id,title\n1,{title}\n")).0);
         assert_eq!(titles(&table), [title]);
