@@ -5,6 +5,7 @@ use std::ops::Range;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{Span, Timestamp};
+use nearlore_text::Word;
 
 use crate::english::MONTHS;
 
@@ -21,11 +22,11 @@ pub struct Period {
 impl Period {
     /// The first that `words` name. `times` are those of the entries.
     pub fn find(
-        words: &[String],
+        words: &[Word],
         now: Option<i64>,
         times: impl Iterator<Item = i64>,
     ) -> Option<Self> {
-        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let words: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
         let today = now.and_then(date);
         (0..words.len()).find_map(|at| relative(&words, at, today?)).or_else(|| {
             let (words, named) = (0..words.len()).find_map(|at| named(&words, at))?;

@@ -1,8 +1,8 @@
 //! Who said what when, and which turns are read together.
 
 use foldhash::HashMap;
+use nearlore_text::{Kind, Word, normalize, singular, words};
 
-use crate::terms::words;
 use crate::{Entry, english};
 
 /// A longer silence, in milliseconds, ends a conversation.
@@ -34,12 +34,12 @@ pub struct Turn {
 }
 
 impl Dialogue {
-    pub fn push(&mut self, entry: &Entry<'_>) {
+    pub fn push(&mut self, entry: &Entry<'_>, words: &[Word]) {
         const MARKS: [char; 3] = ['?', '？', '؟'];
 
         let position = self.turns.len();
         let mut turn = Turn { at: entry.at, standalone: entry.standalone, ..Turn::default() };
-        turn.tells_time = words(entry.text).iter().any(|word| english::tells_time(word));
+        turn.tells_time = words.iter().any(|word| english::tells_time(&word.text));
         if !entry.standalone {
             turn.asks = entry.text.contains(MARKS);
             turn.ends_asking = entry.text.trim_end().ends_with(MARKS);
@@ -57,9 +57,12 @@ impl Dialogue {
     }
 
     /// The speakers among these words.
-    pub fn named(&self, words: &[String]) -> Vec<usize> {
-        let mut named: Vec<_> =
-            words.iter().filter_map(|word| self.speakers.get(word)).copied().collect();
+    pub fn named(&self, words: &[Word]) -> Vec<usize> {
+        let mut named: Vec<_> = words
+            .iter()
+            .filter_map(|word| self.speakers.get(&singular(&word.text)))
+            .copied()
+            .collect();
         named.sort_unstable();
         named.dedup();
         named
@@ -98,7 +101,9 @@ fn speaker(text: &str) -> Option<String> {
     const MOST_WORDS: usize = 3;
 
     let (label, _) = text.split_once(": ").filter(|(label, _)| label.len() <= LONGEST_BYTES)?;
-    let label = words(label);
-    let is_name = label.len() <= MOST_WORDS && !label.iter().any(|word| english::is_filler(word));
-    label.into_iter().next().filter(|_| is_name)
+    let is_name = label.split_whitespace().count() <= MOST_WORDS
+        && !words(label).any(|word| english::is_filler(&word.text));
+    let first = words(label).next().filter(|_| is_name)?;
+    // In a script without spaces, the first word is only a part of the name.
+    Some(if first.kind == Kind::Spaced { singular(&first.text) } else { normalize(label) })
 }

@@ -15,15 +15,15 @@
 //! assert!(index.search(&Question::new("What is the capital of Mongolia?"), 10).is_empty());
 //! ```
 
+mod bm25;
 mod dates;
 mod dialogue;
 mod english;
+mod entry;
 mod index;
-mod meaning;
-mod search;
 mod terms;
 mod tokens;
-mod words;
 
-pub use index::{Entry, Hit, Index, Question};
+pub use entry::{Entry, Hit, Question};
+pub use index::Index;
 pub use tokens::estimate_tokens;

@@ -10,18 +10,18 @@ const SATURATION: f32 = 1.2;
 const LENGTH_DISCOUNT: f32 = 0.5;
 
 #[derive(Clone, Default)]
-pub struct Words {
+pub struct Bm25 {
     /// For each term, the entries that hold it and how often.
     postings: HashMap<String, Vec<(usize, f32)>>,
     lengths: Vec<f32>,
     total_length: f64,
 }
 
-impl Words {
+impl Bm25 {
     pub fn push(&mut self, terms: Vec<Term>) {
         let position = self.lengths.len();
         let mut length = 0.0;
-        for term in terms.into_iter() {
+        for term in terms {
             length += term.weight;
             let postings = self.postings.entry(term.key).or_default();
             match postings.last_mut() {
