@@ -1,9 +1,7 @@
-use std::{fmt, str::FromStr};
-
 use nearlore_protocol::codec;
 
 use crate::named::named;
-use crate::{Claim, EventId, InvalidInput, Timestamp};
+use crate::{BeliefId, Claim, EventId, Timestamp};
 
 /// A revisable claim, with the events that it rests on.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,10 +18,6 @@ pub struct Belief {
     /// When and why it stopped being held, for a belief in the history.
     pub ended: Option<(Timestamp, Ending)>,
 }
-
-/// Names a [`Belief`]. As text, it is twelve hexadecimal digits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct BeliefId(pub [u8; 6]);
 
 named! {
     /// Why a [`Belief`] is no longer held.
@@ -64,22 +58,5 @@ impl Belief {
             self.evidence.push(event.clone());
             self.evidence.drain(..self.evidence.len().saturating_sub(Self::MAX_EVIDENCE));
         }
-    }
-}
-
-impl fmt::Display for BeliefId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&codec::hex(&self.0))
-    }
-}
-
-impl FromStr for BeliefId {
-    type Err = InvalidInput;
-
-    fn from_str(digits: &str) -> Result<Self, InvalidInput> {
-        let sound = digits.len() == 12 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-        let number = u64::from_str_radix(digits, 16).ok().filter(|_| sound);
-        let [_, _, id @ ..] = number.ok_or(InvalidInput::BeliefId)?.to_be_bytes();
-        Ok(Self(id))
     }
 }

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use nearlore_protocol::VocabularyId;
+use nearlore_text::{has_keywords, keywords, normalize};
 
 use crate::InvalidInput;
 use crate::named::named;
-use crate::text::{normalize, stems, subject_stems};
 
 /// Someone's stance on a subject, or a fact about them.
 #[derive(Debug, Clone, PartialEq)]
@@ -147,13 +147,13 @@ impl Claim {
             Subject::Concept { vocabulary, id, .. } => ("concept", format!("{vocabulary} {id}")),
             Subject::Fact { attribute, .. } => ("fact", normalize(attribute)),
             Subject::Detail { attribute, value } => {
-                ("detail", format!("{}: {}", normalize(attribute), subject_stems(value).join(" ")))
+                ("detail", format!("{}: {}", normalize(attribute), keywords(value).join(" ")))
             }
             Subject::Instruction(words) => ("instruction", normalize(words)),
             Subject::Plan { what, when, date } => {
-                ("plan", format!("{}: {}", date.as_ref().unwrap_or(when), stems(what).join(" ")))
+                ("plan", format!("{}: {}", date.as_ref().unwrap_or(when), keywords(what).join(" ")))
             }
-            words => ("words", subject_stems(words.name()).join(" ")),
+            words => ("words", keywords(words.name()).join(" ")),
         };
         Key(self.holder.name().map(normalize), kind, name)
     }
@@ -193,8 +193,7 @@ impl Holder {
 
     /// Whether `text` speaks of this person, who is not the user.
     pub fn is_named_in(&self, text: &str) -> bool {
-        let words = stems(text);
-        self.name().is_some_and(|name| stems(name).iter().all(|word| words.contains(word)))
+        self.name().is_some_and(|name| has_keywords(text, name))
     }
 }
 

@@ -2,6 +2,7 @@ use std::str::FromStr;
 
 use crate::catalog::{Catalog, Item};
 use crate::converse::Turn;
+use crate::named::named;
 use crate::task::Entry;
 use crate::{BeliefId, Claim, EventId, InvalidInput, ItemId, TaskId};
 
@@ -291,26 +292,15 @@ impl FromStr for Action {
     }
 }
 
-/// Who an event came from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Source {
-    /// The person whose memory this is.
-    User,
-    /// An assistant acting or speaking for the app.
-    Assistant,
-    /// A tool that the assistant called.
-    Tool,
-}
-
-impl Source {
-    /// The name used on the command line and in exports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::User => "user",
-            Self::Assistant => "assistant",
-            Self::Tool => "tool",
-        }
+named! {
+    /// Who an event came from.
+    Source {
+        /// The person whose memory this is.
+        User = "user",
+        /// An assistant acting or speaking for the app.
+        Assistant = "assistant",
+        /// A tool that the assistant called.
+        Tool = "tool",
     }
 }
 
@@ -318,8 +308,7 @@ impl FromStr for Source {
     type Err = InvalidInput;
 
     fn from_str(word: &str) -> Result<Self, InvalidInput> {
-        let all = [Self::User, Self::Assistant, Self::Tool];
-        all.into_iter().find(|source| source.name() == word).ok_or(InvalidInput::Source)
+        Self::named(word).ok_or(InvalidInput::Source)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The names that apps give to events, items and tasks.
+//! The names of events, items, tasks and beliefs.
 
 use std::{fmt, str::FromStr, sync::Arc};
 
@@ -16,7 +16,7 @@ macro_rules! identifier {
 
             /// Any text of 1 to [`Self::MAX_BYTES`] bytes. Both Unicode forms of an accent are one id.
             pub fn new(id: &str) -> Result<Self, InvalidInput> {
-                let id = crate::text::compose(id);
+                let id = nearlore_text::compose(id);
                 match id.len() {
                     0 => Err(InvalidInput::Empty { what: $what }),
                     1..=Self::MAX_BYTES => Ok(Self(id.as_ref().into())),
@@ -61,3 +61,21 @@ identifier!(
     TaskId,
     "a task's name"
 );
+
+/// Names a [`Belief`](crate::Belief). As text, it is twelve hexadecimal digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BeliefId(pub [u8; 6]);
+
+impl fmt::Display for BeliefId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for BeliefId {
+    type Err = InvalidInput;
+
+    fn from_str(digits: &str) -> Result<Self, InvalidInput> {
+        hex::FromHex::from_hex(digits).map(Self).map_err(|_| InvalidInput::BeliefId)
+    }
+}

@@ -23,15 +23,13 @@ pub mod profile;
 pub mod rank;
 mod statement;
 pub mod task;
-mod text;
 mod unit;
 
-pub use belief::{Belief, BeliefId, Ending};
+pub use belief::{Belief, Ending};
 pub use claim::{Basis, Claim, Holder, Key, Subject};
 pub use correction::Correction;
 pub use event::{Action, Content, Event, Rating, ReadStatus, Source, Timestamp};
 pub use experience::Experience;
 pub use history::{History, Retention};
-pub use id::{EventId, ItemId, TaskId};
+pub use id::{BeliefId, EventId, ItemId, TaskId};
 pub use invalid::InvalidInput;
-pub use text::{compose, normalize, stems};

@@ -4,9 +4,9 @@
 //! a model's wording against those claims.
 
 use nearlore_protocol::codec;
+use nearlore_text::normalize;
 
 use crate::catalog::Catalog;
-use crate::text::normalize;
 use crate::{Basis, Belief, Claim, Holder, Subject};
 
 /// The most likings and the most dislikes in a profile.
@@ -194,7 +194,10 @@ impl Outline {
 
 /// Normalised words, with a "." for each end of a sentence.
 fn words(text: &str) -> Vec<String> {
-    let spaced = normalize(text).replace(['.', '!', '?', ';'], " . ");
-    let words = spaced.split(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '\''));
-    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    const ENDS: [char; 4] = ['.', '!', '?', ';'];
+    let sentences = text.split_inclusive(ENDS).flat_map(|sentence| {
+        let end = sentence.ends_with(ENDS).then(|| ".".to_owned());
+        nearlore_text::words(sentence).map(|word| word.text).chain(end)
+    });
+    sentences.collect()
 }

@@ -3,6 +3,7 @@
 mod cluster;
 
 use nearlore_protocol::{Vocabulary, codec};
+use nearlore_text::Vector;
 
 use self::cluster::Points;
 use super::{Catalog, Item, Lexicon, Tree, Vectors, naming, positions};
@@ -44,15 +45,14 @@ impl Catalog {
                 all.iter().map(|vector| vector[at]).sum::<f32>() / (all.len() + 1) as f32
             };
             vectors.centre = (0..dimensions).map(mean).collect();
+            vectors.items = all.iter().map(|embedding| vectors.centred(embedding)).collect();
         }
-        for item in 0..items.len() {
-            vectors.set(item, embeddings.map_or(&[], |embeddings| &embeddings.vectors[item]));
-        }
+        vectors.items.resize(items.len(), Vector::default());
         let (words, tags) = (Lexicon::of_words(&items), Lexicon::of_tags(&items));
         let mut tree = Points::new(&items, &words, &tags, &vectors).tree();
         naming::name_concepts(&mut tree, &words, &tags);
         let vocabulary = vocabulary(&items, &tree, &tags);
-        Self::assemble(items, words, tags, vectors, tree, vocabulary)
+        Self::assemble(items, [words, tags], vectors, tree, vocabulary)?.with_digest()
     }
 
     /// The catalogue with `changes` added, or replacing the items with their ids.
@@ -71,14 +71,17 @@ impl Catalog {
         }
         let mut vectors = self.vectors.clone();
         for (index, change) in changes.iter().enumerate() {
-            let position = self.position(&change.id).unwrap_or(vectors.scales.len());
-            vectors.set(position, embeddings.get(index).unwrap_or(&self.vectors.centre));
+            let vector = vectors.centred(embeddings.get(index).unwrap_or(&vectors.centre));
+            match self.position(&change.id) {
+                Some(position) => vectors.items[position] = vector,
+                None => vectors.items.push(vector),
+            }
         }
         let items = self.merged(changes);
         Self::check(&items)?;
         let (words, tags) = (Lexicon::of_words(&items), Lexicon::of_tags(&items));
         let tree = Points::new(&items, &words, &tags, &vectors).join(&self.tree);
-        Self::assemble(items, words, tags, vectors, tree, self.vocabulary.clone())
+        Self::assemble(items, [words, tags], vectors, tree, self.vocabulary.clone())?.with_digest()
     }
 
     /// The items with `changes` added, or replacing those with their ids.
@@ -101,33 +104,6 @@ impl Catalog {
         InvalidInput::check_size("the catalogue", items.len(), Self::MAX_ITEMS, "items")?;
         items.iter().try_for_each(Item::check)?;
         positions(items).map(drop)
-    }
-
-    fn assemble(
-        items: Vec<Item>,
-        words: Lexicon,
-        tags: Lexicon,
-        vectors: Vectors,
-        tree: Tree,
-        vocabulary: Vocabulary,
-    ) -> Result<Self, InvalidInput> {
-        let positions = positions(&items)?;
-        let years = items.iter().map(Item::year).collect();
-        let mut catalog = Self {
-            items,
-            positions,
-            words,
-            tags,
-            vectors,
-            tree,
-            years,
-            vocabulary,
-            digest: [0; 16],
-            mentions: Default::default(),
-            tags_by_stems: Default::default(),
-        };
-        catalog.digest = catalog.checksum()?;
-        Ok(catalog)
     }
 }
 

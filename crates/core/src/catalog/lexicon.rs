@@ -1,7 +1,7 @@
 use foldhash::HashMap;
+use nearlore_text::{Kind, Word, is_stop_word, lowercase, words};
 
 use super::{Item, ItemIndex};
-use crate::text::{self, Phrase, normalize};
 
 /// The terms that items share, either words or tags, with each item as a unit TF-IDF vector.
 #[derive(Debug)]
@@ -36,6 +36,14 @@ const THEME_ITEMS: u32 = 3;
 /// A phrase is a fragment if this share of its uses lie within one longer phrase.
 const FRAGMENT_SHARE: f32 = 0.8;
 
+/// A word, or a run of words that no punctuation interrupts.
+struct Phrase<'a> {
+    /// The normalised words, joined by spaces.
+    key: String,
+    /// The phrase as it was written.
+    label: &'a str,
+}
+
 struct Candidate<'a> {
     label: &'a str,
     items: u32,
@@ -48,17 +56,18 @@ impl Lexicon {
     /// The words of titles and descriptions, and the phrases that recur in titles.
     pub(super) fn of_words(items: &[Item]) -> Self {
         Self::index(items, THEME_ITEMS, |item| {
-            (text::phrases(&item.title, LONGEST_PHRASE), text::phrases(&item.description, 1))
+            (phrases(&item.title, LONGEST_PHRASE), phrases(&item.description, 1))
         })
     }
 
     pub(super) fn of_tags(items: &[Item]) -> Self {
         Self::index(items, 2, |item| {
-            // The separator keeps "fiction" from counting as a fragment of "science fiction".
+            // Tags are the app's own names, so their accents count. The separator keeps
+            // "fiction" from counting as a fragment of "science fiction".
             let tags = item
                 .tags
                 .iter()
-                .map(|tag| Phrase { key: normalize(tag).replace(' ', "\0"), label: tag });
+                .map(|tag| Phrase { key: lowercase(tag).replace(' ', "\0"), label: tag });
             (tags.collect(), Vec::new())
         })
     }
@@ -219,5 +228,49 @@ impl Lexicon {
     fn weight(&self, item: ItemIndex, term: u32) -> Option<f32> {
         let vector = self.vector(item);
         vector.binary_search_by_key(&term, |&(term, _)| term).ok().map(|at| vector[at].1)
+    }
+}
+
+/// Every phrase of up to `longest` words that neither starts nor ends with a stop word.
+fn phrases(text: &str, longest: usize) -> Vec<Phrase<'_>> {
+    let is_word = |word: &Word| !matches!(word.kind, Kind::Emoji | Kind::Sign);
+    let all: Vec<Word> = words(text).filter(is_word).collect();
+    let are_joined = |a: &Word, b: &Word| {
+        // A hyphen inside a word, as in "Spider-Man", joins like a space.
+        let between = &text[a.span.end..b.span.start];
+        between.strip_prefix('-').unwrap_or(between).trim().is_empty()
+    };
+    let mut phrases = Vec::new();
+    for run in all.chunk_by(are_joined) {
+        let is_telling = |&at: &usize| !is_stop_word(&run[at].text);
+        for last in (0..run.len()).filter(is_telling) {
+            for first in ((last + 1).saturating_sub(longest)..=last).filter(is_telling) {
+                let words: Vec<&str> = run[first..=last].iter().map(|it| &*it.text).collect();
+                let label = &text[run[first].span.start..run[last].span.end];
+                phrases.push(Phrase { key: words.join(" "), label });
+            }
+        }
+    }
+    phrases
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(text: &str) -> Vec<String> {
+        phrases(text, 3).into_iter().map(|phrase| phrase.key).collect()
+    }
+
+    #[test]
+    fn phrases_span_stop_words_but_not_punctuation() {
+        assert_eq!(keys("Call of Duty: Ghosts"), ["call", "call of duty", "duty", "ghosts"]);
+        assert_eq!(keys("Spider-Man - PC"), ["spider", "spider man", "man", "pc"]);
+    }
+
+    #[test]
+    fn both_unicode_forms_and_unspaced_scripts_match() {
+        assert_eq!(keys("Caf\u{e9}"), keys("cafe\u{301}"));
+        assert!(keys("我喜欢科幻小说").contains(&"科 幻".to_owned()));
     }
 }

@@ -1,9 +1,9 @@
 //! Which items answer to a person's own words.
 
 use foldhash::HashMap;
+use nearlore_text::{Word, is_in_compound, keywords, normalize, same_words, singular, words};
 
 use super::{Catalog, Facet, ItemIndex, Query};
-use crate::text::{all_stems, are_same_words, stems, subject_stems};
 use crate::{Claim, Subject};
 
 /// Likeness of meaning starts to count at the first of these cosines, and counts in full at the
@@ -25,7 +25,7 @@ pub struct Meaning<'a> {
     pub tag: Option<&'a str>,
 }
 
-/// The items in whose title, tags or description each stem occurs, in ascending order.
+/// The items in whose title, tags or description each word occurs, by its singular, in ascending order.
 #[derive(Debug, Default)]
 pub(super) struct Mentions(HashMap<String, Vec<u32>>);
 
@@ -80,7 +80,7 @@ impl Catalog {
             let titles = [whole, bare, bare.trim_end_matches(", The")];
             // "Alien" and "Aliens" are two films, though their words differ only in number.
             let is_plural = |text: &str| text.ends_with(['s', 'S']);
-            let is_same = |it: &str| are_same_words(it, title) && is_plural(it) == is_plural(title);
+            let is_same = |it: &str| same_words(it, title) && is_plural(it) == is_plural(title);
             likeness[item] = if titles.into_iter().any(is_same) { u8::MAX } else { 0 };
         }
         Likeness(likeness)
@@ -95,11 +95,13 @@ impl Catalog {
 
     /// The tags and titles that occur in `text`, so that a reader can take each as one word.
     pub fn names_in(&self, text: &str) -> Vec<&str> {
-        let text = crate::normalize(text);
+        let text = normalize(text);
         let titles = self.items.iter().map(|item| item.bare_title());
         let occurs = |name: &&str| {
             // A title of one word, such as "Love", is far more often just that word.
-            name.len() <= text.len() && name.contains(' ') && text.contains(&crate::normalize(name))
+            name.contains(' ')
+                && (name.len() <= text.len() || !name.is_ascii())
+                && text.contains(&normalize(name))
         };
         self.tags.themes().chain(titles).filter(occurs).collect()
     }
@@ -107,23 +109,27 @@ impl Catalog {
     /// The subject, as a tag if it is one in other words.
     pub(crate) fn resolve(&self, subject: &Subject) -> Subject {
         let Subject::Topic(topic) = subject else { return subject.clone() };
-        let tags = self.tags_by_stems.get_or_init(|| {
+        let tags = self.tags_by_keywords.get_or_init(|| {
             let tags = self.common_tags(usize::MAX).into_iter().rev();
-            tags.map(|tag| (subject_stems(tag), tag.to_owned())).collect()
+            tags.map(|tag| (keywords(tag), tag.to_owned())).collect()
         });
-        tags.get(&subject_stems(topic))
-            .map_or_else(|| subject.clone(), |tag| Subject::Tag(tag.clone()))
+        tags.get(&keywords(topic)).map_or_else(|| subject.clone(), |tag| Subject::Tag(tag.clone()))
     }
 
     fn mentions(&self) -> &Mentions {
         self.mentions.get_or_init(|| {
             let mut mentions = Mentions::default();
             for (item, listed) in (0..).zip(&self.items) {
-                let words = all_stems(&listed.text());
-                for (at, word) in words.iter().enumerate() {
-                    // A nut-free cake is no mention of nuts.
-                    if words.get(at + 1).is_none_or(|next| next != "free") {
-                        let items = mentions.0.entry(word.clone()).or_default();
+                let text = listed.text();
+                let all: Vec<Word> = words(&text).collect();
+                for (at, word) in all.iter().enumerate() {
+                    // A nut-free cake is no mention of nuts, but "Contains nuts. Free delivery" is.
+                    let denies = |next: &Word| {
+                        next.text == "free"
+                            && matches!(&text[word.span.end..next.span.start], " " | "-" | "‑")
+                    };
+                    if !all.get(at + 1).is_some_and(denies) {
+                        let items = mentions.0.entry(singular(&word.text)).or_default();
                         items.extend((items.last() != Some(&item)).then_some(item));
                     }
                 }
@@ -141,8 +147,7 @@ impl Mentions {
             if !compounds {
                 return self.0.get(stem).cloned().unwrap_or_default();
             }
-            let words =
-                self.0.iter().filter(|(word, _)| word.starts_with(stem) || word.ends_with(stem));
+            let words = self.0.iter().filter(|(word, _)| is_in_compound(stem, word));
             let mut items: Vec<u32> = words.flat_map(|(_, items)| items).copied().collect();
             items.sort_unstable();
             items
@@ -151,6 +156,6 @@ impl Mentions {
             items.retain(|item| others.binary_search(item).is_ok());
             items
         };
-        stems(text).iter().map(having).reduce(both).unwrap_or_default()
+        keywords(text).iter().map(having).reduce(both).unwrap_or_default()
     }
 }

@@ -15,6 +15,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use nearlore_protocol::Vocabulary;
+pub(crate) use nearlore_text::Query;
 
 pub(crate) use self::blend::Blend;
 pub use self::build::Embeddings;
@@ -24,7 +25,7 @@ use self::likeness::Mentions;
 pub use self::likeness::{Likeness, Meaning};
 pub(crate) use self::sums::TermSums;
 pub(crate) use self::tree::Tree;
-pub(crate) use self::vectors::{Query, Vectors};
+pub(crate) use self::vectors::Vectors;
 use crate::{InvalidInput, ItemId};
 
 /// The items of an app, built once into a pack that ships to every device.
@@ -44,7 +45,7 @@ pub struct Catalog {
     digest: [u8; 16],
     /// Built at first use: only what the user says or asks for needs these.
     mentions: OnceLock<Mentions>,
-    tags_by_stems: OnceLock<HashMap<Vec<String>, String>>,
+    tags_by_keywords: OnceLock<HashMap<Vec<String>, String>>,
 }
 
 /// An item's position in its [`Catalog`].
@@ -90,13 +91,8 @@ impl Item {
 
     /// What an embedder should read.
     pub fn text(&self) -> String {
-        let parts = [&self.title, &self.tags.join(", "), &self.description];
-        parts
-            .iter()
-            .filter(|part| !part.is_empty())
-            .map(|part| part.as_str())
-            .collect::<Vec<_>>()
-            .join(". ")
+        let parts = [&*self.title, &self.tags.join(", "), &self.description];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(". ")
     }
 
     /// The title, or the id if there is none.
@@ -130,6 +126,29 @@ impl Catalog {
     /// The most items in one catalogue.
     pub const MAX_ITEMS: usize = 1_000_000;
 
+    /// The catalogue with these parts, and no digest yet.
+    fn assemble(
+        items: Vec<Item>,
+        [words, tags]: [Lexicon; 2],
+        vectors: Vectors,
+        tree: Tree,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, InvalidInput> {
+        Ok(Self {
+            positions: positions(&items)?,
+            years: items.iter().map(Item::year).collect(),
+            items,
+            words,
+            tags,
+            vectors,
+            tree,
+            vocabulary,
+            digest: [0; 16],
+            mentions: OnceLock::new(),
+            tags_by_keywords: OnceLock::new(),
+        })
+    }
+
     /// Every item, withdrawn ones too, in the order in which they were added.
     pub fn items(&self) -> &[Item] {
         &self.items
@@ -142,7 +161,7 @@ impl Catalog {
 
     /// The id of the embedder that the pack was built with, if any.
     pub fn embedder(&self) -> Option<&str> {
-        self.vectors.embedder()
+        self.vectors.embedder.as_deref()
     }
 
     /// The names that shared units can mention. Adding items does not change it.
@@ -152,7 +171,7 @@ impl Catalog {
 
     /// How many items the concepts were derived from. Later ones joined existing concepts.
     pub fn built_from(&self) -> usize {
-        self.tree.built_from()
+        self.tree.built_from
     }
 
     /// The name of the narrowest concept that holds the item.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use nearlore_text::Phrase;
 
 use super::{ItemIndex, Lexicon, Tree};
-use crate::text::{self, normalize};
 
 /// Two terms make a name, or up to this many where two would repeat another leaf's.
 const MOST_TERMS: usize = 4;
@@ -54,17 +54,16 @@ fn telling_terms<'a>(
         }
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut chosen: Vec<(&str, String)> = Vec::new();
+    let mut chosen: Vec<&str> = Vec::new();
     for (_, label) in scored.into_iter().filter(|&(score, _)| score > 0.0) {
-        let key = normalize(label);
-        if !chosen.iter().any(|(_, other)| {
-            text::contains_phrase(other, &key) || text::contains_phrase(&key, other)
-        }) {
-            chosen.push((label, key));
+        let repeats =
+            |other: &&str| Phrase::new(label).is_in(other) || Phrase::new(other).is_in(label);
+        if !chosen.iter().any(repeats) {
+            chosen.push(label);
         }
         if chosen.len() == MOST_TERMS {
             break;
         }
     }
-    chosen.into_iter().map(|(label, _)| label).collect()
+    chosen
 }

@@ -2,12 +2,13 @@
 
 use nearlore_protocol::Vocabulary;
 use nearlore_protocol::codec::{self, DecodeError, Format};
+use nearlore_text::Vector;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::lexicon::{Row, Term};
 use super::tree::Node;
-use super::{Catalog, Item, Lexicon, Tree, Vectors, positions};
+use super::{Catalog, Item, Lexicon, Tree, Vectors};
 use crate::{InvalidInput, ItemId};
 
 const FORMAT: Format<{ Catalog::MAX_PACK_BYTES }> = Format::new("catalogue pack", *b"NLpk", 1);
@@ -65,16 +66,11 @@ impl Catalog {
         bytes
     }
 
-    pub(super) fn checksum(&self) -> Result<[u8; 16], InvalidInput> {
-        let body = FORMAT.encode(&Pack::of(self));
+    pub(super) fn with_digest(self) -> Result<Self, InvalidInput> {
         // Decoding counts an integer at its full width, so leave it room.
-        InvalidInput::check_size(
-            "the catalogue pack",
-            body.len(),
-            Self::MAX_PACK_BYTES / 4 * 3,
-            "bytes",
-        )?;
-        Ok(codec::digest([body]))
+        let (body, limit) = (FORMAT.encode(&Pack::of(&self)), Self::MAX_PACK_BYTES / 4 * 3);
+        InvalidInput::check_size("the catalogue pack", body.len(), limit, "bytes")?;
+        Ok(Self { digest: codec::digest([body]), ..self })
     }
 }
 
@@ -96,7 +92,7 @@ impl Pack {
             repeatable: item.repeatable,
             withdrawn: item.withdrawn,
             leaf: tree.leaf(index),
-            scale: vectors.scales[index],
+            scale: vectors.items[index].scale(),
         });
         Self {
             items: packed.collect(),
@@ -104,12 +100,7 @@ impl Pack {
             tags: lexicon(tags),
             embedder: vectors.embedder.clone(),
             centre: vectors.centre.clone(),
-            vectors: vectors
-                .values
-                .iter()
-                .map(|value| value.cast_unsigned())
-                .collect::<Vec<_>>()
-                .into(),
+            vectors: Vec::from_iter(vectors.items.iter().flat_map(Vector::bytes)).into(),
             concepts: tree
                 .nodes
                 .iter()
@@ -130,12 +121,14 @@ impl Pack {
                 packed.rows.into_iter().map(|(terms, unshared)| Row { terms, unshared }).collect();
             (rows.len() == count).then(|| Lexicon::new(terms, rows))?
         };
-        let vectors = Vectors {
-            embedder: self.embedder,
-            centre: self.centre,
-            values: self.vectors.into_vec().into_iter().map(u8::cast_signed).collect(),
-            scales: self.items.iter().map(|item| item.scale).collect(),
+        let dimensions = self.centre.len();
+        (self.vectors.len() == count * dimensions).then_some(())?;
+        let vector = |(at, item): (usize, &PackedItem)| {
+            let bytes = self.vectors[at * dimensions..][..dimensions].iter().copied();
+            Some(Vector::from_bytes(bytes)).filter(|vector| vector.scale() == item.scale)
         };
+        let items = self.items.iter().enumerate().map(vector).collect::<Option<_>>()?;
+        let vectors = Vectors { embedder: self.embedder, centre: self.centre, items };
         let nodes =
             self.concepts.into_iter().map(|(parent, name, coarse)| Node { parent, name, coarse });
         let tree = Tree::new(
@@ -146,40 +139,19 @@ impl Pack {
         let vocabulary = Vocabulary::from_bytes(&self.vocabulary).ok()?;
         let items = self.items.into_iter().map(|item| {
             let PackedItem { id, title, tags, description, repeatable, withdrawn, .. } = item;
-            Some(Item {
-                id: ItemId::new(&id).ok()?,
-                title,
-                tags,
-                description,
-                repeatable,
-                withdrawn,
-            })
+            let id = ItemId::new(&id).ok()?;
+            Some(Item { id, title, tags, description, repeatable, withdrawn })
         });
         let items: Vec<Item> = items.collect::<Option<_>>()?;
 
         let sound = vectors.dimensions() <= Vectors::MAX_DIMENSIONS
-            && vectors.values.len() == count * vectors.dimensions()
             && Catalog::check(&items).is_ok()
             && vectors.centre.iter().all(|part| (-1.0..=1.0).contains(part))
-            && vectors.scales.iter().all(|scale| (0.0..=1.0).contains(scale))
             && vocabulary.destinations().len() == tree.all_leaves().count()
             && vocabulary.conditions().len()
                 == 1 + tree.nodes.iter().filter(|node| node.coarse).count();
-        let (words, tags, positions) =
-            (lexicon(self.words)?, lexicon(self.tags)?, positions(&items).ok()?);
-        let years = items.iter().map(Item::year).collect();
-        sound.then_some(Catalog {
-            items,
-            positions,
-            words,
-            tags,
-            vectors,
-            tree,
-            years,
-            vocabulary,
-            digest,
-            mentions: Default::default(),
-            tags_by_stems: Default::default(),
-        })
+        let lexicons = sound.then_some([lexicon(self.words)?, lexicon(self.tags)?])?;
+        let catalog = Catalog::assemble(items, lexicons, vectors, tree, vocabulary).ok()?;
+        Some(Catalog { digest, ..catalog })
     }
 }

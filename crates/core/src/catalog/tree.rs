@@ -82,10 +82,6 @@ impl Tree {
         (is_sound && tree.leaves.iter().all(placed)).then_some(tree)
     }
 
-    pub(super) fn built_from(&self) -> usize {
-        self.built_from
-    }
-
     pub fn leaf(&self, item: ItemIndex) -> u32 {
         self.leaves[item]
     }

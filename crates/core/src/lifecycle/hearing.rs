@@ -1,12 +1,12 @@
 //! What the user's words and corrections do to the beliefs.
 
 use nearlore_protocol::codec;
+use nearlore_text::{different_media, lowercase, normalize, same_words};
 
 use super::operation::Change;
 use super::{Memory, Operations, Why};
 use crate::catalog::Catalog;
-use crate::text::{are_different_media, are_same_words};
-use crate::{Basis, Belief, BeliefId, Claim, Content, Ending, Event, Key, Subject, normalize};
+use crate::{Basis, Belief, BeliefId, Claim, Content, Ending, Event, Key, Subject};
 
 /// The most stated beliefs. Past this, the oldest gives way; rules and pinned ones never do.
 const MAX_STATED: usize = 1000;
@@ -85,7 +85,7 @@ impl Memory {
 fn resolved(catalog: &Catalog, claim: &Claim) -> Claim {
     let subject = catalog.resolve(&claim.subject);
     let must_be_exact = claim.is_medical() || claim.strength == 0.0 && claim.basis == Basis::Stated;
-    if must_be_exact && !are_same_words(subject.name(), claim.subject.name()) {
+    if must_be_exact && !is_exactly(subject.name(), claim.subject.name()) {
         return claim.clone();
     }
     Claim { subject, ..claim.clone() }
@@ -96,10 +96,16 @@ fn resolved(catalog: &Catalog, claim: &Claim) -> Claim {
 fn lifts(claim: &Claim, rule: &Claim) -> bool {
     let (said, ruled) = (claim.subject.name(), rule.subject.name());
     if rule.is_medical() {
-        claim.strength == 0.0 && !claim.by_model && are_same_words(said, ruled)
+        claim.strength == 0.0 && !claim.by_model && is_exactly(said, ruled)
     } else {
-        !claim.by_model && !are_different_media(said, ruled)
+        !claim.by_model && !different_media(said, ruled)
     }
+}
+
+/// For lifting an allergy even accents count, since "rosé" is not "roses".
+fn is_exactly(a: &str, b: &str) -> bool {
+    let accented = |text| lowercase(text).replace(|c: char| c.is_ascii() || !c.is_alphabetic(), "");
+    same_words(a, b) && accented(a) == accented(b)
 }
 
 /// Whether what the user has `told` leaves no room for an `observed` claim: one about the same

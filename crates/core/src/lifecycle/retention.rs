@@ -68,7 +68,7 @@ impl Belief {
     /// An event that stands for this belief's evidence, up to the event `last` at `at`.
     pub fn summary(&self, last: &EventId, at: Timestamp) -> Event {
         let name = codec::digest::<10>([&self.id.0, last.as_str().as_bytes()]);
-        let id = EventId::new(&format!("summary-{}", codec::hex(&name))).expect("it is short");
+        let id = EventId::new(&format!("summary-{}", hex::encode(name))).expect("it is short");
         let claim = Box::new(self.claim.clone());
         Event::new(id, at, Content::Summary { belief: self.id, claim, since: self.since })
     }

@@ -1,6 +1,7 @@
 //! Grouping items into a tree by repeated two-means.
 
 use nearlore_protocol::codec;
+use nearlore_text::dot;
 
 use crate::catalog::tree::Node;
 use crate::catalog::{Item, ItemIndex, Lexicon, Tree, Vectors};
@@ -155,14 +156,4 @@ impl Points {
     fn count(&self) -> usize {
         self.values.len() / self.dimensions
     }
-}
-
-/// Sums in sixteen lanes, which the compiler can turn into vector instructions.
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut lanes = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
-    }
-    lanes.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }
