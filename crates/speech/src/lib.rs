@@ -1,34 +1,41 @@
 //! Reads tastes, hard rules and facts from what people say.
 //!
 //! A small grammar reads what is plainly worded, and says nothing when in doubt. The [`reader`]
-//! has a language model read the rest.
+//! has a language model read the rest, and a [`Message`] settles between the two. The
+//! [`Interpreter`] relates the user's words to a catalogue and to what is already believed.
 //!
 //! ```
-//! use nearlore_speech::{Claim, Utterance, read_by_rule};
+//! use nearlore_speech::{Utterance, read_by_rule};
 //!
 //! let said = read_by_rule(&Utterance::new("I used to love horror but I can't stand it now"));
-//! assert_eq!((&said[0].claim, &*said[0].topic), (&Claim::Dislikes, "horror"));
+//! assert_eq!(said[0].claim.statement(), "Dislikes horror");
 //! ```
 
+mod dates;
+mod erasure;
 mod grammar;
-mod inquiry;
+mod interpreter;
+mod lexicon;
+mod message;
+mod numbers;
 pub mod reader;
+mod relation;
 mod reply;
 mod statement;
+mod wording;
 
+pub use erasure::drop_borrowed_words;
 pub use grammar::instruction::{Instruction, parse_instruction};
-pub(crate) use grammar::lexicon::relation_key;
-pub(crate) use grammar::own_words::own_words;
 pub use grammar::read_by_rule;
-pub use inquiry::taste_asked_about;
+pub use interpreter::Interpreter;
+pub use message::Message;
 pub use reader::Reader;
+pub use relation::with_plain_relations;
 pub use reply::{Reply, Verdict, read_reply};
-pub use statement::{Claim, Holder, Statement, Utterance};
+pub use statement::{Statement, Utterance};
+pub use wording::Wording;
 
-/// `text` with each word for a relation as a [`Holder`] has it, so that "mum" finds "mother".
-pub fn with_plain_relations(text: &str) -> String {
-    let text = text.to_lowercase();
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
-    let plain = words.map(|word| relation_key(word).unwrap_or_else(|| word.to_owned()));
-    plain.collect::<Vec<_>>().join(" ")
+/// Whether a word is in a list separated by spaces.
+fn among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }

@@ -28,84 +28,18 @@ pub struct Reply<'a> {
 }
 
 /// How a reply may start. The first match wins.
-const OPENERS: [(Verdict, &[&str]); 4] = [
-    (
-        Verdict::Unsure,
-        &[
-            "i dont know",
-            "i do not know",
-            "dont know",
-            "dunno",
-            "idk",
-            "no idea",
-            "i have no idea",
-            "not sure",
-            "im not sure",
-            "i am not sure",
-            "unsure",
-            "i cant say",
-            "i cant tell",
-            "i cant decide",
-            "i dont mind",
-            "dont mind",
-            "i dont care",
-            "dont care",
-            "either",
-            "both",
-            "no preference",
-            "skip",
-            "pass",
-            "whatever",
-            "hard to say",
-        ],
-    ),
-    (
-        Verdict::Leave,
-        &["quit", "q", "exit", "bye", "goodbye", "stop", "never mind", "nevermind", "i give up"],
-    ),
-    (
-        Verdict::No,
-        &[
-            "no",
-            "n",
-            "nope",
-            "nah",
-            "not really",
-            "not tonight",
-            "not today",
-            "not now",
-            "not this time",
-            "neither",
-            "none",
-            "definitely not",
-            "absolutely not",
-            "of course not",
-            "i dont think so",
-            "something else",
-            "more",
-        ],
-    ),
-    (
-        Verdict::Yes,
-        &[
-            "yes",
-            "y",
-            "yeah",
-            "yep",
-            "yup",
-            "sure",
-            "ok",
-            "okay",
-            "definitely",
-            "absolutely",
-            "of course",
-            "please",
-            "why not",
-            "sounds good",
-            "i think so",
-        ],
-    ),
-];
+const OPENERS: [(Verdict, &str); 4] =
+    [(Verdict::Unsure, UNSURE), (Verdict::Leave, LEAVE), (Verdict::No, NO), (Verdict::Yes, YES)];
+const UNSURE: &str = "i dont know|i do not know|dont know|dunno|idk|no idea|\
+    i have no idea|not sure|im not sure|i am not sure|unsure|i cant say|i cant tell|\
+    i cant decide|i dont mind|dont mind|i dont care|dont care|either|both|\
+    no preference|skip|pass|whatever|hard to say";
+const LEAVE: &str = "quit|q|exit|bye|goodbye|stop|never mind|nevermind|i give up";
+const NO: &str = "no|n|nope|nah|not really|not tonight|not today|not now|\
+    not this time|neither|none|definitely not|absolutely not|of course not|\
+    i dont think so|something else|more";
+const YES: &str = "yes|y|yeah|yep|yup|sure|ok|okay|definitely|absolutely|of course|\
+    please|why not|sounds good|i think so";
 /// These answer only when they stand alone: "more action" is a wish.
 const ALONE: [&str; 7] = ["more", "stop", "pass", "please", "q", "n", "y"];
 const ORDINALS: [&str; 10] =
@@ -122,12 +56,12 @@ pub fn read_reply<'a>(text: &'a str, subject: Option<&str>, titles: &[&str]) -> 
     let said = words(text);
     let is_negated = |words: &[String]| words.iter().any(|word| NEGATIONS.contains(&&**word));
     let opener = OPENERS.iter().find_map(|&(verdict, openers)| {
-        let fits = |opener: &&&str| {
+        let fits = |opener: &&str| {
             let length = opener.split(' ').count();
             said.iter().take(length).eq(opener.split(' '))
                 && (said.len() == length || !ALONE.contains(opener))
         };
-        Some((verdict, openers.iter().find(fits)?.split(' ').count()))
+        Some((verdict, openers.split('|').find(fits)?.split(' ').count()))
     });
     // "No horror" in reply to a question about comedy is a wish, not a no.
     let is_clause = |length: usize| {
@@ -197,10 +131,9 @@ fn find(said: &[String], phrase: &[String]) -> Option<usize> {
     (!phrase.is_empty()).then(|| said.windows(phrase.len()).position(|window| window == phrase))?
 }
 
+/// People leave out apostrophes when they type, so no word keeps one.
 fn words(text: &str) -> Vec<String> {
-    let text = text.to_lowercase().replace(['\'', '’'], "");
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_owned).collect()
+    nearlore_text::words(text).map(|word| word.text.replace('\'', "")).collect()
 }
 
 #[cfg(test)]

@@ -1,78 +1,61 @@
 //! What goes into a reader and what comes out.
 
+use jiff::tz::TimeZone;
+use nearlore_core::{Basis, Claim, Subject, Timestamp};
+
+use crate::dates::date_of;
+
+/// The strength of "likes" and "dislikes", as against "loves" and "hates".
+pub(crate) const MILD: f32 = 0.7;
+
 /// One thing that an utterance states.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Statement {
-    /// Whose taste, rule or fact it is.
-    pub holder: Holder,
-    /// What is said of the topic.
+    /// What is said. Its subject is as written, without determiners and fillers: "horror", "spicy
+    /// food", "The Matrix". After "yes" or "I loved it", that comes from the previous turn.
     pub claim: Claim,
-    /// The span as written, without determiners and fillers: "horror", "spicy food", "The Matrix".
-    /// For a fact, its value. After "yes" or "I loved it", it comes from the previous turn.
-    pub topic: String,
-    /// How sure the reader is that this was meant, from 0 to 1.
-    pub confidence: f32,
-    /// How strongly it is felt, from 0 to 1: 1 for "love" and "hate", 0.7 for "like" and "dislike",
-    /// 0.4 for "quite like". It is 1 for claims that have no degrees.
-    pub strength: f32,
-    /// False for a wish of the moment: "tonight I want something funny". Only
-    /// [`Likes`](Claim::Likes) and [`Dislikes`](Claim::Dislikes) can pass.
+    /// False for a wish of the moment: "tonight I want something funny".
     pub lasting: bool,
 }
 
-impl Statement {
-    /// A sure, lasting statement.
-    pub fn new(holder: Holder, claim: Claim, topic: impl Into<String>, strength: f32) -> Self {
-        Self { holder, claim, topic: topic.into(), confidence: 1.0, strength, lasting: true }
-    }
+/// The claims of what was said `at` a time, with a date for each plan. A wish of the moment is no
+/// belief.
+pub(crate) fn lasting_claims(statements: Vec<Statement>, at: Timestamp) -> Vec<Claim> {
+    let dated = |Statement { mut claim, .. }| {
+        if let Subject::Plan { when, date, .. } = &mut claim.subject {
+            let at = jiff::Timestamp::from_millisecond(at.0).ok();
+            *date = at.and_then(|at| date_of(when, TimeZone::system().to_datetime(at).date()));
+        }
+        claim
+    };
+    let lasting = statements.into_iter().filter(|said| said.lasting);
+    lasting.map(dated).filter(|claim| claim.check().is_ok()).collect()
 }
 
-/// The person that a statement is about.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Holder {
-    /// The speaker.
-    User,
-    /// Someone else: a relation in lower case ("sister"; "mother" for "mum" too) or a name as
-    /// written ("Theo", also for "my son Theo").
-    Other(String),
+/// A liking or a dislike. A strength of 0 takes back a dislike, a rule or an allergy.
+pub(crate) fn taste(topic: &str, strength: f32) -> Claim {
+    Claim::new(Subject::Topic(topic.into()), strength, Basis::Stated)
 }
 
-/// What a statement says of its topic.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Claim {
-    /// "I love jazz."
-    Likes,
-    /// "I've gone off tea."
-    Dislikes,
-    /// A hard rule: "never horror", "I can't eat gluten".
-    Never,
-    /// "I'm allergic to nuts."
-    Allergic,
-    /// "I'm gluten intolerant."
-    Intolerant,
-    /// Takes back a rule, an allergy or an intolerance, if there is one: "horror is fine now".
-    Allowed,
-    /// "I've already seen Alien." The topic is the title.
-    Seen,
-    /// "I live in Leeds."
-    Fact {
-        /// What the topic is the value of. The grammar gives "name", "lives in", "comes
-        /// from", "works as", "works at", "diet", or a relation such as "son", whose value is a name.
-        attribute: String,
-    },
-    /// A fact that joins the others with its attribute: "I also work as a DJ".
-    Detail {
-        /// What the topic is a value of.
-        attribute: String,
-    },
-    /// "From now on give me prices in euros." The topic is the whole instruction.
-    Instruction,
-    /// "Dentist on Friday." The topic is what is planned.
-    Plan {
-        /// The words for its day.
-        when: String,
-    },
+/// A hard rule, an intolerance or an allergy.
+pub(crate) fn rule(topic: &str, basis: Basis) -> Claim {
+    Claim::new(Subject::Topic(topic.into()), -1.0, basis)
+}
+
+/// A fact, which replaces the attribute's earlier value if it is the `only` one.
+pub(crate) fn fact(attribute: &str, value: &str, only: bool) -> Claim {
+    let (attribute, value) = (attribute.into(), value.into());
+    stated(if only {
+        Subject::Fact { attribute, value }
+    } else {
+        Subject::Detail { attribute, value }
+    })
+}
+
+/// A fact, an instruction or a plan.
+pub(crate) fn stated(subject: Subject) -> Claim {
+    Claim::new(subject, 1.0, Basis::Stated)
 }
 
 /// Something that the user said, with the context that helps to read it.

@@ -2,7 +2,8 @@
 
 mod near_misses;
 
-use nearlore_speech::{Claim, Holder, Statement, Utterance, read_by_rule};
+use nearlore_core::{Basis, Holder, Subject};
+use nearlore_speech::{Statement, Utterance, read_by_rule};
 use proptest::prelude::*;
 
 #[test]
@@ -92,7 +93,7 @@ fn plain_tastes_survive_in_long_messages() {
 
 #[test]
 fn love_is_stronger_than_liking() {
-    let strength = |text| read_by_rule(&Utterance::new(text))[0].strength;
+    let strength = |text| read_by_rule(&Utterance::new(text))[0].claim.strength.abs();
     let rising =
         ["I quite like tea", "I like tea", "I really like tea", "I love tea"].map(strength);
     assert!(rising.is_sorted_by(|a, b| a < b), "{rising:?}");
@@ -129,8 +130,8 @@ proptest! {
     fn any_text_gives_well_formed_statements(text in prop_oneof![".{0,80}", JUMBLE], previous in JUMBLE) {
         nearlore_speech::parse_instruction(&text);
         for found in read_by_rule(&Utterance::new(&text).after(&previous).with_names(&["tea", ""])) {
-            prop_assert!(!found.topic.trim().is_empty());
-            prop_assert!((0.0..=1.0).contains(&found.confidence));
+            prop_assert!(!found.claim.subject.name().trim().is_empty());
+            prop_assert!((-1.0..=1.0).contains(&found.claim.strength));
         }
     }
 }
@@ -139,22 +140,20 @@ fn heard(text: &str) -> Vec<String> {
     read_by_rule(&Utterance::new(text)).iter().map(show).collect()
 }
 
-fn show(statement: &Statement) -> String {
-    let claim = match (&statement.claim, statement.lasting) {
-        (Claim::Likes, true) => "likes".into(),
-        (Claim::Likes, false) => "wants".into(),
-        (Claim::Dislikes, true) => "dislikes".into(),
-        (Claim::Dislikes, false) => "refuses".into(),
-        (Claim::Never, _) => "never".into(),
-        (Claim::Allergic, _) => "allergic".into(),
-        (Claim::Intolerant, _) => "intolerant".into(),
-        (Claim::Seen, _) => "seen".into(),
-        (Claim::Allowed, _) => "allowed".into(),
-        (Claim::Fact { attribute }, _) => format!("{attribute} ="),
-        (other, _) => panic!("only the reader states {other:?}"),
+fn show(Statement { claim, lasting, .. }: &Statement) -> String {
+    let kind = match (claim.subject.attribute(), claim.basis) {
+        (Some(Subject::SEEN), _) => "seen",
+        (Some(attribute), _) => &format!("{attribute} ="),
+        _ if !claim.subject.can_be_liked() => panic!("only the reader states {claim:?}"),
+        (_, Basis::Rule) => "never",
+        (_, Basis::Allergy) => "allergic",
+        (_, Basis::Intolerance) => "intolerant",
+        _ if claim.strength == 0.0 => "allowed",
+        _ if claim.strength > 0.0 => ["wants", "likes"][usize::from(*lasting)],
+        _ => ["refuses", "dislikes"][usize::from(*lasting)],
     };
-    match &statement.holder {
-        Holder::User => format!("{claim} {}", statement.topic),
-        Holder::Other(who) => format!("{who}: {claim} {}", statement.topic),
+    match &claim.holder {
+        Holder::User => format!("{kind} {}", claim.subject.name()),
+        Holder::Other(who) => format!("{who}: {kind} {}", claim.subject.name()),
     }
 }

@@ -2,13 +2,14 @@
 
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use nearlore_model::{
     self as model, Control, Endpoint, LanguageModel, Prompt, Reply, Request, Scope, Score,
 };
+use parking_lot::Mutex;
 
 use super::{Bench, cases};
 
@@ -48,7 +49,7 @@ fn compare(bench: &Bench, port: &str) -> Result<()> {
     };
     ensure!((0..600).any(is_up), "llama.cpp's server did not start");
     let both = Arc::new(Both { engine: bench.model.clone(), server, answers: Mutex::default() });
-    let answers = || both.answers.lock().expect("no holder panics");
+    let answers = || both.answers.lock();
     for case in cases::written(cases::TEST)?.iter().step_by(3) {
         if answers().len() < MESSAGES {
             case.is_right(&bench.device(both.clone(), &bench.reader)?)?;
@@ -72,7 +73,7 @@ impl LanguageModel for Both {
         plain.prompt.adapter = None;
         let (ours, theirs) =
             (self.engine.generate(request, control)?, self.server.generate(&plain, control)?);
-        self.answers.lock().expect("no holder panics").push([ours.text.clone(), theirs.text]);
+        self.answers.lock().push([ours.text.clone(), theirs.text]);
         Ok(ours)
     }
 

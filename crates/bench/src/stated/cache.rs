@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use nearlore_model::{
     Adapter, Control, Error, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop,
 };
 use nearlore_protocol::codec;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub struct Cached {
@@ -48,8 +49,8 @@ impl LanguageModel for Cached {
         let (name, adapter, grammar) =
             (self.name(), adapter.as_ref().map(Adapter::id), &request.grammar);
         let parts = format!("{name} {adapter:?} {messages:?} {answer_start} {grammar:?}");
-        let key = codec::hex(&codec::digest::<16>([parts]));
-        let mut answers = self.answers.lock().expect("no holder panics");
+        let key = hex::encode(codec::digest::<16>([parts]));
+        let mut answers = self.answers.lock();
         if !answers.contains_key(&key) {
             let Reply { text, stop, confidence, .. } = self.model.generate(request, control)?;
             let (prompt, is_cut_off) = (answer_start.clone(), stop == Stop::MaxTokens);

@@ -7,9 +7,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use nearlore_core::stems;
 use nearlore_device::{Claim, Device, Draft, Subject};
 use nearlore_speech::with_plain_relations;
+use nearlore_text::has_keywords;
 
 use super::AMPLE;
 
@@ -127,17 +127,15 @@ impl Case {
 
 impl Expectation {
     fn is_about(&self, claim: &Claim) -> bool {
-        let holder = claim.holder.name().map(|name| stems(&with_plain_relations(name)));
-        let is_theirs = match (self.who.as_deref(), holder) {
+        let is_theirs = match (self.who.as_deref(), claim.holder.name()) {
             (None, _) | (Some(""), None) => true,
             (Some(who), Some(holder)) => {
-                stems(&with_plain_relations(who)).iter().all(|it| holder.contains(it))
+                has_keywords(&with_plain_relations(holder), &with_plain_relations(who))
             }
             (Some(_), None) => false,
         };
         let texts: Vec<&str> = claim.texts().collect();
-        let held = stems(&texts.join(" "));
-        let has_all = stems(&self.words).iter().all(|word| held.contains(word));
+        let has_all = has_keywords(&texts.join(" "), &self.words);
         is_theirs && (has_all || texts[0].to_lowercase().contains(&self.words.to_lowercase()))
     }
 

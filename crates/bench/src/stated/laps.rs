@@ -4,13 +4,62 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use nearlore_speech::Statement;
+use nearlore_text::singular;
 use serde::Deserialize;
-
-use super::talk::{Stance, Taste, Turn, among, words};
 
 pub struct Session {
     pub turns: Vec<Turn>,
     pub values: Vec<Value>,
+}
+
+/// One turn of the user's.
+#[derive(Clone, Default)]
+pub struct Turn {
+    pub previous: String,
+    pub text: String,
+}
+
+impl Turn {
+    /// The user's turns, from messages marked with whether they are the user's. Messages in a row
+    /// from one side are one turn.
+    pub fn all(messages: &[(bool, String)]) -> Vec<Self> {
+        let mut previous = String::new();
+        let mut turns = Vec::new();
+        for run in messages.chunk_by(|a, b| a.0 == b.0) {
+            let text = run.iter().map(|(_, text)| &**text).collect::<Vec<_>>().join("\n");
+            if run[0].0 {
+                turns.push(Self { previous: std::mem::take(&mut previous), text });
+            } else {
+                previous = text;
+            }
+        }
+        turns
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stance {
+    For,
+    Against,
+}
+
+/// A taste or a rule, as far as the labels can judge it.
+#[derive(Clone, Debug)]
+pub struct Taste {
+    pub topic: String,
+    pub stance: Stance,
+    pub lasting: bool,
+}
+
+impl Taste {
+    /// Wishes of the moment count, and so does a diet. Other facts and retractions have no stance.
+    pub fn of(Statement { claim, lasting, .. }: &Statement) -> Option<Self> {
+        let topic = claim.subject.name().to_owned();
+        let is_diet = claim.subject.attribute() == Some("diet") && !topic.starts_with("not ");
+        let stance = if claim.strength > 0.0 { Stance::For } else { Stance::Against };
+        (claim.is_taste() || is_diet).then_some(Self { topic, stance, lasting: *lasting })
+    }
 }
 
 /// A labelled value.
@@ -28,17 +77,8 @@ const DENIALS: &str = "no not nothing non without dont doesnt cant cannot avoid 
 const LEAD_INS: &str =
     "do does eat like likes love loves enjoy enjoys prefer prefers really tend to of";
 /// "No allergies" and "none" say that there is no value.
-const BLANKS: [&str; 9] = [
-    "none",
-    "allergy",
-    "restriction",
-    "requirement",
-    "preference",
-    "goal",
-    "dietary",
-    "specific",
-    "special",
-];
+const BLANKS: &str =
+    "none allergy restriction requirement preference goal dietary specific special";
 
 /// The sessions of the "train" or the "val" part.
 pub fn load(folder: &Path, part: &str) -> Result<Vec<Session>> {
@@ -106,7 +146,7 @@ impl Value {
         let (lead, value) = all.split_at(all.iter().take_while(leads).count());
         let denied = lead.iter().any(|word| among(word, DENIALS));
         let words = stems(&value.join(" "));
-        let blank = words.iter().any(|word| BLANKS.contains(&&**word));
+        let blank = words.iter().any(|word| among(word, BLANKS));
         if words.is_empty() || blank && (denied || words.contains("none")) {
             return None;
         }
@@ -131,18 +171,18 @@ impl Value {
 
 /// A text's words in the singular, without articles.
 fn stems(text: &str) -> BTreeSet<String> {
-    let singular = |word: String| {
-        let endings =
-            [("ies", "y"), ("ie", "y"), ("oes", "o"), ("hes", "h"), ("ss", "ss"), ("s", "")];
-        let stem =
-            endings.iter().find_map(|(end, new)| Some(format!("{}{new}", word.strip_suffix(end)?)));
-        stem.unwrap_or(word)
-    };
-    words(text)
-        .into_iter()
-        .filter(|word| !["a", "an", "the"].contains(&&**word))
-        .map(singular)
-        .collect()
+    let words = words(text).into_iter().filter(|word| !among(word, "a an the"));
+    words.map(|word| singular(&word)).collect()
+}
+
+/// The words of a text, without apostrophes.
+fn words(text: &str) -> Vec<String> {
+    nearlore_text::words(text).map(|word| word.text.replace('\'', "")).collect()
+}
+
+/// Whether a word is in a list separated by spaces.
+fn among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
 }
 
 /// Counts of beliefs and of values.

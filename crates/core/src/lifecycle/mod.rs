@@ -3,6 +3,7 @@
 //! A [`Memory`] depends only on the events and their order, never on when maintenance ran. So an
 //! erased or a late event is handled by replaying, and leaves no trace of the difference.
 
+mod erasure;
 mod hearing;
 mod operation;
 mod planner;
@@ -13,6 +14,7 @@ use std::collections::VecDeque;
 
 use nearlore_protocol::codec;
 
+pub use self::erasure::erase_matching;
 use self::hearing::Keys;
 pub use self::operation::{LogEntry, Operation, Operations, Why};
 pub use self::planner::{Health, Plan, Planner, Schedule};

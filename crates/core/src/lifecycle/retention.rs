@@ -1,4 +1,4 @@
-//! Folding old events into summaries, so that beliefs outlive them.
+//! Replacing old events with summaries, so that beliefs outlive them.
 
 use nearlore_protocol::codec;
 
@@ -11,11 +11,11 @@ const FOOTHOLD: f32 = 0.12;
 
 impl Memory {
     /// The events to keep in place of `history`, of which this is the memory, once its first
-    /// `count` are folded, and how many of those went; `None` if that would be under `least`.
+    /// `count` are summarised, and how many of those went; `None` if that would be under `least`.
     ///
     /// Dislikes, poor ratings and hidden items stay as they are, since they are instructions, and
     /// so does whatever came later for those items. A task stays whole until all of it is old.
-    pub fn fold(
+    pub fn summarise_oldest(
         &self,
         catalog: &Catalog,
         history: &History,
@@ -40,13 +40,13 @@ impl Memory {
             }
         }
         let is_summary = |event: &&Event| matches!(event.content, Content::Summary { .. });
-        let folded = count - kept.len() - old.iter().filter(is_summary).count();
-        if folded < least {
+        let gone = count - kept.len() - old.iter().filter(is_summary).count();
+        if gone < least {
             return None;
         }
 
         let mut beliefs = Self::of(catalog, &History::new(old.to_vec()), None).beliefs;
-        // A belief that began among the folded events, but was formed only after them.
+        // A belief that began among the old events, but was formed only after them.
         for belief in self.beliefs.iter().filter(|belief| belief.claim.basis == Basis::Observed) {
             let cited = old.iter().filter(|event| belief.evidence.contains(&event.id)).count();
             if cited > 0 && beliefs.iter().all(|held| held.claim.key() != belief.claim.key()) {
@@ -60,7 +60,7 @@ impl Memory {
         let last = old.last()?;
         kept.extend(beliefs.iter().map(|belief| belief.summary(&last.id, last.at)));
         kept.extend_from_slice(newer);
-        Some((kept, folded))
+        Some((kept, gone))
     }
 }
 

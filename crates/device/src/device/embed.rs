@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use nearlore_core::task::Entry;
-use nearlore_core::{Action, Content, Event, History};
+use nearlore_core::{Event, History};
 use nearlore_model::Control;
 
+use super::event_index::gist;
 use super::personal::{self, Personal};
 use super::{Device, State};
 use crate::store::{Embedded, VectorKey};
@@ -106,7 +106,7 @@ impl Device {
                 }
             };
             let store = |state: &mut State| {
-                state.episodes.take();
+                state.event_index.take();
                 state.store.write(|writer| writer.put_vectors(keys.into_iter().zip(vectors)))
             };
             if !self.commit(generation, store)? {
@@ -145,23 +145,6 @@ impl State {
             keys.extend(own.map(|item| VectorKey::new(&embedder, &item.text())));
         }
         Ok(keys)
-    }
-}
-
-/// The text whose vector stands for an event that can be recalled.
-pub(super) fn gist(event: &Event, catalog: &Catalog) -> Option<String> {
-    match &event.content {
-        Content::Said { text, .. } => Some(text.clone()),
-        Content::Action { action: Action::Impression, .. } => None,
-        Content::Action { item, .. } => {
-            Some(catalog.item(item).map_or(item.to_string(), Item::text))
-        }
-        Content::Task { entry, .. } => match &**entry {
-            Entry::Observed(seen) => Some(seen.text.clone()).filter(|text| !text.is_empty()),
-            _ => None,
-        },
-        // What a correction or a summary says is recalled as a belief.
-        _ => None,
     }
 }
 

@@ -3,18 +3,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use nearlore_core::lifecycle::Memory;
-use nearlore_core::{
-    Belief, BeliefId, Claim, Content, Event, EventId, History, ItemId, Key, ReadStatus, TaskId,
-    Timestamp, normalize, stems,
-};
+use nearlore_core::lifecycle::{Memory, erase_matching};
+use nearlore_core::{BeliefId, Content, Event, EventId, History, ItemId, TaskId, Timestamp};
 use nearlore_protocol::Snapshot;
-use nearlore_speech::with_plain_relations;
+use nearlore_speech::drop_borrowed_words;
 
 use super::personal::Personal;
 use super::{Device, State};
 use crate::store::{Domains, Embedded, Erased, Ledger, Record, Settings};
-use crate::{Catalog, InvalidInput, Item, Result};
+use crate::{InvalidInput, Item, Result};
 
 /// The records that owe nothing to any event's content. An erasure drops every other.
 const UNTOUCHED: &[&str] =
@@ -33,8 +30,9 @@ pub enum Erasure {
     Item(ItemId),
     /// Those of this task.
     Task(TaskId),
-    /// Those with this text, in any case, in their words, or in their item's title or tags, or as
-    /// their item's id. A hard rule about something else that was stated with it stays.
+    /// Those with these whole words, in any case, accent or number, in what was said or in their
+    /// item's title or tags, and those whose item has this id. "Ann" does not match "planning". A
+    /// hard rule about something else that was stated with it stays.
     Matching(String),
     /// Those that this belief rests on, and earlier beliefs about the same subject, until none
     /// would form again. Whatever else was stated with it stays. To keep the events and only
@@ -123,134 +121,12 @@ impl State {
             }),
             Erasure::Matching(text) => {
                 InvalidInput::check_text("the text to match", text, Content::MAX_TEXT_BYTES)?;
-                let (needle, words) = (fold(text), stems(text));
-                let unrelated = |claim: &Claim| {
-                    let statement = claim.statement();
-                    !fold(&statement).contains(&needle)
-                        && !stems(&statement).iter().any(|word| words.contains(word))
-                };
-                let matches = |event: &Event| mentions(&self.catalog, event, &needle);
-                remove(events, matches, |claim| claim.is_rule() && unrelated(claim));
+                erase_matching(&self.catalog, text, events);
             }
-            Erasure::Belief(id) => self.uproot(&self.belief(*id)?.claim.key(), events)?,
-        }
-        Ok(())
-    }
-
-    /// Takes out every event that a belief with this key rests on. A belief cites only its newest
-    /// evidence, so older events may form it again, and this goes on until none does.
-    fn uproot(&self, key: &Key, events: &mut Vec<Event>) -> Result<()> {
-        let (mut memory, mut subjects) = (self.heard()?.clone(), Vec::new());
-        loop {
-            let about = memory
-                .beliefs
-                .iter()
-                .chain(&memory.past)
-                .filter(|belief| belief.claim.key() == *key);
-            subjects.extend(about.clone().map(|belief| stems(belief.claim.subject.name())));
-            let evidence: HashSet<&EventId> = about.flat_map(|belief| &belief.evidence).collect();
-            let is_evidence = |event: &Event| {
-                evidence.contains(&event.id)
-                    || event.claims().iter().any(|claim| claim.key() == *key)
-            };
-            if !events.iter().any(is_evidence) {
-                break;
-            }
-            remove(events, is_evidence, |claim| claim.key() != *key);
-            memory = Memory::of(&self.catalog, &History::new(events.clone()), None);
-        }
-        // A reader could yet find the belief in other words that name its subject.
-        for event in events {
-            let Some(words) = event.words().map(stems) else { continue };
-            if subjects.iter().any(|subject| subject.iter().all(|word| words.contains(word))) {
-                event.status = ReadStatus::Final;
+            Erasure::Belief(id) => {
+                self.heard()?.erase_evidence(&self.catalog, &self.belief(*id)?.claim.key(), events);
             }
         }
         Ok(())
     }
-}
-
-/// The reader sees earlier beliefs, so a claim can hold words from another event: the belief that
-/// it ends, or the name behind "she" or "it". Drops those whose source is gone, and each digest of what
-/// the reader saw.
-fn drop_borrowed_words(events: &mut Vec<Event>) {
-    events.sort_by_key(|event| event.at);
-    let (mut stated, mut names) = (HashSet::new(), HashSet::new());
-    events.retain_mut(|event| {
-        let words = with_plain_relations(event.words().unwrap_or_default());
-        let mut lost = HashSet::new();
-        let mut stands = |claim: &Claim| {
-            let subject = (claim.key(), normalize(claim.subject.name()));
-            let is_borrowed = lost.contains(&subject.1) && !normalize(&words).contains(&subject.1);
-            let is_named =
-                |name: &str| claim.holder.is_named_in(&words) || names.contains(&normalize(name));
-            let stands = match claim.holder.name() {
-                _ if claim.ended => stated.contains(&subject),
-                _ if is_borrowed => false,
-                Some(name) if claim.by_model && !words.is_empty() => is_named(name),
-                _ => true,
-            };
-            if stands {
-                names.extend(claim.texts().map(normalize));
-                stated.insert(subject);
-            } else if claim.ended {
-                lost.insert(subject.1);
-            }
-            stands
-        };
-        if let ReadStatus::Read { context, .. } | ReadStatus::Outdated { context, .. } =
-            &mut event.status
-        {
-            *context = 0;
-        }
-        match &mut event.content {
-            Content::Said { claims, .. } => claims.retain(stands),
-            other => return other.claims().iter().all(&mut stands),
-        }
-        true
-    });
-}
-
-/// Takes out the events that are `erased`, leaving a summary of each claim in their words that is
-/// `spared`.
-fn remove(
-    events: &mut Vec<Event>,
-    erased: impl Fn(&Event) -> bool,
-    spared: impl Fn(&Claim) -> bool,
-) {
-    for event in std::mem::take(events) {
-        if !erased(&event) {
-            events.push(event);
-        } else if matches!(event.content, Content::Said { .. }) {
-            let claims =
-                event.claims().iter().filter(|claim| claim.strength != 0.0 && spared(claim));
-            let beliefs =
-                claims.map(|claim| Belief::new(claim.clone(), event.id.clone(), event.at));
-            events.extend(beliefs.map(|belief| belief.summary(&event.id, event.at)));
-        }
-    }
-}
-
-fn mentions(catalog: &Catalog, event: &Event, needle: &str) -> bool {
-    let has = |text: &str| fold(text).contains(needle);
-    let titled = |id: &ItemId| {
-        fold(id.as_str()) == needle || catalog.item(id).is_some_and(|item| has(&item.title))
-    };
-    let otherwise = match &event.content {
-        Content::Action { item, .. } => {
-            catalog.item(item).is_some_and(|item| item.tags.iter().any(|tag| has(tag)))
-        }
-        Content::Said { text, .. } => has(text),
-        Content::Turn(turn) => turn.made().subject().is_some_and(|subject| has(subject.name())),
-        Content::Task { task, entry } => has(task.as_str()) || entry.texts().into_iter().any(has),
-        _ => false,
-    };
-    otherwise
-        || event.items().iter().any(titled)
-        || event.content.claims().iter().filter(|it| !it.ended).flat_map(Claim::texts).any(has)
-}
-
-/// The text as it is compared: in one case and form, and with single spaces.
-fn fold(text: &str) -> String {
-    normalize(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }

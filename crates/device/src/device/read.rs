@@ -1,22 +1,14 @@
 //! Having the language model read what the user has said.
 
-use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_core::{Claim, Content, Event, Key, ReadStatus};
+use nearlore_core::{Event, ReadStatus};
 use nearlore_model::Control;
-use nearlore_protocol::codec;
-use nearlore_speech::reader::{ModelReader, Passage};
+use nearlore_speech::Message;
+use nearlore_speech::reader::ModelReader;
 
 use super::{Device, Recorded, State};
-use crate::{Catalog, Draft, Result, Setback, statements};
-
-/// The most earlier claims that a message could end, which is as many as are believed.
-const EARLIER: usize = 1000;
-/// A message of more passages is simply read again when earlier beliefs change. Finding out
-/// whether they bear on it might not fit in a budget.
-const COMPARED: usize = 4;
+use crate::{Draft, Result, Setback};
 
 /// What one round of reading did.
 #[derive(Default)]
@@ -24,19 +16,6 @@ pub(super) struct Backlog {
     pub read: usize,
     /// Whether it stopped for lack of time.
     pub is_left: bool,
-}
-
-/// One message, with all that reading it needs, so that no lock is held meanwhile.
-struct Message {
-    generation: u64,
-    catalog: Arc<Catalog>,
-    event: Event,
-    previous: String,
-    /// Newest first. The first `latest` are from the user's message before this one.
-    earlier: Vec<Claim>,
-    latest: usize,
-    rules: Vec<Claim>,
-    corrected: HashSet<Key>,
 }
 
 impl Device {
@@ -115,114 +94,24 @@ impl Device {
         control: &Control,
         read: &mut usize,
     ) -> Result<nearlore_model::Result<()>> {
-        while let Some(message) = self.read(|state| {
-            pick(state.history()?.events()).map(|place| state.message(place)).transpose()
-        })? {
+        let next = |state: &State| {
+            let history = state.history()?;
+            let message = |place| Message::at(history, place, state.catalog.clone());
+            Ok(pick(history.events()).map(|place| (state.generation, message(place))))
+        };
+        while let Some((generation, message)) = self.read(next)? {
             let mut event = message.event.clone();
-            let outcome = self.read_message(reader, &message, &mut event, starts, control);
+            let outcome = message.read(&self.interpreter, reader, &mut event, starts, control);
             let is_first_look = self.is_unread(&message.event) && outcome.is_ok();
             if event != message.event {
                 let store = |state: &mut State| state.replace_words(&message.event, event);
-                *read += usize::from(self.commit(message.generation, store)? && is_first_look);
+                *read += usize::from(self.commit(generation, store)? && is_first_look);
             }
             if outcome.is_err() {
                 return Ok(outcome);
             }
         }
         Ok(Ok(()))
-    }
-
-    /// Brings `event` up to date a passage at a time, so that it is worth storing even on failure.
-    fn read_message(
-        &self,
-        reader: &ModelReader,
-        message: &Message,
-        event: &mut Event,
-        starts: &Control,
-        control: &Control,
-    ) -> nearlore_model::Result<()> {
-        starts.check()?;
-        let Message { catalog, previous, earlier, latest, .. } = message;
-        let (text, version) = (message.event.words().unwrap_or_default(), self.reader.version());
-        let passages = Passage::all(text, previous);
-        let context = (passages.len() <= COMPARED).then(|| self.context(&passages, message));
-        let held = || earlier.iter().chain(&message.rules);
-
-        let (done, mut claims) = match event.status {
-            ReadStatus::Outdated { reader, context: old }
-                if reader >= version && Some(old) == context =>
-            {
-                event.status = ReadStatus::Read { reader, context: old };
-                return Ok(());
-            }
-            ReadStatus::Partly { reader, passages } if reader == version => {
-                (passages as usize, event.claims().to_vec())
-            }
-            _ => {
-                let mut plain = self.interpreter.read(text, previous, event.at, catalog, held());
-                self.interpreter.rename(&mut plain, catalog, held());
-                let words = format!("{previous} {text}");
-                (0, statements::restart(event.claims(), plain, &words, &message.corrected))
-            }
-        };
-        for (number, passage) in (1..).zip(&passages).skip(done) {
-            starts.check()?;
-            let own: Vec<Claim> =
-                claims.iter().rev().filter(|it| it.by_model && !it.ended).cloned().collect();
-            let own = &own[..if number == 1 { 0 } else { own.len() }];
-            let candidates: Vec<&Claim> = own.iter().chain(earlier).collect();
-            let latest = if own.is_empty() { *latest } else { own.len().min(2) };
-            let shown = self.interpreter.nearest_held(passage.text(), &candidates, latest);
-            let labels: Vec<_> = shown.iter().copied().map(statements::label).collect();
-            let found = reader.read(passage, &labels, control)?;
-
-            let mut new = statements::claims(found.statements, event.at);
-            self.interpreter.rename(&mut new, catalog, held());
-            new.into_iter().for_each(|claim| statements::add(&mut claims, claim, passage.text()));
-            found.ended.iter().for_each(|&place| statements::end(&mut claims, shown[place]));
-            event.content = Content::Said { text: text.to_owned(), claims: claims.clone() };
-            event.status = ReadStatus::Partly { reader: version, passages: number };
-        }
-        event.status = ReadStatus::Read { reader: version, context: context.unwrap_or_default() };
-        Ok(())
-    }
-
-    /// A digest of the earlier beliefs that the reader is shown with these passages.
-    fn context(&self, passages: &[Passage], message: &Message) -> u32 {
-        let earlier: Vec<&Claim> = message.earlier.iter().collect();
-        let shown =
-            |it: &Passage| self.interpreter.nearest_held(it.text(), &earlier, message.latest);
-        let lines = passages.iter().flat_map(shown).map(Claim::statement);
-        u32::from_le_bytes(codec::digest(lines))
-    }
-}
-
-impl State {
-    fn message(&self, place: usize) -> Result<Message> {
-        let history = self.history()?;
-        let (before, after) = history.events().split_at(place);
-        let event = after[0].clone();
-        let last = before.iter().rposition(|event| event.words().is_some());
-        let earlier: Vec<(usize, &Claim)> = history.stated_before(place).take(EARLIER).collect();
-        let corrections = after.iter().filter(|it| matches!(it.content, Content::Correction(_)));
-        Ok(Message {
-            generation: self.generation,
-            catalog: self.catalog.clone(),
-            previous: history.question_before(place, event.at).to_owned(),
-            latest: earlier
-                .iter()
-                .take_while(|(at, _)| last.is_some_and(|last| *at >= last))
-                .count(),
-            earlier: earlier.into_iter().map(|(_, claim)| claim.clone()).collect(),
-            rules: before
-                .iter()
-                .flat_map(Event::claims)
-                .filter(|it| it.is_rule())
-                .cloned()
-                .collect(),
-            corrected: corrections.flat_map(Event::claims).map(Claim::key).collect(),
-            event,
-        })
     }
 }
 

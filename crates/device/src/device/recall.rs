@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use nearlore_core::{Belief, BeliefId, Ending, Event, EventId, History, InvalidInput};
+use nearlore_core::{Belief, BeliefId, Ending, Event, EventId, InvalidInput};
 use nearlore_recall::{Entry, Index, Question, estimate_tokens};
 
-use super::embed::gist;
+use super::event_index::EventIndex;
 use super::state::load;
 use super::{Device, State};
-use crate::store::{Store, VectorKey};
-use crate::{Catalog, Result, Setback, write_time};
+use crate::{Result, Setback, write_time};
 
 /// The longest question, in bytes, and the most beliefs and events in an answer.
 const MAX_QUESTION_BYTES: usize = 16 << 10;
@@ -39,16 +38,6 @@ pub struct Recollection {
     pub belief: Option<BeliefId>,
     /// The event, if it is one.
     pub event: Option<EventId>,
-}
-
-/// The events, indexed.
-pub(super) struct Episodes {
-    index: Index,
-    /// The place in the history of each entry.
-    places: Vec<usize>,
-    /// How many events have been looked at.
-    seen: usize,
-    embedder: Option<String>,
 }
 
 impl Device {
@@ -100,22 +89,16 @@ impl State {
         embedder: Option<&str>,
     ) -> Result<Vec<Recollection>> {
         let history = self.history()?;
-        let episodes = load(&self.episodes, || {
-            let embedder = embedder.map(str::to_owned);
-            let mut episodes =
-                Episodes { index: Index::default(), places: Vec::new(), seen: 0, embedder };
-            episodes.extend(&self.store, &self.catalog, history).map(|()| episodes)
+        let index = load(&self.event_index, || {
+            let mut index = EventIndex::new(embedder);
+            index.extend(&self.store, &self.catalog, history).map(|()| index)
         })?;
         let superseded = |belief: &&Belief| {
             matches!(belief.ended, Some((_, Ending::Superseded | Ending::Contradicted)))
         };
-        let outdated: HashSet<&EventId> = self
-            .heard()?
-            .past
-            .iter()
-            .filter(superseded)
-            .flat_map(|belief| &belief.evidence)
-            .collect();
+        let past = self.heard()?.past.iter();
+        let outdated: HashSet<&EventId> =
+            past.filter(superseded).flat_map(|belief| &belief.evidence).collect();
         let recollection = |event: &Event| {
             let is_outdated = event.item().is_none() && outdated.contains(&event.id);
             let mark = if is_outdated { " (outdated)" } else { "" };
@@ -123,33 +106,8 @@ impl State {
                 format!("{:.10}{mark} {}", write_time(event.at), event.describe(&self.catalog));
             Recollection { text, belief: None, event: Some(event.id.clone()) }
         };
-        let hits = episodes.index.search(question, MAX_EVENTS).into_iter();
-        Ok(hits.map(|hit| recollection(&history.events()[episodes.places[hit.position]])).collect())
-    }
-}
-
-impl Episodes {
-    /// Indexes the events that have been added to the end of `history`.
-    pub fn extend(&mut self, store: &Store, catalog: &Catalog, history: &History) -> Result<()> {
-        for (place, event) in history.events().iter().enumerate().skip(self.seen) {
-            let Some(gist) = gist(event, catalog) else { continue };
-            let mut vector = Vec::new();
-            if let Some(embedder) = &self.embedder {
-                vector = store
-                    .vectors(&[VectorKey::new(embedder, &gist)])?
-                    .remove(0)
-                    .unwrap_or_default();
-            }
-            let item = event.item().and_then(|item| catalog.item(item));
-            let text = item.map_or(gist, |item| {
-                format!("{} {}", event.describe(catalog), item.tags.join(", "))
-            });
-            let entry = Entry::new(&text).at(event.at.0).vector(&vector);
-            self.index.push(if event.item().is_some() { entry.standalone() } else { entry });
-            self.places.push(place);
-        }
-        self.seen = history.events().len();
-        Ok(())
+        let places = index.search(question, MAX_EVENTS);
+        Ok(places.map(|place| recollection(&history.events()[place])).collect())
     }
 }
 

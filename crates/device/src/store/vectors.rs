@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use nearlore_protocol::codec;
+use nearlore_text::Vector;
 use redb::{ReadableTable, TableDefinition, TableError};
 
 use super::{Store, Writer};
@@ -48,7 +49,7 @@ impl Writer {
     ) -> Result<()> {
         let mut table = self.0.open_table(VECTORS)?;
         for (key, vector) in vectors {
-            table.insert(key.0, narrow(&vector).as_slice())?;
+            table.insert(key.0, Vec::from_iter(Vector::new(&vector).bytes()).as_slice())?;
         }
         Ok(())
     }
@@ -59,13 +60,6 @@ impl Writer {
     }
 }
 
-fn narrow(vector: &[f32]) -> Vec<u8> {
-    let step = vector.iter().fold(1e-20, |largest, value| value.abs().max(largest)) / 127.0;
-    vector.iter().map(|value| (value / step).round() as i8 as u8).collect()
-}
-
 fn widen(bytes: &[u8]) -> Vec<f32> {
-    let values = || bytes.iter().map(|&byte| f32::from(byte as i8));
-    let length = values().map(|value| value * value).sum::<f32>().sqrt().max(1.0);
-    values().map(|value| value / length).collect()
+    Vector::from_bytes(bytes.iter().copied()).times(1.0).collect()
 }

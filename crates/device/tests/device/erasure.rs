@@ -63,6 +63,25 @@ fn what_is_erased_leaves_no_trace_and_no_bytes() {
 }
 
 #[test]
+fn forgetting_a_text_takes_whole_words_in_any_case_number_or_accent() {
+    let device = device();
+    tell(
+        &device,
+        &[
+            "planning cannelloni in Cannes",
+            "two kiwis",
+            "ANN's keys",
+            "Zoë Müller rang",
+            "科幻小说",
+        ],
+    );
+    for text in ["Ann", "Zoe Muller", "科幻", "Kiwi"] {
+        assert_eq!(device.forget(&Erasure::Matching(text.into())).unwrap(), 1, "{text}");
+    }
+    assert_eq!(device.events().unwrap()[0].words(), Some("planning cannelloni in Cannes"));
+}
+
+#[test]
 fn blank_text_matches_nothing_rather_than_everything() {
     let device = device();
     act(&device, Action::Finish, "comedy-0");

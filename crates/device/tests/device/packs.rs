@@ -146,6 +146,14 @@ fn a_cut_off_or_altered_pack_is_refused() {
 }
 
 #[test]
+fn the_golden_pack_is_written_back_and_indexed_anew_to_the_same_bytes() {
+    let bytes = include_bytes!("golden/pack-1.pack");
+    let catalog = Catalog::from_bytes(bytes).unwrap();
+    assert_eq!(catalog.to_bytes(), bytes);
+    assert_eq!(catalog.updated(Vec::new(), &[]).unwrap().to_bytes(), bytes);
+}
+
+#[test]
 fn a_pack_whose_parts_disagree_is_refused_even_with_the_right_digest() {
     let (whole, mut accepted) = (include_bytes!("golden/pack-1.pack"), 0);
     for (at, change) in (0..whole.len() - 16).flat_map(|at| [(at, 1), (at, 100)]) {
@@ -160,7 +168,7 @@ fn a_pack_whose_parts_disagree_is_refused_even_with_the_right_digest() {
         );
         accepted += 1;
     }
-    assert!(accepted > 1000, "a changed title or vector is still a pack");
+    assert!(accepted > 1000, "a changed title is still a pack");
 }
 
 #[test]

@@ -69,6 +69,26 @@ fn an_allergy_keeps_out_compounds_but_not_what_is_free_of_it() {
 }
 
 #[test]
+fn an_allergy_holds_in_any_number_or_accent_and_across_a_full_stop() {
+    let titles = ["Kiwi tart", "Jalapeño dip", "Contains peanuts. Free delivery.", "Lemon tart"];
+    let items = titles.map(|title| Item::new(id(title), title)).to_vec();
+    let catalog = Catalog::build(items, None).unwrap();
+    let device = Device::builder().catalog(catalog.into()).open_in_memory().unwrap();
+    device.tell("I'm allergic to kiwis, jalapenos and peanuts").unwrap();
+    assert_eq!(top(&device, 4), ["Lemon tart"]);
+}
+
+#[test]
+fn an_allergy_is_not_lifted_by_another_number_sign_or_accent() {
+    for (subject, other) in [("E102", "E110"), ("C++", "C#"), ("roses", "rosé")] {
+        let device = device();
+        device.tell(&format!("I'm allergic to {subject}")).unwrap();
+        device.tell(&format!("I'm not allergic to {other}")).unwrap();
+        assert_eq!(statements(&device), [format!("Is allergic to {subject}")]);
+    }
+}
+
+#[test]
 fn a_hard_rule_holds_from_the_next_call_until_it_is_lifted() {
     for device in [listener(), device()] {
         binge(&device, Action::Finish, "horror", 0..6);

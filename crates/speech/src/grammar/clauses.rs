@@ -2,13 +2,15 @@
 
 use super::FOREIGN;
 use super::answers::Question;
-use super::cues::{self, Cue, IMPERSONAL, Object, PERSONAL, Sense};
-use super::lexicon::Class;
+use super::cues::{Cue, IMPERSONAL, Object, PERSONAL, Sense};
 use super::pattern::{CONNECTIVES, Words};
 use super::subject::Subject;
 use super::topics::{self, Strictness};
 use super::words::{self, Shape, Word};
-use crate::{Claim, Statement};
+use crate::Statement;
+use crate::lexicon::Class;
+use crate::relation::takes_one_value;
+use crate::statement::fact;
 
 /// Words before a clause that leave its meaning alone.
 const PREAMBLES: &[&str] = &[
@@ -240,25 +242,28 @@ impl<'a> Reading<'a> {
     }
 
     fn state(&mut self, subject: &Subject, sense: Sense, topics: Vec<&'a str>, emphasis: f32) {
-        let is_taste = |claim: &Claim| matches!(claim, Claim::Likes | Claim::Dislikes);
         let believed = sense.protects() || !self.guarded && !subject.doubtful;
         self.understood &= believed;
-        if let Some((attribute, name)) = subject.introduced.clone().filter(|_| believed) {
-            self.found.push((sense, cues::about_user(Claim::Fact { attribute }, &name)));
+        if let Some((attribute, name)) = subject.introduced.as_ref().filter(|_| believed) {
+            let claim = fact(attribute, name, takes_one_value(attribute));
+            self.found.push((sense, Statement { claim, lasting: true }));
         }
         // "No horror tonight" is a dislike that does not last.
         let is_ban = matches!(sense, Sense::Ban | Sense::BareBan);
         let meant = if is_ban && self.passing { Sense::Dislike } else { sense };
-        for mut statement in topics.iter().filter(|_| believed).filter_map(|t| meant.statement(t)) {
-            if is_taste(&statement.claim) {
-                statement.lasting &= !self.passing;
-                statement.strength = (statement.strength + emphasis).clamp(0.4, 1.0);
+        for mut claim in topics.iter().filter(|_| believed).filter_map(|it| meant.claim(it)) {
+            let has_degrees = claim.is_taste() && !claim.is_rule();
+            if has_degrees {
+                let strength = (claim.strength.abs() + emphasis).clamp(0.4, 1.0);
+                claim.strength = strength.copysign(claim.strength);
             } else if self.passing && !sense.protects() && sense != Sense::Seen {
                 continue;
             }
-            let held = subject.holders.iter().cloned();
-            self.found
-                .extend(held.map(|holder| (meant, Statement { holder, ..statement.clone() })));
+            let lasting = !has_degrees || !self.passing && sense != Sense::Wish;
+            for holder in &subject.holders {
+                claim.holder = holder.clone();
+                self.found.push((meant, Statement { claim: claim.clone(), lasting }));
+            }
         }
         self.last = Some((sense, topics));
     }

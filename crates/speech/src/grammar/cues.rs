@@ -1,15 +1,15 @@
 //! The wordings that state something, in the notation of [`super::pattern`]. The first that reads
 //! a whole clause wins.
 
+use nearlore_core::{Basis, Claim, Subject};
+
 use self::Object::*;
 use self::Sense::*;
-use super::lexicon::Class;
 use super::topics::Strictness;
 use super::words::{Shape, Word};
-use crate::{Claim, Holder, Statement};
-
-/// The grammar reads only plain wordings, so it is equally sure of all that it states.
-const CONFIDENCE: f32 = 0.9;
+use crate::lexicon::Class;
+use crate::relation::takes_one_value;
+use crate::statement::{MILD, fact, rule, taste};
 
 /// What a wording says of its topic.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,23 +33,22 @@ pub(super) enum Sense {
 }
 
 impl Sense {
-    /// A lasting statement about the user.
-    pub fn statement(self, topic: &str) -> Option<Statement> {
-        let (claim, strength) = match self {
-            Love => (Claim::Likes, 1.0),
-            Like | Wish => (Claim::Likes, 0.7),
-            Dislike => (Claim::Dislikes, 0.7),
-            Hate => (Claim::Dislikes, 1.0),
-            Ban | BareBan => (Claim::Never, 1.0),
-            Allergy => (Claim::Allergic, 1.0),
-            Intolerance => (Claim::Intolerant, 1.0),
-            Allow => (Claim::Allowed, 1.0),
-            Seen => (Claim::Seen, 1.0),
-            Fact(attribute) => (Claim::Fact { attribute: attribute.into() }, 1.0),
-            LeftDiet => return Fact("diet").statement(&format!("not {topic}")),
+    /// What it claims of the user.
+    pub fn claim(self, topic: &str) -> Option<Claim> {
+        Some(match self {
+            Love => taste(topic, 1.0),
+            Like | Wish => taste(topic, MILD),
+            Dislike => taste(topic, -MILD),
+            Hate => taste(topic, -1.0),
+            Ban | BareBan => rule(topic, Basis::Rule),
+            Allergy => rule(topic, Basis::Allergy),
+            Intolerance => rule(topic, Basis::Intolerance),
+            Allow => taste(topic, 0.0),
+            Seen => fact(Subject::SEEN, topic, false),
+            Fact(attribute) => fact(attribute, topic, takes_one_value(attribute)),
+            LeftDiet => return Fact("diet").claim(&format!("not {topic}")),
             Former(_) => return None,
-        };
-        Some(Statement { strength, lasting: self != Wish, ..about_user(claim, topic) })
+        })
     }
 
     pub fn protects(self) -> bool {
@@ -63,12 +62,6 @@ impl Sense {
             _ => Strictness::Plain,
         }
     }
-}
-
-/// A lasting statement of full strength.
-pub(super) fn about_user(claim: Claim, topic: &str) -> Statement {
-    let (holder, topic) = (Holder::User, topic.to_owned());
-    Statement { holder, claim, topic, confidence: CONFIDENCE, strength: 1.0, lasting: true }
 }
 
 /// What a wording's topic must look like.

@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::lexicon::{Class, Classes};
 use super::pattern::Words;
 use super::topics;
 use super::words::{self, Word};
+use crate::lexicon::{Class, Classes};
 
 /// What a request asks for and what it rules out, each as written and in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -8,7 +8,6 @@ mod answers;
 mod clauses;
 mod cues;
 pub(crate) mod instruction;
-pub(crate) mod lexicon;
 pub(crate) mod own_words;
 mod pattern;
 mod subject;
@@ -16,14 +15,17 @@ mod topics;
 mod words;
 
 use foldhash::HashSet;
+use nearlore_core::{Claim, Holder};
+use nearlore_text::singular;
 
 use self::answers::Question;
 use self::clauses::Reading;
 use self::cues::Sense;
-use self::lexicon::{Class, Classes};
+use self::own_words::own_words;
 use self::pattern::Words;
 use self::words::{Shape, Word};
-use crate::{Claim, Holder, Statement, Utterance, own_words};
+use crate::lexicon::{Class, Classes};
+use crate::{Statement, Utterance};
 
 /// Stands in for words that are not the user's own. No wording matches it.
 const FOREIGN: &str = "\0";
@@ -53,7 +55,7 @@ pub fn read_by_rule(utterance: &Utterance) -> Vec<Statement> {
         && !hedged
         && !question.distances
         && !utterance.text.contains("..")
-        && found.iter().all(|(_, statement)| statement.holder == Holder::User);
+        && found.iter().all(|(_, statement)| statement.claim.holder == Holder::User);
     found.retain(|(sense, _)| match sense {
         Sense::Allow => may_lift,
         Sense::BareBan => understood,
@@ -86,24 +88,24 @@ fn own_only(words: Vec<Word>, own: &str) -> Vec<Word> {
 
 /// Settles what one message says twice of a topic: a protection wins, and otherwise the last word.
 fn reconciled(mut statements: Vec<Statement>) -> Vec<Statement> {
-    let protects =
-        |claim: &Claim| matches!(claim, Claim::Never | Claim::Allergic | Claim::Intolerant);
-    let stems = |topic: &str| -> Vec<String> {
-        topic.split(' ').map(|word| word.to_lowercase().trim_end_matches('s').to_owned()).collect()
+    let key = |claim: &Claim| {
+        let words = nearlore_text::words(claim.subject.name()).map(|word| singular(&word.text));
+        (claim.holder.clone(), Vec::from_iter(words))
     };
-    let key = |statement: &Statement| (statement.holder.clone(), stems(&statement.topic));
-    let protected: HashSet<_> = statements.iter().filter(|s| protects(&s.claim)).map(key).collect();
-    let protected_words: HashSet<_> = protected.iter().flat_map(|(_, stems)| stems).collect();
+    let claims = statements.iter().map(|statement| &statement.claim);
+    let protected: HashSet<_> = claims.filter(|claim| claim.is_rule()).map(key).collect();
+    let protected_words: HashSet<_> = protected.iter().flat_map(|(_, words)| words).collect();
     let mut seen = HashSet::default();
     statements.reverse();
-    statements.retain(|statement| {
-        let key = key(statement);
-        let (overruled, kind) = match &statement.claim {
-            Claim::Likes | Claim::Dislikes => (protected.contains(&key), Claim::Likes),
-            Claim::Allowed => (key.1.iter().any(|w| protected_words.contains(w)), Claim::Allowed),
-            other => (false, other.clone()),
+    statements.retain(|Statement { claim, lasting }| {
+        let (key, lifts) = (key(claim), claim.strength == 0.0);
+        let overruled = if lifts {
+            key.1.iter().any(|word| protected_words.contains(word))
+        } else {
+            claim.is_taste() && !claim.is_rule() && protected.contains(&key)
         };
-        !overruled && seen.insert((key, kind, statement.lasting))
+        let kind = (claim.basis, claim.subject.attribute().map(str::to_owned), lifts);
+        !overruled && seen.insert((key, kind, *lasting))
     });
     statements.reverse();
     statements

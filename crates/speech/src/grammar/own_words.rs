@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use self::Reach::*;
-use super::lexicon::Class;
 use super::pattern::{CONNECTIVES, Words};
 use super::words::{self, Shape, Word};
+use crate::lexicon::Class;
 
 /// How far the words that a frame introduces go.
 #[derive(Clone, Copy, PartialEq)]

@@ -14,8 +14,8 @@
 //! | `..` | the same, but not kept, and it may be empty |
 //! | `$` | the end of the clause, which is not consumed |
 
-use super::lexicon::Class;
 use super::words::{Shape, Word};
+use crate::lexicon::Class;
 
 /// These bounds keep the work at each word constant.
 const LONGEST_GAP: usize = 24;

@@ -1,8 +1,10 @@
 //! Who a clause is about.
 
+use nearlore_core::Holder;
+
 use super::pattern::Words;
 use super::words::{self, Shape, Word};
-use crate::{Holder, relation_key};
+use crate::relation::relation_key;
 
 #[derive(Clone, Default)]
 pub(super) struct Subject {

@@ -1,8 +1,8 @@
 //! Finds the things named in the object of a clause: "horror, sci-fi and anything with zombies".
 
-use super::lexicon::Class;
 use super::pattern::Words;
 use super::words::{Shape, Word};
+use crate::lexicon::Class;
 
 /// A longer run of unknown words is more likely a clause that the grammar missed.
 const LONGEST_TITLE: usize = 12;

@@ -1,12 +1,12 @@
-//! Splits text into words, with contractions spelt out and each name or quotation as one word.
+//! The grammar's view of a text: its words and marks, with contractions spelt out, and each
+//! compound, name or quotation as one word.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use nearlore_text::{Kind, lowercase};
 
-use super::lexicon::{self, COMPOUNDS, Class, Classes};
+use crate::lexicon::{self, COMPOUNDS, Class, Classes};
 
 /// A word or a mark of punctuation.
 #[derive(Clone, Debug)]
@@ -75,18 +75,17 @@ pub(crate) fn split(text: &str, names: &[&str]) -> Vec<Word> {
 
 fn scan(source: &str) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
-    let mut start = 0;
+    let (mut start, mut compounds) = (0, compounds(source).into_iter().peekable());
     while let Some(first) = source[start..].chars().next() {
-        let rest = &source[start..];
-        let length = if first.is_alphanumeric() { word_length(rest) } else { first.len_utf8() };
-        let (written, span) = (&rest[..length], start..start + length);
+        let span = compounds.next_if(|span| span.start == start);
+        let span = span.unwrap_or(start..start + first.len_utf8());
+        let (written, length) = (&source[span.clone()], span.len());
         start += length;
         let abbreviated = || is_abbreviation(&words, span.start);
         if first.is_whitespace() && first != '\n' || first == '.' && abbreviated() {
             continue;
         }
-        let text: String = written.nfkc().flat_map(char::to_lowercase).collect();
-        let text = text.replace(['’', '‘', '`'], "'");
+        let text = lowercase(written).replace(['‘', '`'], "'");
         let shouted = length > 1 && !written.chars().any(char::is_lowercase);
         let shape = if !first.is_alphanumeric() {
             Shape::Mark
@@ -124,30 +123,34 @@ fn is_abbreviation(words: &[Word], stop: usize) -> bool {
     word.span.end == stop && (initial || word.among("mr|mrs|ms|dr|st|vs|e.g|i.e|j.k|j.r.r"))
 }
 
-/// The bytes of the word that `text` starts with: "sci-fi", "don't", "3.5", "7:45", "C++", "AC/DC".
-fn word_length(text: &str) -> usize {
-    let mut address = text.starts_with("www.");
-    let mut letters = 0;
-    let mut characters = text.char_indices().peekable();
-    while let Some((at, character)) = characters.next() {
-        let next = characters.peek().map_or(' ', |&(_, next)| next);
-        address |= character == '@' || text[at..].starts_with("://");
-        let inside = match character {
-            '-' if text[at..].starts_with("-intoleran") => false,
-            ':' if next.is_numeric() => true,
-            '/' | '&' if next.is_uppercase() && text[..at].ends_with(char::is_uppercase) => true,
-            '-' | '\'' | '’' | '`' | '_' | '@' => next.is_alphanumeric(),
-            '.' => next.is_alphanumeric() && (address || letters == 1 || next.is_numeric()),
-            ':' | '/' | '?' | '=' | '&' | '%' => address && !next.is_whitespace(),
-            '+' | '#' => true,
-            _ => character.is_alphanumeric() || is_combining_mark(character),
-        };
-        if !inside {
-            return at;
+/// The bytes of each word, or run of words that is written as one: "sci-fi", "7:45", "C++", "AC/DC".
+fn compounds(source: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut is_address) = (Vec::<Range<usize>>::new(), false);
+    for word in nearlore_text::words(source).filter(|word| word.kind != Kind::Emoji) {
+        if let Some(last) = spans.last_mut() {
+            let (before, after) = (&source[last.clone()], &source[word.span.start..]);
+            let between = &source[last.end..word.span.start];
+            is_address |= before == "www" || matches!(between, "@" | "://");
+            let joins = match between {
+                "" | "'" | "’" | "`" | "_" | "+" | "#" => true,
+                "-" => !after.starts_with("intoleran"),
+                ":" | "." if after.starts_with(char::is_numeric) => true,
+                _ if is_address => !between.contains(|c| !":/?=&%.@-_#".contains(c)),
+                "/" | "&" => {
+                    before.ends_with(char::is_uppercase) && after.starts_with(char::is_uppercase)
+                }
+                "." => before.len() == 1,
+                _ => false,
+            };
+            if joins {
+                last.end = word.span.end;
+                continue;
+            }
         }
-        letters = if character == '.' { 0 } else { letters + 1 };
+        is_address = false;
+        spans.push(word.span);
     }
-    text.len()
+    spans
 }
 
 /// Phrases by their first word, the longest first.

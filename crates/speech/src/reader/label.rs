@@ -2,12 +2,16 @@
 
 use std::fmt;
 
-use super::answer::Words;
-use super::dates::is_time;
-use crate::{Claim, Holder, Reader, Statement, relation_key};
+use nearlore_core::{Basis, Claim, Holder, Subject};
 
-/// The strength of "likes" and "dislikes", as against "loves".
-const MILD: f32 = 0.7;
+use super::pieces::Pieces;
+use crate::dates::is_time;
+use crate::relation::{relation_key, takes_one_value};
+use crate::statement::{MILD, fact, rule, stated, taste};
+use crate::{Statement, among};
+
+/// A wrong ending or ban takes something away, so it has to be likelier than not.
+pub(super) const THRESHOLD_OF_CHANGES: f32 = 0.5;
 const MAX_NAME_WORDS: usize = 3;
 
 /// Words by which a new value joins the old ones, whatever its attribute.
@@ -25,7 +29,7 @@ const VAGUE: &str = "a an the that this some any lot of kind sort anything somet
 
 /// One line, such as `Ola > dislikes: peas`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Label {
+pub(super) struct Label {
     who: Option<String>,
     key: String,
     value: String,
@@ -33,28 +37,24 @@ pub struct Label {
 
 impl Label {
     /// How a held belief is shown to the model.
-    pub fn of(statement: &Statement) -> Self {
-        let mut value = statement.topic.clone();
-        let key = match &statement.claim {
-            Claim::Likes if statement.strength > MILD => "loves",
-            Claim::Likes | Claim::Allowed => "likes",
-            Claim::Dislikes => "dislikes",
-            Claim::Never => "never",
-            Claim::Allergic => "allergic",
-            Claim::Intolerant => "intolerant",
-            Claim::Seen => "seen",
-            Claim::Instruction => "instruction",
-            Claim::Fact { attribute } | Claim::Detail { attribute } => attribute,
-            Claim::Plan { when } => {
+    pub fn of(claim: &Claim) -> Self {
+        let mut value = claim.subject.name().to_owned();
+        let key = match (&claim.subject, claim.subject.attribute()) {
+            (_, Some(Subject::SEEN)) => "seen",
+            (_, Some(attribute)) => attribute,
+            (Subject::Instruction(_), _) => "instruction",
+            (Subject::Plan { when, .. }, _) => {
                 value = format!("{value} @ {when}");
                 "plan"
             }
+            _ if claim.strength > MILD => "loves",
+            _ if claim.strength > 0.0 => "likes",
+            _ => "dislikes",
         };
-        let who = if let Holder::Other(who) = &statement.holder { Some(who.clone()) } else { None };
-        Self { who, key: key.to_owned(), value }
+        Self { who: claim.holder.name().map(str::to_owned), key: key.to_owned(), value }
     }
 
-    pub(super) fn parse(line: &str) -> Option<Self> {
+    pub fn parse(line: &str) -> Option<Self> {
         let (start, value) = line.split_once(": ")?;
         let (who, key) =
             start.split_once(" > ").map_or((None, start), |(who, key)| (Some(who), key));
@@ -68,19 +68,19 @@ impl Label {
     }
 
     /// The value, or for a plan what is planned.
-    pub(super) fn subject(&self) -> &str {
+    pub fn subject(&self) -> &str {
         self.plan().map_or(&self.value, |(what, _)| what)
     }
 
     /// The people and things in it that a later message could speak of as "she" or "it".
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         let names = self.who.as_deref().into_iter().chain([&*self.key, &self.value]);
         names.filter(|name| name.split(' ').count() <= MAX_NAME_WORDS && !name.contains([':', '>']))
     }
 
     /// This label about the subject of an `ended` belief, if it has a pronoun in that place and
     /// is of the same kind: a taste for a taste, or a plan for a plan.
-    pub(super) fn resolved(&self, ended: &Self, words: &Words) -> Option<Self> {
+    pub fn resolved(&self, ended: &Self, words: &Pieces) -> Option<Self> {
         let value = match (self.plan(), ended.plan()) {
             _ if names_something(self.subject()) => return None,
             (Some((_, when)), Some((what, _))) if words.has(when) && is_time(when) => {
@@ -93,7 +93,7 @@ impl Label {
     }
 
     /// Whether both are one person's tastes for one thing, and opposed.
-    pub(super) fn reverses(&self, held: &Self) -> bool {
+    pub fn reverses(&self, held: &Self) -> bool {
         self.is_taste()
             && held.is_taste()
             && self.who == held.who
@@ -102,21 +102,21 @@ impl Label {
     }
 
     /// Whether it is a wish of the moment.
-    pub(super) fn is_wish(&self) -> bool {
+    pub fn is_wish(&self) -> bool {
         self.key == "wants"
     }
 
     /// Whether it is a taste or a wish for nothing in particular.
-    pub(super) fn is_vague(&self) -> bool {
-        let is_listed = |word: &str| VAGUE.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    pub fn is_vague(&self) -> bool {
+        let is_listed = |word: &str| among(&word.to_lowercase(), VAGUE);
         (self.is_taste() || self.is_wish()) && self.value.split(' ').all(is_listed)
     }
 
-    pub(super) fn is_taste(&self) -> bool {
+    pub fn is_taste(&self) -> bool {
         ["likes", "loves", "dislikes"].contains(&self.key.as_str())
     }
 
-    pub(super) fn is_copied(&self, words: &Words, held: &[Self]) -> bool {
+    pub fn is_copied(&self, words: &Pieces, held: &[Self]) -> bool {
         let is_known = |who: &str| held.iter().flat_map(Self::names).any(|name| name == who);
         let has_time = self.plan().is_some_and(|(_, when)| words.has(when) && is_time(when));
         self.who
@@ -127,7 +127,7 @@ impl Label {
             && has_time == (self.key == "plan")
     }
 
-    pub(super) fn repeats(&self, held: &Self) -> bool {
+    pub fn repeats(&self, held: &Self) -> bool {
         let [new, old] =
             [self, held].map(|it| it.to_string().to_lowercase().replace("loves:", "likes:"));
         new == old
@@ -150,35 +150,36 @@ fn names_something(text: &str) -> bool {
 }
 
 /// What the labels of one passage state.
-pub(super) fn statements(labels: &[(Label, f32)], held: &[Label], words: &Words) -> Vec<Statement> {
+pub fn statements(labels: &[(Label, f32)], held: &[Label], words: &Pieces) -> Vec<Statement> {
     let all = || labels.iter().map(|(label, _)| label);
     let statement = |(label, probability): &(Label, f32)| {
         let has_rival =
             all().filter(|it| (&it.who, &it.key) == (&label.who, &label.key)).count() > 1;
-        let (claim, strength) = match (label.key.as_str(), label.plan()) {
-            (_, Some((_, when))) => (Claim::Plan { when: when.to_owned() }, 1.0),
-            ("likes" | "like" | "wants", _) => (Claim::Likes, MILD),
-            ("loves" | "love", _) => (Claim::Likes, 1.0),
-            ("dislikes" | "dislike" | "hates" | "hate", _) => (Claim::Dislikes, MILD),
-            ("never", _) if *probability < Reader::THRESHOLD_OF_CHANGES => (Claim::Dislikes, MILD),
-            ("never", _) => (Claim::Never, 1.0),
-            ("allergic", _) => (Claim::Allergic, 1.0),
-            ("intolerant", _) => (Claim::Intolerant, 1.0),
-            ("seen", _) => (Claim::Seen, 1.0),
-            ("instruction", _) => (Claim::Instruction, 1.0),
-            (key, _)
-                if has_rival || words.has_any(&ADDITIONS) || words.ends_a_clause_with("too") =>
-            {
-                (Claim::Detail { attribute: key.to_owned() }, 1.0)
+        let topic = label.subject();
+        let mut claim = match (label.key.as_str(), label.plan()) {
+            (_, Some((what, when))) => {
+                stated(Subject::Plan { what: what.into(), when: when.into(), date: None })
             }
-            (key, _) => (Claim::Fact { attribute: key.to_owned() }, 1.0),
+            ("likes" | "like" | "wants", _) => taste(topic, MILD),
+            ("loves" | "love", _) => taste(topic, 1.0),
+            ("dislikes" | "dislike" | "hates" | "hate", _) => taste(topic, -MILD),
+            ("never", _) if *probability < THRESHOLD_OF_CHANGES => taste(topic, -MILD),
+            ("never", _) => rule(topic, Basis::Rule),
+            ("allergic", _) => rule(topic, Basis::Allergy),
+            ("intolerant", _) => rule(topic, Basis::Intolerance),
+            ("seen", _) => fact(Subject::SEEN, topic, false),
+            ("instruction", _) => stated(Subject::Instruction(topic.into())),
+            (key, _) => {
+                let adds =
+                    has_rival || words.has_any(&ADDITIONS) || words.ends_a_clause_with("too");
+                fact(key, topic, !adds && takes_one_value(key))
+            }
         };
-        let holder = label.who.as_deref().map_or(Holder::User, |who| {
+        claim.holder = label.who.as_deref().map_or(Holder::User, |who| {
             let is_introduced = all().chain(held).any(|other| other.value == who);
             Holder::Other(relation_key(who).unwrap_or_else(|| name(who, is_introduced)))
         });
-        let (topic, lasting) = (label.subject().to_owned(), !label.is_wish());
-        Statement { holder, claim, topic, confidence: *probability, strength, lasting }
+        Statement { claim, lasting: !label.is_wish() }
     };
     labels.iter().map(statement).collect()
 }
@@ -189,24 +190,4 @@ fn name(who: &str, is_introduced: bool) -> String {
         Some((first, rest)) => first.to_uppercase() + rest,
         None => who.to_owned(),
     }
-}
-
-/// Whether a new value of this attribute replaces the old. A person has one home and one landlord,
-/// but may play several instruments and have several sons.
-pub fn takes_one_value(attribute: &str) -> bool {
-    const ONE: &str = "lives in|comes from|born in|works as|works at|studies|studies at|reports to|\
-        written in|hosted on|pronouns|wife|husband|spouse|partner|girlfriend|boyfriend|fiance|\
-        fiancee|boss|manager|landlord|landlady|doctor|dentist";
-    const MANY: &str = "can cannot did had used gave studied learning condition habit goal hobby \
-        interest skill project app client customer children pet dog puppy cat kitten rabbit hamster \
-        horse fish bird";
-    let (first, last) = (attribute.split(' ').next(), attribute.rsplit(' ').next());
-    let (first, last) = (first.unwrap_or_default(), last.unwrap_or_default());
-    let is_verb_or_plural =
-        first.ends_with('s') && !first.ends_with("ss") && !first.ends_with("us");
-    let is_many = is_verb_or_plural
-        || ["of", "in", "on", "with", "at", "for"].contains(&last)
-        || MANY.split_whitespace().any(|word| word == first)
-        || relation_key(last).is_some();
-    !is_many || ONE.split('|').any(|one| one == attribute)
 }

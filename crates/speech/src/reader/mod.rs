@@ -1,20 +1,22 @@
 //! The reader: a language model proposes labels for a passage, and code decides which stand.
 
 mod answer;
-mod dates;
 mod label;
-mod numbers;
 mod passage;
+mod pieces;
 mod prompt;
 mod variables;
 
+use nearlore_core::Claim;
+use nearlore_core::task::Reading;
 use nearlore_model::{Adapter, Control, Grammar, LanguageModel, Request, Result, Scope};
 
-use self::answer::{Line, NOTHING, Words};
-pub use self::dates::date_of;
-pub use self::label::{Label, takes_one_value};
+use self::answer::{Line, NOTHING};
+use self::label::{Label, THRESHOLD_OF_CHANGES};
 pub use self::passage::Passage;
-pub use self::variables::{Kind, Value, Variable};
+use self::pieces::Pieces;
+pub(crate) use self::pieces::escaped;
+pub use self::variables::Slot;
 use crate::Statement;
 
 /// The most tokens in an answer. A passage that is all one list of tastes takes about 200.
@@ -64,8 +66,6 @@ impl Reader {
     /// A wish, or a taste in answer to the assistant, is often only about the moment, and needs
     /// this many times the threshold.
     const PASSING: f32 = 3.0;
-    /// A wrong ending or ban takes something away, so it has to be likelier than not.
-    const THRESHOLD_OF_CHANGES: f32 = 0.5;
 
     /// An app's own adapter, trained on the same labels as the shipped ones.
     pub fn adapter(adapter: Adapter) -> Self {
@@ -108,7 +108,8 @@ impl Reader {
             Method::Instructions => None,
             Method::Off => return None,
         };
-        Some(ModelReader { model, adapter, scope: scope.clone(), threshold: self.threshold })
+        let Self { version, threshold, .. } = *self;
+        Some(ModelReader { model, adapter, scope: scope.clone(), version, threshold })
     }
 }
 
@@ -118,6 +119,7 @@ pub struct ModelReader<'a> {
     /// Without one, the prompt carries instructions.
     adapter: Option<Adapter>,
     scope: Scope,
+    pub(crate) version: u32,
     threshold: f32,
 }
 
@@ -125,12 +127,12 @@ impl ModelReader<'_> {
     /// What a passage states, and which of the first [`Reader::MAX_HELD`] `held` beliefs it ends.
     ///
     /// Every value is a run of the user's own words, whatever the model answers.
-    pub fn read(&self, passage: &Passage, held: &[Label], control: &Control) -> Result<Findings> {
-        let held = &held[..held.len().min(Reader::MAX_HELD)];
+    pub fn read(&self, passage: &Passage, held: &[&Claim], control: &Control) -> Result<Findings> {
+        let held = &Vec::from_iter(held.iter().take(Reader::MAX_HELD).map(|it| Label::of(it)));
         if !passage.is_readable() {
             return Ok(Findings::default());
         }
-        let words = Words::of(passage.text());
+        let words = Pieces::of(passage.text());
         let form = answer::form_of_beliefs(&words, held);
         let lines = self.ask(prompt::text(&[], held, passage), form, control)?;
 
@@ -138,7 +140,7 @@ impl ModelReader<'_> {
         for Line { text, probability } in lines {
             if let Some(number) = text.strip_prefix("ends ") {
                 let place = (0..held.len()).find(|place| number == (place + 1).to_string());
-                let is_sure = probability >= Reader::THRESHOLD_OF_CHANGES && passage.is_own();
+                let is_sure = probability >= THRESHOLD_OF_CHANGES && passage.is_own();
                 if is_sure { &mut ended } else { &mut doubted }.extend(place);
             } else if let Some(label) = Label::parse(&text) {
                 let resolved = ended.last().and_then(|&place| label.resolved(&held[place], &words));
@@ -156,23 +158,31 @@ impl ModelReader<'_> {
         Ok(Findings { statements: label::statements(&labels, held, &words), ended })
     }
 
-    /// The values that a passage gives to a task's variables.
+    /// One reading for each of a task's variables that `text`, which answers `question`, sets. Of
+    /// two values, the later holds.
     pub fn fill(
         &self,
-        passage: &Passage,
-        variables: &[Variable],
+        text: &str,
+        question: &str,
+        variables: &[Slot],
         control: &Control,
-    ) -> Result<Vec<Value>> {
-        let (words, mut values) = (Words::of(passage.text()), Vec::new());
-        for group in variables.chunks(variables::AT_ONCE).filter(|_| passage.is_readable()) {
-            let keys = variables::keys(group);
-            let text = prompt::text(&variables::lines(group, &keys), &[], passage);
-            let lines = self.ask(text, variables::form(group, &keys, &words), control)?;
-            let sure = lines.iter().filter(|line| line.probability >= self.threshold);
-            let own = sure.filter(|line| !variables::is_outbid(line, &lines, passage.text()));
-            values.extend(own.filter_map(|line| variables::value(line, group, &keys, &words)));
+    ) -> Result<Vec<Reading>> {
+        let mut readings = Vec::<Reading>::new();
+        for passage in Passage::all(text, question).iter().filter(|it| it.is_readable()) {
+            let words = Pieces::of(passage.text());
+            for group in variables.chunks(variables::AT_ONCE) {
+                let keys = variables::keys(group);
+                let text = prompt::text(&variables::lines(group, &keys), &[], passage);
+                let lines = self.ask(text, variables::form(group, &keys, &words), control)?;
+                let sure = lines.iter().filter(|line| line.probability >= self.threshold);
+                let own = sure.filter(|line| !variables::is_outbid(line, &lines, passage.text()));
+                for new in own.filter_map(|line| variables::reading(line, group, &keys, &words)) {
+                    readings.retain(|earlier| earlier.variable != new.variable);
+                    readings.push(new);
+                }
+            }
         }
-        Ok(values)
+        Ok(readings)
     }
 
     /// The least probability at which this label of a passage stands.

@@ -1,6 +1,6 @@
 //! Cutting a message into pieces of the length that the reader was trained on.
 
-use crate::own_words;
+use crate::grammar::own_words::own_words;
 
 const MAX_WORDS: usize = 45;
 /// The model misses some of many statements, so a passage takes no further sentence after this,
@@ -94,10 +94,6 @@ fn pause_after(word: &str) -> Pause {
         Some(',' | ';') => Pause::Clause,
         _ => Pause::None,
     }
-}
-
-pub(super) fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! What the model is given. `training/examples.py` builds the same text.
 
 use nearlore_model::{Adapter, Prompt, Scope};
+use nearlore_text::one_line;
 
-use super::passage::one_line;
-use super::{Label, Passage};
+use super::label::Label;
+use super::passage::Passage;
 
 /// How much of the assistant's last question is shown.
 const QUESTION_WORDS: usize = 20;

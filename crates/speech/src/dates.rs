@@ -2,8 +2,10 @@
 
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
+use nearlore_text::words;
 
-use super::numbers::digits;
+use crate::among;
+use crate::numbers::digits;
 
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -12,7 +14,7 @@ const MONTHS: &str =
 
 /// What `when` means if it is said `today`: a day such as "2027-01-08", a month such as "2027-06",
 /// or "week of 2027-01-04". `None` if it is unclear, as "3/4" is.
-pub fn date_of(when: &str, today: Date) -> Option<String> {
+pub(crate) fn date_of(when: &str, today: Date) -> Option<String> {
     let when = when.to_lowercase();
     if let Some(date) = when.split_whitespace().find_map(|word| word.parse::<Date>().ok()) {
         return Some(date.to_string());
@@ -26,15 +28,13 @@ pub fn date_of(when: &str, today: Date) -> Option<String> {
 }
 
 /// Whether the words can be a time at all, clear or not.
-pub(super) fn is_time(when: &str) -> bool {
+pub(crate) fn is_time(when: &str) -> bool {
     const LOOSE: &str = "spring summer autumn fall winter easter christmas xmas eid diwali \
         thanksgiving holidays term year years morning afternoon evening night noon first last \
         tomorow tommorow tmr weeks days";
-    let lower = when.to_lowercase();
-    let mut words = lower.split(|c: char| !c.is_alphanumeric());
     when.contains(char::is_numeric)
         || date_of(when, jiff::civil::date(2000, 1, 1)).is_some()
-        || words.any(|word| LOOSE.split(' ').any(|loose| loose == word))
+        || words(when).any(|word| among(word.text.trim_end_matches("'s"), LOOSE))
 }
 
 /// "14 March", "March 3rd 2028", "in June", "the 21st".

@@ -101,28 +101,6 @@ pub(crate) const COMPOUNDS: &str = "fish and chips, mac and cheese, macaroni and
     slice of life, well done, found footage, thought provoking, make up, working out, eating out, \
     going out, take away, still life, super hero, super heroes";
 
-/// The one key for the many words for a relation, such as "mother" for "Mum", if `word` is one.
-pub(crate) fn relation_key(word: &str) -> Option<String> {
-    let word = word.to_lowercase();
-    let key = match &*word {
-        "mum" | "mom" | "mummy" | "mommy" | "mam" => "mother",
-        "dad" | "daddy" => "father",
-        "sis" => "sister",
-        "bro" => "brother",
-        "hubby" => "husband",
-        "gf" => "girlfriend",
-        "bf" => "boyfriend",
-        "grandma" | "granny" | "gran" | "nan" | "nana" => "grandmother",
-        "grandpa" | "grandad" | "granddad" => "grandfather",
-        "kids" => "children",
-        "kid" => "child",
-        "neighbor" => "neighbour",
-        "coworker" | "co-worker" => "colleague",
-        other => other,
-    };
-    Classes::of(&word).has(Class::Relation).then(|| key.to_owned())
-}
-
 /// The words that a contraction or a common spelling stands for.
 pub(crate) fn expansion(word: &str) -> Option<(&str, Option<&'static str>)> {
     let (first, second) = match word {

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use nearlore_core::Subject;
+use nearlore_core::catalog::Catalog;
 use nearlore_core::profile::{Fault, Outline};
 use nearlore_model::{Control, Error, Grammar, LanguageModel, Prompt, Request, Scope};
 
-use crate::Catalog;
-use crate::store::Worded;
+use crate::reader::escaped;
 
 const MAX_TOKENS: usize = 160;
 
@@ -29,31 +29,31 @@ pub enum Wording {
     Postponed,
 }
 
-/// Words the outline, and gives what to store unless the attempt is worth repeating.
-pub(crate) fn attempt(
-    model: Option<&dyn LanguageModel>,
-    scope: &Scope,
-    outline: &Outline,
-    catalog: &Catalog,
-    control: &Control,
-) -> (Wording, Option<Worded>) {
-    let worded = |text| {
-        Some(Worded {
-            outline: outline.digest(),
-            model: model.map(|model| model.name().to_owned()),
-            text,
-        })
-    };
-    let Some(model) = model else { return (Wording::NoModel, worded(None)) };
-    let request = Request::new(prompt(scope, outline), MAX_TOKENS).grammar(grammar(outline));
-    match model.generate(&request, control) {
-        // A host's model may ignore the grammar, so the check has the last word.
-        Ok(reply) => match outline.check(&reply.text, catalog) {
-            Ok(()) => (Wording::ByModel, worded(Some(reply.text.trim().to_owned()))),
-            Err(fault) => (Wording::Rejected(fault), worded(None)),
-        },
-        Err(Error::Interrupted | Error::OutOfTime) => (Wording::Postponed, None),
-        Err(error) => (Wording::Failed(error.to_string()), None),
+impl Wording {
+    /// Words the outline. The text is the model's, if that passed the check.
+    pub fn attempt(
+        model: Option<&dyn LanguageModel>,
+        scope: &Scope,
+        outline: &Outline,
+        catalog: &Catalog,
+        control: &Control,
+    ) -> (Self, Option<String>) {
+        let Some(model) = model else { return (Self::NoModel, None) };
+        let request = Request::new(prompt(scope, outline), MAX_TOKENS).grammar(grammar(outline));
+        match model.generate(&request, control) {
+            // A host's model may ignore the grammar, so the check has the last word.
+            Ok(reply) => match outline.check(&reply.text, catalog) {
+                Ok(()) => (Self::ByModel, Some(reply.text.trim().to_owned())),
+                Err(fault) => (Self::Rejected(fault), None),
+            },
+            Err(Error::Interrupted | Error::OutOfTime) => (Self::Postponed, None),
+            Err(error) => (Self::Failed(error.to_string()), None),
+        }
+    }
+
+    /// Whether another attempt could do better.
+    pub fn is_worth_repeating(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Postponed)
     }
 }
 
@@ -96,9 +96,7 @@ fn any_order(subjects: &[Subject]) -> String {
     let rotations = (0..subjects.len().max(2) - 1).map(|turn| {
         let mut order = subjects.to_vec();
         order[1..].rotate_left(turn);
-        let escaped =
-            |c: char| if r"\.+*?()|[]{}^$/".contains(c) { format!(r"\{c}") } else { c.to_string() };
-        Outline::list(&order).chars().map(escaped).collect::<String>()
+        escaped(&Outline::list(&order))
     });
     format!("({})", rotations.collect::<Vec<_>>().join("|"))
 }

@@ -5,7 +5,7 @@ const SMALL: &str = "zero one two three four five six seven eight nine ten eleve
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 
 /// The first number in `text`, in digits: "twenty-five guests" gives "25", and "£1,200" gives "1200".
-pub(super) fn digits(text: &str) -> Option<String> {
+pub(crate) fn digits(text: &str) -> Option<String> {
     let text = text.to_lowercase();
     if let Some(start) = text.find(|c: char| c.is_ascii_digit()) {
         let rest = &text[start..];

@@ -1,0 +1,186 @@
+//! Reading one stored message with both the grammar and the model, and settling what it claims.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use nearlore_core::catalog::Catalog;
+use nearlore_core::{Basis, Claim, Content, Event, History, Key, ReadStatus};
+use nearlore_model::{Control, Result};
+use nearlore_protocol::codec;
+use nearlore_text::keywords;
+
+use crate::Interpreter;
+use crate::reader::{ModelReader, Passage};
+use crate::statement::lasting_claims;
+
+/// The most earlier claims that a message could end, which is as many as are believed.
+const EARLIER: usize = 1000;
+/// A message of more passages is simply read again when earlier beliefs change. Finding out
+/// whether they bear on it might not fit in a budget.
+const COMPARED: usize = 4;
+
+/// One message, with a copy of all that reading it needs, so that no lock is held meanwhile.
+pub struct Message {
+    /// The message as it is stored.
+    pub event: Event,
+    catalog: Arc<Catalog>,
+    previous: String,
+    /// Newest first. The first `latest` are from the user's message before this one.
+    earlier: Vec<Claim>,
+    latest: usize,
+    rules: Vec<Claim>,
+    corrected: HashSet<Key>,
+}
+
+impl Message {
+    /// The message at this place in the history.
+    pub fn at(history: &History, place: usize, catalog: Arc<Catalog>) -> Self {
+        let (before, after) = history.events().split_at(place);
+        let event = after[0].clone();
+        let last = before.iter().rposition(|event| event.words().is_some());
+        let earlier: Vec<(usize, &Claim)> = history.stated_before(place).take(EARLIER).collect();
+        let corrections = after.iter().filter(|it| matches!(it.content, Content::Correction(_)));
+        let is_latest = |(at, _): &&(usize, _)| last.is_some_and(|last| *at >= last);
+        let claimed_before = before.iter().flat_map(Event::claims);
+        Self {
+            catalog,
+            previous: history.question_before(place, event.at).to_owned(),
+            latest: earlier.iter().take_while(is_latest).count(),
+            earlier: earlier.into_iter().map(|(_, claim)| claim.clone()).collect(),
+            rules: claimed_before.filter(|it| it.is_rule()).cloned().collect(),
+            corrected: corrections.flat_map(Event::claims).map(Claim::key).collect(),
+            event,
+        }
+    }
+
+    /// Brings `event`, a copy of the message, up to date a passage at a time, so that it is worth
+    /// storing even on failure. No passage starts once `starts` has run out.
+    pub fn read(
+        &self,
+        interpreter: &Interpreter,
+        reader: &ModelReader,
+        event: &mut Event,
+        starts: &Control,
+        control: &Control,
+    ) -> Result<()> {
+        starts.check()?;
+        let Message { catalog, previous, earlier, latest, .. } = self;
+        let (text, version) = (self.event.words().unwrap_or_default(), reader.version);
+        let passages = Passage::all(text, previous);
+        let context = (passages.len() <= COMPARED).then(|| self.context(interpreter, &passages));
+        let held = || earlier.iter().chain(&self.rules);
+
+        let (done, mut claims) = match event.status {
+            ReadStatus::Outdated { reader, context: old }
+                if reader >= version && Some(old) == context =>
+            {
+                event.status = ReadStatus::Read { reader, context: old };
+                return Ok(());
+            }
+            ReadStatus::Partly { reader, passages } if reader == version => {
+                (passages as usize, event.claims().to_vec())
+            }
+            _ => {
+                let mut plain = interpreter.read(text, previous, event.at, catalog, held());
+                _ = interpreter.use_known_names(&mut plain, catalog, held());
+                let words = format!("{previous} {text}");
+                (0, restart(event.claims(), plain, &words, &self.corrected))
+            }
+        };
+        for (number, passage) in (1..).zip(&passages).skip(done) {
+            starts.check()?;
+            let own: Vec<Claim> =
+                claims.iter().rev().filter(|it| it.by_model && !it.ended).cloned().collect();
+            let own = &own[..if number == 1 { 0 } else { own.len() }];
+            let candidates: Vec<&Claim> = own.iter().chain(earlier).collect();
+            let latest = if own.is_empty() { *latest } else { own.len().min(2) };
+            let shown = interpreter.nearest_held(passage.text(), &candidates, latest);
+            let found = reader.read(passage, &shown, control)?;
+
+            let mut new = lasting_claims(found.statements, event.at);
+            // If the embedder fails, the user's own words stand.
+            _ = interpreter.use_known_names(&mut new, catalog, held());
+            new.into_iter().for_each(|claim| add(&mut claims, claim, passage.text()));
+            found.ended.iter().for_each(|&place| end(&mut claims, shown[place]));
+            event.content = Content::Said { text: text.to_owned(), claims: claims.clone() };
+            event.status = ReadStatus::Partly { reader: version, passages: number };
+        }
+        event.status = ReadStatus::Read { reader: version, context: context.unwrap_or_default() };
+        Ok(())
+    }
+
+    /// A digest of the earlier beliefs that the reader is shown with these passages.
+    fn context(&self, interpreter: &Interpreter, passages: &[Passage]) -> u32 {
+        let earlier: Vec<&Claim> = self.earlier.iter().collect();
+        let shown = |it: &Passage| interpreter.nearest_held(it.text(), &earlier, self.latest);
+        let lines = passages.iter().flat_map(shown).map(Claim::statement);
+        u32::from_le_bytes(codec::digest(lines))
+    }
+}
+
+/// The claims that a new reading of `words` starts from: the grammar's `plain` ones, and those of
+/// the `old` that must outlast it. Those are rules, claims that the user has since `corrected` or
+/// pinned, and claims that are not in the words, which a caller must have given.
+fn restart(old: &[Claim], plain: Vec<Claim>, words: &str, corrected: &HashSet<Key>) -> Vec<Claim> {
+    let words = keywords(words);
+    let is_given = |claim: &Claim| {
+        !claim.by_model && !keywords(claim.subject.name()).iter().all(|word| words.contains(word))
+    };
+    let restated: HashSet<Key> = plain.iter().map(Claim::key).collect();
+    let outlasts = |claim: &&Claim| {
+        let (key, is_lift) = (claim.key(), claim.strength == 0.0 || claim.ended);
+        !is_lift
+            && !restated.contains(&key)
+            && (claim.is_rule() || corrected.contains(&key) || is_given(claim))
+    };
+    // A rule comes last, so that nothing else in its message lifts it.
+    let kept: Vec<&Claim> = old.iter().filter(outlasts).collect();
+    let room = Content::MAX_CLAIMS - kept.len();
+    if plain.len() > room { old.to_vec() } else { plain.iter().chain(kept).cloned().collect() }
+}
+
+/// Adds the model's claim to those of a message, unless one of them covers the same words of its
+/// `text`. The grammar is the more precise of the two, so its claims come first.
+fn add(claims: &mut Vec<Claim>, mut new: Claim, text: &str) {
+    new.by_model = new.basis == Basis::Stated;
+    let covers = |old: &Claim| {
+        let is_milder = new.is_medical() && old.strength < 0.0 && !old.is_rule();
+        let is_same = if old.by_model { *old == new } else { overlap(old, &new, text) };
+        is_same && !is_milder
+    };
+    let has_room = claims.len() < Content::MAX_CLAIMS;
+    if has_room && !claims.iter().any(covers) {
+        claims.push(new);
+    }
+}
+
+/// Adds that a `held` claim has ended. That comes first, so that its replacement stands.
+fn end(claims: &mut Vec<Claim>, held: &Claim) {
+    let is_restated = |other: &Claim| {
+        other.key() == held.key()
+            && other.strength * held.strength > 0.0
+            && keywords(other.subject.name()) == keywords(held.subject.name())
+    };
+    if let Some(own) = claims.iter().position(|claim| claim == held && claim.by_model) {
+        claims.remove(own);
+    } else if claims.len() < Content::MAX_CLAIMS && !claims.iter().any(is_restated) {
+        claims.insert(0, held.ending());
+    }
+}
+
+/// Whether one has all the words of the other, and they cannot be two separate statements: both
+/// are one person's tastes or facts, or `text` has those words only once.
+fn overlap(plain: &Claim, new: &Claim, text: &str) -> bool {
+    let [of_plain, of_new] = [plain, new].map(|claim| keywords(claim.subject.name()));
+    let within = |inner: &[String], outer: &[String]| inner.iter().all(|it| outer.contains(it));
+    let is_alike =
+        plain.holder == new.holder && plain.subject.can_be_liked() == new.subject.can_be_liked();
+    let is_said_once = || {
+        let words = keywords(text);
+        of_plain.iter().any(|own| words.iter().filter(|word| *word == own).count() == 1)
+    };
+    // "My wife and I are allergic to nuts" names the nuts once, and protects both.
+    let protects_another = new.is_medical() && plain.holder != new.holder;
+    (within(&of_plain, &of_new) || within(&of_new, &of_plain))
+        && (is_alike || is_said_once() && !protects_another)
+}
