@@ -43,7 +43,8 @@ pub enum Kind {
 /// These are Unicode's words (UAX #29), cut again at punctuation as in "ann.lee" and "l'eau".
 /// "Don't", "Ann's", "3.5" and "U.S" stay whole. In Chinese, Hiragana and Thai each character is a word.
 pub fn words(text: &str) -> impl Iterator<Item = Word> {
-    let spans = text.split_word_bound_indices().flat_map(|(at, segment)| cut(segment, at));
+    let segments = text.split_word_bound_indices().filter(|&(_, segment)| segment != " ");
+    let spans = segments.flat_map(|(at, segment)| cut(segment, at));
     spans.filter_map(move |mut span| {
         let first = text[span.clone()].chars().next()?;
         let kind = if SIGNS.contains(&first) {

@@ -96,9 +96,9 @@ proptest! {
     }
 
     #[test]
-    fn a_vector_keeps_its_direction(values in vec(0.1f32..9.0, 1..5000)) {
+    fn a_vector_keeps_its_direction(values in vec(0.1f32..9.0, 1..4096)) {
         let (vector, length) = (Vector::new(&values), dot(&values, &values).sqrt());
         prop_assert!((vector.dot(&Query::new(&values)) / length - 1.0).abs() < 0.01);
-        prop_assert_eq!(Vector::from_bytes(vector.bytes()), vector);
+        prop_assert_eq!(Vector::from_iter(vector.values.clone()), vector);
     }
 }

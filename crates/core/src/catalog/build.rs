@@ -3,7 +3,6 @@
 mod cluster;
 
 use nearlore_protocol::{Vocabulary, codec};
-use nearlore_text::Vector;
 
 use self::cluster::Points;
 use super::{Catalog, Item, Lexicon, Tree, Vectors, naming, positions};
@@ -45,9 +44,10 @@ impl Catalog {
                 all.iter().map(|vector| vector[at]).sum::<f32>() / (all.len() + 1) as f32
             };
             vectors.centre = (0..dimensions).map(mean).collect();
-            vectors.items = all.iter().map(|embedding| vectors.centred(embedding)).collect();
         }
-        vectors.items.resize(items.len(), Vector::default());
+        for item in 0..items.len() {
+            vectors.set(item, embeddings.map_or(&[], |embeddings| &embeddings.vectors[item]));
+        }
         let (words, tags) = (Lexicon::of_words(&items), Lexicon::of_tags(&items));
         let mut tree = Points::new(&items, &words, &tags, &vectors).tree();
         naming::name_concepts(&mut tree, &words, &tags);
@@ -71,11 +71,8 @@ impl Catalog {
         }
         let mut vectors = self.vectors.clone();
         for (index, change) in changes.iter().enumerate() {
-            let vector = vectors.centred(embeddings.get(index).unwrap_or(&vectors.centre));
-            match self.position(&change.id) {
-                Some(position) => vectors.items[position] = vector,
-                None => vectors.items.push(vector),
-            }
+            let position = self.position(&change.id).unwrap_or(vectors.scales.len());
+            vectors.set(position, embeddings.get(index).unwrap_or(&self.vectors.centre));
         }
         let items = self.merged(changes);
         Self::check(&items)?;

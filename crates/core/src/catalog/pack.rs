@@ -2,7 +2,6 @@
 
 use nearlore_protocol::Vocabulary;
 use nearlore_protocol::codec::{self, DecodeError, Format};
-use nearlore_text::Vector;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -92,7 +91,7 @@ impl Pack {
             repeatable: item.repeatable,
             withdrawn: item.withdrawn,
             leaf: tree.leaf(index),
-            scale: vectors.items[index].scale(),
+            scale: vectors.scales[index],
         });
         Self {
             items: packed.collect(),
@@ -100,7 +99,7 @@ impl Pack {
             tags: lexicon(tags),
             embedder: vectors.embedder.clone(),
             centre: vectors.centre.clone(),
-            vectors: Vec::from_iter(vectors.items.iter().flat_map(Vector::bytes)).into(),
+            vectors: Vec::from_iter(vectors.values.iter().map(|it| it.cast_unsigned())).into(),
             concepts: tree
                 .nodes
                 .iter()
@@ -121,14 +120,12 @@ impl Pack {
                 packed.rows.into_iter().map(|(terms, unshared)| Row { terms, unshared }).collect();
             (rows.len() == count).then(|| Lexicon::new(terms, rows))?
         };
-        let dimensions = self.centre.len();
-        (self.vectors.len() == count * dimensions).then_some(())?;
-        let vector = |(at, item): (usize, &PackedItem)| {
-            let bytes = self.vectors[at * dimensions..][..dimensions].iter().copied();
-            Some(Vector::from_bytes(bytes)).filter(|vector| vector.scale() == item.scale)
+        let vectors = Vectors {
+            embedder: self.embedder,
+            centre: self.centre,
+            values: self.vectors.into_vec().into_iter().map(u8::cast_signed).collect(),
+            scales: self.items.iter().map(|item| item.scale).collect(),
         };
-        let items = self.items.iter().enumerate().map(vector).collect::<Option<_>>()?;
-        let vectors = Vectors { embedder: self.embedder, centre: self.centre, items };
         let nodes =
             self.concepts.into_iter().map(|(parent, name, coarse)| Node { parent, name, coarse });
         let tree = Tree::new(
@@ -145,8 +142,10 @@ impl Pack {
         let items: Vec<Item> = items.collect::<Option<_>>()?;
 
         let sound = vectors.dimensions() <= Vectors::MAX_DIMENSIONS
+            && vectors.values.len() == count * vectors.dimensions()
             && Catalog::check(&items).is_ok()
             && vectors.centre.iter().all(|part| (-1.0..=1.0).contains(part))
+            && vectors.scales.iter().all(|scale| (0.0..=1.0).contains(scale))
             && vocabulary.destinations().len() == tree.all_leaves().count()
             && vocabulary.conditions().len()
                 == 1 + tree.nodes.iter().filter(|node| node.coarse).count();

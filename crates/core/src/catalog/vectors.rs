@@ -2,15 +2,16 @@ use nearlore_text::{Query, Vector};
 
 use super::ItemIndex;
 
-/// Each item's embedding, centred. Without an embedder they have no dimensions and every
-/// similarity is zero.
+/// Each item's embedding, centred, in one table. Without an embedder they have no dimensions and
+/// every similarity is zero.
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Vectors {
     pub(super) embedder: Option<String>,
     /// The mean of the embeddings that the pack was built from. What every item has in common
     /// says nothing of taste.
     pub(super) centre: Vec<f32>,
-    pub(super) items: Vec<Vector>,
+    pub(super) values: Vec<i8>,
+    pub(super) scales: Vec<f32>,
 }
 
 impl Vectors {
@@ -20,23 +21,35 @@ impl Vectors {
         self.centre.len()
     }
 
-    /// What is kept of an item's embedding.
-    pub(super) fn centred(&self, embedding: &[f32]) -> Vector {
+    /// Sets the embedding of an existing item, or of the next one.
+    pub(super) fn set(&mut self, item: ItemIndex, embedding: &[f32]) {
         let centred = embedding.iter().zip(&self.centre).map(|(value, centre)| value - centre);
-        Vector::new(&Vec::from_iter(centred))
+        let Vector { values, scale } = Vector::new(&Vec::from_iter(centred));
+        let dimensions = self.dimensions();
+        if item == self.scales.len() {
+            self.scales.push(0.0);
+            self.values.resize(self.values.len() + dimensions, 0);
+        }
+        self.scales[item] = scale;
+        self.values[item * dimensions..][..dimensions].copy_from_slice(&values);
     }
 
     /// Adds `weight` times the item's vector to `sum`.
     pub fn add_to(&self, sum: &mut [f32], item: ItemIndex, weight: f32) {
-        sum.iter_mut().zip(self.items[item].times(weight)).for_each(|(sum, value)| *sum += value);
+        sum.iter_mut().zip(self.row(item).times(weight)).for_each(|(sum, value)| *sum += value);
     }
 
     pub fn dot(&self, item: ItemIndex, query: &Query) -> f32 {
-        self.items[item].dot(query)
+        self.row(item).dot(query)
     }
 
     /// The direction of one item.
     pub fn query(&self, item: ItemIndex) -> Query {
-        Query::from(&self.items[item])
+        self.row(item).to_query()
+    }
+
+    fn row(&self, item: ItemIndex) -> Vector<&[i8]> {
+        let values = &self.values[item * self.dimensions()..][..self.dimensions()];
+        Vector { values, scale: self.scales[item] }
     }
 }

@@ -49,7 +49,7 @@ impl Writer {
     ) -> Result<()> {
         let mut table = self.0.open_table(VECTORS)?;
         for (key, vector) in vectors {
-            table.insert(key.0, Vec::from_iter(Vector::new(&vector).bytes()).as_slice())?;
+            table.insert(key.0, narrow(&vector).as_slice())?;
         }
         Ok(())
     }
@@ -60,6 +60,10 @@ impl Writer {
     }
 }
 
+fn narrow(vector: &[f32]) -> Vec<u8> {
+    Vector::new(vector).values.iter().map(|value| value.cast_unsigned()).collect()
+}
+
 fn widen(bytes: &[u8]) -> Vec<f32> {
-    Vector::from_bytes(bytes.iter().copied()).times(1.0).collect()
+    Vector::from_iter(bytes.iter().map(|byte| byte.cast_signed())).times(1.0).collect()
 }

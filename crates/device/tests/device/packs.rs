@@ -168,7 +168,7 @@ fn a_pack_whose_parts_disagree_is_refused_even_with_the_right_digest() {
         );
         accepted += 1;
     }
-    assert!(accepted > 1000, "a changed title is still a pack");
+    assert!(accepted > 1000, "a changed title or vector is still a pack");
 }
 
 #[test]

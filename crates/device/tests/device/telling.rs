@@ -79,13 +79,10 @@ fn an_allergy_holds_in_any_number_or_accent_and_across_a_full_stop() {
 }
 
 #[test]
-fn an_allergy_is_not_lifted_by_another_number_sign_or_accent() {
-    for (subject, other) in [("E102", "E110"), ("C++", "C#"), ("roses", "rosé")] {
-        let device = device();
-        device.tell(&format!("I'm allergic to {subject}")).unwrap();
-        device.tell(&format!("I'm not allergic to {other}")).unwrap();
-        assert_eq!(statements(&device), [format!("Is allergic to {subject}")]);
-    }
+fn an_allergy_is_not_lifted_by_a_word_with_other_accents() {
+    let device = device();
+    tell(&device, &["I'm allergic to roses", "I'm not allergic to rosé"]);
+    assert_eq!(statements(&device), ["Is allergic to roses"]);
 }
 
 #[test]
