@@ -83,7 +83,7 @@ types! {
 
     /// Items.
     reply ItemList {
-        /// Shortest title first.
+        /// Those with the whole words first, and then by the length of the title.
         items: Vec<FoundItem>,
     }
 

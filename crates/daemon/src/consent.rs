@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nearlore_api::{Code, Result, Share, to_json};
-use nearlore_device::compose;
+use nearlore_text::compose;
 use nearlore_protocol::codec;
 use serde::{Deserialize, Serialize};
 

@@ -6,7 +6,8 @@ use std::time::SystemTime;
 use nearlore_api::{Code, Description, Result, Share};
 use nearlore_device::session::Host;
 use nearlore_device::task::Tracker;
-use nearlore_device::{Builder, Catalog, Device, Reader, Session, Transport, compose};
+use nearlore_device::{Builder, Catalog, Device, Reader, Session, Transport};
+use nearlore_text::compose;
 use nearlore_model::{Adapter, Models};
 use parking_lot::Mutex;
 

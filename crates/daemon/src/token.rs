@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use nearlore_api::{Code, Result};
-use nearlore_device::compose;
+use nearlore_text::compose;
 use nearlore_protocol::codec;
 
 use crate::{Home, home};

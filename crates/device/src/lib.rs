@@ -27,15 +27,11 @@ mod conversation;
 mod device;
 mod draft;
 mod error;
-mod interpreter;
 pub mod pack;
 mod planning;
 mod scoring;
 pub mod session;
-mod statements;
 mod store;
-mod variables;
-mod wording;
 
 pub mod task {
     //! The state of a task, and an agent that learns from what worked.
@@ -70,7 +66,7 @@ pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, Unknown
 pub use nearlore_core::{
     Action, Basis, Belief, BeliefId, Claim, Content, Correction, Ending, Event, EventId, Holder,
     InvalidInput, ItemId, Rating, ReadStatus, Retention, Source, Subject, TaskId, Timestamp,
-    compose, normalize,
+
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{
@@ -79,10 +75,9 @@ pub use nearlore_protocol::{
 };
 #[cfg(feature = "quic")]
 pub use nearlore_quic::QuicTransport;
-pub use nearlore_speech::Reader;
+pub use nearlore_speech::{Reader, Wording};
 pub use planning::Planning;
 pub use session::Session;
 #[doc(hidden)]
 pub use store::{Disk, read_stored};
 pub use store::{Key, LedgerEntry};
-pub use wording::Wording;

@@ -46,7 +46,7 @@ fn import(file: &std::path::Path, replace: bool, rebuild: bool, context: &Contex
     if replace && !table.skipped.is_empty() {
         bail!("--replace would withdraw the items on the skipped rows; mend those first");
     }
-    let items: Vec<Item> = table.rows.into_iter().map(Item::try_from).collect::<Result<_, _>>()?;
+    let items: Vec<Item> = table.rows;
 
     let (embedder, progress) = (context.embedder()?, progress::for_embedding());
     let mut options = pack::Options::default();

@@ -8,7 +8,6 @@ use nearlore_core::{Source, TaskId};
 use nearlore_model::{Control, Prompt};
 
 use super::Device;
-use crate::interpreter::cosine;
 use crate::{Draft, Recorded, Result, Setback};
 
 /// What an agent acts in: a game, a shell, a set of tools.
@@ -149,7 +148,8 @@ impl Judge for Models<'_> {
             .ok()?;
         let (ideals, texts) = vectors.split_at_checked(ideals.len())?;
         let mean = |text: &[f32]| {
-            ideals.iter().map(|ideal| cosine(ideal, text)).sum::<f32>() / ideals.len().max(1) as f32
+            ideals.iter().map(|ideal| nearlore_text::dot(ideal, text)).sum::<f32>()
+                / ideals.len().max(1) as f32
         };
         Some(texts.iter().map(|text| mean(text)).collect())
     }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use nearlore_agent::tracker::Tracker;
 use nearlore_core::InvalidInput;
 use nearlore_model::{Embedder, LanguageModel, Scope};
+use nearlore_speech::Interpreter;
 use nearlore_text::compose;
 use parking_lot::{Mutex, RwLock};
 
 use super::{Consent, Device, State};
 use crate::draft::random;
-use crate::interpreter::Interpreter;
 use crate::store::{Disk, Key, Store, StoreFile};
 use crate::{Catalog, Planning, Reader, Result, Retention};
 

@@ -10,7 +10,7 @@ use super::read::Backlog;
 use super::{Device, State};
 use crate::planning::ModelPlanner;
 use crate::store::Worded;
-use crate::{Event, Planning, Result, Retention, Setback, Wording, wording};
+use crate::{Event, Planning, Result, Retention, Setback, Wording};
 
 /// The share of a budget in which reading may start on a passage. The rest is for the beliefs.
 const READING: f64 = 0.8;
@@ -163,7 +163,7 @@ impl Device {
         let count = self.write(|state| {
             let history = state.history()?;
             let (expired, least) = history.expired(self.retention, crate::now());
-            let summarised = state.memory().fold(&state.catalog, history, expired, least);
+            let summarised = state.memory().summarise_oldest(&state.catalog, history, expired, least);
             let Some((kept, count)) = summarised else { return Ok(0) };
             state.keep_only(kept, state.store.local_items()?, None).map(|()| count)
         })?;
@@ -186,7 +186,13 @@ impl Device {
         if outline.is_empty() || worded.is_some_and(is_done) {
             return Ok(Wording::Unchanged);
         }
-        let (wording, worded) = wording::attempt(model, &self.scope, &outline, &catalog, control);
+        let (wording, text) = Wording::attempt(model, &self.scope, &outline, &catalog, control);
+        let model = model.map(|model| model.name().to_owned());
+        let worded = (!wording.is_worth_repeating()).then(|| Worded {
+            outline: outline.digest(),
+            model,
+            text,
+        });
         let committed = self.commit(generation, |state| {
             let Some(worded) = &worded else { return Ok(()) };
             let mut memory = state.memory().clone();

@@ -6,6 +6,7 @@ mod converse;
 mod correct;
 mod embed;
 mod erase;
+mod event_index;
 mod explain;
 mod integrity;
 mod maintain;
@@ -26,6 +27,7 @@ use std::time::Duration;
 use nearlore_agent::tracker::Tracker;
 use nearlore_core::{Belief, Event};
 use nearlore_model::{Control, Interrupt, LanguageModel, Scope};
+use nearlore_speech::Interpreter;
 use parking_lot::{Mutex, RwLock};
 
 pub use self::act::{Environment, Outcome, Stepped};
@@ -41,7 +43,6 @@ pub use self::record::Recorded;
 pub use self::share::{Consent, Knowledge, Sharing, Synced};
 use self::state::State;
 pub use self::task::Observed;
-use crate::interpreter::Interpreter;
 use crate::{Catalog, Error, Planning, Reader, Result, Retention};
 
 /// One user's memory. Calls block, and may come from any number of threads.

@@ -93,7 +93,8 @@ impl Device {
             Ok((state.catalog.clone(), question.unwrap_or_else(stored).to_owned(), held))
         })?;
         *claims = self.interpreter.read(text, &previous, event.at, &catalog, held.iter());
-        let setback = self.interpreter.rename(claims, &catalog, held.iter());
+        let named = self.interpreter.use_known_names(claims, &catalog, held.iter());
+        let setback = named.err().map(|error| Setback::Embedder(error.to_string()));
         event.status = ReadStatus::Unread;
         event.check()?;
         Ok(setback)

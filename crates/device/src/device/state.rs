@@ -8,7 +8,7 @@ use nearlore_core::rank::Crowd;
 use nearlore_core::{Belief, BeliefId, Event, Experience, History};
 use nearlore_protocol::Snapshot;
 
-use super::recall::Episodes;
+use super::event_index::EventIndex;
 use super::task::Folds;
 use super::{personal, snapshots};
 use crate::store::{Erased, Settings, Store, Writer};
@@ -28,7 +28,7 @@ pub(super) struct State {
     /// Changes when work begun earlier must not be committed: its sources may have been erased,
     /// or read differently.
     pub generation: u64,
-    pub episodes: OnceLock<Episodes>,
+    pub event_index: OnceLock<EventIndex>,
     pub tasks: Folds<TaskState>,
     pub knowhow: Folds<Knowhow>,
     /// Whether the disk has failed, so that what is here may not be what is stored.
@@ -49,7 +49,7 @@ impl State {
     pub fn new(store: Store, shipped: Arc<Catalog>) -> Result<Self> {
         let catalog = personal::load(&store, &shipped)?;
         let (settings, memory) = (store.get_or_default()?, store.get_or_default()?);
-        let (generation, episodes, tasks, knowhow, failed, cache) = Default::default();
+        let (generation, event_index, tasks, knowhow, failed, cache) = Default::default();
         Ok(Self {
             store,
             shipped,
@@ -57,7 +57,7 @@ impl State {
             settings,
             memory,
             generation,
-            episodes,
+            event_index,
             tasks,
             knowhow,
             failed,
@@ -134,7 +134,7 @@ impl State {
         let count = added.len();
         let Some(history) = self.cache.history.get_mut() else { return Ok(count) };
         if !history.extend(added) {
-            (self.cache.experience, self.episodes, self.cache.heard) = Default::default();
+            (self.cache.experience, self.event_index, self.cache.heard) = Default::default();
         }
         let newest = &history.events()[history.events().len() - count..];
         if newest.iter().any(|event| !event.claims().is_empty()) {
@@ -143,11 +143,11 @@ impl State {
         if let Some(experience) = self.cache.experience.get_mut() {
             newest.iter().for_each(|event| experience.observe(&self.catalog, event));
         }
-        if let Some(episodes) = self.episodes.get_mut()
-            && episodes.extend(&self.store, &self.catalog, history).is_err()
+        if let Some(event_index) = self.event_index.get_mut()
+            && event_index.extend(&self.store, &self.catalog, history).is_err()
         {
             // The events are safe, so this is no failure. The next recall builds the index again.
-            self.episodes.take();
+            self.event_index.take();
         }
         Ok(count)
     }
@@ -215,7 +215,7 @@ impl State {
     /// Drops everything that was loaded, and disowns work in progress.
     pub fn invalidate(&mut self) {
         self.generation += 1;
-        (self.cache, self.episodes, self.tasks, self.knowhow) = Default::default();
+        (self.cache, self.event_index, self.tasks, self.knowhow) = Default::default();
     }
 }
 

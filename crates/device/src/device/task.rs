@@ -9,10 +9,11 @@ use nearlore_agent::{Brief, Misfit, Standing, TaskState};
 use nearlore_core::task::{Entry, Schema, Step};
 use nearlore_core::{Content, Event, EventId, History, InvalidInput, Source, TaskId, Timestamp};
 use nearlore_model::Control;
+use nearlore_speech::reader::ModelReader;
 
 use super::{Device, record};
 use crate::store::Store;
-use crate::{Draft, Error, Result, Setback, variables};
+use crate::{Draft, Error, Result, Setback};
 
 /// How many tasks stay folded in memory.
 const KEPT: usize = 8;
@@ -70,7 +71,11 @@ impl Device {
             *observation = tracker.observe(&before, event.source, &observation.text);
         }
         if let Some(control) = control.filter(|_| is_unread && event.source == Source::User) {
-            let fill = |reader| variables::read(&reader, &before, &observation.text, &control);
+            let slots =
+                Vec::from_iter(before.variables().iter().map(|it| (&it.variable, it.value())));
+            let fill = |reader: ModelReader| {
+                reader.fill(&observation.text, before.question(), &slots, &control)
+            };
             match self.model_reader().map(fill) {
                 Some(Ok(readings)) => observation.readings = readings,
                 Some(Err(error)) => setback = Some(Setback::Reader(error.to_string())),

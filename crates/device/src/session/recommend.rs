@@ -1,11 +1,12 @@
 //! Recommending, and explaining.
 
 use nearlore_api::{self as api, Code, Result};
+use nearlore_text::Phrase;
 
 use super::events::unknown_item;
 use super::replies::{self, texts};
 use super::{Session, parse};
-use crate::{BeliefId, Error, InvalidInput, Item, ItemId, Request, Timestamp, normalize};
+use crate::{BeliefId, Error, InvalidInput, Item, ItemId, Request, Timestamp};
 
 impl Session {
     /// See [`api::Recommend`].
@@ -51,13 +52,16 @@ impl Session {
     pub fn items(&self, request: api::Items) -> Result<api::ItemList> {
         InvalidInput::check_text("the text to match", &request.matching, 1024)
             .map_err(Error::from)?;
-        let (catalog, words) = (self.device.catalog()?, normalize(&request.matching));
-        let mut found: Vec<_> = catalog.items().iter().filter(|item| !item.withdrawn).collect();
-        found.retain(|item| {
-            let text = normalize(&format!("{} {}", item.label(), item.tags.join(" ")));
-            words.split_whitespace().all(|word| text.contains(word))
-        });
-        found.sort_by_key(|item| item.label().len());
+        let catalog = self.device.catalog()?;
+        let words: Vec<Phrase> = request.matching.split_whitespace().filter(|part| nearlore_text::words(part).next().is_some()).map(Phrase::new).collect();
+        let parts: Vec<Phrase> = words.iter().cloned().map(Phrase::in_compounds).collect();
+        let has_all = |item: &Item, words: &[Phrase]| {
+            let text = format!("{} {}", item.label(), item.tags.join(" "));
+            words.iter().all(|word| word.is_in(&text))
+        };
+        let on_offer = catalog.items().iter().filter(|item| !item.withdrawn);
+        let mut found: Vec<_> = on_offer.filter(|item| has_all(item, &parts)).collect();
+        found.sort_by_cached_key(|item| (!has_all(item, &words), item.label().len()));
         let items =
             found.iter().take(request.count.unwrap_or(20) as usize).map(|item| api::FoundItem {
                 item_id: item.id.to_string(),

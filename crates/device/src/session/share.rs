@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use nearlore_api::{self as api, Code, Result};
+use nearlore_text::normalize;
 
 use super::replies::count;
 use super::{Session, parse};
-use crate::{Consent, Epsilon, Share, Sharing, Transport, normalize, task};
+use crate::{Consent, Epsilon, Share, Sharing, Transport, task};
 
 /// How long the model may take over a reason in prose.
 const PROSE_BUDGET: Duration = Duration::from_secs(30);

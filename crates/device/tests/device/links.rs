@@ -64,7 +64,7 @@ fn a_sync_gets_through_the_loss_of_one_packet_in_ten() {
         };
         through(&coordinator, loses, |link| {
             let synced = watcher(concepts(), &["horror-0"])
-                .sync(&mut link.patience(Duration::from_secs(60)))
+                .sync(&mut link.idle_timeout(Duration::from_secs(60)))
                 .unwrap();
             assert!(synced.received.is_some() && synced.sent.len() == 1);
         })
@@ -77,7 +77,7 @@ fn a_sync_gets_through_the_loss_of_one_packet_in_ten() {
 fn with_udp_or_only_the_acknowledgement_dropped_the_wait_ends_and_the_retry_counts_once() {
     let (coordinator, device) = (Arc::new(coordinator(None)), watcher(concepts(), &["horror-0"]));
     let fails = |link: QuicTransport| {
-        let error = device.sync(&mut link.patience(Duration::from_secs(3))).unwrap_err();
+        let error = device.sync(&mut link.idle_timeout(Duration::from_secs(3))).unwrap_err();
         assert!(matches!(error, Error::Transport(TransportError::Unreachable(_))), "{error:?}");
     };
     through(&coordinator, |_| true, fails);

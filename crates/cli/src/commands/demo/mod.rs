@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use nearlore_api::{self as api, Recommendation};
-use nearlore_device::{Builder, Catalog, Device, Epsilon, Item, Session, Sharing, pack};
+use nearlore_device::{Builder, Catalog, Device, Epsilon, Session, Sharing, pack};
 use nearlore_simulation::{Carrier, Federation};
 use serde_json::{Map, Value, json};
 
@@ -126,11 +126,7 @@ pub fn run(context: &Context) -> Result<()> {
 }
 
 fn films(path: &std::path::Path, context: &Context) -> Result<Catalog> {
-    let items = nearlore_import::read_catalog(FILMS)?
-        .rows
-        .into_iter()
-        .map(Item::try_from)
-        .collect::<Result<_, _>>()?;
+    let items = nearlore_import::read_catalog(FILMS)?.rows;
     let (embedder, progress) = (context.embedder()?, progress::for_embedding());
     let mut options = pack::Options::default();
     options.embedder = embedder.as_deref();
