@@ -27,8 +27,6 @@ pub struct Pace {
 impl Pace {
     /// Slow, and never more than about threefold from the prior: one user gives few examples.
     pub const ON_DEVICE: Self = Self { rate: 0.02, pull: 0.005, bound: 1.1 };
-    /// Quicker, within the same bound: a conversation says much of how its user likes to be asked.
-    pub const IN_CONVERSATION: Self = Self { rate: 0.02, pull: 0.01, ..Self::ON_DEVICE };
 }
 
 impl<const N: usize> Policy<N> {
@@ -81,6 +79,15 @@ impl<const N: usize> Policy<N> {
         });
         *self = Self::new(self.prior, shifts);
     }
+}
+
+/// Turns scores into probabilities.
+pub fn softmax(scores: impl IntoIterator<Item = f32>) -> Vec<f32> {
+    let mut scores = Vec::from_iter(scores);
+    let best = scores.iter().copied().fold(f32::MIN, f32::max);
+    scores.iter_mut().for_each(|score| *score = libm::expf(*score - best));
+    let total: f32 = scores.iter().sum();
+    scores.into_iter().map(|odds| odds / total).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A conversation's place, which the caller holds between turns.
 
-use nearlore_core::converse::{Aim, Move};
+use nearlore_core::converse::{Aim, Answer, Move, Turn};
 use nearlore_core::rank::Request;
 use nearlore_core::{EventId, InvalidInput};
 use nearlore_protocol::codec::Format;
@@ -24,7 +24,7 @@ pub struct Conversation {
     pub(crate) pending: Option<Move>,
     /// What the user has asked for in their own words, oldest first.
     pub(crate) wishes: Vec<String>,
-    request: Request,
+    pub(crate) request: Request,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,13 +65,8 @@ impl Conversation {
         let unknown = InvalidInput::Unknown { what: "the conversation" };
         let Saved { id, aim, turns, pending, wishes } = SAVED.decode(bytes).map_err(|_| unknown)?;
         let pending = pending.map(StoredMove::read).transpose()?;
-        Ok(Self {
-            id,
-            turns: turns.into(),
-            pending,
-            wishes,
-            ..Self::new(Aim::named(&aim).ok_or(unknown)?)
-        })
+        let aim = Aim::named(&aim).ok_or(unknown)?;
+        Ok(Self { id, turns: turns.into(), pending, wishes, ..Self::new(aim) })
     }
 
     /// The id of the event of the turn that is open, so that an answer which is sent again counts once.
@@ -79,13 +74,27 @@ impl Conversation {
         EventId::new(&format!("{part}-{:016x}-{}", self.id, self.turns)).expect("it is short")
     }
 
-    /// The request, with the wishes after its own instruction.
-    pub(crate) fn request(&self) -> Result<Request, InvalidInput> {
-        let wishes = self.wishes.iter().map(String::as_str);
-        let asked: Vec<&str> = self.request.instruction().into_iter().chain(wishes).collect();
-        match asked.is_empty() {
-            true => Ok(self.request.clone()),
-            false => self.request.clone().instructed(&asked.join(". ")),
+    /// The open turn, with this answer.
+    pub(crate) fn turn(&self, answer: Answer) -> Result<Turn, InvalidInput> {
+        let made = self.pending.clone().ok_or(InvalidInput::NothingAsked)?;
+        Turn::new(self.id, self.aim, made, answer)
+    }
+
+    /// Drops the oldest wishes if they no longer all fit in a request.
+    pub(crate) fn add_wish(&mut self, wish: Option<String>) {
+        self.wishes.extend(wish);
+        while with_wishes(&self.request, &self.wishes).is_err() && !self.wishes.is_empty() {
+            self.wishes.remove(0);
         }
+    }
+}
+
+/// The request, with the wishes after its own instruction.
+pub(crate) fn with_wishes(request: &Request, wishes: &[String]) -> Result<Request, InvalidInput> {
+    let wishes = wishes.iter().map(String::as_str);
+    let asked: Vec<&str> = request.instruction().into_iter().chain(wishes).collect();
+    match asked.is_empty() {
+        true => Ok(request.clone()),
+        false => request.clone().instructed(&asked.join(". ")),
     }
 }

@@ -14,7 +14,7 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::people::{People, Person, item};
-use super::play::{LIST, event};
+use super::play::{LIST_LENGTH, event};
 use super::simulator::Simulator;
 use crate::stats::Estimate;
 
@@ -44,16 +44,10 @@ pub fn run(people: &People, users: usize) {
     let hits: Vec<[f64; 4]> = tested.into_par_iter().map(hits).collect();
     let arms = [0, 1, 2, 3].map(|arm| hits.iter().map(|hits| hits[arm]).collect::<Vec<_>>());
     let [none, random, chosen, full] = arms.each_ref().map(|arm| Estimate::of(arm.iter().copied()));
-    println!(
-        "| set | no history | random | chosen | chosen less random | full history | of the way |"
-    );
-    println!(
-        "| {} | {:.3} | {random} | {chosen} | {:+} | {full} | {:.0}% |",
-        people.name,
-        none.mean,
-        Estimate::paired(&arms[2], &arms[1]),
-        100.0 * (chosen.mean - none.mean) / (full.mean - none.mean)
-    );
+    let (set, gain) = (&people.name, Estimate::paired(&arms[2], &arms[1]));
+    let (none, way) = (none.mean, 100.0 * (chosen.mean - none.mean) / (full.mean - none.mean));
+    println!("| set | no history | random | chosen | their gap | full history | of the way |");
+    println!("| {set} | {none:.3} | {random} | {chosen} | {gain:+} | {full} | {way:.0}% |");
 }
 
 /// The weight of [`Feature::Introduced`] that most often puts a training user's last choice first.
@@ -91,14 +85,14 @@ fn introduce(
     shares: &HashMap<Subject, f32>,
     chosen: bool,
 ) -> Vec<Event> {
-    let (user, request) = (Simulator::new(catalog, person), Request::top(LIST));
+    let (user, request) = (Simulator::new(catalog, person), Request::top(LIST_LENGTH));
     let (mut events, mut experience) = (Vec::<Event>::new(), Experience::default());
     for number in 0..INTRODUCTION {
         let made = if chosen {
             let ranker =
                 Ranker::new(catalog, &experience, &[], None, rank::policy(|_| 0.0), Timestamp(0));
-            let mut dialogue = Dialogue::new(&ranker, &request, 0, Aim::Introduce)
-                .expect("there are no candidates");
+            let mut dialogue =
+                Dialogue::new(&ranker, &request, 0, Aim::Introduce).expect("it names no item");
             events.iter().filter_map(Event::turn).for_each(|turn| dialogue.hear(turn));
             dialogue.next_move()
         } else {
@@ -112,10 +106,8 @@ fn introduce(
         };
         let Some(made) = made.filter(|made| !matches!(made, Move::Recommend(_))) else { break };
         let answer = user.answer_for_good(&made, shares, &mut user.random(0, number));
-        events.push(event(
-            Turn::new(0, Aim::Introduce, made, answer).expect("it answers what is asked"),
-            number,
-        ));
+        let turn = Turn::new(0, Aim::Introduce, made, answer).expect("it answers what is asked");
+        events.push(event(turn, number));
         experience.observe(catalog, &events[number]);
     }
     events

@@ -1,6 +1,6 @@
 //! `nearlore-bench converse`: conversations with simulated users.
 
-mod echo;
+mod closed_loop;
 mod introduction;
 mod on_device;
 mod people;
@@ -16,10 +16,9 @@ use nearlore_core::rank;
 use rayon::prelude::*;
 use serde_json::json;
 
-use self::people::{People, Person};
-use self::play::{Carried, Played, Player, play};
+use self::people::{People, Person, USER_TYPES};
+use self::play::{Played, Player, play};
 use self::players::{MaxEntropy, RecommendOnly, Separate, Unified};
-use self::simulator::KINDS;
 use crate::stats::Estimate;
 
 /// How many training users the baselines are tuned on.
@@ -70,7 +69,7 @@ pub fn run(args: Args) -> Result<()> {
         match what {
             What::Turns => turns(&people, args.users, args.json),
             What::Introduction => introduction::run(&people, args.users),
-            What::Loop => echo::run(&people)?,
+            What::Loop => closed_loop::run(&people)?,
             What::Time => on_device::time(&people)?,
             What::Worded => on_device::worded(&people, &args.model)?,
         }
@@ -92,22 +91,17 @@ fn turns(people: &People, users: usize, as_json: bool) {
     let training = &people.training[..TUNED_ON.min(people.training.len())];
     let separate = Separate::tuned(&people.catalog, training);
     let max_entropy = MaxEntropy::tuned(&people.catalog, &training[training.len() / 2..]);
-    let policy = Unified { explores: false };
+    let policy = Unified { policy: rank::policy(|_| 0.0), explores: false };
     let arms = [
-        ("policy", outcomes(people, tested, &policy, Carried::Learning)),
-        ("recommend_only", outcomes(people, tested, &RecommendOnly, Carried::Turns)),
-        ("max_entropy", outcomes(people, tested, &max_entropy, Carried::Turns)),
-        ("separate", outcomes(people, tested, &separate, Carried::Turns)),
-        ("policy_without_learning", outcomes(people, tested, &policy, Carried::Turns)),
-        (
-            "policy_without_earlier_conversations",
-            outcomes(people, tested, &policy, Carried::Nothing),
-        ),
+        ("policy", outcomes(people, tested, &policy, true)),
+        ("recommend_only", outcomes(people, tested, &RecommendOnly, true)),
+        ("max_entropy", outcomes(people, tested, &max_entropy, true)),
+        ("separate", outcomes(people, tested, &separate, true)),
+        ("policy_without_earlier_conversations", outcomes(people, tested, &policy, false)),
     ];
     let mut report = json!({"users": tested.len()});
-    let mut lines = vec![
-        "| set | player | success | turns | left | policy's gain: success | turns |".to_owned(),
-    ];
+    let header = "| set | player | success | turns | left | policy's gain: success | turns |";
+    let (set, mut lines) = (&people.name, vec![header.to_owned()]);
     for (name, outcomes) in &arms {
         let of = |field: fn(&Outcome) -> f64| {
             let [own, policy] =
@@ -124,21 +118,18 @@ fn turns(people: &People, users: usize, as_json: bool) {
                 "turns": saved.mean, "turns_margin": saved.margin,
             },
         });
-        lines.push(format!(
-            "| {} | {name} | {success} | {turns} | {left:.3} | {gained:+} | {saved:+} |",
-            people.name
-        ));
+        let cells = format!("{success} | {turns} | {left:.3} | {gained:+} | {saved:+}");
+        lines.push(format!("| {set} | {name} | {cells} |"));
     }
     lines.push("| set | kind of user | ask | compare | recommend |".to_owned());
-    for kind in &KINDS {
+    for kind in &USER_TYPES {
         let own =
             || tested.iter().zip(&arms[0].1).filter(|(person, _)| person.kind.name == kind.name);
         let [ask, compare, recommend] =
             [0, 1, 2].map(|at| Estimate::of(own().map(|(_, it)| it.moves[at])));
         report["moves"][kind.name] =
             json!({"ask": ask.mean, "compare": compare.mean, "recommend": recommend.mean});
-        lines
-            .push(format!("| {} | {} | {ask} | {compare} | {recommend} |", people.name, kind.name));
+        lines.push(format!("| {set} | {} | {ask} | {compare} | {recommend} |", kind.name));
     }
     println!("{}", if as_json { report.to_string() } else { lines.join("\n") });
 }
@@ -147,16 +138,14 @@ fn outcomes(
     people: &People,
     tested: &[Person],
     player: &impl Player,
-    carried: Carried,
+    keeps_turns: bool,
 ) -> Vec<Outcome> {
     let outcome = |person| {
-        let all = play(&people.catalog, person, player, &rank::policy(|_| 0.0), carried);
+        let all = play(&people.catalog, person, player, keeps_turns);
         let mean = |value: fn(&Played) -> f64| Estimate::of(all.iter().map(value)).mean;
         let last = &all[all.len() - 1].turns;
-        let share = |name| {
-            last.iter().filter(|turn| turn.made().name() == name).count() as f64
-                / last.len().max(1) as f64
-        };
+        let count = |name| last.iter().filter(|turn| turn.made().name() == name).count();
+        let share = |name| count(name) as f64 / last.len().max(1) as f64;
         Outcome {
             success: mean(|played| played.is_success().into()),
             turns: mean(|played| played.length() as f64),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nearlore_core::converse::ROUND;
 use nearlore_device::{Aim, Answer, Conversation, Device, Error, Move, Prompt};
 use nearlore_model::{self as model, Control, LanguageModel, Models, Scope};
@@ -27,15 +27,11 @@ pub fn time(people: &People) -> Result<()> {
         })?;
     }
     times.sort();
-    let at = |share: usize| {
-        times.get(times.len().saturating_sub(1) * share / 100).context("no turn was played")
-    };
+    ensure!(!times.is_empty(), "no turn was played");
+    let [median, slow] = [50, 99].map(|percent| times[(times.len() - 1) * percent / 100]);
+    let (set, count) = (&people.name, times.len());
     println!(
-        "{}: a turn takes {:.1?} at the median and {:.1?} at the 99th percentile, over {}",
-        people.name,
-        at(50)?,
-        at(99)?,
-        times.len()
+        "{set}: of {count} turns, the median takes {median:.1?}, the 99th percentile {slow:.1?}"
     );
     Ok(())
 }
@@ -47,20 +43,18 @@ pub fn worded(people: &People, name: &str) -> Result<()> {
         (models.language_model(name)?, models.embedder(Models::DEFAULT_EMBEDDER)?);
     let (mut turns, mut understood, mut told, mut claims) = (0, 0, 0, 0);
     for person in people.test.iter().take(WORDED) {
-        let device = Device::builder()
-            .catalog(people.catalog.clone())
-            .embedder(embedder.clone())
-            .open_in_memory()?;
+        let builder = Device::builder().catalog(people.catalog.clone()).embedder(embedder.clone());
+        let device = builder.open_in_memory()?;
         hold(&device, people, person, |conversation, prompt, answer, _| {
             let words = word(&*model, prompt, answer)?;
             turns += 1;
             match device.reply(conversation, &words) {
-                Ok(heard) if heard.answer == answer => {
-                    (understood, claims) = (understood + 1, claims + heard.claims.len())
-                }
                 Ok(heard) => {
-                    eprintln!("“{words}” meant {answer:?} and was read as {:?}", heard.answer);
                     claims += heard.claims.len();
+                    match heard.answer {
+                        read if read == answer => understood += 1,
+                        read => eprintln!("“{words}” meant {answer:?} and was read as {read:?}"),
+                    }
                 }
                 Err(Error::Invalid(_)) => device.answer(conversation, answer)?,
                 Err(error) => return Err(error.into()),
@@ -86,7 +80,7 @@ fn hold(
 ) -> Result<()> {
     device.import(person.past().to_vec())?;
     device.maintain(Duration::from_secs(60))?;
-    let wish = item(person.choices.last().context("a test user has an answer")?);
+    let target = item(person.choices.last().context("a test user has an answer")?);
     let (user, mut conversation, mut run) =
         (Simulator::new(&people.catalog, person), Conversation::new(Aim::Find), 0);
     for turn in 0..ROUND {
@@ -94,7 +88,7 @@ fn hold(
         let prompt = device.prompt(&mut conversation)?;
         let deciding = started.elapsed();
         let Some(made) = &prompt.made else { break };
-        let answer = user.answer(made, wish, run, &mut user.random(0, turn));
+        let answer = user.answer(made, target, run, &mut user.random(0, turn));
         run = if matches!(made, Move::Recommend(_)) { 0 } else { run + 1 };
         give(&mut conversation, &prompt, answer, deciding)?;
     }

@@ -1,4 +1,4 @@
-//! A ranking folder's users, with some of their real choices withheld as wishes.
+//! A ranking folder's users, with some of their real choices withheld as targets.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -11,11 +11,10 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::simulator::{KINDS, Kind};
 use crate::data;
 
 /// The most conversations that one person holds, and the fewest items left in their history.
-pub const CONVERSATIONS: usize = 4;
+const CONVERSATIONS: usize = 4;
 const HISTORY: usize = 2;
 
 pub struct People {
@@ -28,12 +27,29 @@ pub struct People {
 
 pub struct Person {
     pub seed: u64,
-    pub kind: &'static Kind,
+    pub kind: &'static UserType,
     /// Each item's first event, oldest first. For a test user the last is the withheld answer.
     pub choices: Vec<Event>,
     /// For a test user, the answer and nine items drawn evenly.
     pub candidates: Vec<ItemId>,
 }
+
+pub struct UserType {
+    pub name: &'static str,
+    /// The chance of "I don't know" for a tag, a phrase, a concept and a choice of two.
+    pub unsure: [f64; 4],
+    /// The chance of the opposite answer.
+    pub errs: f64,
+    /// How many questions in a row they put up with.
+    pub patience: usize,
+}
+
+pub static USER_TYPES: [UserType; 4] = [
+    UserType { name: "decided", unsure: [0.05, 0.05, 0.15, 0.5], errs: 0.03, patience: 8 },
+    UserType { name: "browsing", unsure: [0.5, 0.6, 0.7, 0.05], errs: 0.03, patience: 8 },
+    UserType { name: "impatient", unsure: [0.1, 0.15, 0.3, 0.15], errs: 0.03, patience: 2 },
+    UserType { name: "vague", unsure: [0.25, 0.3, 0.45, 0.3], errs: 0.1, patience: 5 },
+];
 
 impl People {
     pub fn load(folder: &Path) -> Result<Self> {
@@ -52,7 +68,7 @@ impl People {
             let (mut seen, mut choices) =
                 (HashSet::new(), History::new(user.events).events().to_vec());
             choices.retain(|event| event.item().is_some_and(|item| seen.insert(item.clone())));
-            let kind = &KINDS[seed as usize % KINDS.len()];
+            let kind = &USER_TYPES[seed as usize % USER_TYPES.len()];
             if let Some((item, candidates)) = tested.remove(&*user.name) {
                 let at = choices.last().map_or(Timestamp(0), |last| last.at);
                 let content = Content::Action { item, action: Action::Finish, rating: None };
@@ -79,8 +95,8 @@ impl People {
 impl Person {
     /// What the device knows at first, and the choices that the conversations are after.
     pub fn split(&self) -> (&[Event], &[Event]) {
-        let wishes = self.choices.len().saturating_sub(HISTORY).clamp(1, CONVERSATIONS);
-        self.choices.split_at(self.choices.len() - wishes)
+        let targets = self.choices.len().saturating_sub(HISTORY).clamp(1, CONVERSATIONS);
+        self.choices.split_at(self.choices.len() - targets)
     }
 
     /// Every item but the last, which stands for what they choose next.

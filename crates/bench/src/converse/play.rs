@@ -1,9 +1,9 @@
-//! Playing one person's conversations, with the real ranker, dialogue and learning.
+//! Playing one person's conversations, with the real ranker and dialogue.
 
 use nearlore_core::catalog::Catalog;
-use nearlore_core::converse::{Aim, Answer, Dialogue, Move, Opening, ROUND, Step, Turn, adapt};
+use nearlore_core::converse::{Aim, Answer, CandidateMove, Dialogue, Move, ROUND, Turn};
 use nearlore_core::lifecycle::Memory;
-use nearlore_core::rank::{Ranker, RankingPolicy, Request};
+use nearlore_core::rank::{Ranker, Request};
 use nearlore_core::{Content, Event, Experience, History, ItemId, Timestamp};
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -11,103 +11,84 @@ use super::people::{Person, item};
 use super::simulator::Simulator;
 
 /// How many items a recommendation lists.
-pub const LIST: usize = 10;
+pub const LIST_LENGTH: usize = 10;
 
 /// A way of holding a conversation.
 pub trait Player: Sync {
-    /// Whether it chooses among [`Dialogue::openings`].
-    const WEIGHS: bool = true;
+    /// Whether it chooses among [`Dialogue::candidates`], which take time to find.
+    const USES_CANDIDATES: bool = true;
 
     fn choose(&self, situation: &Situation, random: &mut Xoshiro256PlusPlus) -> Option<Move>;
 }
 
 pub struct Situation<'a> {
+    pub catalog: &'a Catalog,
     pub dialogue: &'a Dialogue<'a>,
-    pub openings: &'a [Opening],
-    /// The person's own, as their earlier conversations have shifted it.
-    pub policy: &'a RankingPolicy,
-    /// From 0.
-    pub turn: usize,
+    pub candidates: &'a [CandidateMove],
+    /// The turns so far.
+    pub turns: &'a [Turn],
     /// How many questions in a row have just been asked.
     pub run: usize,
 }
 
-/// What is carried from one conversation to the next, beside the chosen items.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Carried {
-    Nothing,
-    /// The turns, and so how this user answers.
-    Turns,
-    /// Those, and what the policy has learned from them.
-    Learning,
-}
-
 /// One conversation.
 pub struct Played {
-    pub policy: RankingPolicy,
-    pub wish: ItemId,
+    pub target: ItemId,
     pub turns: Vec<Turn>,
-    /// Before each turn: the moves that were open, and how many items scored above the wish.
-    pub openings: Vec<Vec<Opening>>,
+    /// Before each turn: the moves that were open, and how many items scored above the target.
+    pub candidates: Vec<Vec<CandidateMove>>,
     pub ranks: Vec<usize>,
 }
 
+/// The chosen items are always carried from one conversation to the next. If it `keeps_turns`,
+/// so is how this user answers.
 pub fn play<P: Player>(
     catalog: &Catalog,
     person: &Person,
     player: &P,
-    prior: &RankingPolicy,
-    carried: Carried,
+    keeps_turns: bool,
 ) -> Vec<Played> {
-    let ((known, wishes), user) = (person.split(), Simulator::new(catalog, person));
-    let memory = Memory::of(catalog, &History::new(known.to_vec()), None);
-    let (mut experience, mut policy) = (Experience::of(catalog, known), prior.clone());
-    let (request, mut all) = (Request::top(LIST), Vec::new());
-    for (choice, id) in wishes.iter().zip(0..) {
-        let ranker = Ranker::new(
-            catalog,
-            &experience,
-            &memory.beliefs,
-            None,
-            memory.policy.clone(),
-            choice.at,
-        );
+    let ((known, targets), user) = (person.split(), Simulator::new(catalog, person));
+    let Memory { beliefs, policy, .. } = Memory::of(catalog, &History::new(known.to_vec()), None);
+    let mut experience = Experience::of(catalog, known);
+    let (request, mut all) = (Request::top(LIST_LENGTH), Vec::new());
+    for (choice, id) in targets.iter().zip(0..) {
+        let ranker = Ranker::new(catalog, &experience, &beliefs, None, policy.clone(), choice.at);
         let mut dialogue =
-            Dialogue::new(&ranker, &request, id, Aim::Find).expect("there are no candidates");
-        let (turns, openings, ranks) = Default::default();
-        let mut played =
-            Played { policy: policy.clone(), wish: item(choice).clone(), turns, openings, ranks };
-        for turn in 0..ROUND {
-            let openings = if P::WEIGHS { dialogue.openings() } else { Vec::new() };
-            let is_question = |turn: &&Turn| !matches!(turn.made(), Move::Recommend(_));
-            let run = played.turns.iter().rev().take_while(is_question).count();
-            let situation =
-                Situation { dialogue: &dialogue, openings: &openings, policy: &policy, turn, run };
-            let Some(made) = player.choose(&situation, &mut user.random(id, ROUND + turn)) else {
+            Dialogue::new(&ranker, &request, id, Aim::Find).expect("it names no item");
+        let (target, mut turns) = (item(choice), Vec::new());
+        let (mut all_candidates, mut ranks) = (Vec::new(), Vec::new());
+        while turns.len() < ROUND && !turns.last().is_some_and(Turn::is_last) {
+            let candidates = &if P::USES_CANDIDATES { dialogue.candidates() } else { Vec::new() };
+            let (number, run) = (turns.len(), questions_in_a_row(&turns));
+            let at = Situation { catalog, dialogue: &dialogue, candidates, turns: &turns, run };
+            let Some(made) = player.choose(&at, &mut user.random(id, ROUND + number)) else {
                 break;
             };
-
-            let answer = user.answer(&made, &played.wish, run, &mut user.random(id, turn));
-            let turn = Turn::new(id, Aim::Find, made, answer)
-                .expect("the simulator answers what is asked");
-            played.ranks.push(dialogue.rank_of(&played.wish).unwrap_or(catalog.items().len()));
-            played.openings.push(openings);
+            let answer = user.answer(&made, target, run, &mut user.random(id, number));
+            let turn = Turn::new(id, Aim::Find, made, answer).expect("it answers what is asked");
+            ranks.push(rank_of(&dialogue, target).unwrap_or(catalog.items().len()));
+            all_candidates.push(candidates.clone());
             dialogue.hear(&turn);
-            played.turns.push(turn);
-            if played.turns.last().is_some_and(Turn::is_last) {
-                break;
-            }
+            turns.push(turn);
         }
-        if carried == Carried::Learning && played.turns.last().is_some_and(Turn::is_last) {
-            adapt(&mut policy, &played.steps());
-        }
-        for turn in played.turns.iter().filter(|_| carried >= Carried::Turns) {
+        for turn in turns.iter().filter(|_| keeps_turns) {
             experience.observe(catalog, &event(turn.clone(), 0));
         }
         experience.observe(catalog, choice);
-        all.push(played);
+        all.push(Played { target: target.clone(), turns, candidates: all_candidates, ranks });
     }
     all
+}
+
+/// How many open items score higher than this one.
+fn rank_of(dialogue: &Dialogue, item: &ItemId) -> Option<usize> {
+    let (_, own) = dialogue.scores().find(|&(other, _)| other == item)?;
+    Some(dialogue.scores().filter(|&(_, score)| score > own).count())
+}
+
+pub fn questions_in_a_row(turns: &[Turn]) -> usize {
+    turns.iter().rev().take_while(|turn| !matches!(turn.made(), Move::Recommend(_))).count()
 }
 
 pub fn event(turn: Turn, number: usize) -> Event {
@@ -132,10 +113,5 @@ impl Played {
     /// What training and tuning maximise: success, and the turns saved.
     pub fn reward(&self) -> f32 {
         f32::from(self.is_success()) / 2.0 + (ROUND - self.length()) as f32 / ROUND as f32
-    }
-
-    pub fn steps(&self) -> Vec<Step> {
-        let turns = self.openings.iter().zip(&self.turns);
-        turns.filter_map(|(openings, turn)| Step::new(openings.clone(), turn.clone())).collect()
     }
 }

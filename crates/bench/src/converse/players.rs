@@ -1,47 +1,86 @@
 //! The policy, and what it is measured against.
 
+use std::collections::HashMap;
+
 use nearlore_core::catalog::Catalog;
-use nearlore_core::converse::{Move, Opening, ROUND, best_of};
-use nearlore_core::policy::Pace;
-use nearlore_core::rank::RankingPolicy;
+use nearlore_core::converse::{CandidateMove, Move, ROUND, Turn};
+use nearlore_core::policy::{Pace, Policy};
+use nearlore_core::rank::{FEATURES, Feature, RankingPolicy};
+use nearlore_core::{ItemId, Subject};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use super::people::Person;
-use super::play::{Carried, LIST, Played, Player, Situation, play};
-use super::train::untrained;
+use super::play::{LIST_LENGTH, Played, Player, Situation, play};
+
+/// How the separate modules are fitted.
+const PACE: Pace = Pace { rate: 0.003, pull: 0.0, bound: 4.0 };
+/// The limits on a run of questions that tuning tries.
+const RUNS: [usize; 3] = [1, 2, 4];
+/// How many items stand for all that remain, as in the policy's own sample.
+const SAMPLE: usize = 256;
 
 /// The one policy. In training it draws its move, and otherwise takes the best, as a device does.
 pub struct Unified {
+    pub policy: RankingPolicy,
     pub explores: bool,
 }
 
 impl Player for Unified {
     fn choose(&self, at: &Situation, random: &mut Xoshiro256PlusPlus) -> Option<Move> {
-        let chosen = pick(at.openings, at.policy, self.explores.then_some(random))?;
-        Some(chosen.made.clone())
+        Some(pick(at.candidates, &self.policy, self.explores.then_some(random))?.made.clone())
     }
 }
 
-/// The best opening, or with `random` one drawn by the softmax of the scores.
-fn pick<'a>(
-    openings: &'a [Opening],
-    policy: &RankingPolicy,
-    random: Option<&mut Xoshiro256PlusPlus>,
-) -> Option<&'a Opening> {
-    let Some(random) = random else { return openings.get(best_of(openings, policy)?) };
-    let perturbed = |opening: &'a Opening| {
-        (policy.score(&opening.features) - (-random.random_range(1e-9..1.0_f32).ln()).ln(), opening)
+/// Where training starts. The signs stay as they are here.
+pub fn untrained() -> RankingPolicy {
+    let weight = |feature| match feature {
+        Feature::AskGain | Feature::CompareGain => 16.0,
+        Feature::OfferPromise => 30.0,
+        Feature::OfferChance | Feature::OfferOverdue | Feature::OfferWary => 8.0,
+        Feature::OfferLate | Feature::Ask | Feature::Compare | Feature::Offer => 4.0,
+        Feature::OfferDue => 2.0,
+        Feature::OfferEarly => -3.0,
+        Feature::AskBelieved | Feature::AskFamiliar => 0.5,
+        Feature::AskUnsure | Feature::CompareUnsure => -1.0,
+        Feature::AskConcept | Feature::OfferAgain => -1.0,
+        _ => 0.0,
     };
-    openings.iter().map(perturbed).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, opening)| opening)
+    Policy::new(Feature::ALL.map(weight), [0.0; FEATURES])
+}
+
+/// The best candidate, the first of equals; or with `random`, one drawn by the softmax of the scores.
+fn pick<'a>(
+    candidates: &'a [CandidateMove],
+    policy: &RankingPolicy,
+    mut random: Option<&mut Xoshiro256PlusPlus>,
+) -> Option<&'a CandidateMove> {
+    let gumbel = |random: &mut Xoshiro256PlusPlus| -(-random.random_range(1e-9..1f32).ln()).ln();
+    let mut noise = || random.as_deref_mut().map_or(0.0, gumbel);
+    let scored = candidates.iter().map(|own| (policy.score(&own.features) + noise(), own));
+    scored.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, best)| best)
+}
+
+/// Credits the move of `turn` with `reward`, against the other `candidates`, if it is among them.
+pub fn reinforce(
+    policy: &mut RankingPolicy,
+    candidates: &[CandidateMove],
+    turn: &Turn,
+    reward: f32,
+    pace: Pace,
+) {
+    if let Some(at) = candidates.iter().position(|candidate| candidate.made == *turn.made()) {
+        let mut others: Vec<_> = candidates.iter().map(|other| other.features).collect();
+        policy.learn(&others.remove(at), &others, reward, pace);
+    }
 }
 
 /// The next ten best items, every turn.
 pub struct RecommendOnly;
 
 impl Player for RecommendOnly {
-    const WEIGHS: bool = false;
+    const USES_CANDIDATES: bool = false;
 
     fn choose(&self, at: &Situation, _: &mut Xoshiro256PlusPlus) -> Option<Move> {
         Some(Move::Recommend(at.dialogue.shortlist()))
@@ -61,44 +100,46 @@ impl MaxEntropy {
     }
 }
 
-/// How the separate modules are fitted.
-const PACE: Pace = Pace { rate: 0.003, pull: 0.0, bound: 4.0 };
-/// The limits on a run of questions that tuning tries.
-const RUNS: [usize; 3] = [1, 2, 4];
+impl Player for MaxEntropy {
+    const USES_CANDIDATES: bool = false;
+
+    fn choose(&self, at: &Situation, random: &mut Xoshiro256PlusPlus) -> Option<Move> {
+        let remaining: Vec<&ItemId> = at.dialogue.consistent_items().collect();
+        let asks = at.turns.len() + 1 < ROUND
+            && at.run < self.longest_run
+            && random.random_range(0..remaining.len().max(1)) >= LIST_LENGTH;
+        let question = asks.then(|| evenest_subject(at, &remaining)).flatten();
+        question.map(Move::Ask).or_else(|| RecommendOnly.choose(at, random))
+    }
+}
+
+/// The subject not yet asked about whose answer would give the most bits about these items.
+fn evenest_subject(at: &Situation, items: &[&ItemId]) -> Option<Subject> {
+    let mut shares: HashMap<Subject, f32> = HashMap::new();
+    let sample = (0..SAMPLE).map(|draw| items[(2 * draw + 1) * items.len() / (2 * SAMPLE)]);
+    for subject in sample.flat_map(|item| at.catalog.subjects_of(item)) {
+        *shares.entry(subject).or_default() += 1.0 / SAMPLE as f32;
+    }
+    let asked = || at.turns.iter().filter_map(|turn| turn.made().subject());
+    shares.retain(|own, share| *share < 1.0 && asked().all(|other| other.name() != own.name()));
+    let entropy = |p: f32| -p * p.log2() - (1.0 - p) * (1.0 - p).log2();
+    let gains = shares.into_iter().map(|(subject, share)| {
+        // People err more about a concept than about a tag or a phrase.
+        let error = if subject.kind() == "concept" { 0.08 } else { 0.04 };
+        (entropy(error + (1.0 - 2.0 * error) * share) - entropy(error), subject)
+    });
+    gains.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.name().cmp(b.1.name()))).map(|it| it.1)
+}
 
 /// The one that does best on these people's whole conversations.
-fn best<P: Player>(
-    catalog: &Catalog,
-    people: &[Person],
-    players: impl IntoIterator<Item = P>,
-) -> P {
-    let scored = players.into_iter().map(|player| {
-        (play_all(catalog, people, &player).iter().map(Played::reward).sum::<f32>(), player)
-    });
-    scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is one to choose").1
+fn best<P: Player>(catalog: &Catalog, people: &[Person], all: impl IntoIterator<Item = P>) -> P {
+    let reward = |player: &P| play_all(catalog, people, player).iter().map(Played::reward).sum();
+    let scored = all.into_iter().map(|player| (reward(&player), player));
+    scored.max_by(|a, b| f32::total_cmp(&a.0, &b.0)).expect("there is one to choose").1
 }
 
 fn play_all(catalog: &Catalog, people: &[Person], player: &impl Player) -> Vec<Played> {
-    people
-        .par_iter()
-        .flat_map_iter(|person| play(catalog, person, player, &untrained(), Carried::Turns))
-        .collect()
-}
-
-impl Player for MaxEntropy {
-    const WEIGHS: bool = false;
-
-    fn choose(&self, at: &Situation, random: &mut Xoshiro256PlusPlus) -> Option<Move> {
-        let (remaining, subject) = at.dialogue.evenest_question();
-        let asks = at.turn + 1 < ROUND
-            && at.run < self.longest_run
-            && random.random_range(0..remaining.max(1)) >= LIST;
-        Some(
-            subject
-                .filter(|_| asks)
-                .map_or_else(|| Move::Recommend(at.dialogue.shortlist()), Move::Ask),
-        )
-    }
+    people.par_iter().flat_map_iter(|person| play(catalog, person, player, true)).collect()
 }
 
 /// The policy's features in three modules, each tuned for its own job: the ranker says what to
@@ -116,39 +157,29 @@ pub struct Separate {
 
 impl Player for Separate {
     fn choose(&self, at: &Situation, random: &mut Xoshiro256PlusPlus) -> Option<Move> {
-        let (questions, offer) = divide(at.openings);
+        let (questions, offer) = divide(at.candidates);
         let question = pick(questions, &self.asker, self.explores.then_some(random));
-        let is_time = |offer: &&Opening| {
+        let score = |candidate: &CandidateMove| self.timer.score(&candidate.features);
+        let is_time = |offer: &&CandidateMove| {
             at.run >= self.longest_run
-                || question.is_none_or(|question| {
-                    self.timer.score(&offer.features) - self.timer.score(&question.features)
-                        > self.threshold
-                })
+                || question.is_none_or(|question| score(offer) - score(question) > self.threshold)
         };
         Some(offer.filter(is_time).or(question)?.made.clone())
     }
 }
 
-fn divide(openings: &[Opening]) -> (&[Opening], Option<&Opening>) {
-    match openings {
-        [questions @ .., offer @ Opening { made: Move::Recommend(_), .. }] => {
-            (questions, Some(offer))
-        }
-        questions => (questions, None),
-    }
+/// The questions, and the offer if there is one.
+fn divide(candidates: &[CandidateMove]) -> (&[CandidateMove], Option<&CandidateMove>) {
+    let offer = candidates.last().filter(|last| matches!(last.made, Move::Recommend(_)));
+    (&candidates[..candidates.len() - usize::from(offer.is_some())], offer)
 }
 
 impl Separate {
-    /// The asker learns which question lifts the wish most, and the timer whether a list would be
-    /// taken. Its two settings are then those that do best on whole conversations.
+    /// The asker learns which question lifts the target most, and the timer whether a list would
+    /// be taken. Its two settings are then those that do best on whole conversations.
     pub fn tuned(catalog: &Catalog, people: &[Person]) -> Self {
-        let mut modules = Self {
-            asker: untrained(),
-            timer: untrained(),
-            threshold: -1.5,
-            longest_run: 4,
-            explores: true,
-        };
+        let (asker, timer) = (untrained(), untrained());
+        let mut modules = Self { asker, timer, threshold: -1.5, longest_run: 4, explores: true };
         let (fitting, choosing) = people.split_at(people.len() / 2);
         let mut seen = Vec::new();
         for people in fitting.chunks(fitting.len().div_ceil(8).max(1)) {
@@ -158,21 +189,16 @@ impl Separate {
             seen.extend(fresh);
             seen.iter().for_each(|played| modules.fit_timer(played));
         }
-        let settings =
-            [-3.0, -2.0, -1.0].into_iter().flat_map(|threshold| RUNS.map(|run| (threshold, run)));
-        let set = |(threshold, longest_run)| Self {
-            threshold,
-            longest_run,
-            explores: false,
-            ..modules.clone()
-        };
-        best(catalog, choosing, settings.map(set))
+        modules.explores = false;
+        let with = |threshold, longest_run| Self { threshold, longest_run, ..modules.clone() };
+        let settings = [-3.0, -2.0, -1.0].map(|threshold| RUNS.map(|run| with(threshold, run)));
+        best(catalog, choosing, settings.into_iter().flatten())
     }
 
     fn fit_timer(&mut self, played: &Played) {
-        for (questions, offer) in played.openings.iter().map(|openings| divide(openings)) {
+        for (questions, offer) in played.candidates.iter().map(|candidates| divide(candidates)) {
             if let (Some(offer), Some(question)) = (offer, pick(questions, &self.asker, None)) {
-                let taken = offer.made.items().contains(&played.wish);
+                let taken = offer.made.items().contains(&played.target);
                 let [right, wrong] = if taken { [offer, question] } else { [question, offer] };
                 self.timer.learn(&right.features, &[wrong.features], 1.0, PACE);
             }
@@ -180,18 +206,12 @@ impl Separate {
     }
 
     fn fit_asker(&mut self, played: &Played) {
-        /// About what a question takes off the logarithm of the wish's rank.
+        /// About what a question takes off the logarithm of the target's rank.
         const USUAL_LIFT: f32 = 0.2;
-        for ((openings, turn), ranks) in
-            played.openings.iter().zip(&played.turns).zip(played.ranks.windows(2))
-        {
-            let (asked, others): (Vec<&Opening>, Vec<_>) =
-                divide(openings).0.iter().partition(|question| question.made == *turn.made());
-            if let Some(asked) = asked.first() {
-                let lift = ((ranks[0] + LIST) as f32 / (ranks[1] + LIST) as f32).ln();
-                let others: Vec<_> = others.iter().map(|other| other.features).collect();
-                self.asker.learn(&asked.features, &others, lift - USUAL_LIFT, PACE);
-            }
+        for (at, ranks) in played.ranks.windows(2).enumerate() {
+            let lift = ((ranks[0] + LIST_LENGTH) as f32 / (ranks[1] + LIST_LENGTH) as f32).ln();
+            let (questions, _) = divide(&played.candidates[at]);
+            reinforce(&mut self.asker, questions, &played.turns[at], lift - USUAL_LIFT, PACE);
         }
     }
 }

@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::people::{Person, item};
 
-/// How often a turn is answered from the lasting taste, and not from the wish.
+/// How often a turn is answered from the lasting taste, and not from the target.
 const DRIFT: f64 = 0.05;
 /// The scale of the noise on a difference in likeness, and the least that can be told.
 const BLUR: f32 = 0.04;
@@ -24,41 +24,24 @@ const LEAVES: f64 = 0.4;
 /// How many of the newest choices make up the lasting taste.
 const LASTING: usize = 30;
 
-pub struct Kind {
-    pub name: &'static str,
-    /// The chance of "I don't know" for a tag, a phrase, a concept and a choice of two.
-    unsure: [f64; 4],
-    /// The chance of the opposite answer.
-    errs: f64,
-    /// How many questions in a row they put up with.
-    patience: usize,
-}
-
-pub static KINDS: [Kind; 4] = [
-    Kind { name: "decided", unsure: [0.05, 0.05, 0.15, 0.5], errs: 0.03, patience: 8 },
-    Kind { name: "browsing", unsure: [0.5, 0.6, 0.7, 0.05], errs: 0.03, patience: 8 },
-    Kind { name: "impatient", unsure: [0.1, 0.15, 0.3, 0.15], errs: 0.03, patience: 2 },
-    Kind { name: "vague", unsure: [0.25, 0.3, 0.45, 0.3], errs: 0.1, patience: 5 },
-];
-
 pub struct Simulator<'a> {
     catalog: &'a Catalog,
     person: &'a Person,
     /// What likeness of words, tags, meaning and era counts with this person.
-    eye: [f32; 4],
+    weights: [f32; 4],
 }
 
 impl<'a> Simulator<'a> {
     pub fn new(catalog: &'a Catalog, person: &'a Person) -> Self {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(person.seed);
-        let eye = [0.6, 0.6, 0.9, 0.4].map(|usual| usual * random.random_range(0.3..1.7));
-        Self { catalog, person, eye }
+        let weights = [0.6, 0.6, 0.9, 0.4].map(|usual| usual * random.random_range(0.3..1.7));
+        Self { catalog, person, weights }
     }
 
     /// How alike two items look to this person.
     pub fn likeness(&self, a: &ItemId, b: &ItemId) -> f32 {
         let parts = self.catalog.resemblance(a, b).unwrap_or_default();
-        parts.iter().zip(self.eye).map(|(part, weight)| part * weight).sum()
+        parts.iter().zip(self.weights).map(|(part, weight)| part * weight).sum()
     }
 
     /// The same draws for the same turn, whichever policy is asking.
@@ -68,15 +51,15 @@ impl<'a> Simulator<'a> {
         )
     }
 
-    /// The answer of someone who is after `wish`, and has just had `run` questions in a row.
+    /// The answer of someone who is after `target`, and has just had `run` questions in a row.
     pub fn answer(
         &self,
         made: &Move,
-        wish: &ItemId,
+        target: &ItemId,
         run: usize,
         random: &mut Xoshiro256PlusPlus,
     ) -> Answer {
-        if let Some(at) = made.items().iter().position(|item| item == wish) {
+        if let Some(at) = made.items().iter().position(|item| item == target) {
             return Answer::Pick(at);
         }
         if matches!(made, Move::Recommend(_)) {
@@ -86,7 +69,7 @@ impl<'a> Simulator<'a> {
             return Answer::Leave;
         }
         let lasting = self.person.split().0.choose(random).map(item);
-        let intent = lasting.filter(|_| random.random_bool(DRIFT)).unwrap_or(wish);
+        let intent = lasting.filter(|_| random.random_bool(DRIFT)).unwrap_or(target);
         let has = |subject: &Subject| {
             let subjects = self.catalog.subjects_of(intent);
             subjects.iter().any(|own| own.name().eq_ignore_ascii_case(subject.name()))

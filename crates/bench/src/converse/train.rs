@@ -1,22 +1,21 @@
 //! `nearlore-bench train-conversation`: fits the prior on whole conversations.
 //!
-//! Each simulated person holds several, and their policy adapts between them as on a device. The
-//! gradient is taken at the adapted weights and applied to the prior, which is first-order
-//! meta-learning. No test user takes part.
+//! It is a policy gradient with a critic. Each simulated person holds several conversations, so the
+//! policy also learns what to make of how they answered before. No test user takes part.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use nearlore_core::converse::{Move, ROUND};
+use nearlore_core::converse::ROUND;
 use nearlore_core::policy::{Pace, Policy};
-use nearlore_core::rank::{FEATURES, Feature, RankingPolicy};
+use nearlore_core::rank::{FEATURES, Feature};
 use rayon::prelude::*;
 
 use super::introduction;
 use super::people::People;
-use super::play::{Carried, Played, play};
-use super::players::Unified;
+use super::play::{Played, play, questions_in_a_row};
+use super::players::{Unified, reinforce, untrained};
 
 /// How many people from each folder play between updates.
 const BATCH: usize = 16;
@@ -38,24 +37,6 @@ pub struct Args {
     out: PathBuf,
 }
 
-/// Where training starts. The signs stay as they are here.
-pub fn untrained() -> RankingPolicy {
-    let weight = |feature| match feature {
-        Feature::AskGain | Feature::CompareGain => 16.0,
-        Feature::OfferPromise => 30.0,
-        Feature::OfferChance | Feature::OfferOverdue | Feature::OfferWary => 8.0,
-        Feature::OfferLate | Feature::Ask | Feature::Compare | Feature::Offer => 4.0,
-        Feature::OfferDue => 2.0,
-        Feature::OfferEarly => -3.0,
-        Feature::AskBelieved | Feature::AskFamiliar => 0.5,
-        Feature::AskUnsure | Feature::CompareUnsure | Feature::AskConcept | Feature::OfferAgain => {
-            -1.0
-        }
-        _ => 0.0,
-    };
-    Policy::new(Feature::ALL.map(weight), [0.0; FEATURES])
-}
-
 pub fn run(args: Args) -> Result<()> {
     let sets =
         args.folders.iter().map(|folder| People::load(folder)).collect::<Result<Vec<_>>>()?;
@@ -63,22 +44,21 @@ pub fn run(args: Args) -> Result<()> {
     let (mut weights, mut critic) = (*untrained().weights(), Critic::default());
     let (batches, mut rewards) = (args.people.div_ceil(BATCH), Vec::new());
     for batch in 0..batches {
-        let prior = Policy::new(weights, [0.0; FEATURES]);
+        let player = Unified { policy: Policy::new(weights, [0.0; FEATURES]), explores: true };
         let places =
             (0..BATCH).flat_map(|at| sets.iter().map(move |set| (set, batch * BATCH + at)));
         let each = |(set, at): (&People, usize)| {
             let person = &set.training[at % set.training.len()];
-            let played =
-                play(&set.catalog, person, &Unified { explores: true }, &prior, Carried::Learning);
+            let played = play(&set.catalog, person, &player, true);
             played.into_iter().map(|played| (person.kind.name, played)).collect::<Vec<_>>()
         };
         let all: Vec<_> = places.collect::<Vec<_>>().into_par_iter().flat_map_iter(each).collect();
         let pace =
             Pace { rate: RATE * (1.0 - batch as f32 / batches as f32), pull: 0.0, bound: 4.0 };
         for (kind, played) in all {
-            let mut moved = Policy::new(*played.policy.weights(), [0.0; FEATURES]);
-            for (step, advantage) in played.steps().iter().zip(critic.advantages(kind, &played)) {
-                moved.learn(&step.chosen, &step.others, advantage, pace);
+            let mut moved = player.policy.clone();
+            for (at, advantage) in critic.advantages(kind, &played).into_iter().enumerate() {
+                reinforce(&mut moved, &played.candidates[at], &played.turns[at], advantage, pace);
             }
             weights = *Policy::new(weights, *moved.shifts()).weights();
             rewards.push(played.reward());
@@ -100,9 +80,9 @@ pub fn run(args: Args) -> Result<()> {
     std::fs::write(&args.out, text).with_context(|| format!("cannot write {}", args.out.display()))
 }
 
-/// The reward to expect, by the kind of user, the turn, whether two questions came just
-/// before it, and the wish's rank. It knows what the policy
-/// cannot, which takes most of the luck out of a move's credit.
+/// The reward to expect, by the kind of user, the turn, whether two questions came just before it,
+/// and the target's rank. It knows what the policy cannot, which takes most of the luck out of a
+/// move's credit.
 #[derive(Default)]
 struct Critic(HashMap<(&'static str, usize, bool, u32), (f32, f32)>);
 
@@ -112,15 +92,10 @@ impl Critic {
         let (mut later, mut advantage) = (played.reward(), 0.0);
         let mut advantages = vec![0.0; played.ranks.len()];
         for (turn, rank) in played.ranks.iter().enumerate().rev() {
-            let before = played.turns[..turn].last_chunk::<2>();
-            let pressed = before.is_some_and(|turns| {
-                turns.iter().all(|turn| !matches!(turn.made(), Move::Recommend(_)))
-            });
+            let pressed = questions_in_a_row(&played.turns[..turn]) >= 2;
+            let state = (kind, turn, pressed, (rank / 10 + 1).ilog2());
             let guess = (ROUND - turn) as f32 / ROUND as f32 / 2.0;
-            let (expected, seen) = self
-                .0
-                .entry((kind, turn, pressed, (rank / 10 + 1).ilog2()))
-                .or_insert((guess, 0.0));
+            let (expected, seen) = self.0.entry(state).or_insert((guess, 0.0));
             advantage = later - *expected + TRACE * advantage;
             (advantages[turn], later) = (advantage, *expected);
             *seen = (*seen + 1.0).min(200.0);

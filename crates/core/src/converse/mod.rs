@@ -4,34 +4,29 @@
 //! An item's score is read as the log-odds that it is the one wanted, and each answer adds to it.
 //! The policy sees how much each question would settle, and how likely a list is to be taken.
 
-mod clue;
-mod doubt;
-mod feedback;
-mod openings;
-mod talk;
+mod candidates;
+mod history;
+mod likelihood;
+mod posterior;
+mod prompt;
 mod turn;
 
-use self::clue::Clue;
-pub(crate) use self::feedback::learn;
-pub use self::feedback::{Step, adapt};
-pub use self::openings::Opening;
-use self::talk::Manner;
-pub(crate) use self::talk::Talk;
+pub use self::candidates::CandidateMove;
+use self::history::AnswerRates;
+pub(crate) use self::history::DialogueHistory;
+use self::likelihood::Likelihood;
+pub use self::prompt::Prompt;
 pub use self::turn::{Aim, Answer, Move, Turn};
-use crate::catalog::{Facet, ItemIndex};
-use crate::rank::{
-    Cause, CauseKind, Ranker, RankingPolicy, Recommendation, Request, UnknownCandidate,
-};
-use crate::{ItemId, Subject};
+use crate::ItemId;
+use crate::catalog::ItemIndex;
+use crate::rank::{Cause, CauseKind, Ranker, Recommendation, Request, UnknownCandidate};
 
 /// The policy plans to finish within this many turns, and always recommends in the last of them.
 pub const ROUND: usize = 15;
 /// The most turns of one conversation.
-pub const MAX_TURNS: usize = 2 * ROUND;
+const MAX_TURNS: usize = 2 * ROUND;
 /// How many questions an introduction asks.
 pub const INTRODUCTION: usize = 10;
-/// How many items are named to show what a concept is.
-const EXAMPLES: usize = 2;
 
 /// One conversation under way.
 #[derive(Clone)]
@@ -41,8 +36,8 @@ pub struct Dialogue<'a> {
     aim: Aim,
     /// The items that are still open, or for an introduction the base tastes.
     scores: Vec<(ItemIndex, f32)>,
-    clues: Vec<Clue>,
-    manner: Manner,
+    likelihoods: Vec<Likelihood>,
+    rates: AnswerRates,
     turns: usize,
     questions_in_a_row: usize,
     asked: Vec<String>,
@@ -73,8 +68,8 @@ impl<'a> Dialogue<'a> {
             request,
             aim,
             scores,
-            clues: Vec::new(),
-            manner: talk.manner_before(ranker.catalog, conversation),
+            likelihoods: Vec::new(),
+            rates: talk.rates_before(ranker.catalog, conversation),
             turns: 0,
             questions_in_a_row: 0,
             asked: Vec::new(),
@@ -89,7 +84,7 @@ impl<'a> Dialogue<'a> {
         let is_offer = matches!(made, Move::Recommend(_));
         self.turns += 1;
         self.questions_in_a_row = if is_offer { 0 } else { self.questions_in_a_row + 1 };
-        self.manner.note(catalog, turn);
+        self.rates.note(catalog, turn);
         self.asked.extend(made.subject().map(|subject| subject.name().to_owned()));
         let shown: Vec<ItemIndex> =
             made.items().iter().filter_map(|id| catalog.position(id)).collect();
@@ -102,44 +97,43 @@ impl<'a> Dialogue<'a> {
         if is_refused && !shown.is_empty() {
             self.scores.retain(|(item, _)| !shown.contains(item));
         }
-        if let Some(clue) = Clue::of(catalog, turn) {
-            self.scores.iter_mut().for_each(|(item, score)| *score += clue.value(catalog, *item));
-            self.clues.push(clue);
+        if let Some(likelihood) = Likelihood::of(catalog, turn) {
+            for (item, score) in &mut self.scores {
+                *score += likelihood.value(catalog, *item);
+            }
+            self.likelihoods.push(likelihood);
         }
     }
 
-    /// The move that the user's own policy scores highest. `None` if no item is left.
-    pub fn next_move(&self) -> Option<Move> {
-        let openings = self.openings();
-        Some(openings[best_of(&openings, &self.ranker.policy)?].made.clone())
+    /// Each item that is still open, with its score.
+    pub fn scores(&self) -> impl Iterator<Item = (&ItemId, f32)> + Clone {
+        self.scores.iter().map(|&(item, score)| (self.id(item), score))
     }
 
-    /// What to say for a move. A concept's name says little alone, so its likeliest items follow.
-    pub fn wording(&self, made: &Move) -> String {
-        let (catalog, question) = (self.ranker.catalog, made.wording(self.aim));
-        let Some(facet @ Facet::Concept(_)) =
-            made.subject().and_then(|subject| catalog.facet(subject))
-        else {
-            return question;
-        };
-        let members = self.scores.iter().filter(|&&(item, _)| catalog.has(item, facet));
-        let titles = best(members, EXAMPLES)
-            .into_iter()
-            .map(|(item, _)| format!("“{}”", catalog.items()[item].label()));
-        format!("{question} It has {}.", titles.collect::<Vec<_>>().join(" and "))
+    /// The open items that score highest, as many as a list holds.
+    pub fn shortlist(&self) -> Vec<ItemId> {
+        self.best().iter().map(|&(item, _)| self.id(item).clone()).collect()
+    }
+
+    /// The open items that agree with every yes and no.
+    pub fn consistent_items(&self) -> impl Iterator<Item = &ItemId> {
+        let catalog = self.ranker.catalog;
+        let agrees = |item| !self.likelihoods.iter().any(|answer| answer.misses(catalog, item));
+        self.scores.iter().filter(move |&&(item, _)| agrees(item)).map(|&(item, _)| self.id(item))
     }
 
     /// What would be recommended now, with the answers among the causes.
-    pub fn recommendations(&self) -> Vec<Recommendation> {
+    fn recommendations(&self) -> Vec<Recommendation> {
         let (ranker, catalog) = (self.ranker, self.ranker.catalog);
         if self.aim == Aim::Introduce {
             let request = self.request.first(self.count()).excluding(self.refused.iter().cloned());
             return ranker.recommend(&request).unwrap_or_default();
         }
         let present = |(item, score)| {
-            let answers = self.clues.iter().filter_map(|clue| {
-                let contribution = clue.value(catalog, item);
-                let text = (contribution != 0.0).then(|| clue.clause(catalog, contribution))?;
+            let answers = self.likelihoods.iter().filter_map(|likelihood| {
+                let contribution = likelihood.value(catalog, item);
+                let text =
+                    (contribution != 0.0).then(|| likelihood.clause(catalog, contribution))?;
                 Some(Cause { kind: CauseKind::Asked, contribution, text })
             });
             ranker.present(item, score, self.request, answers)
@@ -147,42 +141,8 @@ impl<'a> Dialogue<'a> {
         self.best().into_iter().map(present).collect()
     }
 
-    /// Whether any open item agrees with every yes and no.
-    pub fn is_consistent(&self) -> bool {
-        self.agreeing().next().is_some()
-    }
-
-    /// How many open items agree with every yes and no, and the subject not yet asked that divides
-    /// them most evenly. This is the textbook way to ask, which the policy is measured against.
-    pub fn evenest_question(&self) -> (usize, Option<Subject>) {
-        let catalog = self.ranker.catalog;
-        let even = doubt::Doubt::of(
-            self.agreeing().map(|item| (item, 0.0)).collect::<Vec<_>>().into_iter(),
-        );
-        let facets = even.sample().facets(catalog, self.aim).into_iter();
-        let mut subjects =
-            facets.filter(|&(_, gain)| gain > 0.0).map(|(facet, _)| catalog.subject(facet));
-        (
-            even.0.len(),
-            subjects.find(|subject| !self.asked.iter().any(|name| name == subject.name())),
-        )
-    }
-
-    /// The items that would be recommended now, without their reasons.
-    pub fn shortlist(&self) -> Vec<ItemId> {
-        self.best().iter().map(|&(item, _)| self.ranker.catalog.items()[item].id.clone()).collect()
-    }
-
-    /// How many open items score higher than this one. For training.
-    pub fn rank_of(&self, item: &ItemId) -> Option<usize> {
-        let item = self.ranker.catalog.position(item)?;
-        let &(_, own) = self.scores.iter().find(|&&(other, _)| other == item)?;
-        Some(self.scores.iter().filter(|&&(_, score)| score > own).count())
-    }
-
-    fn agreeing(&self) -> impl Iterator<Item = ItemIndex> {
-        let items = self.scores.iter().map(|&(item, _)| item);
-        items.filter(|&item| !self.clues.iter().any(|clue| clue.misses(self.ranker.catalog, item)))
+    fn id(&self, item: ItemIndex) -> &ItemId {
+        &self.ranker.catalog.items()[item].id
     }
 
     fn count(&self) -> usize {
@@ -207,10 +167,4 @@ fn best<'a>(
         }
     }
     best
-}
-
-/// The position of the opening that `policy` scores highest; the first of equals.
-pub fn best_of(openings: &[Opening], policy: &RankingPolicy) -> Option<usize> {
-    let scored = openings.iter().map(|opening| policy.score(&opening.features)).enumerate();
-    scored.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
 }

@@ -1,30 +1,12 @@
 //! Holding a conversation: asking, offering a choice, or recommending.
 
-use nearlore_core::converse::{Answer, Dialogue, MAX_TURNS, Move, Turn};
-use nearlore_core::rank::Recommendation;
-use nearlore_core::{Action, Claim, Content, InvalidInput, ItemId};
+use nearlore_core::converse::{Answer, Dialogue, Prompt, Turn};
+use nearlore_core::{Action, Claim, Content, InvalidInput};
 use nearlore_speech::{Verdict, read_reply};
 
 use super::Device;
+use crate::conversation::with_wishes;
 use crate::{Conversation, Draft, Error, Item, Result, Setback};
-
-/// What to put to the user next.
-#[derive(Debug, Clone, PartialEq, Default)]
-#[non_exhaustive]
-pub struct Prompt {
-    /// The policy's move, or `None` once the conversation is over.
-    pub made: Option<Move>,
-    /// The move in words, or why the conversation is over.
-    pub text: String,
-    /// The two items to choose between, or the recommended ones.
-    pub items: Vec<Item>,
-    /// For recommended items, their scores and reasons, in the same order.
-    pub recommendations: Vec<Recommendation>,
-    /// The item that the user took, once they have.
-    pub accepted: Option<ItemId>,
-    /// Set if not all that the user said can be met.
-    pub note: Option<String>,
-}
 
 /// What [`Device::reply`] made of the user's words.
 #[derive(Debug, Clone, PartialEq)]
@@ -43,30 +25,22 @@ pub struct Heard {
 impl Device {
     /// Decides the conversation's next move. It stores nothing and never runs the language model.
     pub fn prompt(&self, conversation: &mut Conversation) -> Result<Prompt> {
-        let mut prompt = self.decide(conversation)?;
-        // The user's own wishes may have ruled everything out. The oldest give way first.
-        let mut relaxed = conversation.clone();
-        while prompt.is_none() && !relaxed.wishes.is_empty() {
-            let note = format!(
-                "Nothing is left with “{}”, so that is set aside.",
-                relaxed.wishes.remove(0)
-            );
-            prompt = self.decide(&relaxed)?.map(|prompt| Prompt { note: Some(note), ..prompt });
-        }
-        if prompt.is_some() {
-            *conversation = relaxed;
-        }
-        let prompt = prompt.unwrap_or_else(|| {
-            over("Nothing is left: every item has been turned down, finished, hidden or ruled out.")
-        });
+        let Conversation { id, aim, turns: answered, request, wishes, .. } = conversation;
+        let prompt = Prompt::relaxing(wishes, |wishes| {
+            let request = with_wishes(request, wishes)?;
+            self.rank(&request, |state, ranker| {
+                let turns = state.history()?.events().iter().filter_map(|event| event.turn());
+                let turns: Vec<&Turn> = turns.filter(|turn| turn.conversation() == *id).collect();
+                Ok(Dialogue::new(&ranker, &request, *id, *aim)?.prompt(&turns, *answered))
+            })
+        })?;
         conversation.pending = prompt.made.clone();
         Ok(prompt)
     }
 
     /// Records the answer to the last prompt. Taking a recommendation also counts as opening it.
     pub fn answer(&self, conversation: &mut Conversation, answer: Answer) -> Result<()> {
-        let made = conversation.pending.clone().ok_or(InvalidInput::NothingAsked)?;
-        let turn = Turn::new(conversation.id, conversation.aim, made, answer)?;
+        let turn = conversation.turn(answer)?;
         let opened = turn.accepted().map(|item| Draft::action(item.clone(), Action::Open));
         let opened = opened.map(|draft| draft.id(conversation.event("taken")));
         let answered = Draft::of(Content::Turn(turn.into())).id(conversation.event("turn"));
@@ -94,9 +68,6 @@ impl Device {
         let reply = read_reply(text, made.subject().map(|subject| subject.name()), &titles);
         let is_number = text.trim().bytes().all(|byte| byte.is_ascii_digit());
         let answer = match reply.verdict {
-            Some(Verdict::Yes) if made.subject().is_none() => {
-                return Err(InvalidInput::Answer.into());
-            }
             Some(Verdict::Yes) => Answer::Yes,
             Some(Verdict::No) => Answer::No,
             Some(Verdict::Unsure) => Answer::Unsure,
@@ -105,51 +76,14 @@ impl Device {
             None if is_number && text.trim().len() <= 3 => return Err(InvalidInput::Answer.into()),
             None => Answer::Other,
         };
+        // An answer that does not fit is refused before its words are stored.
+        conversation.turn(answer)?;
         let said = Draft::said(text).id(conversation.event("said"));
         let told = reply.says_more.then(|| self.record(said)).transpose()?;
         let (claims, setback) = told.map(|told| (told.claims, told.setback)).unwrap_or_default();
         self.answer(conversation, answer)?;
         let wish = reply.wish.filter(|_| claims.is_empty()).map(str::to_owned);
-        conversation.wishes.extend(wish.clone());
-        while conversation.request().is_err() && !conversation.wishes.is_empty() {
-            conversation.wishes.remove(0);
-        }
+        conversation.add_wish(wish.clone());
         Ok(Heard { answer, wish, claims, setback })
     }
-
-    /// `None` if no item is left.
-    fn decide(&self, conversation: &Conversation) -> Result<Option<Prompt>> {
-        let request = conversation.request()?;
-        self.rank(&request, |state, ranker| {
-            let turns = state.history()?.events().iter().filter_map(|event| event.turn());
-            let turns: Vec<&Turn> = turns.filter(|turn| turn.conversation() == conversation.id).collect();
-            if let Some(last) = turns.iter().find(|turn| turn.is_last()) {
-                let taken = last.accepted().and_then(|id| state.catalog.item(id));
-                let text = taken.map_or("Goodbye.".to_owned(), |item| format!("You chose “{}”.", item.label()));
-                return Ok(Some(Prompt { accepted: last.accepted().cloned(), ..over(&text) }));
-            }
-            if conversation.turns.max(turns.len()) >= MAX_TURNS {
-                let text = format!("That makes {MAX_TURNS} turns, the most there can be. Try saying what you are after.");
-                return Ok(Some(over(&text)));
-            }
-            let mut dialogue = Dialogue::new(&ranker, &request, conversation.id, conversation.aim)?;
-            turns.iter().for_each(|turn| dialogue.hear(turn));
-            Ok(dialogue.next_move().map(|made| {
-                let is_offer = matches!(made, Move::Recommend(_));
-                let conflict = "Nothing fits all of your answers, so these come closest.";
-                Prompt {
-                    text: dialogue.wording(&made),
-                    items: made.items().iter().filter_map(|id| state.catalog.item(id)).cloned().collect(),
-                    recommendations: if is_offer { dialogue.recommendations() } else { Vec::new() },
-                    note: (is_offer && !dialogue.is_consistent()).then(|| conflict.to_owned()),
-                    accepted: None,
-                    made: Some(made),
-                }
-            }))
-        })
-    }
-}
-
-fn over(text: &str) -> Prompt {
-    Prompt { text: text.to_owned(), ..Prompt::default() }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::clue::{Clue, Kind};
-use super::doubt::Doubt;
+use super::likelihood::{Likelihood, QuestionKind};
+use super::posterior::Posterior;
 use super::{Aim, Answer, Move, Turn};
 use crate::EventId;
 use crate::catalog::{Blend, Catalog, ItemIndex};
@@ -15,19 +15,19 @@ const DECAY: f32 = 0.95;
 
 /// The part of a user's experience that comes from conversations.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Talk {
+pub(crate) struct DialogueHistory {
     /// As it was before the newest conversation.
-    before: Manner,
+    before: AnswerRates,
     /// The turns of that one.
-    pub newest: Vec<Turn>,
-    pub mix: Option<Arc<Mix>>,
+    newest: Vec<Turn>,
+    pub mix: Option<Arc<TasteMix>>,
 }
 
 /// How readily the user answers each kind of question, and how readily they give up.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Manner {
-    asked: [f32; Kind::COUNT],
-    unsure: [f32; Kind::COUNT],
+pub(super) struct AnswerRates {
+    asked: [f32; QuestionKind::COUNT],
+    unsure: [f32; QuestionKind::COUNT],
     conversations: f32,
     left: f32,
 }
@@ -35,7 +35,7 @@ pub(super) struct Manner {
 /// The user as a mix of base tastes. Each is the taste for one item and its like, and they are
 /// spread evenly over the pack's concepts, so every device has the same ones.
 #[derive(Debug)]
-pub(crate) struct Mix {
+pub(crate) struct TasteMix {
     /// The log-odds of each.
     pub(super) tastes: Vec<(ItemIndex, f32)>,
     /// How the mix departs from an even one.
@@ -44,23 +44,23 @@ pub(crate) struct Mix {
     pub event: EventId,
 }
 
-impl Talk {
+impl DialogueHistory {
     pub fn observe(&mut self, catalog: &Catalog, turn: &Turn, event: &EventId) {
         if self.newest.last().is_some_and(|last| last.conversation() != turn.conversation()) {
-            self.before = self.manner_before(catalog, turn.conversation());
+            self.before = self.rates_before(catalog, turn.conversation());
             self.newest.clear();
         }
         if self.newest.len() < super::MAX_TURNS {
             self.newest.push(turn.clone());
         }
         if turn.aim() == Aim::Introduce
-            && let Some(clue) = Clue::of(catalog, turn)
+            && let Some(likelihood) = Likelihood::of(catalog, turn)
         {
             let mut tastes = self.base_tastes(catalog);
-            tastes.iter_mut().for_each(|(item, odds)| *odds += clue.value(catalog, *item));
+            tastes.iter_mut().for_each(|(item, odds)| *odds += likelihood.value(catalog, *item));
             let even = tastes.iter().map(|&(item, _)| (item, -1.0 / tastes.len() as f32));
-            let leaning = Blend::new(catalog, even.chain(Doubt::of(tastes.iter().copied()).0));
-            self.mix = Some(Arc::new(Mix { tastes, leaning, event: event.clone() }));
+            let leaning = Blend::new(catalog, even.chain(Posterior::of(&tastes).0));
+            self.mix = Some(Arc::new(TasteMix { tastes, leaning, event: event.clone() }));
         }
     }
 
@@ -74,20 +74,20 @@ impl Talk {
         (0..count).map(|at| (items[at * items.len() / count], 0.0)).collect()
     }
 
-    pub(super) fn manner_before(&self, catalog: &Catalog, conversation: u64) -> Manner {
-        let mut manner = self.before;
+    pub(super) fn rates_before(&self, catalog: &Catalog, conversation: u64) -> AnswerRates {
+        let mut rates = self.before;
         let earlier = self.newest.iter().filter(|turn| turn.conversation() != conversation);
-        earlier.for_each(|turn| manner.note(catalog, turn));
-        manner
+        earlier.for_each(|turn| rates.note(catalog, turn));
+        rates
     }
 }
 
-impl Manner {
+impl AnswerRates {
     pub fn note(&mut self, catalog: &Catalog, turn: &Turn) {
         let count = |total: &mut f32, is: bool| *total = *total * DECAY + f32::from(is);
         let kind = match turn.made() {
-            Move::Ask(subject) => catalog.facet(subject).map(Kind::of),
-            Move::Compare(_) => Some(Kind::Choice),
+            Move::Ask(subject) => catalog.facet(subject).map(QuestionKind::of),
+            Move::Compare(_) => Some(QuestionKind::Choice),
             Move::Recommend(_) => None,
         };
         if let Some(kind) = kind {
@@ -101,7 +101,7 @@ impl Manner {
     }
 
     /// The chance of "I don't know", starting from one in five.
-    pub fn unsure(&self, kind: Kind) -> f32 {
+    pub fn unsure(&self, kind: QuestionKind) -> f32 {
         (self.unsure[kind as usize] + 0.4) / (self.asked[kind as usize] + 2.0)
     }
 

@@ -1,28 +1,28 @@
 //! The moves that are open in a turn, and what the policy sees of each.
 
-use super::clue::Kind;
-use super::doubt::Doubt;
+use super::likelihood::QuestionKind;
+use super::posterior::Posterior;
 use super::{Aim, Dialogue, INTRODUCTION, Move, ROUND};
 use crate::Basis;
 use crate::catalog::{Facet, ItemIndex};
 use crate::rank::{FEATURES, Feature, Features};
 
 /// How many questions of each kind are put to the policy.
-const EACH: usize = 2;
+const PER_KIND: usize = 2;
 /// A question that would give fewer bits than this is not worth anyone's time.
-const LEAST_GAIN: f32 = 0.02;
+const MIN_GAIN: f32 = 0.02;
 
 /// A move that could be made now.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Opening {
+pub struct CandidateMove {
     /// The move.
     pub made: Move,
     /// What the policy scores it by.
     pub features: Features,
 }
 
-impl Opening {
+impl CandidateMove {
     fn new(made: Move, values: &[(Feature, f32)]) -> Self {
         let mut features = [0.0; FEATURES];
         values.iter().for_each(|&(feature, value)| features[feature as usize] = value);
@@ -31,31 +31,39 @@ impl Opening {
 }
 
 impl Dialogue<'_> {
+    /// The move that the user's policy scores highest; the first of equals. `None` if no item is
+    /// left.
+    pub fn next_move(&self) -> Option<Move> {
+        let score = |candidate: &CandidateMove| self.ranker.policy.score(&candidate.features);
+        let candidates = self.candidates().into_iter().rev();
+        candidates.max_by(|a, b| score(a).total_cmp(&score(b))).map(|best| best.made)
+    }
+
     /// The few best moves of each kind. Empty only if no item is left.
-    pub fn openings(&self) -> Vec<Opening> {
-        let doubt = Doubt::of(self.scores.iter().copied());
+    pub fn candidates(&self) -> Vec<CandidateMove> {
+        let posterior = Posterior::of(&self.scores);
         let (must_ask, must_offer) = match self.aim {
             Aim::Find => (false, (self.turns + 1).is_multiple_of(ROUND)),
             Aim::Introduce => (self.turns < INTRODUCTION, self.turns >= INTRODUCTION),
         };
-        let mut openings = Vec::new();
+        let mut candidates = Vec::new();
         if !must_offer {
-            let sample = doubt.sample();
-            openings.extend(self.questions(&sample));
-            openings.extend(self.choices(&sample));
+            let sample = posterior.sample();
+            candidates.extend(self.questions(&sample));
+            candidates.extend(self.choices(&sample));
         }
-        if !must_ask || openings.is_empty() {
-            openings.extend(self.offer(&doubt));
+        if !must_ask || candidates.is_empty() {
+            candidates.extend(self.offer(&posterior));
         }
-        openings
+        candidates
     }
 
-    fn questions(&self, sample: &Doubt) -> Vec<Opening> {
-        let (catalog, mut taken) = (self.ranker.catalog, [0; Kind::COUNT]);
+    fn questions(&self, sample: &Posterior) -> Vec<CandidateMove> {
+        let (catalog, mut taken) = (self.ranker.catalog, [0; QuestionKind::COUNT]);
         let facets = sample.facets(catalog, self.aim).into_iter();
         let question = |(facet, gain): (Facet, f32)| {
-            let kind = Kind::of(facet);
-            let subject = (taken[kind as usize] < EACH).then(|| catalog.subject(facet))?;
+            let kind = QuestionKind::of(facet);
+            let subject = (taken[kind as usize] < PER_KIND).then(|| catalog.subject(facet))?;
             let belief = self.ranker.belief_about(facet);
             let is_told = belief.is_some_and(|belief| belief.claim.basis != Basis::Observed);
             // Concepts can share a name, and the user would hear the same question again.
@@ -64,18 +72,18 @@ impl Dialogue<'_> {
                 return None;
             }
             taken[kind as usize] += 1;
-            let unsure = self.manner.unsure(kind);
+            let unsure = self.rates.unsure(kind);
             let values = [
                 (Feature::Ask, 1.0),
                 (Feature::AskGain, gain * (1.0 - unsure)),
                 (Feature::AskUnsure, unsure),
-                (Feature::AskConcept, f32::from(kind == Kind::Concept)),
+                (Feature::AskConcept, f32::from(kind == QuestionKind::Concept)),
                 (Feature::AskBelieved, belief.map_or(0.0, |belief| belief.claim.strength)),
                 (Feature::AskFamiliar, self.familiarity(facet)),
             ];
-            Some(Opening::new(Move::Ask(subject), &values))
+            Some(CandidateMove::new(Move::Ask(subject), &values))
         };
-        facets.take_while(|&(_, gain)| gain >= LEAST_GAIN).filter_map(question).collect()
+        facets.take_while(|&(_, gain)| gain >= MIN_GAIN).filter_map(question).collect()
     }
 
     /// The share of the newest ten items that have the facet.
@@ -84,7 +92,7 @@ impl Dialogue<'_> {
         recent.filter(|met| self.ranker.catalog.has(met.item, facet)).count() as f32 / 10.0
     }
 
-    fn choices(&self, sample: &Doubt) -> Vec<Opening> {
+    fn choices(&self, sample: &Posterior) -> Vec<CandidateMove> {
         let catalog = self.ranker.catalog;
         let fresh = sample.0.iter().filter(|(item, _)| !self.compared.contains(item));
         let sides = fresh.filter_map(|&(item, chance)| match self.aim {
@@ -92,29 +100,27 @@ impl Dialogue<'_> {
             // A base taste may be that of an item which is ruled out, or which few have heard of.
             Aim::Introduce => Some((item, self.ranker.score(item, self.request)?)),
         });
-        let sides = Doubt::of(sides.collect::<Vec<_>>().into_iter()).sides(self.aim);
-        let unsure = self.manner.unsure(Kind::Choice);
+        let sides = Posterior::of(&Vec::from_iter(sides)).sides(self.aim);
+        let unsure = self.rates.unsure(QuestionKind::Choice);
         let choice = |(pair, gain): ([ItemIndex; 2], f32)| {
             let values = [
                 (Feature::Compare, 1.0),
                 (Feature::CompareGain, gain * (1.0 - unsure)),
                 (Feature::CompareUnsure, unsure),
             ];
-            Opening::new(Move::Compare(pair.map(|item| catalog.items()[item].id.clone())), &values)
+            CandidateMove::new(Move::Compare(pair.map(|item| self.id(item).clone())), &values)
         };
         let pairs = sample.pairs(catalog, &sides, self.aim).into_iter();
-        pairs.take_while(|&(_, gain)| gain >= LEAST_GAIN).take(1).map(choice).collect()
+        pairs.take_while(|&(_, gain)| gain >= MIN_GAIN).take(1).map(choice).collect()
     }
 
-    fn offer(&self, doubt: &Doubt) -> Option<Opening> {
+    fn offer(&self, posterior: &Posterior) -> Option<CandidateMove> {
         let (items, chance): (Vec<_>, f32) = match self.aim {
             Aim::Find => {
                 let best = self.best();
                 let offered = |item| best.iter().any(|&(other, _)| other == item);
-                let chances = doubt.0.iter().filter(|&&(item, _)| offered(item));
-                let ids =
-                    best.iter().map(|&(item, _)| self.ranker.catalog.items()[item].id.clone());
-                (ids.collect(), chances.map(|(_, chance)| chance).sum())
+                let chances = posterior.0.iter().filter(|&&(item, _)| offered(item));
+                (self.shortlist(), chances.map(|(_, chance)| chance).sum())
             }
             Aim::Introduce => (self.recommendations().into_iter().map(|it| it.item).collect(), 1.0),
         };
@@ -127,9 +133,9 @@ impl Dialogue<'_> {
             (Feature::OfferEarly, (ROUND - self.turns % ROUND) as f32 / ROUND as f32),
             (Feature::OfferDue, f32::from(run >= 2.0)),
             (Feature::OfferOverdue, run * run / 36.0),
-            (Feature::OfferWary, self.manner.impatience() * (run - 1.0).clamp(0.0, 1.0)),
+            (Feature::OfferWary, self.rates.impatience() * (run - 1.0).clamp(0.0, 1.0)),
             (Feature::OfferAgain, f32::from(self.turns > 0 && run == 0.0)),
         ];
-        (!items.is_empty()).then(|| Opening::new(Move::Recommend(items), &values))
+        (!items.is_empty()).then(|| CandidateMove::new(Move::Recommend(items), &values))
     }
 }

@@ -1,9 +1,9 @@
-//! What is still in doubt, and how much each question would settle.
+//! The chance that each item is the one wanted, and the information gain of each question.
 
 use foldhash::HashMap;
 
 use super::Aim;
-use super::clue::{Kind, blurred, sharpness};
+use super::likelihood::{QuestionKind, sharpness, with_error};
 use crate::catalog::{Blend, Catalog, Facet, ItemIndex};
 
 /// How many draws stand for all the items.
@@ -16,13 +16,13 @@ const PAIRED: usize = 12;
 const NEGLIGIBLE: f32 = 16.0;
 
 /// Items, each with its chance of being the one that is wanted.
-pub(super) struct Doubt(pub Vec<(ItemIndex, f32)>);
+pub(super) struct Posterior(pub Vec<(ItemIndex, f32)>);
 
-impl Doubt {
+impl Posterior {
     /// From scores, which are the logarithms of odds.
-    pub fn of(scores: impl Iterator<Item = (ItemIndex, f32)> + Clone) -> Self {
-        let best = scores.clone().map(|(_, score)| score).fold(f32::MIN, f32::max);
-        let likely = scores.filter(|&(_, score)| score > best - NEGLIGIBLE);
+    pub fn of(scores: &[(ItemIndex, f32)]) -> Self {
+        let best = scores.iter().map(|&(_, score)| score).fold(f32::MIN, f32::max);
+        let likely = scores.iter().copied().filter(|&(_, score)| score > best - NEGLIGIBLE);
         let mut odds: Vec<_> =
             likely.map(|(item, score)| (item, libm::expf(score - best))).collect();
         let total: f32 = odds.iter().map(|(_, odds)| odds).sum();
@@ -37,11 +37,8 @@ impl Doubt {
 
     /// Items worth offering as one side of a choice.
     pub fn sides(&self, aim: Aim) -> Vec<ItemIndex> {
-        self.draw(TRIED[usize::from(aim == Aim::Introduce)])
-            .0
-            .into_iter()
-            .map(|(item, _)| item)
-            .collect()
+        let drawn = self.draw(TRIED[usize::from(aim == Aim::Introduce)]);
+        drawn.0.into_iter().map(|(item, _)| item).collect()
     }
 
     /// Draws at even steps, which needs no random source.
@@ -65,8 +62,8 @@ impl Doubt {
             catalog.facets(item).for_each(|facet| *shares.entry(facet).or_default() += chance);
         }
         let gain = |(facet, share): (Facet, f32)| {
-            let error = Kind::of(facet).error(aim);
-            (facet, entropy(blurred(share.min(1.0), error)) - entropy(error))
+            let error = QuestionKind::of(facet).error(aim);
+            (facet, entropy(with_error(share.min(1.0), error)) - entropy(error))
         };
         let mut gains: Vec<_> = shares.into_iter().map(gain).collect();
         gains.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
@@ -97,11 +94,11 @@ impl Doubt {
         };
         let (sides, appeals): (Vec<ItemIndex>, Vec<Vec<f32>>) =
             tried.into_iter().take(PAIRED).map(appeal).unzip();
-        let (error, mut gains) = (Kind::Choice.error(aim), Vec::new());
+        let (error, mut gains) = (QuestionKind::Choice.error(aim), Vec::new());
         for (a, b) in (0..sides.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
             let (mut first, mut noise) = (0.0, 0.0);
             for ((&(_, chance), to_a), to_b) in self.0.iter().zip(&appeals[a]).zip(&appeals[b]) {
-                let picks = blurred(to_a / (to_a + to_b), error);
+                let picks = with_error(to_a / (to_a + to_b), error);
                 first += chance * picks;
                 noise += chance * entropy(picks);
             }
@@ -132,7 +129,7 @@ mod tests {
 
     #[test]
     fn a_sample_keeps_each_items_share() {
-        let sample = Doubt::of([(7, 0.0), (8, 3f32.ln()), (9, -50.0)].into_iter()).sample();
+        let sample = Posterior::of(&[(7, 0.0), (8, 3f32.ln()), (9, -50.0)]).sample();
         assert_eq!(sample.0, [(7, 0.25), (8, 0.75)]);
     }
 }

@@ -6,14 +6,14 @@ use crate::catalog::{Blend, Catalog, Facet, ItemIndex};
 
 /// The kinds of question. People find some harder than others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum QuestionKind {
     Tag,
     Phrase,
     Concept,
     Choice,
 }
 
-impl Kind {
+impl QuestionKind {
     pub const COUNT: usize = 4;
 
     pub fn of(facet: Facet) -> Self {
@@ -30,7 +30,6 @@ impl Kind {
         match (aim, self) {
             (Aim::Find, Self::Concept) => 0.08,
             (Aim::Find, _) => 0.04,
-
             (Aim::Introduce, _) => 0.2,
         }
     }
@@ -42,28 +41,27 @@ pub(super) fn sharpness(aim: Aim) -> f32 {
 }
 
 /// The chance of an answer that a faultless user would give with this `chance`.
-pub(super) fn blurred(chance: f32, error: f32) -> f32 {
+pub(super) fn with_error(chance: f32, error: f32) -> f32 {
     error + (1.0 - 2.0 * error) * chance
 }
 
+/// How likely one answer is, as a function of the item that is wanted.
 #[derive(Debug, Clone)]
-pub(super) enum Clue {
+pub(super) enum Likelihood {
     Facet { facet: Facet, log_odds: f32 },
     Choice { between: Box<Blend>, items: [ItemIndex; 2], aim: Aim },
 }
 
-impl Clue {
+impl Likelihood {
     /// `None` if the answer says nothing, or is about something that this catalogue lacks.
     pub fn of(catalog: &Catalog, turn: &Turn) -> Option<Self> {
         match (turn.made(), turn.answer()) {
             (Move::Ask(subject), answer @ (Answer::Yes | Answer::No)) => {
                 let facet = catalog.facet(subject)?;
-                let error = Kind::of(facet).error(turn.aim());
+                let error = QuestionKind::of(facet).error(turn.aim());
                 let odds = libm::logf((1.0 - error) / error);
-                Some(Self::Facet {
-                    facet,
-                    log_odds: if answer == Answer::Yes { odds } else { -odds },
-                })
+                let log_odds = if answer == Answer::Yes { odds } else { -odds };
+                Some(Self::Facet { facet, log_odds })
             }
             (Move::Compare(pair), Answer::Pick(at)) => {
                 let items = [catalog.position(&pair[at])?, catalog.position(&pair[1 - at])?];
@@ -80,7 +78,7 @@ impl Clue {
             Self::Facet { facet, log_odds } => f32::from(catalog.has(item, *facet)) * log_odds,
             Self::Choice { between, aim, .. } => {
                 let chance = 1.0 / (1.0 + libm::expf(-sharpness(*aim) * between.of(catalog, item)));
-                libm::logf(2.0 * blurred(chance, Kind::Choice.error(*aim)))
+                libm::logf(2.0 * with_error(chance, QuestionKind::Choice.error(*aim)))
             }
         }
     }

@@ -11,7 +11,7 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::people::{People, Person, item};
-use super::play::LIST;
+use super::play::LIST_LENGTH;
 use super::simulator::Simulator;
 use crate::stats::Estimate;
 
@@ -30,7 +30,8 @@ pub fn run(people: &People) -> Result<()> {
     let catalog = &*people.catalog;
     let users: Vec<&Person> =
         people.test.iter().filter(|person| person.choices.len() >= 20).take(USERS).collect();
-    let requests = [Request::top(LIST).variety(0.0)?.exploration(0.0)?, Request::top(LIST)];
+    let requests =
+        [Request::top(LIST_LENGTH).variety(0.0)?.exploration(0.0)?, Request::top(LIST_LENGTH)];
     let both = |person: &Person| {
         let user = Simulator::new(catalog, person);
         let choices = &person.choices[person.choices.len().saturating_sub(KNOWN + INTENTS)..];
@@ -39,10 +40,8 @@ pub fn run(people: &People) -> Result<()> {
         let own = variety(catalog, choices.iter().map(item));
         let outcome = |request| {
             let (hits, shown) = live(catalog, &user, &choices[..KNOWN], &intents, request)?;
-            anyhow::Ok([
-                hits as f64,
-                variety(catalog, shown.iter().rev().take(MEASURED * LIST)) / own,
-            ])
+            let latest = shown.iter().rev().take(MEASURED * LIST_LENGTH);
+            anyhow::Ok([hits as f64, variety(catalog, latest) / own])
         };
         requests.iter().map(outcome).collect::<Result<Vec<_>>>()
     };
@@ -50,14 +49,9 @@ pub fn run(people: &People) -> Result<()> {
     let column =
         |arm: usize, at: usize| outcomes.iter().map(|user| user[arm][at]).collect::<Vec<_>>();
     println!("| set | variety without | variety with | hits without | change in hits |");
-    println!(
-        "| {} | {} | {} | {} | {:+} |",
-        people.name,
-        Estimate::of(column(0, 1)),
-        Estimate::of(column(1, 1)),
-        Estimate::of(column(0, 0)),
-        Estimate::paired(&column(1, 0), &column(0, 0))
-    );
+    let [without, with, hits] = [column(0, 1), column(1, 1), column(0, 0)].map(Estimate::of);
+    let change = Estimate::paired(&column(1, 0), &column(0, 0));
+    println!("| {} | {without} | {with} | {hits} | {change:+} |", people.name);
     Ok(())
 }
 
@@ -81,10 +75,8 @@ fn live(
         let intent = intents.choose(&mut user.random(0, round)).expect("there are intents");
         let taken = list.iter().find(|item| intent.contains(item));
         hits += usize::from(taken.is_some());
-        let actions = list
-            .iter()
-            .map(|item| (item, Action::Impression))
-            .chain(taken.map(|item| (item, Action::Finish)));
+        let impressions = list.iter().map(|item| (item, Action::Impression));
+        let actions = impressions.chain(taken.map(|item| (item, Action::Finish)));
         for (at, (item, action)) in actions.enumerate() {
             let content = Content::Action { item: item.clone(), action, rating: None };
             let event = Event::new(format!("round-{round}-{at}").parse()?, now, content);
