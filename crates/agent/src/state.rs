@@ -5,15 +5,16 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use nearlore_core::task::{Entry, Observation, Reading, Schema, Step, Variable};
 use nearlore_core::{Event, EventId, Source};
 
-use crate::held::{Held, KEPT, Mention, admit, key, value_of};
+use crate::Projection;
+use crate::variable::{MAX_HISTORY, Mention, SchemaViolation, VariableState, admit, key, value_of};
 
 /// A value less probable than this is in doubt.
-const SURE: f32 = 0.75;
+const MIN_CONFIDENCE: f32 = 0.75;
 
 /// What is believed about one task.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct TaskState {
-    variables: Vec<Held>,
+    variables: Vec<VariableState>,
     places: HashMap<String, usize>,
     steps: Vec<Step>,
     misfits: Vec<Misfit>,
@@ -28,7 +29,7 @@ pub struct TaskState {
 /// How far a variable can be relied on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Standing {
+pub enum Status {
     /// One value has a probability of at least 0.75, and nothing that it came from has changed.
     Known,
     /// No value is likelier than that there is none.
@@ -37,6 +38,8 @@ pub enum Standing {
     Stale,
     /// Its likeliest value is not likely enough.
     InDoubt,
+    /// Only in a [`Gap`](crate::Gap): it is known, but the budget had no room for it.
+    OverBudget,
 }
 
 /// A reading that was kept with its event, and changed no belief.
@@ -48,28 +51,13 @@ pub struct Misfit {
     /// The reading.
     pub reading: Reading,
     /// Why it does not fit.
-    pub why: Unfit,
+    pub why: SchemaViolation,
 }
 
-/// Why a reading does not fit the schema.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages document the variants")]
-pub enum Unfit {
-    #[error("no such variable has been declared")]
-    Undeclared,
-    #[error("it is worked out from a variable that has not been declared")]
-    UndeclaredSource,
-    #[error("the value is not one of the variable's choices")]
-    NotAChoice,
-    #[error("the value is not a number")]
-    NotANumber,
-}
-
-impl Standing {
-    /// "known", "missing", "stale" or "in doubt".
+impl Status {
+    /// "known", "missing", "stale", "in doubt" or "over budget".
     pub fn name(self) -> &'static str {
-        ["known", "missing", "stale", "in doubt"][self as usize]
+        ["known", "missing", "stale", "in doubt", "over budget"][self as usize]
     }
 }
 
@@ -79,22 +67,20 @@ impl std::fmt::Display for Misfit {
     }
 }
 
-impl TaskState {
-    /// The state after one task's events, oldest first. Declarations count from the start, so a
-    /// misfit is taken in once its variable is declared.
-    pub fn of(events: &[Event]) -> Self {
+impl Projection for TaskState {
+    /// Declarations count from the start, so a misfit is taken in once its variable is declared.
+    fn of(events: &[Event]) -> Self {
         let mut state = Self::default();
         for event in events {
             if let Some((_, Entry::Declared(schema))) = event.task() {
                 state.declare(schema);
             }
         }
-        events.iter().for_each(|event| state.take_in(event));
+        events.iter().for_each(|event| state.apply(event));
         state
     }
 
-    /// Takes in an observation that is newer than all the others. Other events change nothing.
-    pub fn take_in(&mut self, event: &Event) {
+    fn apply(&mut self, event: &Event) {
         let Some((_, Entry::Observed(observation))) = event.task() else { return };
         self.clock += 1;
         self.note(observation, event.source);
@@ -106,11 +92,8 @@ impl TaskState {
                     None => fitting.push((at, vec![(value, reading)])),
                 },
                 Err(why) => {
-                    self.misfits.push(Misfit {
-                        event: event.id.clone(),
-                        reading: reading.clone(),
-                        why,
-                    });
+                    let (event, reading) = (event.id.clone(), reading.clone());
+                    self.misfits.push(Misfit { event, reading, why });
                 }
             }
         }
@@ -125,24 +108,26 @@ impl TaskState {
                 let sources = places.filter(|&source| source != at).map(then).collect();
                 self.variables[at].sources.insert(key(&value), sources);
             }
-            let Held { sources, rivals, .. } = &mut self.variables[at];
+            let VariableState { sources, rivals, .. } = &mut self.variables[at];
             sources.retain(|value, from| {
                 !from.is_empty() && rivals.iter().any(|rival| key(value_of(rival)) == *value)
             });
         }
     }
+}
 
+impl TaskState {
     /// Every variable, in the order of declaration.
-    pub fn variables(&self) -> &[Held] {
+    pub fn variables(&self) -> &[VariableState] {
         &self.variables
     }
 
     /// The variable of this name.
-    pub fn variable(&self, name: &str) -> Option<&Held> {
+    pub fn variable(&self, name: &str) -> Option<&VariableState> {
         self.places.get(name).map(|&at| &self.variables[at])
     }
 
-    /// The likeliest value of a variable, however it stands.
+    /// The likeliest value of a variable, whatever its status.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.variable(name)?.value()
     }
@@ -169,20 +154,36 @@ impl TaskState {
     }
 
     /// How far a variable can be relied on.
-    pub fn standing(&self, name: &str) -> Standing {
-        let Some(&at) = self.places.get(name) else { return Standing::Missing };
+    pub fn status(&self, name: &str) -> Status {
+        let Some(&at) = self.places.get(name) else { return Status::Missing };
         match self.variables[at].leader() {
-            None => Standing::Missing,
-            Some(_) if self.is_stale(at) => Standing::Stale,
-            Some(belief) if belief.claim.strength < SURE => Standing::InDoubt,
-            Some(_) => Standing::Known,
+            None => Status::Missing,
+            Some(_) if self.is_stale(at) => Status::Stale,
+            Some(belief) if belief.claim.strength < MIN_CONFIDENCE => Status::InDoubt,
+            Some(_) => Status::Known,
         }
+    }
+
+    /// The variables whose likeliest value is not what it was `before`.
+    pub fn changed_since(&self, before: &Self) -> Vec<String> {
+        self.names().filter(|name| self.value(name) != before.value(name)).cloned().collect()
+    }
+
+    /// The variables that are stale, and were not `before`.
+    pub fn stale_since(&self, before: &Self) -> Vec<String> {
+        let is_stale = |state: &Self, name| state.status(name) == Status::Stale;
+        let stale = self.names().filter(|name| is_stale(self, name) && !is_stale(before, name));
+        stale.cloned().collect()
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        self.variables.iter().map(|known| &known.variable.name)
     }
 
     /// Whether declaring `schema` would change nothing.
     pub fn declares(&self, schema: &Schema) -> bool {
         let has =
-            |new: &Variable| self.variable(&new.name).is_some_and(|held| held.variable == *new);
+            |new: &Variable| self.variable(&new.name).is_some_and(|known| known.variable == *new);
         schema.variables.iter().all(has)
             && schema.steps.iter().all(|step| self.steps.contains(step))
     }
@@ -191,8 +192,8 @@ impl TaskState {
         for variable in &schema.variables {
             let at = *self.places.entry(variable.name.clone()).or_insert(self.variables.len());
             match self.variables.get_mut(at) {
-                Some(held) => held.variable = variable.clone(),
-                None => self.variables.push(Held::new(variable.clone())),
+                Some(known) => known.variable = variable.clone(),
+                None => self.variables.push(VariableState::new(variable.clone())),
             }
         }
         for step in &schema.steps {
@@ -215,14 +216,14 @@ impl TaskState {
             let Ok((at, value)) = self.fit(mention) else { continue };
             let (mentions, probability) = (&mut self.variables[at].mentions, mention.probability);
             mentions.push_front(Mention { value, probability, source, clock: self.clock });
-            mentions.truncate(KEPT);
+            mentions.truncate(MAX_HISTORY);
         }
     }
 
-    fn fit(&self, reading: &Reading) -> Result<(usize, String), Unfit> {
-        let at = *self.places.get(&reading.variable).ok_or(Unfit::Undeclared)?;
+    fn fit(&self, reading: &Reading) -> Result<(usize, String), SchemaViolation> {
+        let at = *self.places.get(&reading.variable).ok_or(SchemaViolation::Undeclared)?;
         if !reading.from.iter().all(|name| self.places.contains_key(name)) {
-            return Err(Unfit::UndeclaredSource);
+            return Err(SchemaViolation::UndeclaredSource);
         }
         Ok((at, admit(&self.variables[at].variable, &reading.value)?))
     }
@@ -230,8 +231,8 @@ impl TaskState {
     fn is_stale(&self, start: usize) -> bool {
         let (mut open, mut seen) = (vec![start], HashSet::from([start]));
         while let Some(at) = open.pop() {
-            let held = &self.variables[at];
-            let sources = held.value().and_then(|value| held.sources.get(&key(value)));
+            let known = &self.variables[at];
+            let sources = known.value().and_then(|value| known.sources.get(&key(value)));
             for (source, then) in sources.into_iter().flatten() {
                 // With no value then either, the observation that gave one has been erased.
                 if then.is_none() || self.variables[*source].value().map(key) != *then {

@@ -3,8 +3,16 @@
 use nearlore_core::task::{Act, Entry, Episode, UnitId};
 use nearlore_core::{InvalidInput, TaskId};
 
-use super::phrase::Phrase;
-use super::select::Advice;
+use super::phrase::WordList;
+
+/// What an agent acts in: a game, a shell, a set of tools.
+pub trait Environment {
+    /// What can be seen and done now. With no actions, the attempt is over; it has succeeded if
+    /// the progress is 1.
+    fn observe(&mut self) -> Situation;
+    /// Carries out one of the actions.
+    fn act(&mut self, decision: &Decision);
+}
 
 /// One attempt at a goal, from its first step until it is finished. The host holds it.
 #[derive(Debug, Clone)]
@@ -14,11 +22,11 @@ pub struct Attempt {
     pub(super) episode: Episode,
     pub(super) retrieval: Retrieval,
     /// The stage in hand, and how many acts there had been when it was chosen.
-    pub(super) stage: Option<(Advice, usize)>,
+    pub(super) stage: Option<(WordList, usize)>,
     /// The stages that were given up since the last progress.
-    pub(super) failed: Vec<Phrase>,
+    pub(super) failed: Vec<WordList>,
     /// The advice that has been followed since then.
-    pub(super) followed: Vec<Phrase>,
+    pub(super) followed: Vec<WordList>,
 }
 
 /// How experience is drawn on. The default uses both levels, and the gate.
@@ -87,14 +95,8 @@ impl Attempt {
     /// Starts on a goal. Attempts with the same `task` learn from each other.
     pub fn new(task: TaskId, goal: impl Into<String>) -> Self {
         let episode = Episode::new(goal, Vec::new(), false);
-        Self {
-            task,
-            episode,
-            retrieval: Retrieval::default(),
-            stage: None,
-            failed: Vec::new(),
-            followed: Vec::new(),
-        }
+        let (retrieval, stage, failed, followed) = Default::default();
+        Self { task, episode, retrieval, stage, failed, followed }
     }
 
     /// Sets how experience is drawn on.
@@ -127,15 +129,15 @@ impl Attempt {
         let count = self.episode.acts.len();
         let Some(last) = self.episode.acts.last_mut() else { return };
         last.after = progress;
-        let is_spent = |(stage, since): &mut (Advice, usize)| {
-            count - *since >= Episode::PATIENCE
-                || Phrase::new(&last.action) == stage.action
-                || self.followed.contains(&stage.action)
+        let is_spent = |(stage, since): &mut (WordList, usize)| {
+            count - *since >= Episode::MAX_STAGE_ACTS
+                || WordList::new(&last.action) == *stage
+                || self.followed.contains(stage)
         };
         if last.after > last.before {
             (self.stage, self.failed, self.followed) = Default::default();
         } else if let Some((stage, _)) = self.stage.take_if(is_spent) {
-            self.failed.push(stage.action);
+            self.failed.push(stage);
         }
     }
 }

@@ -4,14 +4,17 @@
 //! A stage unit says which stage came next towards a goal. An action unit says what was done
 //! within a stage, in sight of what.
 
+mod advice;
 mod attempt;
 mod choose;
-mod knowhow;
+mod demonstration;
+mod experience;
+mod failure;
 mod phrase;
 mod select;
 mod sharing;
 
-pub use self::attempt::{Attempt, Decision, Retrieval, Situation};
-pub use self::choose::Judge;
-pub use self::knowhow::{Knowhow, Level, TaskUnit};
+pub use self::attempt::{Attempt, Decision, Environment, Retrieval, Situation};
+pub use self::choose::Scorer;
+pub use self::experience::{Level, TaskExperience, TaskUnit};
 pub use self::sharing::{Shared, vocabulary};

@@ -1,31 +1,34 @@
 //! Comparing goals, views and actions as words, and carrying an action over to another goal.
 
-use nearlore_core::normalize;
-
 /// The words that are compared of a goal or an action.
-const MAX_WORDS: usize = 96;
+pub(super) const MAX_WORDS: usize = 96;
 /// The longest run of words that stands for another, as "red box" does for "shelf".
 const MAX_SWAP: usize = 3;
 
-/// A goal or an action, in lower case.
+/// The words of a goal or an action, in their normal form.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Phrase(pub Vec<String>);
+pub(super) struct WordList(pub Vec<String>);
 
 /// The distinct words of a longer text, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Bag(Vec<String>);
+pub(super) struct WordSet(Vec<String>);
 
 /// Runs of words in an old episode, and what stands in their place now.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Swaps(Vec<(Vec<String>, Vec<String>)>);
+pub(super) struct Substitutions(Vec<(Vec<String>, Vec<String>)>);
 
-impl Phrase {
+impl WordList {
     pub fn new(text: &str) -> Self {
-        Self(words(text).take(MAX_WORDS).collect())
+        Self(words(text).into_iter().take(MAX_WORDS).collect())
     }
 
     pub fn text(&self) -> String {
         self.0.join(" ")
+    }
+
+    /// Whether they differ at most in the marks within their words, as "v1.2" and "v1 2" do.
+    pub fn spells(&self, other: &Self) -> bool {
+        self.0.iter().flat_map(|word| pieces(word)).eq(other.0.iter().flat_map(|word| pieces(word)))
     }
 
     /// An action's first word says what kind of action it is.
@@ -61,9 +64,9 @@ impl Phrase {
     }
 }
 
-impl Bag {
+impl WordSet {
     pub fn new(text: &str) -> Self {
-        let mut all: Vec<String> = words(text).collect();
+        let mut all = words(text);
         all.sort_unstable();
         all.dedup();
         Self(all)
@@ -84,9 +87,9 @@ impl Bag {
     }
 }
 
-impl Swaps {
+impl Substitutions {
     /// Learns from where `old` and `new` differ, if they are alike otherwise.
-    pub fn align(&mut self, old: &Phrase, new: &Phrase) {
+    pub fn align(&mut self, old: &WordList, new: &WordList) {
         if old.likeness(new) < 0.45 {
             return;
         }
@@ -98,26 +101,36 @@ impl Swaps {
         }
     }
 
-    pub fn apply(&self, phrase: &Phrase) -> Phrase {
+    pub fn apply(&self, phrase: &WordList) -> WordList {
         let (mut rest, mut adapted) = (phrase.0.as_slice(), Vec::new());
         while let Some(word) = rest.first() {
-            match self.0.iter().find(|(from, _)| rest.starts_with(from)) {
-                Some((from, to)) => {
-                    adapted.extend_from_slice(to);
-                    rest = &rest[from.len()..];
-                }
-                None => {
-                    adapted.push(word.clone());
-                    rest = &rest[1..];
-                }
-            }
+            let (length, words) = match self.0.iter().find(|(from, _)| rest.starts_with(from)) {
+                Some((from, to)) => (from.len(), to.as_slice()),
+                None => (1, std::slice::from_ref(word)),
+            };
+            adapted.extend_from_slice(words);
+            rest = &rest[length..];
         }
-        Phrase(adapted)
+        WordList(adapted)
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(normalize)
+/// Words that touch stay one, so that a Chinese verb of two characters is still the first word.
+fn words(text: &str) -> Vec<String> {
+    let (mut words, mut end) = (Vec::<String>::new(), 0);
+    for word in nearlore_text::words(text) {
+        match words.last_mut() {
+            Some(last) if word.span.start == end => last.push_str(&word.text),
+            _ => words.push(word.text),
+        }
+        end = word.span.end;
+    }
+    words
+}
+
+/// The runs of letters and digits in a text.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|piece| !piece.is_empty())
 }
 
 /// The places of a longest common subsequence.
@@ -149,16 +162,12 @@ mod tests {
 
     #[test]
     fn an_action_is_carried_over_to_a_goal_that_differs_in_places() {
-        let mut swaps = Swaps::default();
-        swaps.align(
-            &Phrase::new("Put the red cup in the sink."),
-            &Phrase::new("Put the old blue cup in the oven."),
-        );
-        assert_eq!(
-            swaps.apply(&Phrase::new("move red cup to sink")).text(),
-            "move old blue cup to oven"
-        );
-        swaps.align(&Phrase::new("open it"), &Phrase::new("something else entirely"));
-        assert_eq!(swaps.apply(&Phrase::new("open it")).text(), "open it");
+        let mut swaps = Substitutions::default();
+        let [old, new] = ["Put the red cup in the sink.", "Put the old blue cup in the oven."];
+        swaps.align(&WordList::new(old), &WordList::new(new));
+        let adapted = swaps.apply(&WordList::new("move red cup to sink"));
+        assert_eq!(adapted.text(), "move old blue cup to oven");
+        swaps.align(&WordList::new("open it"), &WordList::new("something else entirely"));
+        assert_eq!(swaps.apply(&WordList::new("open it")).text(), "open it");
     }
 }

@@ -1,19 +1,22 @@
 //! A small network that answers one kind of multiple-choice question.
 
 use foldhash::HashMap;
+use nearlore_core::policy::softmax;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 /// The hidden layer's size. Its first unit is linear, so a feature can also count by itself.
 const WIDTH: usize = 32;
-/// The share of features that each lesson leaves out, so that no answer rests on one word.
-const DROPOUT: u64 = 12;
-/// The share of lessons that leave out every word of the schema, so that the heads also learn to
+/// The share of features that each example leaves out, so that no answer rests on one word.
+const DROPOUT: f64 = 0.12;
+/// The share of examples that leave out every word of the schema, so that the heads also learn to
 /// do without them, as they must on a new one.
-const BLIND: u64 = 15;
-/// The wear that a new row starts with, so that a rare feature is not learned by heart.
-const FRESH: f32 = 4.0;
+const SCHEMA_DROPOUT: f64 = 0.15;
+/// What a new row starts with, so that a rare feature is not learned by heart.
+const INITIAL_SQUARED_ERROR: f32 = 4.0;
 /// A smaller error than this adds no new feature, which keeps a head small.
-const SURPRISE: f32 = 0.25;
+const MIN_ERROR_TO_GROW: f32 = 0.25;
 
 type Row = [f32; WIDTH];
 
@@ -23,7 +26,7 @@ type Row = [f32; WIDTH];
 pub(super) struct Features(Vec<u32>);
 
 /// By convention, the first option is "none of these".
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(super) struct Question {
     pub shared: Features,
     pub options: Vec<Features>,
@@ -34,8 +37,8 @@ pub(super) struct Question {
 pub(super) struct Head {
     places: HashMap<u32, usize>,
     rows: Vec<Row>,
-    /// The squared gradients that each row has had, which slow it down.
-    wear: Vec<f32>,
+    /// The sum of the squared errors that each row has had, which slows it down as in AdaGrad.
+    squared_errors: Vec<f32>,
     output: Row,
 }
 
@@ -48,9 +51,22 @@ pub(super) struct StoredHead {
     weights: Vec<u8>,
 }
 
+impl Question {
+    /// A question whose only option so far is "none of these".
+    pub fn new(none: Features) -> Self {
+        Self { shared: Features::default(), options: vec![none] }
+    }
+}
+
 impl Features {
-    pub fn flag(&mut self, name: &str) {
-        self.0.push(hash(name) & !1);
+    /// A single feature that has no value.
+    pub fn flag(name: &str) -> Self {
+        Self(vec![hash(name) & !1])
+    }
+
+    /// A single feature with this value.
+    pub fn of(name: &str, value: impl Into<u32>) -> Self {
+        Self(vec![mix(hash(name), value.into()) & !1])
     }
 
     pub fn add(&mut self, name: &str, value: impl Into<u32>) {
@@ -83,48 +99,37 @@ impl Features {
 impl Default for Head {
     fn default() -> Self {
         let output = std::array::from_fn(|at| if at % 2 == 0 { 0.5 } else { -0.5 });
-        Self { places: HashMap::default(), rows: Vec::new(), wear: Vec::new(), output }
+        Self { places: HashMap::default(), rows: Vec::new(), squared_errors: Vec::new(), output }
     }
 }
 
 impl Head {
     /// The probability of each option.
     pub fn ask(&self, question: &Question) -> Vec<f32> {
-        let known = |features: &Features| self.known(features.0.iter().copied());
-        let shared = self.sum([0.0; WIDTH], &known(&question.shared));
-        let hidden = question.options.iter().map(|option| self.sum(shared, &known(option)));
-        softmax(hidden.map(|hidden| self.score(&hidden)).collect())
+        let shared = self.sum([0.0; WIDTH], &question.shared.0);
+        let hidden = question.options.iter().map(|option| self.sum(shared, &option.0));
+        softmax(hidden.map(|hidden| self.score(&hidden)))
     }
 
     /// One step towards `target`, which has a weight for each option.
-    pub fn learn(&mut self, question: &Question, target: &[f32], rate: f32, random: &mut Random) {
-        let blind = u32::from(random.below(100) < BLIND);
+    pub fn learn(&mut self, question: &Question, target: &[f32], rate: f32, random: &mut impl Rng) {
+        let schema_bit = u32::from(random.random_bool(SCHEMA_DROPOUT));
         let mut thin = |features: &Features| -> Vec<u32> {
-            features
-                .0
-                .iter()
-                .copied()
-                .filter(|feature| feature & blind == 0 && random.below(100) >= DROPOUT)
-                .collect()
+            let kept = features.0.iter().filter(|&feature| feature & schema_bit == 0);
+            kept.copied().filter(|_| !random.random_bool(DROPOUT)).collect()
         };
         let shared = thin(&question.shared);
         let options: Vec<Vec<u32>> = question.options.iter().map(thin).collect();
-        let base = self.sum([0.0; WIDTH], &self.known(shared.iter().copied()));
-        let hidden: Vec<Row> = options
-            .iter()
-            .map(|option| self.sum(base, &self.known(option.iter().copied())))
-            .collect();
-        let chances = softmax(hidden.iter().map(|hidden| self.score(hidden)).collect());
+        let base = self.sum([0.0; WIDTH], &shared);
+        let hidden: Vec<Row> = options.iter().map(|option| self.sum(base, option)).collect();
+        let chances = softmax(hidden.iter().map(|hidden| self.score(hidden)));
         let weight: f32 = target.iter().sum();
         let (mut total, mut worst) = ([0.0; WIDTH], 0.0f32);
         for (at, option) in options.iter().enumerate() {
             let error = target[at] - weight * chances[at];
             if error.abs() > 1e-3 {
-                let live = |unit: usize| unit == 0 || hidden[at][unit] > 0.0;
-                let gradient: Row =
-                    std::array::from_fn(
-                        |unit| if live(unit) { error * self.output[unit] } else { 0.0 },
-                    );
+                let live = |unit: usize| f32::from(unit == 0 || hidden[at][unit] > 0.0);
+                let gradient = std::array::from_fn(|unit| live(unit) * error * self.output[unit]);
                 self.step(option, &gradient, error, rate);
                 total.iter_mut().zip(gradient).for_each(|(sum, part)| *sum += part);
                 worst = worst.max(error.abs());
@@ -139,31 +144,26 @@ impl Head {
         for &feature in features {
             let at = match self.places.get(&feature) {
                 Some(&at) => at,
-                None if error.abs() >= SURPRISE => self.grow(feature),
+                None if error.abs() >= MIN_ERROR_TO_GROW => self.grow(feature),
                 None => continue,
             };
-            self.wear[at] += error * error;
-            let size = rate / self.wear[at].sqrt();
-            self.rows[at]
-                .iter_mut()
-                .zip(gradient)
-                .for_each(|(weight, part)| *weight += size * part);
+            self.squared_errors[at] += error * error;
+            let size = rate / self.squared_errors[at].sqrt();
+            for (weight, part) in self.rows[at].iter_mut().zip(gradient) {
+                *weight += size * part;
+            }
         }
     }
 
     fn grow(&mut self, feature: u32) -> usize {
-        let mut random = Random(feature.into());
-        self.rows.push(std::array::from_fn(|_| (random.below(2001) as f32 - 1000.0) * 3e-5));
-        self.wear.push(FRESH);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(feature.into());
+        self.rows.push(std::array::from_fn(|_| random.random_range(-0.03..0.03)));
+        self.squared_errors.push(INITIAL_SQUARED_ERROR);
         *self.places.entry(feature).or_insert(self.rows.len() - 1)
     }
 
-    fn known(&self, features: impl Iterator<Item = u32>) -> Vec<usize> {
-        features.filter_map(|feature| self.places.get(&feature).copied()).collect()
-    }
-
-    fn sum(&self, mut sum: Row, rows: &[usize]) -> Row {
-        for &at in rows {
+    fn sum(&self, mut sum: Row, features: &[u32]) -> Row {
+        for &at in features.iter().filter_map(|feature| self.places.get(feature)) {
             sum.iter_mut().zip(&self.rows[at]).for_each(|(sum, weight)| *sum += weight);
         }
         sum
@@ -185,9 +185,8 @@ impl Head {
             let largest = self.rows[at].iter().fold(0.0f32, |most, weight| most.max(weight.abs()));
             if largest > 0.06 {
                 stored.features.push((feature, largest / 127.0));
-                stored.weights.extend(
-                    self.rows[at].map(|weight| (weight * 127.0 / largest).round() as i8 as u8),
-                );
+                let byte = |weight: f32| (weight * 127.0 / largest).round() as i8 as u8;
+                stored.weights.extend(self.rows[at].map(byte));
             }
         }
         stored
@@ -206,25 +205,9 @@ impl StoredHead {
         Some(Head {
             places: self.features.iter().map(|&(feature, _)| feature).zip(0..).collect(),
             rows: weights.iter().zip(&self.features).map(row).collect(),
-            wear: vec![FRESH; weights.len()],
+            squared_errors: vec![INITIAL_SQUARED_ERROR; weights.len()],
             output: self.output,
         })
-    }
-}
-
-/// SplitMix64, so that training gives the same heads everywhere.
-pub(super) struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed >> 32) * bound) >> 32
-    }
-
-    pub fn shuffle<T>(&mut self, list: &mut [T]) {
-        (1..list.len()).rev().for_each(|at| list.swap(at, self.below(at as u64 + 1) as usize));
     }
 }
 
@@ -235,11 +218,4 @@ pub(super) fn hash(text: &str) -> u32 {
 
 pub(super) fn mix(a: u32, b: u32) -> u32 {
     (a.rotate_left(13) ^ b).wrapping_mul(0x9e37_79b1).rotate_left(15).wrapping_add(a)
-}
-
-pub(crate) fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
-    let best = scores.iter().copied().fold(f32::MIN, f32::max);
-    scores.iter_mut().for_each(|score| *score = libm::expf(*score - best));
-    let total: f32 = scores.iter().sum();
-    scores.into_iter().map(|odds| odds / total).collect()
 }

@@ -4,13 +4,13 @@
 //! they were not trained on. Each turn reads the state and the last two utterances, never the
 //! whole history.
 
+mod context;
 mod head;
 mod next;
 mod questions;
 mod reader;
-mod scene;
+mod tokens;
 mod train;
-mod words;
 mod writer;
 
 use nearlore_core::Source;
@@ -18,11 +18,10 @@ use nearlore_core::policy::Policy;
 use nearlore_core::task::Observation;
 use nearlore_protocol::codec::{DecodeError, Format};
 
-pub(crate) use self::head::softmax;
+use self::context::{Context, Labels};
 use self::head::{Head, StoredHead};
-use self::next::{FEATURES, PRIOR, Prospect};
+use self::next::{FEATURES, PRIOR, PendingStep};
 use self::reader::Reader;
-use self::scene::{Labels, Scene};
 pub use self::train::{Dialogue, Trainer, Training, Turn};
 use crate::TaskState;
 
@@ -51,9 +50,9 @@ impl Tracker {
     /// What an utterance tells of the task. Only the user's words settle a value.
     pub fn observe(&self, state: &TaskState, source: Source, text: &str) -> Observation {
         let labels = Labels::of(state);
-        let mut scene = Scene::new(state, &labels, source, text);
-        let mut observation = self.reader.read(&mut scene);
-        for revision in scene.revisions(&observation) {
+        let mut context = Context::new(state, &labels, source, text);
+        let mut observation = self.reader.read(&mut context);
+        for revision in context.revisions(&observation) {
             observation.readings.extend(revision.readings(&self.write.ask(&revision.question)));
         }
         observation.readings.truncate(nearlore_core::task::Entry::MAX_LIST);
@@ -62,14 +61,15 @@ impl Tracker {
 
     /// The step to take now that the user has spoken, or `None` to talk on.
     pub fn next(&self, state: &TaskState) -> Option<Call> {
-        let prospect = Prospect::of(state, &Labels::of(state))?;
-        let [wait, take] = prospect.moves(&self.read).map(|features| self.policy.score(&features));
-        let read = prospect.reads.iter().filter(|(_, question)| self.read.ask(question)[1] > 0.5);
+        let labels = Labels::of(state);
+        let pending = PendingStep::of(state, &labels)?;
+        let [wait, take] = pending.moves(&self.read).map(|features| self.policy.score(&features));
+        let read = pending.reads.iter().filter(|(_, question)| self.read.ask(question)[1] > 0.5);
         let value = |name: &str| {
             Some((name.to_owned(), state.variable(name)?.values().next()?.0.to_owned()))
         };
         let values = read.filter_map(|(name, _)| value(name)).collect();
-        (take > wait).then(|| Call { step: prospect.step.name.clone(), values })
+        (take > wait).then(|| Call { step: pending.step.name.clone(), values })
     }
 
     /// Reads what [`Self::to_bytes`] wrote.

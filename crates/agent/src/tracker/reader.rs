@@ -5,12 +5,12 @@ use std::ops::Range;
 use nearlore_core::Claim;
 use nearlore_core::task::{Observation, Reading};
 
+use super::context::Context;
 use super::head::Head;
 use super::questions::choices;
-use super::scene::Scene;
 
 /// A mention less probable than this is not kept.
-const FAINT: f32 = 0.04;
+const MIN_PROBABILITY: f32 = 0.04;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Reader {
@@ -26,38 +26,36 @@ pub(super) struct Reader {
 
 impl Reader {
     /// An observation with mentions and a step, but no readings.
-    pub fn read(&self, scene: &mut Scene) -> Observation {
-        let mut observation = Observation::of(scene.said.text);
-        if scene.is_user && !scene.state.steps().is_empty() {
-            let chances = self.aim.ask(&scene.aim_question());
-            let steps = scene.state.steps().iter().zip(&chances[1..]);
+    pub fn read(&self, context: &mut Context) -> Observation {
+        let mut observation = Observation::of(context.said.text);
+        if context.is_user && !context.state.steps().is_empty() {
+            let chances = self.aim.ask(&context.aim_question());
+            let steps = context.state.steps().iter().zip(&chances[1..]);
             let best =
                 steps.max_by(|a, b| a.1.total_cmp(b.1)).filter(|&(_, &chance)| chance > chances[0]);
             // With nothing more to do, the last step stays, to say which group was in hand.
-            let done = scene.last_aim.map(|step| (step.name.clone(), 0.0));
+            let done = context.last_aim.map(|step| (step.name.clone(), 0.0));
             observation.step = best.map(|(step, &chance)| (step.name.clone(), chance)).or(done);
-            scene.aim_at(observation.step.as_ref());
+            context.aim_at(observation.step.as_ref());
         }
-        let spans = self.spans(scene);
+        let spans = self.spans(context);
         for (span, chance) in &spans {
-            let owners = self.owner.ask(&scene.owner_question(span));
-            for ((held, _), owner) in scene.open_variables().zip(&owners[1..]) {
-                let mention = Reading::new(&held.variable.name, scene.said.slice(span));
+            let owners = self.owner.ask(&context.owner_question(span));
+            for (slot, owner) in context.open_slots().zip(&owners[1..]) {
+                let mention = Reading::new(slot.name, context.said.slice(span));
                 observation.mentions.push(mention.probability(chance * owner));
             }
         }
         let taken: Vec<Range<usize>> =
             spans.into_iter().filter(|&(_, chance)| chance > 0.5).map(|(span, _)| span).collect();
-        for (held, label) in scene.variables() {
-            let chances = self.choice.ask(&scene.choice_question(held, label, &taken));
-            for (value, &chance) in choices(held).zip(&chances[1..]) {
-                observation
-                    .mentions
-                    .push(Reading::new(&held.variable.name, value).probability(chance));
+        for slot in context.active_slots() {
+            let chances = self.choice.ask(&context.choice_question(slot, &taken));
+            for (value, &chance) in choices(slot).zip(&chances[1..]) {
+                observation.mentions.push(Reading::new(slot.name, value).probability(chance));
             }
         }
         observation.mentions.retain(|mention| {
-            mention.probability >= FAINT && mention.value.len() <= Claim::MAX_BYTES
+            mention.probability >= MIN_PROBABILITY && mention.value.len() <= Claim::MAX_BYTES
         });
         observation.mentions.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         observation.mentions.truncate(64);
@@ -67,11 +65,12 @@ impl Reader {
     }
 
     /// Each stretch that may be a value. One that overlaps a likelier one has less of a chance.
-    fn spans(&self, scene: &Scene) -> Vec<(Range<usize>, f32)> {
+    fn spans(&self, context: &Context) -> Vec<(Range<usize>, f32)> {
         let mut spans = Vec::new();
-        for start in 0..scene.said.tokens.len() {
-            let chances = self.span.ask(&scene.span_question(start));
-            let ends = (start + 1..).zip(&chances[1..]).filter(|&(_, &chance)| chance >= FAINT);
+        for start in 0..context.said.tokens.len() {
+            let chances = self.span.ask(&context.span_question(start));
+            let ends =
+                (start + 1..).zip(&chances[1..]).filter(|&(_, &chance)| chance >= MIN_PROBABILITY);
             spans.extend(ends.map(|(end, &chance)| (start..end, chance)));
         }
         spans.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -1,6 +1,6 @@
 //! `nearlore-bench dialogue`: trains trackers on one set of dialogues, and measures them on another.
 
-mod plain;
+mod full_history;
 mod score;
 mod sgd;
 
@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Result;
 use nearlore_agent::tracker::{Dialogue, Trainer, Training};
 use nearlore_device::task::{Observation, Tracker};
-use nearlore_device::{Device, Draft, Source, TaskId};
+use nearlore_device::{Device, Draft, TaskId};
 
 use self::score::{Guess, Scores};
 use self::sgd::Case;
@@ -38,136 +38,72 @@ pub struct Args {
     /// Compare it with this language model reading the full history, on 100 dialogues
     #[arg(long, requires = "tracker")]
     model: Option<String>,
-    /// Print each first mistake about a variable
-    #[arg(long)]
-    mistakes: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let mut train = sgd::read(&args.folder, "train")?;
     let is_held_out =
         |case: &mut Case| case.services.iter().any(|service| HELD_OUT.contains(&service.as_str()));
-    let test = if args.develop {
-        train.extract_if(.., is_held_out).collect()
-    } else {
-        sgd::read(&args.folder, "dev")?
+    let mut test = match args.develop {
+        true => train.extract_if(.., is_held_out).collect(),
+        false => sgd::read(&args.folder, "dev")?,
     };
-    let seen: HashSet<String> =
-        train.iter().flat_map(|case| case.services.iter().cloned()).collect();
+    let seen: HashSet<String> = train.iter().flat_map(|case| case.services.clone()).collect();
     println!("{}", score::HEADER);
-    if let Some(path) = &args.tracker {
-        let stride = if args.model.is_some() { test.len().div_euclid(SAMPLE).max(1) } else { 1 };
-        let test: Vec<Case> = test
-            .into_iter()
-            .step_by(stride)
-            .take(if stride > 1 { SAMPLE } else { usize::MAX })
-            .collect();
-        let ours = measure("ours", &std::fs::read(path)?, &test, &seen, args.mistakes)?;
-        let Some(name) = &args.model else { return Ok(()) };
-        let (model, mut theirs, started) =
-            (crate::memory::language_model(name)?, Scores::default(), Instant::now());
-        for case in &test {
-            theirs.add(
-                case,
-                &seen,
-                &plain::guesses(&*model, case)?
-                    .into_iter()
-                    .map(|guess| (guess, None))
-                    .collect::<Vec<_>>(),
-            );
-        }
-        println!(
-            "{}\n\nOur gain: {:+}. The model took {:.0?}.",
-            theirs.row(name),
-            ours.gain_over(&theirs),
-            started.elapsed()
-        );
+    let Some(path) = &args.tracker else {
+        let dialogues: Vec<Dialogue> = train.into_iter().map(|case| case.dialogue).collect();
+        let trainer = Trainer::new(&dialogues);
+        let [joint, separate] =
+            [Training::Joint, Training::Separate].map(|way| trainer.train(way).to_bytes());
+        args.out.iter().try_for_each(|path| std::fs::write(path, &joint))?;
+        let joint = measure("joint", &joint, &test, &seen)?;
+        let separate = measure("separate", &separate, &test, &seen)?;
+        let (accuracy, calls) = (joint.gain_over(&separate), joint.call_gain_over(&separate));
+        println!("Joint against separate: joint accuracy {accuracy:+}, calls {calls:+}");
         return Ok(());
+    };
+    if args.model.is_some() {
+        let stride = (test.len() / SAMPLE).max(1);
+        test = test.into_iter().step_by(stride).take(SAMPLE).collect();
     }
-    let dialogues: Vec<Dialogue> = train.into_iter().map(|case| case.dialogue).collect();
-    let (trainer, mut all) = (Trainer::new(&dialogues), Vec::new());
-    for (name, training) in [
-        ("joint", Training::Joint),
-        ("separate", Training::Separate),
-        ("joint, no reward", Training::Unrewarded),
-    ] {
-        let bytes = trainer.train(training).to_bytes();
-        all.push((
-            name,
-            measure(name, &bytes, &test, &seen, args.mistakes && training == Training::Joint)?,
-        ));
-        args.out
-            .iter()
-            .filter(|_| training == Training::Joint)
-            .try_for_each(|path| std::fs::write(path, &bytes))?;
+    let ours = measure("ours", &std::fs::read(path)?, &test, &seen)?;
+    let Some(name) = &args.model else { return Ok(()) };
+    let model = crate::memory::language_model(name)?;
+    let (mut theirs, started) = (Scores::default(), Instant::now());
+    for case in &test {
+        theirs.add(case, &seen, &full_history::guesses(&*model, case)?);
     }
-    for (name, other) in &all[1..] {
-        println!(
-            "Joint against {name}: joint accuracy {:+}, calls {:+}",
-            all[0].1.gain_over(other),
-            all[0].1.call_gain_over(other)
-        );
-    }
+    println!("{}\n", theirs.row(name));
+    println!("Our gain: {:+}. The model took {:.0?}.", ours.gain_over(&theirs), started.elapsed());
     Ok(())
 }
 
 /// Plays each dialogue through a device, which sees only the utterances and the schema.
-fn measure(
-    name: &str,
-    tracker: &[u8],
-    cases: &[Case],
-    seen: &HashSet<String>,
-    mistakes: bool,
-) -> Result<Scores> {
-    let (builder, task): (_, TaskId) =
-        (Device::builder().tracker(Arc::new(Tracker::from_bytes(tracker)?)), "dialogue".parse()?);
+fn measure(name: &str, tracker: &[u8], cases: &[Case], seen: &HashSet<String>) -> Result<Scores> {
+    let builder = Device::builder().tracker(Arc::new(Tracker::from_bytes(tracker)?));
+    let task: TaskId = "dialogue".parse()?;
     let (mut scores, started) = (Scores::default(), Instant::now());
     for case in cases {
-        let (device, mut guesses, mut wrong) =
-            (builder.clone().open_in_memory()?, Vec::new(), HashSet::new());
+        let (device, mut guesses) = (builder.clone().open_in_memory()?, Vec::new());
         device.declare(&task, case.dialogue.schema.clone())?;
-        for (at, turn) in case.dialogue.turns.iter().enumerate() {
-            let source = if turn.by_user { Source::User } else { Source::Assistant };
-            device.observe(
-                Draft::observation(task.clone(), Observation::of(&turn.text)).source(source),
-            )?;
-            if !turn.by_user {
-                continue;
-            }
-            let state = device.task(&task)?;
-            let guess: Guess = state
-                .variables()
-                .iter()
-                .map(|held| {
-                    (
-                        held.variable.name.clone(),
-                        (held.value().map(str::to_owned), held.probability()),
-                    )
-                })
-                .collect();
-            for (name, (value, _)) in guess.iter().filter(|_| mistakes) {
-                let is_right = value.as_ref().map_or(!turn.state.contains_key(name), |value| {
-                    score::is_true(turn, name, value)
-                });
-                if !is_right && wrong.insert(name.clone()) {
-                    let before = at.checked_sub(1).map_or("", |at| &case.dialogue.turns[at].text);
-                    eprintln!(
-                        "{name}\t{value:?}\t{:?}\t{before}\t{}",
-                        turn.state.get(name),
-                        turn.text
-                    );
+        for turn in &case.dialogue.turns {
+            let draft = Draft::observation(task.clone(), Observation::of(&turn.text));
+            device.observe(draft.source(turn.source()))?;
+            if turn.by_user {
+                let mut guess = Guess::new();
+                for known in device.task(&task)?.variables() {
+                    let value = known.value().map(str::to_owned);
+                    guess.insert(known.variable.name.clone(), (value, known.probability()));
                 }
+                guesses.push(guess);
+                scores.add_call(turn, device.next_step(&task)?);
             }
-            guesses.push((guess, Some(device.next_step(&task)?)));
         }
         scores.add(case, seen, &guesses);
     }
     let turns: usize = cases.iter().map(|case| case.dialogue.turns.len()).sum();
-    eprintln!(
-        "{name}: {} kB, {:.2} ms an utterance",
-        tracker.len() / 1000,
-        started.elapsed().as_secs_f64() * 1e3 / turns as f64
-    );
+    let millis = started.elapsed().as_secs_f64() * 1e3 / turns as f64;
+    eprintln!("{name}: {} kB, {millis:.2} ms an utterance", tracker.len() / 1000);
     println!("{}", scores.row(name));
     Ok(scores)
 }

@@ -31,50 +31,32 @@ pub struct Scores {
 pub const HEADER: &str = "| tracker | joint | seen | unseen | per slot | unseen | calibration error | joint at turns 1-3, 4-6, 7-9, 10+ | calls | waits |\n| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |";
 
 impl Scores {
-    /// Adds a dialogue, given the guess and the call after each of the user's turns.
-    pub fn add(
-        &mut self,
-        case: &Case,
-        seen: &HashSet<String>,
-        guesses: &[(Guess, Option<Option<Call>>)],
-    ) {
+    /// Adds the policy's choice after one of the user's turns.
+    pub fn add_call(&mut self, turn: &Turn, call: Option<Call>) {
+        let Some((step, given)) = &turn.call else { return self.waits.push(call.is_none().into()) };
+        let is_right = call.is_some_and(|Call { step: own, values, .. }| {
+            let is_given =
+                |(name, value): &(_, String)| given.contains(name) && is_true(turn, name, value);
+            own == *step && values.len() == given.len() && values.iter().all(is_given)
+        });
+        self.calls.push(is_right.into());
+    }
+
+    /// Adds a dialogue, given the guess after each of the user's turns.
+    pub fn add(&mut self, case: &Case, seen: &HashSet<String>, guesses: &[Guess]) {
         let turns = case.dialogue.turns.iter().zip(&case.scored).filter(|(turn, _)| turn.by_user);
         let start = self.frames.len();
-        for (depth, ((turn, services), (guess, call))) in turns.zip(guesses).enumerate() {
+        for (depth, ((turn, services), guess)) in turns.zip(guesses).enumerate() {
+            let score = |name: &String| {
+                let (value, chance) = guess.get(name).cloned().unwrap_or((None, 1.0));
+                let counts = value.is_some() || turn.state.contains_key(name);
+                counts.then(|| (value.is_some_and(|value| is_true(turn, name, &value)), chance))
+            };
             for service in services {
-                let variables = case
-                    .dialogue
-                    .schema
-                    .variables
-                    .iter()
-                    .filter(|variable| variable.name.starts_with(&format!("{service}/")));
-                let slots = variables.filter_map(|variable| {
-                    let (value, chance) = guess.get(&variable.name).cloned().unwrap_or((None, 1.0));
-                    let counts = value.is_some() || turn.state.contains_key(&variable.name);
-                    counts.then(|| {
-                        (value.is_some_and(|value| is_true(turn, &variable.name, &value)), chance)
-                    })
-                });
-                self.frames.push(Frame {
-                    is_unseen: !seen.contains(service),
-                    depth,
-                    slots: slots.collect(),
-                });
-            }
-            match (&turn.call, call) {
-                (Some((step, given)), Some(call)) => {
-                    let is_right = |call: &Call| {
-                        let is_given = |(name, value): &(String, String)| {
-                            given.contains(name) && is_true(turn, name, value)
-                        };
-                        call.step == *step
-                            && call.values.len() == given.len()
-                            && call.values.iter().all(is_given)
-                    };
-                    self.calls.push(call.as_ref().is_some_and(is_right).into());
-                }
-                (None, Some(call)) => self.waits.push(call.is_none().into()),
-                (_, None) => {}
+                let names = case.dialogue.schema.variables.iter().map(|variable| &variable.name);
+                let own = names.filter(|name| name.starts_with(&format!("{service}/")));
+                let slots = own.filter_map(score).collect();
+                self.frames.push(Frame { is_unseen: !seen.contains(service), depth, slots });
             }
         }
         let own = &self.frames[start..];
@@ -92,13 +74,12 @@ impl Scores {
     }
 
     pub fn row(&self, name: &str) -> String {
-        let frames = |wanted: &dyn Fn(&Frame) -> bool| {
-            self.frames.iter().filter(|frame| wanted(frame)).collect::<Vec<_>>()
+        let joint = |wanted: &dyn Fn(&&Frame) -> bool| {
+            mean(self.frames.iter().filter(wanted).map(Frame::joint))
         };
-        let joint =
-            |wanted: &dyn Fn(&Frame) -> bool| mean(frames(wanted).into_iter().map(Frame::joint));
-        let slots = |wanted: &dyn Fn(&Frame) -> bool| {
-            mean(frames(wanted).iter().flat_map(|frame| &frame.slots).map(|slot| slot.0.into()))
+        let slots = |wanted: fn(&&Frame) -> bool| {
+            let slots = self.frames.iter().filter(wanted).flat_map(|frame| &frame.slots);
+            mean(slots.map(|slot| slot.0.into()))
         };
         let depths = [0..3, 3..6, 6..9, 9..usize::MAX]
             .map(|range| joint(&|frame| range.contains(&frame.depth)));
@@ -111,8 +92,8 @@ impl Scores {
             joint(&|_| true),
             joint(&|frame| !frame.is_unseen),
             joint(&|frame| frame.is_unseen),
-            slots(&|_| true),
-            slots(&|frame| frame.is_unseen),
+            slots(|_| true),
+            slots(|frame| frame.is_unseen),
             format!("{:.3}", gaps.iter().map(|gap| gap.abs()).sum::<f32>() / count),
             depths.join(", "),
             mean(self.calls.iter().copied()),
@@ -129,14 +110,11 @@ impl Frame {
 }
 
 /// Exact match, in any case, with one of the true spellings.
-pub fn is_true(turn: &Turn, name: &str, value: &str) -> bool {
-    turn.state
-        .get(name)
-        .is_some_and(|ways| ways.iter().any(|way| way.eq_ignore_ascii_case(value.trim())))
+fn is_true(turn: &Turn, name: &str, value: &str) -> bool {
+    turn.state.get(name).into_iter().flatten().any(|way| way.eq_ignore_ascii_case(value.trim()))
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> String {
-    Some(Estimate::of(values).mean)
-        .filter(|mean| mean.is_finite())
-        .map_or("-".to_owned(), |mean| format!("{mean:.3}"))
+    let mean = Estimate::of(values).mean;
+    if mean.is_finite() { format!("{mean:.3}") } else { "-".to_owned() }
 }

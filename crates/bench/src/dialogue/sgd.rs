@@ -1,6 +1,6 @@
 //! Schema-Guided Dialogue, as tasks and labelled turns.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -11,7 +11,6 @@ use serde::Deserialize;
 use crate::data;
 
 /// A dialogue, and for each turn the services whose state is scored there.
-#[derive(Clone)]
 pub struct Case {
     pub dialogue: Dialogue,
     pub services: Vec<String>,
@@ -86,106 +85,80 @@ pub fn read(folder: &Path, name: &str) -> Result<Vec<Case>> {
     let path = folder.join(format!("{name}_schema.json"));
     let services: Vec<Service> =
         serde_json::from_str(&data::text(&path)?).with_context(|| path.display().to_string())?;
-    let services: HashMap<&str, &Service> =
-        services.iter().map(|service| (service.service_name.as_str(), service)).collect();
-    let case = |record: Record| {
+    let case = |Record { services: names, turns }| {
         let mut dialogue = Dialogue::default();
-        for name in &record.services {
-            declare(
-                services
-                    .get(name.as_str())
-                    .with_context(|| format!("{name} is not in the schema"))?,
-                &mut dialogue.schema,
-            );
+        for name in &names {
+            let service = services.iter().find(|service| service.service_name == *name);
+            let service = service.with_context(|| format!("{name} is not in the schema"))?;
+            declare(service, &mut dialogue.schema);
         }
-        dialogue.turns = label(&record.turns, &dialogue.schema);
-        let scored = |turn: &Spoken| {
-            turn.frames
-                .iter()
-                .filter(|frame| frame.state.is_some())
-                .map(|frame| frame.service.clone())
-                .collect()
+        dialogue.turns = label(&turns, &dialogue.schema);
+        let scored = |turn: Spoken| {
+            let frames = turn.frames.into_iter().filter(|frame| frame.state.is_some());
+            frames.map(|frame| frame.service).collect()
         };
-        Ok(Case {
-            dialogue,
-            scored: record.turns.iter().map(scored).collect(),
-            services: record.services,
-        })
+        Ok(Case { dialogue, scored: turns.into_iter().map(scored).collect(), services: names })
     };
     data::json_lines(&folder.join(format!("{name}.jsonl")))?.into_iter().map(case).collect()
 }
 
 fn declare(service: &Service, schema: &mut Schema) {
     let named = |name: &String| format!("{}/{name}", service.service_name);
-    for slot in &service.slots {
-        let variable = Variable::new(named(&slot.name)).described(&slot.description);
-        schema.variables.push(if slot.is_categorical {
-            variable.one_of(&slot.possible_values)
-        } else {
-            variable
-        });
+    for Slot { name, description, is_categorical, possible_values } in &service.slots {
+        let variable = Variable::new(named(name)).described(description);
+        let variable = if *is_categorical { variable.one_of(possible_values) } else { variable };
+        schema.variables.push(variable);
     }
-    for intent in &service.intents {
-        let step = Step::new(named(&intent.name))
-            .described(format!("{}. {}", intent.description, service.description));
-        schema.steps.push(
-            step.needs(intent.required_slots.iter().map(named))
-                .takes(intent.optional_slots.keys().map(named)),
-        );
+    for Intent { name, description, required_slots, optional_slots } in &service.intents {
+        let step = Step::new(named(name))
+            .described(format!("{description}. {}", service.description))
+            .needs(required_slots.iter().map(named))
+            .takes(optional_slots.keys().map(named));
+        schema.steps.push(step);
     }
 }
 
 fn label(spoken: &[Spoken], schema: &Schema) -> Vec<Turn> {
     let (mut state, mut service) = (BTreeMap::<String, Vec<String>>::new(), "");
-    let value =
-        |value: &String| if value == "dontcare" { Reading::ANY.to_owned() } else { value.clone() };
+    let value = |own: &String| if own == "dontcare" { Reading::ANY } else { own }.to_owned();
     let mut turns = Vec::new();
     for (at, said) in spoken.iter().enumerate() {
         let mut turn = Turn::default();
         (turn.by_user, turn.text) = (said.speaker == "USER", said.utterance.clone());
         for frame in &said.frames {
-            let named = |name: &String| format!("{}/{name}", frame.service);
-            let values = frame.actions.iter().flat_map(|action| {
-                action.values.iter().map(|own| (named(&action.slot), value(own)))
-            });
-            turn.mentions.extend(values.filter(|(name, _)| {
-                schema.variables.iter().any(|variable| variable.name == *name)
-            }));
+            for Action { slot, values } in &frame.actions {
+                turn.mentions.extend(values.iter().map(|own| (frame.named(slot), value(own))));
+            }
             let Some(own) = &frame.state else { continue };
-            state.retain(|name, _| !name.starts_with(&named(&String::new())));
-            state.extend(
-                own.slot_values
-                    .iter()
-                    .map(|(name, values)| (named(name), values.iter().map(value).collect())),
-            );
+            state.retain(|name, _| !name.starts_with(&frame.named("")));
+            for (slot, values) in &own.slot_values {
+                state.insert(frame.named(slot), values.iter().map(value).collect());
+            }
         }
+        turn.mentions.retain(|(name, _)| schema.variables.iter().any(|own| own.name == *name));
         // A turn with two frames closes one service and opens another.
-        if let Some(frame) =
-            said.frames.iter().filter(|_| turn.by_user).max_by_key(|frame| frame.service != service)
-        {
+        let opened = said.frames.iter().max_by_key(|frame| frame.service != service);
+        if let Some(frame) = opened.filter(|_| turn.by_user) {
             service = &frame.service;
-            let intent = frame
-                .state
-                .as_ref()
-                .map(|state| &state.active_intent)
-                .filter(|intent| *intent != "NONE");
-            turn.step = intent.map(|intent| format!("{service}/{intent}"));
+            let intent = frame.state.as_ref().map(|state| state.active_intent.as_str());
+            turn.step = intent.filter(|&intent| intent != "NONE").map(|intent| frame.named(intent));
             turn.state.clone_from(&state);
-            let next = spoken.get(at + 1).into_iter().flat_map(|next| &next.frames);
-            turn.call = next.into_iter().find_map(|frame| {
-                let (call, named) = (frame.service_call.as_ref()?, |name: &String| {
-                    format!("{}/{name}", frame.service)
-                });
+            turn.call = spoken.get(at + 1).iter().flat_map(|next| &next.frames).find_map(|frame| {
+                let call = frame.service_call.as_ref()?;
                 // The rest are the service's own defaults.
-                let given = call
-                    .parameters
-                    .keys()
-                    .map(named)
-                    .filter(|name| state.get(name).is_some_and(|ways| ways[0] != Reading::ANY));
-                Some((named(&call.method), given.collect()))
+                let is_given =
+                    |name: &_| state.get(name).is_some_and(|ways| ways[0] != Reading::ANY);
+                let given = call.parameters.keys().map(|slot| frame.named(slot)).filter(is_given);
+                Some((frame.named(&call.method), given.collect()))
             });
         }
         turns.push(turn);
     }
     turns
+}
+
+impl Frame {
+    fn named(&self, name: &str) -> String {
+        format!("{}/{name}", self.service)
+    }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use nearlore_device::task::{Attempt, Decision, Retrieval};
 use nearlore_device::{Archive, Device, Draft, Source, TaskId};
 use nearlore_model::Models;
@@ -46,11 +47,7 @@ pub struct Args {
     #[arg(long, default_value_t = 4)]
     variations: usize,
     /// The agents to run
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "ours,with-model,ungated,one-level,no-experience"
-    )]
+    #[arg(long, value_enum, value_delimiter = ',', default_values_t = Arm::value_variants())]
     arms: Vec<Arm>,
     /// The language model that weighs stages
     #[arg(long, default_value = Models::DEFAULT_LANGUAGE_MODEL)]
@@ -60,7 +57,7 @@ pub struct Args {
     trace: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 enum Arm {
     /// Two levels and the gate.
     Ours,
@@ -72,7 +69,7 @@ enum Arm {
 }
 
 #[derive(Default)]
-struct Tally {
+struct Totals {
     completed: Vec<&'static str>,
     scores: Vec<f64>,
     steps: usize,
@@ -85,49 +82,39 @@ pub fn run(args: Args) -> Result<()> {
     let experience = demonstrations(&args, &mut world, &task)?;
     let mut cases = Vec::new();
     for kind in KINDS {
-        cases.extend(
-            world
-                .variations(kind, &args.split, args.variations)?
-                .into_iter()
-                .map(|variation| (kind, variation)),
-        );
+        let variations = world.variations(kind, &args.split, args.variations)?;
+        cases.extend(variations.into_iter().map(|variation| (kind, variation)));
     }
     let builder = Device::builder()
         .embedder(Models::new(Models::default_folder()).embedder(Models::DEFAULT_EMBEDDER)?);
-    println!(
-        "| agent | completed | mean best score | steps with retrieval | useless | by kind |\n{}|",
-        "| --- ".repeat(6)
-    );
+    println!("| agent | completed | mean best score | steps with retrieval | useless | by kind |");
+    println!("{}|", "| --- ".repeat(6));
     for &arm in &args.arms {
-        let builder = if arm == Arm::WithModel {
-            builder.clone().model(crate::memory::language_model(&args.model)?)
-        } else {
-            builder.clone()
+        let builder = match arm {
+            Arm::WithModel => builder.clone().model(crate::memory::language_model(&args.model)?),
+            _ => builder.clone(),
         };
-        let (device, mut tally) = (builder.open_in_memory()?, Tally::default());
+        let (device, mut totals) = (builder.open_in_memory()?, Totals::default());
         if arm != Arm::NoExperience {
             device.merge(Archive::from_export(&experience)?)?;
         }
         for &(kind, variation) in &cases {
             let (attempt, progress) =
-                attempt(&args, arm, &device, &mut world, (&task, kind, variation), &mut tally)?;
+                attempt(&args, arm, &device, &mut world, (&task, kind, variation), &mut totals)?;
             // The agent goes on learning from its own attempts, unless it is to have no experience.
             if arm != Arm::NoExperience {
                 device.finish(attempt, progress, progress >= 1.0)?;
             }
         }
-        let Tally { completed, scores, steps, retrieved, useless } = tally;
+        let Totals { completed, scores, steps, retrieved, useless } = totals;
         let kinds =
             KINDS.map(|kind| completed.iter().filter(|&&own| own == kind).count().to_string());
         let (share, useless) =
             (retrieved as f64 / steps as f64, useless as f64 / retrieved.max(1) as f64);
         let score = Estimate::of(scores).mean;
-        println!(
-            "| {arm:?} | {}/{} | {score:.0} | {share:.2} of {steps} | {useless:.2} | {} |",
-            completed.len(),
-            cases.len(),
-            kinds.join(" ")
-        );
+        let (completed, kinds) = (format!("{}/{}", completed.len(), cases.len()), kinds.join(" "));
+        let retrievals = format!("{share:.2} of {steps} | {useless:.2}");
+        println!("| {arm:?} | {completed} | {score:.0} | {retrievals} | {kinds} |");
     }
     Ok(())
 }
@@ -139,9 +126,8 @@ fn demonstrations(args: &Args, world: &mut World, task: &TaskId) -> Result<Strin
     }
     let (device, mut episodes) = (Device::builder().open_in_memory()?, Vec::new());
     for kind in KINDS {
-        for (at, variation) in
-            world.variations(kind, "train", args.demonstrations)?.into_iter().enumerate()
-        {
+        let variations = world.variations(kind, "train", args.demonstrations)?;
+        for (at, variation) in variations.into_iter().enumerate() {
             episodes.push((at, world.demonstration(kind, variation)?));
         }
     }
@@ -161,7 +147,7 @@ fn attempt(
     device: &Device,
     world: &mut World,
     case: (&TaskId, &'static str, usize),
-    tally: &mut Tally,
+    totals: &mut Totals,
 ) -> Result<(Attempt, f32)> {
     let (task, kind, variation) = case;
     let retrieval = match arm {
@@ -181,29 +167,25 @@ fn attempt(
             device.step(&mut attempt, &scene.situation(), Duration::from_secs(60))?.decision;
         scene = world.act(&decision.action)?;
         if args.trace {
-            eprintln!(
-                "{:?} / {:?} -> {} = {}",
-                decision.stage, decision.advice, decision.action, scene.score
-            );
+            let Decision { stage, advice, action, .. } = &decision;
+            eprintln!("{stage:?} / {advice:?} -> {action} = {}", scene.score);
         }
         best = best.max(scene.score);
         decisions.push(decision);
     }
     let episode = attempt.clone().finish(scene.progress(), scene.score >= 100.0);
-    for (at, decision) in
-        decisions.iter().enumerate().filter(|(_, decision)| !decision.consulted.is_empty())
-    {
+    for (at, decision) in decisions.iter().enumerate().filter(|(_, it)| !it.consulted.is_empty()) {
         // Progress counts only if it comes in the stage that the unit was retrieved in.
         let stage =
             decisions[at..].iter().take_while(|later| later.stage == decision.stage).count();
         let progressed = episode.helped(at)
             && episode.acts[at..at + stage].iter().any(|act| act.after > act.before);
-        tally.retrieved += 1;
-        tally.useless +=
+        totals.retrieved += 1;
+        totals.useless +=
             usize::from(!progressed || (decision.advice.is_some() && !decision.followed));
     }
-    tally.completed.extend(episode.success.then_some(kind));
-    tally.scores.push(best.into());
-    tally.steps += decisions.len();
+    totals.completed.extend(episode.success.then_some(kind));
+    totals.scores.push(best.into());
+    totals.steps += decisions.len();
     Ok((attempt, scene.progress()))
 }

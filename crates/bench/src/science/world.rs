@@ -19,11 +19,11 @@ pub struct World {
 pub struct Start {
     pub goal: String,
     gold: Vec<String>,
-    pub scene: Scene,
+    pub scene: Observation,
 }
 
 #[derive(Deserialize)]
-pub struct Scene {
+pub struct Observation {
     said: String,
     view: String,
     actions: Vec<String>,
@@ -35,10 +35,8 @@ pub struct Scene {
 impl World {
     pub fn start(python: &Path) -> Result<Self> {
         let mut command = Command::new(python);
-        command
-            .args(["-c", include_str!("bridge.py")])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
+        command.args(["-c", include_str!("bridge.py")]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child =
             command.spawn().with_context(|| format!("cannot start {}", python.display()))?;
         Ok(Self { replies: BufReader::new(child.stdout.take().expect("it is piped")), child })
@@ -55,7 +53,7 @@ impl World {
         self.ask(json!({"kind": kind, "variation": variation, "gold": false}))
     }
 
-    pub fn act(&mut self, action: &str) -> Result<Scene> {
+    pub fn act(&mut self, action: &str) -> Result<Observation> {
         self.ask(json!({"act": action}))
     }
 
@@ -64,18 +62,12 @@ impl World {
         let Start { goal, gold, mut scene } =
             self.ask(json!({"kind": kind, "variation": variation, "gold": true}))?;
         let mut acts = Vec::new();
-        for action in gold
-            .iter()
-            .filter(|action| !action.starts_with("open door") && *action != "look around")
+        for action in gold.iter().filter(|it| !it.starts_with("open door") && *it != "look around")
         {
             let next = self.act(action)?;
             if !next.said.contains("already") {
-                acts.push(Act::new(
-                    &scene.view,
-                    scene.spelling(action),
-                    scene.progress(),
-                    next.progress(),
-                ));
+                let (before, after) = (scene.progress(), next.progress());
+                acts.push(Act::new(&scene.view, scene.spelling(action), before, after));
             }
             scene = next;
             if scene.done {
@@ -101,7 +93,7 @@ impl Drop for World {
     }
 }
 
-impl Scene {
+impl Observation {
     /// It starts at a hair, so that even a fatal first action shows as a fall.
     pub fn progress(&self) -> f32 {
         if self.score < 0.0 { 0.0 } else { self.score.max(0.1) / 100.0 }
@@ -120,11 +112,7 @@ impl Scene {
             short.split(' ').next_back() == long.last().copied()
                 && short.split(' ').all(|word| rest.any(|&own| own == word))
         };
-        self.actions
-            .iter()
-            .filter(is_within)
-            .max_by_key(|short| short.len())
-            .map_or(action, String::as_str)
-            .to_owned()
+        let longest = self.actions.iter().filter(is_within).max_by_key(|short| short.len());
+        longest.map_or(action, String::as_str).to_owned()
     }
 }

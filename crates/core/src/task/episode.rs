@@ -38,7 +38,7 @@ impl Episode {
     pub const MAX_TEXT_BYTES: usize = 16 << 10;
 
     /// How many acts a stage gets before it counts as failed.
-    pub const PATIENCE: usize = 8;
+    pub const MAX_STAGE_ACTS: usize = 8;
 
     /// An attempt that has ended, such as a demonstration.
     pub fn new(goal: impl Into<String>, acts: Vec<Act>, success: bool) -> Self {
@@ -46,9 +46,9 @@ impl Episode {
     }
 
     /// Whether what was retrieved for the act at `at` helped: the next change in progress is a
-    /// rise, and comes before the agent has gone [`Self::PATIENCE`] acts without one.
+    /// rise, and comes before the agent has gone [`Self::MAX_STAGE_ACTS`] acts without one.
     pub fn helped(&self, at: usize) -> bool {
-        let mut soon = self.acts.iter().skip(at).take(Self::PATIENCE);
+        let mut soon = self.acts.iter().skip(at).take(Self::MAX_STAGE_ACTS);
         soon.find(|act| act.after != act.before).is_some_and(|act| act.after > act.before)
     }
 

@@ -2,22 +2,14 @@
 
 use std::time::Duration;
 
-use nearlore_agent::practice::{Attempt, Decision, Judge, Situation, TaskUnit};
+use nearlore_agent::practice::{Attempt, Decision, Environment, Scorer, Situation, TaskUnit};
 use nearlore_core::task::Episode;
 use nearlore_core::{Source, TaskId};
 use nearlore_model::{Control, Prompt};
+use nearlore_text::Vector;
 
 use super::Device;
 use crate::{Draft, Recorded, Result, Setback};
-
-/// What an agent acts in: a game, a shell, a set of tools.
-pub trait Environment {
-    /// What can be seen and done now. With no actions, the attempt is over; it has succeeded if
-    /// the progress is 1.
-    fn observe(&mut self) -> Situation;
-    /// Carries out one of the actions.
-    fn act(&mut self, decision: &Decision);
-}
 
 /// What [`Device::step`] chose.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,14 +47,10 @@ impl Device {
             if situation.actions.is_empty() || attempt.is_full() || control.check().is_err() {
                 break;
             }
-            let stepped = self.step(&mut attempt, &situation, budget)?;
+            let mut stepped = self.step(&mut attempt, &situation, budget)?;
             environment.act(&stepped.decision);
-            let fresh: Vec<Setback> = stepped
-                .setbacks
-                .into_iter()
-                .filter(|setback| !setbacks.contains(setback))
-                .collect();
-            setbacks.extend(fresh);
+            stepped.setbacks.retain(|setback| !setbacks.contains(setback));
+            setbacks.extend(stepped.setbacks);
             situation = environment.observe();
         }
         let success = situation.progress >= 1.0;
@@ -80,16 +68,13 @@ impl Device {
         budget: Duration,
     ) -> Result<Stepped> {
         let consent = self.consent();
-        let (generation, knowhow, shared) = self.read(|state| {
-            Ok((
-                state.generation,
-                state.knowhow.get(&state.store, attempt.task())?,
-                state.shared_stages(&consent, attempt.task())?,
-            ))
+        let (generation, experience, shared) = self.read(|state| {
+            let experience = state.task_experience.get(&state.store, attempt.task())?;
+            Ok((state.generation, experience, state.shared_stages(&consent, attempt.task())?))
         })?;
         let control = (!budget.is_zero()).then(|| self.control(budget));
         let mut models = Models { device: self, control, setbacks: Vec::new() };
-        let decision = knowhow.decide(attempt, situation, &shared, &mut models)?;
+        let decision = experience.decide(attempt, situation, &shared, &mut models)?;
         if self.read(|state| Ok(state.generation != generation))? {
             // The models may have cached something of what was erased meanwhile.
             self.drop_caches();
@@ -98,17 +83,16 @@ impl Device {
     }
 
     /// Records an attempt that ended at this much `progress`. A success becomes a demonstration,
-    /// a fall in progress a lesson, and each unit that was retrieved gains or loses utility.
+    /// a failure a lesson, and each unit that was retrieved gains or loses utility.
     pub fn finish(&self, attempt: Attempt, progress: f32, success: bool) -> Result<Recorded> {
         let task = attempt.task().clone();
-        self.record(
-            Draft::episode(task, attempt.finish(progress, success)).source(Source::Assistant),
-        )
+        let draft = Draft::episode(task, attempt.finish(progress, success));
+        self.record(draft.source(Source::Assistant))
     }
 
     /// What has been learned from the attempts at a task.
     pub fn task_units(&self, task: &TaskId) -> Result<Vec<TaskUnit>> {
-        self.read(|state| Ok(state.knowhow.get(&state.store, task)?.units()))
+        self.read(|state| Ok(state.task_experience.get(&state.store, task)?.units()))
     }
 }
 
@@ -118,39 +102,20 @@ struct Models<'a> {
     setbacks: Vec<Setback>,
 }
 
-impl Judge for Models<'_> {
-    fn stages(&mut self, goal: &str, done: &[String], stages: &[String]) -> Option<Vec<f32>> {
+impl Scorer for Models<'_> {
+    fn log_probabilities(&mut self, prompt: [&str; 3], answers: &[String]) -> Option<Vec<f32>> {
         let (model, control) = self.device.model.as_deref().zip(self.control.as_ref())?;
-        let done = if done.is_empty() { "nothing".to_owned() } else { done.join("; ") };
-        let prompt = Prompt::new(self.device.scope.clone())
-            .system("Name the next stage of the task, in a few words.")
-            .user(format!("Task: {goal}\nDone so far: {done}"))
-            .answer_start("Next:");
-        let answers: Vec<String> = stages.iter().map(|stage| format!(" {stage}")).collect();
+        let ([system, user, start], scope) = (prompt, self.device.scope.clone());
+        let prompt = Prompt::new(scope).system(system).user(user).answer_start(start);
         let answers: Vec<&str> = answers.iter().map(String::as_str).collect();
         let scores = crate::scoring::score(model, &prompt, &answers, control);
-        let scores =
-            scores.map_err(|error| self.setbacks.push(Setback::Stages(error.to_string()))).ok()?;
-        Some(
-            scores
-                .iter()
-                .zip(stages)
-                .map(|(score, stage)| score / stage.split(' ').count() as f32)
-                .collect(),
-        )
+        scores.map_err(|error| self.setbacks.push(Setback::Stages(error.to_string()))).ok()
     }
 
-    fn nearness(&mut self, ideals: &[String], texts: &[String]) -> Option<Vec<f32>> {
-        let all: Vec<&str> = ideals.iter().chain(texts).map(String::as_str).collect();
-        let vectors = self.device.interpreter.vectors(&all);
-        let vectors = vectors
-            .map_err(|error| self.setbacks.push(Setback::Embedder(error.to_string())))
-            .ok()?;
-        let (ideals, texts) = vectors.split_at_checked(ideals.len())?;
-        let mean = |text: &[f32]| {
-            ideals.iter().map(|ideal| nearlore_text::dot(ideal, text)).sum::<f32>()
-                / ideals.len().max(1) as f32
-        };
-        Some(texts.iter().map(|text| mean(text)).collect())
+    fn embed(&mut self, texts: &[String]) -> Option<Vec<Vector>> {
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        let vectors = self.device.interpreter.vectors(&texts);
+        let vectors = vectors.map(|all| all.iter().map(|vector| Vector::new(vector)).collect());
+        vectors.map_err(|error| self.setbacks.push(Setback::Embedder(error.to_string()))).ok()
     }
 }

@@ -1,22 +1,23 @@
 //! The state of a task, across sessions.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_agent::practice::Knowhow;
 use nearlore_agent::tracker::Call;
-use nearlore_agent::{Brief, Misfit, Standing, TaskState};
+use nearlore_agent::{Brief, Misfit, Projection, TaskState};
 use nearlore_core::task::{Entry, Schema, Step};
-use nearlore_core::{Content, Event, EventId, History, InvalidInput, Source, TaskId, Timestamp};
+use nearlore_core::{Content, EventId, History, InvalidInput, Source, TaskId, Timestamp};
 use nearlore_model::Control;
+use nearlore_recall::estimate_tokens;
 use nearlore_speech::reader::ModelReader;
+use parking_lot::Mutex;
 
 use super::{Device, record};
 use crate::store::Store;
 use crate::{Draft, Error, Result, Setback};
 
-/// How many tasks stay folded in memory.
-const KEPT: usize = 8;
+/// How many tasks stay in a [`ProjectionCache`].
+const CACHED_TASKS: usize = 8;
 
 /// What [`Device::observe`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -84,23 +85,11 @@ impl Device {
         }
         let recorded = self.record_event(event)?;
         let after = self.task(&task)?;
-        let names = || after.variables().iter().map(|held| &held.variable.name);
-        let is_stale = |state: &TaskState, name: &str| state.standing(name) == Standing::Stale;
+        let misfits = after.misfits().iter().filter(|misfit| misfit.event == recorded.id);
         Ok(Observed {
-            changed: names()
-                .filter(|name| after.value(name) != before.value(name))
-                .cloned()
-                .collect(),
-            stale: names()
-                .filter(|name| is_stale(&after, name) && !is_stale(&before, name))
-                .cloned()
-                .collect(),
-            misfits: after
-                .misfits()
-                .iter()
-                .filter(|misfit| misfit.event == recorded.id)
-                .cloned()
-                .collect(),
+            changed: after.changed_since(&before),
+            stale: after.stale_since(&before),
+            misfits: misfits.cloned().collect(),
             id: recorded.id,
             new: recorded.new,
             setback,
@@ -111,7 +100,7 @@ impl Device {
     /// not have been declared.
     pub fn brief(&self, task: &TaskId, step: &Step, tokens: usize) -> Result<Brief> {
         step.check()?;
-        Ok(self.task(task)?.brief(step, tokens))
+        Ok(self.task(task)?.brief(step, tokens, estimate_tokens))
     }
 
     /// The step that the tracker's policy would take now, or `None` to talk on.
@@ -130,47 +119,40 @@ impl Device {
     }
 }
 
-/// What is derived from one task's events.
-pub(super) trait Fold: Clone {
-    fn of(events: &[Event]) -> Self;
-    fn take_in(&mut self, event: &Event);
-}
+/// The projections of the tasks that were used last, the newest at the end.
+pub(super) struct ProjectionCache<T>(Mutex<Vec<Cached<T>>>);
 
-/// The folds of the tasks that were used last, the newest at the end.
-pub(super) struct Folds<T>(Mutex<Vec<Folded<T>>>);
-
-struct Folded<T> {
+struct Cached<T> {
     task: TaskId,
     /// The place in the store, and the time, that it has reached.
     reached: (u64, Timestamp),
     value: Arc<T>,
 }
 
-impl<T: Fold> Folds<T> {
+impl<T: Projection> ProjectionCache<T> {
     pub fn get(&self, store: &Store, task: &TaskId) -> Result<Arc<T>> {
-        let mut folds = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let held = folds.iter().position(|folded| folded.task == *task).map(|at| folds.remove(at));
-        let folded = match held.map(|folded| folded.extend(store)).transpose()?.flatten() {
-            Some(folded) => folded,
-            None => {
-                let (events, next) = store.task_events(task, 0)?;
-                let history = History::new(events);
-                let latest = history.events().last().map_or(Timestamp(i64::MIN), |last| last.at);
-                Folded {
-                    task: task.clone(),
-                    reached: (next, latest),
-                    value: T::of(history.events()).into(),
-                }
-            }
-        };
-        let (value, spare) = (folded.value.clone(), (folds.len() + 1).saturating_sub(KEPT));
-        folds.drain(..spare);
-        folds.push(folded);
+        let mut all = self.0.lock();
+        let old = all.iter().position(|cached| cached.task == *task).map(|at| all.remove(at));
+        let extended = old.map(|cached| cached.extend(store)).transpose()?.flatten();
+        let cached = extended.map_or_else(|| Cached::read(store, task), Ok)?;
+        if all.len() == CACHED_TASKS {
+            all.remove(0);
+        }
+        let value = cached.value.clone();
+        all.push(cached);
         Ok(value)
     }
 }
 
-impl<T: Fold> Folded<T> {
+impl<T: Projection> Cached<T> {
+    fn read(store: &Store, task: &TaskId) -> Result<Self> {
+        let (events, next) = store.task_events(task, 0)?;
+        let history = History::new(events);
+        let latest = history.events().last().map_or(Timestamp(i64::MIN), |last| last.at);
+        let value = T::of(history.events()).into();
+        Ok(Self { task: task.clone(), reached: (next, latest), value })
+    }
+
     /// `None` if a declaration or a late event has come, which bears on the earlier ones.
     fn extend(mut self, store: &Store) -> Result<Option<Self>> {
         let (events, next) = store.task_events(&self.task, self.reached.0)?;
@@ -178,31 +160,15 @@ impl<T: Fold> Folded<T> {
             if event.at < self.reached.1 || matches!(event.task(), Some((_, Entry::Declared(_)))) {
                 return Ok(None);
             }
-            Arc::make_mut(&mut self.value).take_in(&event);
+            Arc::make_mut(&mut self.value).apply(&event);
             self.reached = (next, event.at);
         }
         Ok(Some(self))
     }
 }
 
-impl<T> Default for Folds<T> {
+impl<T> Default for ProjectionCache<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
-
-macro_rules! folds {
-    ($($type:ty),*) => {$(
-        impl Fold for $type {
-            fn of(events: &[Event]) -> Self {
-                <$type>::of(events)
-            }
-
-            fn take_in(&mut self, event: &Event) {
-                <$type>::take_in(self, event);
-            }
-        }
-    )*};
-}
-
-folds!(TaskState, Knowhow);

@@ -23,10 +23,9 @@ impl Office {
     }
 
     fn right(&self) -> String {
-        if self.done == 0 {
-            ORDER[0].to_owned()
-        } else {
-            format!("{} {}", ORDER[self.done], self.file)
+        match self.done {
+            0 => ORDER[0].to_owned(),
+            done => format!("{} {}", ORDER[done], self.file),
         }
     }
 }
@@ -34,17 +33,12 @@ impl Office {
 impl Environment for Office {
     fn observe(&mut self) -> Situation {
         let verbs = ["shred", "send", "sign", "print", "unpack", "fetch"];
-        let mut actions: Vec<String> = verbs
-            .iter()
-            .flat_map(|verb| [self.file, "memo"].map(|file| format!("{verb} {file}")))
-            .collect();
+        let on_each = |verb| [self.file, "memo"].map(|file| format!("{verb} {file}"));
+        let mut actions = verbs.map(on_each).concat();
         actions.push(ORDER[0].to_owned());
         actions.retain(|_| !self.shredded && self.done < ORDER.len());
-        let view = format!(
-            "A drawer, {}; a memo and the {}",
-            if self.done == 0 { "shut" } else { "open" },
-            self.file
-        );
+        let drawer = if self.done == 0 { "shut" } else { "open" };
+        let view = format!("A drawer, {drawer}; a memo and the {}", self.file);
         Situation::new(view, actions, if self.shredded { 0.0 } else { PROGRESS[self.done] })
     }
 
@@ -69,10 +63,8 @@ fn demonstrate(device: &Device, file: &'static str) -> EventId {
         world.done = at;
         Act::new(world.observe().view, world.right(), PROGRESS[at], PROGRESS[at + 1])
     };
-    device
-        .record(Draft::episode(office(), Episode::new(goal(file), (0..5).map(act).collect(), true)))
-        .unwrap()
-        .id
+    let episode = Episode::new(goal(file), (0..5).map(act).collect(), true);
+    device.record(Draft::episode(office(), episode)).unwrap().id
 }
 
 fn pursue(device: &Device, file: &'static str) -> (bool, Vec<Decision>) {
@@ -88,16 +80,11 @@ fn a_demonstration_carries_over_to_another_goal_and_its_units_gain_utility() {
     let shown = demonstrate(&device, "report");
     let (success, decisions) = pursue(&device, "invoice");
     assert!(success && decisions.len() == 5 && decisions.iter().all(|decision| decision.followed));
-    assert_eq!(
-        (decisions[0].stage.as_deref(), decisions[0].action.as_str()),
-        (Some("fetch invoice"), "open drawer")
-    );
+    assert_eq!(decisions[0].stage.as_deref(), Some("fetch invoice"));
+    assert_eq!(decisions[0].action, "open drawer");
     let units = device.task_units(&office()).unwrap();
-    let used: Vec<_> = units
-        .iter()
-        .filter(|unit| unit.event == shown)
-        .map(|unit| (unit.level, unit.uses, unit.utility > 0.5))
-        .collect();
+    let own = units.iter().filter(|unit| unit.event == shown);
+    let used: Vec<_> = own.map(|unit| (unit.level, unit.uses, unit.utility > 0.5)).collect();
     assert_eq!((used.len(), used[2]), (9, (Level::Stage, 1, true)));
 }
 
@@ -109,10 +96,8 @@ fn the_real_model_weighs_stages_within_its_budget() {
     let (mut attempt, situation) =
         (Attempt::new(office(), goal("memo")), Office::new("memo").observe());
     let hurried = device.step(&mut attempt, &situation, Duration::from_nanos(1)).unwrap();
-    assert!(
-        matches!(hurried.setbacks[..], [Setback::Stages(_)])
-            && hurried.decision.action == "open drawer"
-    );
+    assert!(matches!(hurried.setbacks[..], [Setback::Stages(_)]));
+    assert_eq!(hurried.decision.action, "open drawer");
 }
 
 #[test]
@@ -124,11 +109,61 @@ fn a_failure_is_a_lesson_until_it_is_erased() {
         lesson.sentence,
         "Towards “get the report to the client today”, “shred report” was a setback."
     );
-    assert!(
-        pursue(&device, "report").1.iter().all(|decision| !decision.action.starts_with("shred"))
-    );
+    let (_, decisions) = pursue(&device, "report");
+    assert!(decisions.iter().all(|decision| !decision.action.starts_with("shred")));
     device.forget(&Erasure::Task(office())).unwrap();
     assert_eq!(pursue(&device, "report").1[0].action, "shred report");
+}
+
+/// The progress in thirds after these verbs, and whether the attempt is over.
+type Rules = fn(&[&str]) -> (u8, bool);
+
+/// Whether each of 16 attempts succeeds. Each is at another file, and no view is ever seen twice.
+fn successes(device: &Device, rules: Rules) -> Vec<bool> {
+    let attempt = |number| {
+        let (file, verbs) = (format!("file{number}"), ["copy", "mail", "sign"]);
+        let (mut attempt, mut done) = (Attempt::new(office(), goal(&file)), Vec::new());
+        while let (thirds, false) = rules(&done) {
+            let view = format!("A desk at {number}h{}", done.len());
+            let actions = verbs.map(|verb| format!("{verb} {file}")).to_vec();
+            let situation = Situation::new(view, actions, f32::from(thirds) / 3.0);
+            let action = device.step(&mut attempt, &situation, AMPLE).unwrap().decision.action;
+            done.extend(verbs.into_iter().find(|verb| action.starts_with(verb)));
+        }
+        let thirds = rules(&done).0;
+        device.finish(attempt, f32::from(thirds) / 3.0, thirds == 3).unwrap();
+        thirds == 3
+    };
+    (0..16).map(attempt).collect()
+}
+
+#[test]
+fn an_attempt_that_failed_with_a_third_of_its_progress_is_not_repeated() {
+    let a_wrong_move_ends_it: Rules = |done| match done {
+        [] => (0, false),
+        ["copy"] => (1, false),
+        ["copy", "sign"] => (3, true),
+        _ => (1, true),
+    };
+    let the_first_progress_is_a_dead_end: Rules = |done| match done {
+        [] | ["mail"] => (0, false),
+        ["mail", "sign"] => (3, true),
+        _ => (1, done.len() == 5),
+    };
+    let only_the_end_is_scored: Rules = |done| match done {
+        ["sign", "mail"] => (3, true),
+        [_, _] => (1, true),
+        _ => (0, false),
+    };
+    let all = [a_wrong_move_ends_it, the_first_progress_is_a_dead_end, only_the_end_is_scored];
+    for (at, rules) in all.into_iter().enumerate() {
+        let results = successes(&device(), rules);
+        assert!(!results[0] && results.ends_with(&[true; 3]), "{at}: {results:?}");
+    }
+    // What used to work is given up too.
+    let device = device();
+    successes(&device, |done| if done == ["copy"] { (3, true) } else { (0, done.len() == 1) });
+    assert!(successes(&device, a_wrong_move_ends_it).ends_with(&[true; 3]));
 }
 
 #[test]
@@ -138,33 +173,25 @@ fn the_gate_returns_nothing_for_an_unrelated_goal() {
     let consulted = |retrieval| {
         let mut attempt =
             Attempt::new(office(), "Water every plant upstairs").retrieving(retrieval);
-        device
-            .step(&mut attempt, &Office::new("report").observe(), AMPLE)
-            .unwrap()
-            .decision
-            .consulted
-            .len()
+        let stepped = device.step(&mut attempt, &Office::new("report").observe(), AMPLE);
+        stepped.unwrap().decision.consulted.len()
     };
-    assert_eq!(
-        [Retrieval::Gated, Retrieval::OneLevel, Retrieval::Ungated].map(consulted),
-        [0, 0, 2]
-    );
+    let ways = [Retrieval::Gated, Retrieval::OneLevel, Retrieval::Ungated];
+    assert_eq!(ways.map(consulted), [0, 0, 2]);
     let empty = Situation::new("", Vec::new(), 0.0);
-    assert!(matches!(
-        device.step(&mut Attempt::new(office(), "Anything"), &empty, AMPLE),
-        Err(Error::Invalid(_))
-    ));
+    let stepped = device.step(&mut Attempt::new(office(), "Anything"), &empty, AMPLE);
+    assert!(matches!(stepped, Err(Error::Invalid(_))));
 }
 
 #[test]
 fn stages_in_a_public_vocabulary_teach_a_device_with_no_experience() {
-    let vocabulary =
-        vocabulary(&office(), &["fetch report", "unpack report", "sign report", "send report"])
-            .unwrap();
+    let spelled = vocabulary(&office(), &["Ship Café v1.2"]).unwrap();
+    assert_eq!(spelled.destinations(), ["ship café v1 2"], "coordinators hold this spelling");
+    let stages = ["fetch report", "unpack report", "sign report", "send report"];
+    let vocabulary = vocabulary(&office(), &stages).unwrap();
     let (keys, issuer) = SecretKeys::generate();
-    let coordinator =
-        Coordinator::in_memory(Settings::new(vocabulary.clone(), Default::default()), keys)
-            .unwrap();
+    let settings = Settings::new(vocabulary.clone(), Default::default());
+    let coordinator = Coordinator::in_memory(settings, keys).unwrap();
     let member = || {
         let consent = Consent::new(Sharing::Concepts)
             .invitation(issuer.invite(Role::Device))
@@ -179,23 +206,14 @@ fn stages_in_a_public_vocabulary_teach_a_device_with_no_experience() {
         let (preview, sent) =
             (device.preview().unwrap(), device.sync(&mut &coordinator).unwrap().sent);
         assert_eq!((sent.len(), &sent), (4, &preview));
-        assert!(
-            device
-                .describe(&sent)
-                .unwrap()
-                .iter()
-                .all(|sentence| sentence.contains("report") && !sentence.contains("divorce"))
-        );
+        for sentence in device.describe(&sent).unwrap() {
+            assert!(sentence.contains("report") && !sentence.contains("divorce"));
+        }
     }
     coordinator.close_epoch().unwrap();
     let newcomer = member();
     newcomer.fetch(&mut &coordinator).unwrap();
     let mut world = Office { done: 1, ..Office::new("report") };
-    assert!(
-        newcomer
-            .pursue(Attempt::new(office(), goal("report")), &mut world, 4, AMPLE)
-            .unwrap()
-            .episode
-            .success
-    );
+    let outcome = newcomer.pursue(Attempt::new(office(), goal("report")), &mut world, 4, AMPLE);
+    assert!(outcome.unwrap().episode.success);
 }

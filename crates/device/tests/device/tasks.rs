@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use nearlore_device::task::SchemaViolation::*;
 use nearlore_device::task::*;
 use nearlore_device::*;
 
@@ -19,9 +20,8 @@ fn declare(device: &Device) {
         Variable::new("nights").number(),
         Variable::new("class").one_of(["Economy", "Business"]),
     ]);
-    device
-        .declare(&trip(), variables.fold(Schema::default(), Schema::variable).step(book()))
-        .unwrap();
+    let schema = variables.fold(Schema::default(), Schema::variable).step(book());
+    device.declare(&trip(), schema).unwrap();
 }
 
 fn planner() -> Device {
@@ -31,22 +31,17 @@ fn planner() -> Device {
 }
 
 fn see(device: &Device, readings: impl IntoIterator<Item = Reading>) -> Observed {
-    device
-        .observe(Draft::observation(
-            trip(),
-            readings.into_iter().fold(Observation::default(), Observation::with),
-        ))
-        .unwrap()
+    let observation = readings.into_iter().fold(Observation::default(), Observation::with);
+    device.observe(Draft::observation(trip(), observation)).unwrap()
 }
 
-fn gaps(device: &Device, tokens: usize) -> Vec<(String, Lack)> {
-    device
-        .brief(&trip(), &book(), tokens)
-        .unwrap()
-        .gaps
-        .into_iter()
-        .map(|gap| (gap.variable, gap.lack))
-        .collect()
+fn gaps(device: &Device, tokens: usize) -> Vec<(String, Status)> {
+    let brief = device.brief(&trip(), &book(), tokens).unwrap();
+    brief.gaps.into_iter().map(|gap| (gap.variable, gap.status)).collect()
+}
+
+fn derived(variable: &str, value: &str, from: &str) -> Reading {
+    Reading::new(variable, value).derived_from([from])
 }
 
 #[test]
@@ -68,73 +63,46 @@ fn a_brief_has_what_the_step_depends_on_and_nothing_else_across_sessions() {
     for tokens in 0..brief.tokens {
         let short = device.brief(&trip(), &book(), tokens).unwrap();
         assert!(short.tokens <= tokens && short.values.len() + short.gaps.len() == 3);
-        assert!(
-            !short.is_sufficient() && short.gaps.iter().all(|gap| gap.lack == Lack::OverBudget)
-        );
+        assert!(!short.is_sufficient());
+        assert!(short.gaps.iter().all(|gap| gap.status == Status::OverBudget));
     }
 }
 
 #[test]
 fn rivals_stay_in_doubt_until_one_is_settled_and_the_other_is_superseded() {
     let device = planner();
-    let first = see(
-        &device,
-        [
-            Reading::new("city", "Leeds").probability(0.6),
-            Reading::new("city", "York").probability(0.4),
-        ],
-    );
-    assert_eq!(gaps(&device, 1000)[0], ("city".to_owned(), Lack::InDoubt));
-    assert!(
-        device
-            .brief(&trip(), &book(), 1000)
-            .unwrap()
-            .text
-            .starts_with("city (in doubt): Leeds or York\nhotel (missing)")
-    );
+    let rival = |value, probability| Reading::new("city", value).probability(probability);
+    let first = see(&device, [rival("Leeds", 0.6), rival("York", 0.4)]);
+    assert_eq!(gaps(&device, 1000)[0], ("city".to_owned(), Status::InDoubt));
+    let text = device.brief(&trip(), &book(), 1000).unwrap().text;
+    assert!(text.starts_with("city (in doubt): Leeds or York\nhotel (missing)"));
     let second = see(&device, [Reading::new("city", "york")]);
     let state = device.task(&trip()).unwrap();
     let city = state.variable("city").unwrap();
-    assert_eq!(
-        (second.changed, city.values().collect::<Vec<_>>()),
-        (vec!["city".to_owned()], vec![("York", 1.0)])
-    );
+    assert_eq!(second.changed, ["city"]);
+    assert_eq!(Vec::from_iter(city.values()), [("York", 1.0)]);
     assert_eq!(city.rivals[0].evidence, [first.id, second.id]);
-    assert_eq!(
-        (city.past[0].claim.subject.name(), city.past[0].ended.unwrap().1),
-        ("Leeds", Ending::Superseded)
-    );
+    assert_eq!(city.past[0].claim.subject.name(), "Leeds");
+    assert_eq!(city.past[0].ended.unwrap().1, Ending::Superseded);
     see(&device, [Reading::new("city", "")]);
-    assert_eq!(gaps(&device, 1000)[0], ("city".to_owned(), Lack::Missing));
+    assert_eq!(gaps(&device, 1000)[0], ("city".to_owned(), Status::Missing));
 }
 
 #[test]
 fn revising_or_erasing_a_value_makes_all_that_came_from_it_stale() {
     let device = planner();
     let leeds = see(&device, [Reading::new("city", "Leeds")]).id;
-    see(
-        &device,
-        [
-            Reading::new("hotel", "Queens").derived_from(["city"]),
-            Reading::new("taxi", "Amber").derived_from(["hotel"]),
-        ],
-    );
+    see(&device, [derived("hotel", "Queens", "city"), derived("taxi", "Amber", "hotel")]);
     assert_eq!(see(&device, [Reading::new("city", "LEEDS")]).stale, [""; 0]);
     let york = see(&device, [Reading::new("city", "York")]);
     assert_eq!(york.stale, ["hotel", "taxi"]);
-    assert_eq!(gaps(&device, 1000)[0], ("hotel".to_owned(), Lack::Stale));
+    assert_eq!(gaps(&device, 1000)[0], ("hotel".to_owned(), Status::Stale));
     device.forget(&Erasure::Event(york.id)).unwrap();
-    assert_eq!(device.task(&trip()).unwrap().standing("taxi"), Standing::Known);
+    assert_eq!(device.task(&trip()).unwrap().status("taxi"), Status::Known);
     device.forget(&Erasure::Event(leeds)).unwrap();
-    assert_eq!(device.task(&trip()).unwrap().standing("taxi"), Standing::Stale);
-    see(
-        &device,
-        [
-            Reading::new("hotel", "Royal").derived_from(["taxi"]),
-            Reading::new("taxi", "Blue").derived_from(["hotel"]),
-        ],
-    );
-    assert_eq!(device.task(&trip()).unwrap().standing("taxi"), Standing::Known);
+    assert_eq!(device.task(&trip()).unwrap().status("taxi"), Status::Stale);
+    see(&device, [derived("hotel", "Royal", "taxi"), derived("taxi", "Blue", "hotel")]);
+    assert_eq!(device.task(&trip()).unwrap().status("taxi"), Status::Known);
 }
 
 #[test]
@@ -148,11 +116,8 @@ fn what_does_not_fit_is_kept_and_reported_and_changes_nothing() {
         Reading::new("pet", "dog"),
         Reading::new("city", "Hull").derived_from(["mood"]),
     ];
-    let reasons: Vec<Unfit> = see(&device, odd).misfits.iter().map(|misfit| misfit.why).collect();
-    assert_eq!(
-        reasons,
-        [Unfit::NotANumber, Unfit::NotAChoice, Unfit::Undeclared, Unfit::UndeclaredSource]
-    );
+    let reasons: Vec<_> = see(&device, odd).misfits.iter().map(|misfit| misfit.why).collect();
+    assert_eq!(reasons, [NotANumber, NotAChoice, Undeclared, UndeclaredSource]);
     assert_eq!(device.task(&trip()).unwrap().variables(), before.variables());
     assert_eq!(before.value("class"), Some("Economy"));
     assert!(device.export().unwrap().contains("Steerage"));
@@ -160,21 +125,16 @@ fn what_does_not_fit_is_kept_and_reported_and_changes_nothing() {
     assert_eq!(device.task(&trip()).unwrap().value("pet"), Some("dog"));
     let impossible =
         Observation::default().with(Reading::new("city", "Hull").probability(f32::NAN));
-    assert!(matches!(
-        device.observe(Draft::observation(trip(), impossible)),
-        Err(Error::Invalid(_))
-    ));
+    let observed = device.observe(Draft::observation(trip(), impossible));
+    assert!(matches!(observed, Err(Error::Invalid(_))));
 }
 
 #[test]
 fn a_late_observation_overrides_nothing_newer() {
     let device = planner();
     see(&device, [Reading::new("city", "York")]);
-    let old = Draft::observation(
-        trip(),
-        Observation::of("Leeds, I think").with(Reading::new("city", "Leeds")),
-    )
-    .at(Timestamp(5));
+    let old = Observation::of("Leeds, I think").with(Reading::new("city", "Leeds"));
+    let old = Draft::observation(trip(), old).at(Timestamp(5));
     assert_eq!(device.observe(old).unwrap().changed, [""; 0]);
     assert!(device.recall("Leeds", 100).unwrap().memories[0].text.contains("Leeds, I think"));
 }
@@ -191,10 +151,8 @@ fn a_task_is_erased_by_name_or_by_a_value_and_outlives_retention_while_it_is_liv
     assert_eq!(device.maintain(AMPLE).unwrap().folded, 40);
     assert_eq!(device.forget(&Erasure::Matching("Zebra".to_owned())).unwrap(), 1);
     assert!(!any_file_holds(folder.path(), "zebra"));
-    assert_eq!(
-        (device.task(&trip()).unwrap().value("city"), device.tasks().unwrap()),
-        (Some("Leeds"), vec![trip()])
-    );
+    assert_eq!(device.task(&trip()).unwrap().value("city"), Some("Leeds"));
+    assert_eq!(device.tasks().unwrap(), [trip()]);
     assert_eq!(device.forget(&Erasure::Task(trip())).unwrap(), 3);
     assert!(!any_file_holds(folder.path(), "Leeds") && device.tasks().unwrap().is_empty());
 }
@@ -224,9 +182,7 @@ fn the_shipped_tracker_follows_a_schema_that_it_was_not_trained_on() {
     say(Source::Assistant, "On what date would you like to leave?");
     say(Source::User, "On March 3rd, please.");
     let call = device.next_step(&trip()).unwrap().unwrap();
-    assert_eq!(
-        Vec::from_iter(call.values.iter().map(|(_, value)| value)),
-        ["Dover", "Calais", "March 3rd"]
-    );
+    let values = Vec::from_iter(call.values.iter().map(|(_, value)| value));
+    assert_eq!(values, ["Dover", "Calais", "March 3rd"]);
     assert!(matches!(planner().next_step(&trip()), Err(Error::NoTracker)));
 }

@@ -8,13 +8,16 @@ use std::collections::BTreeMap;
 use nearlore_core::policy::Policy;
 use nearlore_core::task::{Entry, Observation, Schema};
 use nearlore_core::{Content, Event, Source, Timestamp};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
 
-use super::head::{Head, Random, hash};
+use super::context::{Context, Labels};
+use super::head::{Head, hash};
 use super::reader::Reader;
-use super::scene::{Labels, Scene};
-use super::words::group;
+use super::tokens::group;
 use super::{PRIOR, Tracker};
-use crate::TaskState;
+use crate::{Projection, TaskState};
 
 /// The parts that the dialogues are split into, so that each can be read by heads that have not
 /// seen it.
@@ -54,9 +57,7 @@ pub struct Turn {
 pub enum Training {
     /// Each on its own labels, given the true state.
     Separate,
-    /// Together, on the beliefs that they form themselves, but writes answer only for fidelity.
-    Unrewarded,
-    /// The same, and each write also answers for the later calls that it made or spoiled.
+    /// Together, on the beliefs that they form themselves.
     Joint,
 }
 
@@ -71,7 +72,8 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     /// Trains the heads that read utterances.
     pub fn new(dialogues: &'a [Dialogue]) -> Self {
-        let lessons: Vec<reading::Lessons> = dialogues.iter().map(reading::Lessons::of).collect();
+        let examples: Vec<reading::Examples> =
+            dialogues.iter().map(reading::Examples::of).collect();
         // By group, so that the later heads learn how well an unknown schema is read.
         let fold = |dialogue: &Dialogue| {
             hash(dialogue.schema.steps.last().map_or("", |step| group(&step.name))) % FOLDS
@@ -79,44 +81,34 @@ impl<'a> Trainer<'a> {
         let mut heard = vec![Vec::new(); dialogues.len()];
         for left_out in 0..FOLDS {
             let others =
-                lessons.iter().zip(dialogues).filter(|(_, dialogue)| fold(dialogue) != left_out);
-            let reader = reading::train(others.map(|(lessons, _)| lessons));
+                examples.iter().zip(dialogues).filter(|(_, dialogue)| fold(dialogue) != left_out);
+            let reader = reading::train(others.map(|(examples, _)| examples));
             for (heard, dialogue) in
                 heard.iter_mut().zip(dialogues).filter(|(_, dialogue)| fold(dialogue) == left_out)
             {
                 let (mut state, labels) = dialogue.start();
                 for turn in &dialogue.turns {
-                    heard.push(reader.read(&mut Scene::new(
-                        &state,
-                        &labels,
-                        turn.source(),
-                        &turn.text,
-                    )));
+                    let mut context = Context::new(&state, &labels, turn.source(), &turn.text);
+                    heard.push(reader.read(&mut context));
                     turn.tell(&mut state, heard[heard.len() - 1].clone());
                 }
             }
         }
-        Self { dialogues, reader: reading::train(lessons.iter()), heard }
+        Self { dialogues, reader: reading::train(examples.iter()), heard }
     }
 
     /// Trains the rest.
     pub fn train(&self, training: Training) -> Tracker {
         let (reader, policy) = (self.reader.clone(), Policy::new(PRIOR, Default::default()));
         let mut tracker = Tracker { reader, write: Head::default(), read: Head::default(), policy };
-        let (mut order, mut random): (Vec<usize>, _) =
-            ((0..self.dialogues.len()).collect(), Random(1));
+        let mut dialogues: Vec<_> = self.dialogues.iter().zip(&self.heard).collect();
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         for epoch in 0..memory::EPOCHS {
-            random.shuffle(&mut order);
-            for &at in &order {
-                // Untrained heads form no beliefs worth learning from.
-                let training = if epoch == 0 { Training::Separate } else { training };
-                memory::learn(
-                    &mut tracker,
-                    &self.dialogues[at],
-                    &self.heard[at],
-                    training,
-                    &mut random,
-                );
+            // Untrained heads form no beliefs worth learning from.
+            let training = if epoch == 0 { Training::Separate } else { training };
+            dialogues.shuffle(&mut random);
+            for (dialogue, heard) in &dialogues {
+                memory::learn(&mut tracker, dialogue, heard, training, &mut random);
             }
         }
         tracker
@@ -133,7 +125,8 @@ impl Dialogue {
 }
 
 impl Turn {
-    fn source(&self) -> Source {
+    /// Who says it.
+    pub fn source(&self) -> Source {
         if self.by_user { Source::User } else { Source::Assistant }
     }
 
@@ -144,6 +137,6 @@ impl Turn {
             entry: Entry::Observed(observation).into(),
         };
         let event = Event::new(name.parse().expect("it is an id"), Timestamp(0), content);
-        state.take_in(&event.with_source(self.source()));
+        state.apply(&event.with_source(self.source()));
     }
 }

@@ -35,25 +35,19 @@ pub fn guesses(model: &dyn LanguageModel, case: &Case) -> Result<Vec<Guess>> {
             for (name, variable) in own {
                 fields += &format!("{name}: {}\n", variable.description);
                 let choices = variable.choices().iter().map(String::as_str).chain([Reading::ANY]);
-                let value = if variable.choices().is_empty() {
-                    "[^\\n=]{1,48}".to_owned()
-                } else {
-                    alternatives(choices)
-                };
+                let is_open = variable.choices().is_empty();
+                let value =
+                    if is_open { "[^\\n=]{1,48}".to_owned() } else { alternatives(choices) };
                 form += &format!("({name}={value}\\n)?");
             }
             let prompt =
                 start.clone().user(format!("{history}\nThe fields of {service}:\n{fields}"));
-            let reply = model.generate(
-                &Request::new(prompt, 120).grammar(Grammar::Regex(form)),
-                &Control::default(),
-            )?;
+            let request = Request::new(prompt, 120).grammar(Grammar::Regex(form));
+            let reply = model.generate(&request, &Control::default())?;
             for (name, value) in reply.text.lines().filter_map(|line| line.split_once('=')) {
                 let name = format!("{service}/{name}");
-                let is_listed = schema
-                    .variables
-                    .iter()
-                    .any(|variable| variable.name == name && !variable.choices().is_empty());
+                let variable = schema.variables.iter().find(|variable| variable.name == name);
+                let is_listed = variable.is_some_and(|variable| !variable.choices().is_empty());
                 if is_listed || history.to_lowercase().contains(&value.trim().to_lowercase()) {
                     guess.insert(name, (Some(value.to_owned()), 1.0));
                 }

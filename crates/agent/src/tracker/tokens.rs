@@ -1,8 +1,12 @@
 //! Utterances and schemas as the heads see them.
+//!
+//! A tracker's weights are keyed by the hashes of exactly these tokens, so this way of cutting is
+//! part of its file format. It also keeps what `nearlore_text::words` drops: capitals, punctuation,
+//! and "5:30" as one token.
 
 use std::ops::Range;
 
-use nearlore_core::normalize;
+use nearlore_text::lowercase;
 
 use super::head::{Features, hash, mix};
 
@@ -16,9 +20,11 @@ const DAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 const FILLERS: &str =
     "a an and are at be by for from given has if in is it of on or that the to whether which with";
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Token {
-    pub bytes: Range<usize>,
+    /// Where it starts and ends in the text, in bytes.
+    pub start: usize,
+    end: usize,
     /// The word in lower case, with numbers, months and weekdays each as one word.
     pub word: u32,
     /// The same, but a small number keeps its value however it is written.
@@ -62,27 +68,19 @@ impl<'a> Utterance<'a> {
             {
                 end = at + letter.len_utf8();
             }
-            tokens.extend((!first.is_whitespace()).then(|| Token::new(text, start..end)));
+            tokens.extend((!first.is_whitespace()).then(|| Token::new(text, start, end)));
         }
         Self { text, tokens }
     }
 
     /// The token `offset` places from `at`, or a blank one past either end.
-    pub fn near(&self, at: usize, offset: isize) -> &Token {
-        static BLANK: Token = Token {
-            bytes: 0..0,
-            word: 0,
-            exact: 0,
-            stem: 0,
-            shape: 0,
-            is_word: false,
-            is_filler: false,
-        };
-        at.checked_add_signed(offset).and_then(|at| self.tokens.get(at)).unwrap_or(&BLANK)
+    pub fn near(&self, at: usize, offset: isize) -> Token {
+        let token = at.checked_add_signed(offset).and_then(|at| self.tokens.get(at));
+        token.copied().unwrap_or_default()
     }
 
     pub fn slice(&self, span: &Range<usize>) -> &'a str {
-        &self.text[self.tokens[span.start].bytes.start..self.tokens[span.end - 1].bytes.end]
+        &self.text[self.tokens[span.start].start..self.tokens[span.end - 1].end]
     }
 
     /// Where the words of `value` stand together.
@@ -92,10 +90,8 @@ impl<'a> Utterance<'a> {
             self.tokens[span.clone()].iter().zip(&wanted).all(|(a, b)| a.exact == b.exact)
         };
         let starts = 0..(self.tokens.len() + 1).saturating_sub(wanted.len().max(1));
-        starts
-            .map(|at| at..at + wanted.len())
-            .filter(|span| !span.is_empty() && is_at(span))
-            .collect()
+        let spans = starts.map(|at| at..at + wanted.len());
+        spans.filter(|span| !span.is_empty() && is_at(span)).collect()
     }
 
     /// How many of `stems` are among the tokens in `range`.
@@ -116,31 +112,22 @@ impl<'a> Utterance<'a> {
 
     /// Its pairs of neighbouring words.
     pub fn pairs(&self, name: &str, features: &mut Features) {
-        features.all(
-            name,
-            (0..self.tokens.len()).map(|at| mix(self.near(at, -1).word, self.tokens[at].word)),
-        );
+        let pair = |at| mix(self.near(at, -1).word, self.tokens[at].word);
+        features.all(name, (0..self.tokens.len()).map(pair));
     }
 }
 
 impl Token {
-    fn new(text: &str, bytes: Range<usize>) -> Self {
-        let (written, lower) = (&text[bytes.clone()], normalize(&text[bytes.clone()]));
+    fn new(text: &str, start: usize, end: usize) -> Self {
+        let (written, lower) = (&text[start..end], lowercase(&text[start..end]));
         let among = |list: &str| list.split(' ').any(|word| word == lower);
-        let mut shape: Vec<char> = written
-            .chars()
-            .map(|c| {
-                if c.is_numeric() {
-                    '0'
-                } else if c.is_uppercase() {
-                    'A'
-                } else if c.is_alphabetic() {
-                    'a'
-                } else {
-                    c
-                }
-            })
-            .collect();
+        let class = |letter: char| match letter {
+            _ if letter.is_numeric() => '0',
+            _ if letter.is_uppercase() => 'A',
+            _ if letter.is_alphabetic() => 'a',
+            other => other,
+        };
+        let mut shape: Vec<char> = written.chars().map(class).collect();
         shape.dedup();
         let shape: String = shape.into_iter().collect();
         let number =
@@ -160,7 +147,8 @@ impl Token {
             shape: hash(&shape),
             is_word: written.starts_with(char::is_alphanumeric),
             is_filler: among(FILLERS),
-            bytes,
+            start,
+            end,
         }
     }
 }

@@ -4,16 +4,25 @@ use nearlore_core::Source;
 use nearlore_core::task::Step;
 
 use super::head::Features;
-use super::words::{Label, Utterance, group};
-use crate::{Held, TaskState};
+use super::tokens::{Label, Utterance, group};
+use crate::{Mention, TaskState, VariableState};
 
 /// A schema's labels, which are slow to make and the same at every turn.
 pub(super) struct Labels {
-    pub variables: Vec<Label>,
+    variables: Vec<Label>,
     pub steps: Vec<Label>,
 }
 
-pub(super) struct Scene<'a> {
+/// A variable with its label.
+#[derive(Clone, Copy)]
+pub(super) struct Slot<'a> {
+    pub state: &'a VariableState,
+    pub label: &'a Label,
+    pub name: &'a String,
+    pub choices: &'a [String],
+}
+
+pub(super) struct Context<'a> {
     pub state: &'a TaskState,
     pub labels: &'a Labels,
     pub is_user: bool,
@@ -28,27 +37,42 @@ pub(super) struct Scene<'a> {
 
 impl Labels {
     pub fn of(state: &TaskState) -> Self {
-        let variables = state.variables().iter().map(|held| &held.variable);
+        let variables = state.variables().iter().map(|known| &known.variable);
         let mut variables: Vec<Label> =
             variables.map(|variable| Label::new(&variable.name, &variable.description)).collect();
         // A word that most descriptions of a group have, such as "flight", tells none apart.
         let abouts: Vec<(Vec<u32>, Vec<u32>)> =
             variables.iter().map(|label| (label.group.clone(), label.about.clone())).collect();
         for label in &mut variables {
-            let users = |stem: &u32| {
-                abouts
-                    .iter()
-                    .filter(|(group, about)| *group == label.group && about.contains(stem))
-                    .count()
-            };
-            label.about = label.about.iter().copied().filter(|stem| users(stem) <= 3).collect();
+            let siblings = || abouts.iter().filter(|(group, _)| *group == label.group);
+            label.about.retain(|stem| siblings().filter(|own| own.1.contains(stem)).count() <= 3);
         }
         let steps = state.steps().iter().map(|step| Label::new(&step.name, &step.description));
         Self { variables, steps: steps.collect() }
     }
+
+    pub fn slots<'a>(&'a self, state: &'a TaskState) -> impl Iterator<Item = Slot<'a>> {
+        state.variables().iter().zip(&self.variables).map(|(state, label)| Slot {
+            state,
+            label,
+            name: &state.variable.name,
+            choices: state.variable.choices(),
+        })
+    }
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Slot<'a> {
+    /// The values that have likely come up for it, newest first.
+    pub fn raised(self) -> impl Iterator<Item = &'a Mention> {
+        self.state.mentions.iter().filter(|mention| mention.is_likely())
+    }
+
+    pub fn was_raised(self) -> bool {
+        self.raised().next().is_some()
+    }
+}
+
+impl<'a> Context<'a> {
     pub fn new(state: &'a TaskState, labels: &'a Labels, source: Source, text: &'a str) -> Self {
         let aim = state.aims.front().and_then(|(name, chance)| Some((state.step(name)?, *chance)));
         Self {
@@ -67,25 +91,33 @@ impl<'a> Scene<'a> {
             step.and_then(|(name, chance)| Some((self.state.step(name)?, *chance))).or(self.aim);
     }
 
+    pub fn slots(&self) -> impl Iterator<Item = Slot<'a>> {
+        self.labels.slots(self.state)
+    }
+
+    /// The variables in the same group as `name`.
+    pub fn group_of(&self, name: &str) -> impl Iterator<Item = Slot<'a>> {
+        self.slots().filter(|slot| group(slot.name) == group(name))
+    }
+
     /// The variables that the utterance may be about: those of the group in hand, and of the one
     /// that it is leaving.
-    pub fn variables(&self) -> impl Iterator<Item = (&'a Held, &'a Label)> {
-        let groups = [self.aim.map(|(step, _)| step), self.last_aim]
-            .map(|step| step.map(|step| group(&step.name)));
-        let in_hand = move |held: &Held| {
-            let own = group(&held.variable.name);
+    pub fn active_slots(&self) -> impl Iterator<Item = Slot<'a>> {
+        let steps = [self.aim.map(|(step, _)| step), self.last_aim];
+        let groups = steps.map(|step| step.map(|step| group(&step.name)));
+        self.slots().filter(move |slot| {
+            let own = group(slot.name);
             groups[0].is_none() || own.is_empty() || groups.contains(&Some(own))
-        };
-        self.state
-            .variables()
-            .iter()
-            .zip(&self.labels.variables)
-            .filter(move |(held, _)| in_hand(held))
+        })
+    }
+
+    /// Those of them whose values are not listed.
+    pub fn open_slots(&self) -> impl Iterator<Item = Slot<'a>> {
+        self.active_slots().filter(|slot| slot.choices.is_empty())
     }
 
     /// How a variable stands to the step in hand and to the words.
-    pub fn relate(&self, held: &Held, label: &Label, features: &mut Features) -> u32 {
-        let name = &held.variable.name;
+    pub fn relate(&self, Slot { name, label, .. }: Slot, features: &mut Features) -> u32 {
         let role = |step: Option<&Step>| match step {
             None => 0u32,
             Some(step) if step.needs.contains(name) => 1,
@@ -100,13 +132,12 @@ impl<'a> Scene<'a> {
         features.add("roles", now * 8 + then);
         features.count("name said", self.said.has(&label.name));
         features.count("about said", self.said.has(&label.about));
-        let speaker = if self.is_user {
-            ["name asked", "about asked"]
-        } else {
-            ["name before", "about before"]
+        let (name_before, about_before) = match self.is_user {
+            true => ("name asked", "about asked"),
+            false => ("name before", "about before"),
         };
-        features.count(speaker[0], self.before.has(&label.name));
-        features.count(speaker[1], self.before.has(&label.about));
+        features.count(name_before, self.before.has(&label.name));
+        features.count(about_before, self.before.has(&label.about));
         now * 8 + then
     }
 }

@@ -3,19 +3,17 @@
 use std::collections::{HashMap, VecDeque};
 
 use nearlore_core::task::{Kind, Reading, Variable};
-use nearlore_core::{Basis, Belief, Claim, Ending, Event, Source, Subject, normalize};
-
-use crate::Unfit;
+use nearlore_core::{Basis, Belief, Claim, Ending, Event, Source, Subject};
 
 /// A rival less probable than this is dropped.
 const NEGLIGIBLE: f32 = 0.01;
 /// How many ended beliefs and how many mentions each variable keeps.
-pub(crate) const KEPT: usize = 6;
+pub(crate) const MAX_HISTORY: usize = 6;
 
 /// A variable, and what is believed about it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Held {
+pub struct VariableState {
     /// As declared.
     pub variable: Variable,
     /// One belief for each rival value, likeliest first. A belief's strength is its probability,
@@ -44,7 +42,29 @@ pub struct Mention {
     pub(crate) clock: usize,
 }
 
-impl Held {
+/// Why a reading does not fit the schema.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum SchemaViolation {
+    #[error("no such variable has been declared")]
+    Undeclared,
+    #[error("it is worked out from a variable that has not been declared")]
+    UndeclaredSource,
+    #[error("the value is not one of the variable's choices")]
+    NotAChoice,
+    #[error("the value is not a number")]
+    NotANumber,
+}
+
+impl Mention {
+    /// Whether this variable was more likely meant than not.
+    pub(crate) fn is_likely(&self) -> bool {
+        self.probability > 0.5
+    }
+}
+
+impl VariableState {
     pub(crate) fn new(variable: Variable) -> Self {
         let (rivals, past, mentions, sources) = Default::default();
         Self { variable, rivals, past, mentions, sources, changed: 0 }
@@ -102,7 +122,7 @@ impl Held {
                 self.past.push_back(belief);
             }
         }
-        self.past.drain(..self.past.len().saturating_sub(KEPT));
+        self.past.drain(..self.past.len().saturating_sub(MAX_HISTORY));
         if self.value().map(key) != before {
             self.changed = clock;
         }
@@ -110,26 +130,25 @@ impl Held {
 }
 
 /// The value as the variable spells it.
-pub(crate) fn admit(variable: &Variable, value: &str) -> Result<String, Unfit> {
+pub(crate) fn admit(variable: &Variable, value: &str) -> Result<String, SchemaViolation> {
     let value = value.trim();
     match &variable.kind {
         _ if value.is_empty() || value == Reading::ANY => Ok(value.to_owned()),
         Kind::Number => {
             let number = value.parse::<f64>().ok().filter(|number| number.is_finite());
-            number.map(|_| value.to_owned()).ok_or(Unfit::NotANumber)
+            number.map(|_| value.to_owned()).ok_or(SchemaViolation::NotANumber)
         }
-        Kind::Choice(choices) => choices
-            .iter()
-            .find(|choice| key(choice) == key(value))
-            .cloned()
-            .ok_or(Unfit::NotAChoice),
+        Kind::Choice(choices) => {
+            let choice = choices.iter().find(|choice| key(choice) == key(value));
+            choice.cloned().ok_or(SchemaViolation::NotAChoice)
+        }
         _ => Ok(value.to_owned()),
     }
 }
 
-/// Values with the same key are one value.
+/// Values with the same key are one value. Trained trackers hash it, so it must not change.
 pub(crate) fn key(value: &str) -> String {
-    normalize(value.trim())
+    nearlore_text::lowercase(value.trim())
 }
 
 pub(crate) fn value_of(belief: &Belief) -> &str {
