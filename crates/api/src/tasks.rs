@@ -1,6 +1,9 @@
 //! The state of a task, across requests and sessions.
 
-use crate::{Budget, Gaps, Source, Time, Values};
+use crate::{Budget, Source, Time, Values};
+
+/// What is wrong with each variable.
+pub type Gaps = std::collections::BTreeMap<String, VariableStatus>;
 
 types! {
     task_types:

@@ -10,7 +10,7 @@ use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
 use jiff::tz::Offset;
 
-use crate::{Code, Error, Result, VariableStatus};
+use crate::{Code, Error, Result};
 
 /// A moment, in milliseconds since 1970. In JSON it is RFC 3339; a date or a time without an offset
 /// is read as UTC.
@@ -32,8 +32,6 @@ pub type Json = serde_json::Value;
 pub type Counts = BTreeMap<String, u32>;
 /// A value for each variable.
 pub type Values = BTreeMap<String, String>;
-/// What is wrong with each variable.
-pub type Gaps = BTreeMap<String, VariableStatus>;
 
 impl FromStr for Time {
     type Err = Error;

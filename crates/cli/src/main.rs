@@ -9,6 +9,8 @@ mod progress;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::commands::{
     call, catalog, chat, coordinator, demo, doctor, events, files, memory, model, recommend, relay,
@@ -126,6 +128,14 @@ enum Command {
 
 fn main() -> ExitCode {
     let Arguments { command, options } = Arguments::parse();
+    // A dependency's log may quote a request, and so the user's text.
+    let only_ours = Targets::new().with_target("nearlore", tracing::Level::INFO);
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .finish()
+        .with(only_ours)
+        .init();
     match Context::new(options).and_then(|context| run(command, context)) {
         Err(error) if !output::is_closed_pipe(&error) => {
             output::note(format!("error: {error:#}"));

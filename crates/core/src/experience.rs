@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use crate::catalog::{Catalog, ItemIndex};
-use crate::converse::Talk;
+use crate::converse::DialogueHistory;
 use crate::{Action, Content, Event, EventId, Rating, Source, Timestamp};
 
 /// Where the user stands with each item, and what they met most recently.
@@ -16,7 +16,7 @@ pub struct Experience {
     /// Newest first, each item once.
     recent: VecDeque<Encounter>,
     pub(crate) exposure: Exposure,
-    pub(crate) talk: Talk,
+    pub(crate) talk: DialogueHistory,
 }
 
 /// How many items count as recent. Older ones act through beliefs.

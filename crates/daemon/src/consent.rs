@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use nearlore_api::{Code, Result, Share, to_json};
-use nearlore_text::compose;
 use nearlore_protocol::codec;
+use nearlore_text::compose;
 use serde::{Deserialize, Serialize};
 
 use crate::{Home, home};

@@ -7,8 +7,8 @@ use nearlore_api::{Code, Description, Result, Share};
 use nearlore_device::session::Host;
 use nearlore_device::task::Tracker;
 use nearlore_device::{Builder, Catalog, Device, Reader, Session, Transport};
-use nearlore_text::compose;
 use nearlore_model::{Adapter, Models};
+use nearlore_text::compose;
 use parking_lot::Mutex;
 
 use crate::models::SharedModels;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use nearlore_api::{Code, Result};
-use nearlore_text::compose;
 use nearlore_protocol::codec;
+use nearlore_text::compose;
 
 use crate::{Home, home};
 

@@ -37,27 +37,29 @@ pub mod task {
     //! The state of a task, and an agent that learns from what worked.
 
     pub use nearlore_agent::practice::{
-        Attempt, Decision, Level, Retrieval, Situation, TaskUnit, vocabulary,
+        Attempt, Decision, Environment, Level, Retrieval, Situation, TaskUnit, vocabulary,
     };
     pub use nearlore_agent::tracker::{Call, Tracker};
-    pub use nearlore_agent::{Brief, Gap, Held, Lack, Mention, Misfit, Standing, TaskState, Unfit};
+    pub use nearlore_agent::{
+        Brief, Gap, Mention, Misfit, SchemaViolation, Status, TaskState, VariableState,
+    };
     pub use nearlore_core::task::*;
 
-    pub use crate::device::{Environment, Observed, Outcome, Stepped};
+    pub use crate::device::{Observed, Outcome, Stepped};
 }
 
 pub use archive::{Archive, write_time};
 pub use conversation::Conversation;
 pub use device::{
-    Builder, Checkup, Device, Erasure, Heard, Maintenance, Merged, Profile, Prompt, Recalled,
-    Recollection, Recorded, Reranked,
+    Builder, Checkup, Device, Erasure, Heard, Maintenance, Merged, Profile, Recalled, Recollection,
+    Recorded, Reranked,
 };
 pub use device::{Consent, Knowledge, Sharing, Synced};
 pub use draft::{Draft, now};
 pub use error::{Error, Result, Setback};
 pub use nearlore_api as api;
 pub use nearlore_core::catalog::{Catalog, Item};
-pub use nearlore_core::converse::{Aim, Answer, Move, Turn};
+pub use nearlore_core::converse::{Aim, Answer, Move, Prompt, Turn};
 pub use nearlore_core::explain::{BeliefExplanation, Ground, ItemExplanation};
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
 pub use nearlore_core::privacy::Withheld;
@@ -66,7 +68,6 @@ pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, Unknown
 pub use nearlore_core::{
     Action, Basis, Belief, BeliefId, Claim, Content, Correction, Ending, Event, EventId, Holder,
     InvalidInput, ItemId, Rating, ReadStatus, Retention, Source, Subject, TaskId, Timestamp,
-
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{

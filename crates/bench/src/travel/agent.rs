@@ -1,11 +1,11 @@
 //! The one agent that every memory is tried with: it asks for what it needs, and solves.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
+use super::request::Message;
 use super::solver::solve;
 use super::tables::Tables;
-use super::trip::{Place, Plan, SLOTS};
-use super::wish::{Message, Wish};
+use super::trip::{Plan, PlanSlot, SLOTS};
 
 /// One member's session, as it is remembered.
 #[derive(Clone)]
@@ -19,8 +19,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn lines(&self) -> impl Iterator<Item = (Place, String)> {
-        Place::all(&self.member, self.plan.len()).map(|place| {
+    pub fn lines(&self) -> impl Iterator<Item = (PlanSlot, String)> {
+        PlanSlot::all(&self.member, self.plan.len()).map(|place| {
             let line = format!("{}: {}\n", place.name(), place.of(&self.plan).replace('\n', " "));
             (place, line)
         })
@@ -28,12 +28,8 @@ impl Session {
 
     /// All of it, as a turn of the history.
     pub fn turn(&self) -> String {
-        format!(
-            "{}{}\n{}",
-            heading(&self.trip),
-            self.said,
-            self.lines().map(|(_, line)| line).collect::<String>()
-        )
+        let lines: String = self.lines().map(|(_, line)| line).collect();
+        format!("{}{}\n{lines}", heading(&self.trip), self.said)
     }
 }
 
@@ -41,13 +37,13 @@ pub fn heading(trip: &str) -> String {
     format!("Trip {trip}\n")
 }
 
-/// The first traveller's plan, and each slot that a wish refers to.
+/// The first traveller's plan, and each slot that a request refers to.
 pub fn needs(message: &Message, days: usize) -> Vec<String> {
-    let referred = message.wishes.iter().filter_map(|wish| wish.reference.clone());
-    referred.chain(Place::all(&message.party[0], days)).map(|place| place.name()).collect()
+    let referred = message.requests.iter().filter_map(|request| request.reference.clone());
+    referred.chain(PlanSlot::all(&message.party[0], days)).map(|place| place.name()).collect()
 }
 
-/// Plans from whatever `context` holds of this trip. Also gives the wishes that no venue or
+/// Plans from whatever `context` holds of this trip. Also gives the requests that no venue or
 /// several venues meet.
 pub fn plan(
     trip: &str,
@@ -64,60 +60,33 @@ pub fn plan(
             None => known.extend(line.split_once(": ").filter(|_| is_ours)),
         }
     }
-    let first = |day, slot| Place { member: message.party[0].clone(), day, slot };
+    let first = |day, slot| PlanSlot::new(&message.party[0], day, slot);
     // Where a member's slot has been lost, the best guess is that they kept the first traveller's.
-    let look = |place: &Place| {
-        known
-            .get(place.name().as_str())
-            .or(known.get(first(place.day, place.slot).name().as_str()))
-            .copied()
-            .unwrap_or("-")
+    let look = |place: &PlanSlot| {
+        let names = [place.name(), first(place.day, place.slot).name()];
+        names.iter().find_map(|name| known.get(name.as_str()).copied()).unwrap_or("-")
     };
-    let (mut plan, mut sources, mut doubts) = (Plan::new(), HashMap::new(), Vec::new());
-    for day in 1..=days {
-        let mut slots = BTreeMap::from([("days".to_owned(), day.into())]);
-        for slot in SLOTS {
-            let own = Place { member: message.member.clone(), day, slot }.name();
-            let (usual, wish) = (
-                first(day, slot),
-                message.wishes.iter().find(|wish| (wish.day, wish.slot) == (day, slot)),
-            );
-            let value = match wish {
-                None => look(&usual).to_owned(),
-                Some(Wish { reference, demands, .. }) if demands.is_empty() => {
-                    look(reference.as_ref().unwrap_or(&usual)).to_owned()
-                }
-                Some(Wish { reference, demands, .. }) => {
-                    let city = city(look(&usual), look(&first(day, SLOTS[0])), slot, day == days);
-                    let theirs =
-                        reference.as_ref().and_then(|place| tables.find(place.slot, look(place)));
-                    let (best, fitting) = solve(tables.offers(slot, city), demands, theirs);
-                    doubts.extend(
-                        (fitting != 1).then(|| format!("{fitting} venues meet {own}: {demands:?}")),
-                    );
-                    best.map_or(look(&usual).to_owned(), |venue| {
-                        format!("{}, {city}", venue.name.replace('\n', " "))
-                    })
-                }
-            };
-            sources.insert(
-                own,
-                wish.and_then(|wish| wish.reference.as_ref()).unwrap_or(&usual).name(),
-            );
-            slots.insert(slot.to_owned(), value.into());
+    let (mut sources, mut remarks) = (HashMap::new(), Vec::new());
+    let mut plan: Plan = (1..=days).map(|day| [("days".to_owned(), day.into())].into()).collect();
+    for own @ PlanSlot { day, slot, .. } in PlanSlot::all(&message.member, days) {
+        let request = message.requests.iter().find(|other| (other.day, other.slot) == (day, slot));
+        let (usual, reference) = (first(day, slot), request.and_then(|it| it.reference.as_ref()));
+        let source = reference.unwrap_or(&usual);
+        let mut value = look(source).to_owned();
+        if let Some(constraints) = request.map(|it| &it.constraints).filter(|it| !it.is_empty()) {
+            let city = city(look(&usual), look(&first(day, SLOTS[0])), slot, day == days);
+            let theirs = reference.and_then(|place| tables.find(place.slot, look(place)));
+            let (best, fitting) = solve(tables.offers(slot, city), constraints, theirs);
+            if fitting != 1 {
+                remarks.push(format!("{fitting} venues meet {}: {constraints:?}", own.name()));
+            }
+            value = best.map_or(look(&usual).to_owned(), |venue| format!("{}, {city}", venue.name));
         }
-        plan.push(slots);
+        sources.insert(own.name(), source.name());
+        plan[day - 1].insert(slot.to_owned(), value.into());
     }
-    (
-        Session {
-            trip: trip.to_owned(),
-            member: message.member.clone(),
-            said: said.to_owned(),
-            plan,
-            sources,
-        },
-        doubts,
-    )
+    let (trip, member, said) = (trip.to_owned(), message.member.clone(), said.to_owned());
+    (Session { trip, member, said, plan, sources }, remarks)
 }
 
 /// Where the first traveller is for this slot, or else where the day's route has them.

@@ -11,6 +11,7 @@ use nearlore_recall::{Entry, Index, Question, estimate_tokens};
 use tempfile::TempDir;
 
 use super::agent::{Session, heading};
+use super::trip::PlanSlot;
 
 pub trait Memory {
     fn remember(&mut self, session: &Session) -> Result<()>;
@@ -44,10 +45,8 @@ impl Memory for Ours {
         let (mut schema, mut observation) = (Schema::default(), Observation::of(&session.said));
         for (place, _) in session.lines() {
             let name = place.name();
-            observation = observation.with(
-                Reading::new(&name, place.of(&session.plan))
-                    .derived_from(session.sources.get(&name)),
-            );
+            let reading = Reading::new(&name, place.of(&session.plan));
+            observation = observation.with(reading.derived_from(session.sources.get(&name)));
             schema = schema.variable(Variable::new(name));
         }
         device.declare(&task, schema)?;
@@ -64,15 +63,14 @@ impl Memory for Ours {
 
 impl Memory for Oracle {
     fn remember(&mut self, session: &Session) -> Result<()> {
-        self.0.extend(
-            session.lines().map(|(place, line)| ((session.trip.clone(), place.name()), line)),
-        );
+        let entry = |(place, line): (PlanSlot, _)| ((session.trip.clone(), place.name()), line);
+        self.0.extend(session.lines().map(entry));
         Ok(())
     }
 
     fn recall(&mut self, trip: &str, needs: &[String], budget: usize) -> Result<String> {
         let lines = needs.iter().filter_map(|name| self.0.get(&(trip.to_owned(), name.clone())));
-        Ok(within(budget, [&heading(trip)].into_iter().chain(lines)).concat())
+        Ok(within(budget, [&heading(trip)].into_iter().chain(lines)))
     }
 }
 
@@ -87,23 +85,15 @@ impl Memory for History {
         let newest = (0..self.turns.len()).rev().filter(|&at| Some(at) != opening);
         let order = opening.into_iter().chain(newest).map(|at| &self.turns[at].1);
         // By the line, so that no room is wasted on the turn that is cut.
-        let lines: Vec<String> =
-            order.flat_map(|turn| turn.split_inclusive('\n').map(str::to_owned)).collect();
-        Ok(within(budget, lines.iter()).concat())
+        Ok(within(budget, order.flat_map(|turn| turn.split_inclusive('\n'))))
     }
 }
 
 impl Memory for TopK {
     fn remember(&mut self, session: &Session) -> Result<()> {
-        let day = |day| {
-            session
-                .lines()
-                .filter(|(place, _)| place.day == day)
-                .map(|(_, line)| line)
-                .collect::<String>()
-        };
-        let parts = (1..=session.plan.len()).map(day).chain([session.said.clone() + "\n"]);
-        let chunks: Vec<String> = parts.map(|part| heading(&session.trip) + &part).collect();
+        let mut chunks = vec![heading(&session.trip); session.plan.len()];
+        session.lines().for_each(|(place, line)| chunks[place.day - 1] += &line);
+        chunks.push(heading(&session.trip) + &session.said + "\n");
         let vectors =
             self.embedder.embed(&chunks.iter().map(String::as_str).collect::<Vec<_>>())?;
         for (chunk, vector) in chunks.into_iter().zip(vectors) {
@@ -117,18 +107,17 @@ impl Memory for TopK {
         let query = heading(trip) + &needs.join(" ");
         let vector = self.embedder.embed(&[&query])?.remove(0);
         let hits = self.index.search(&Question::new(&query).vector(&vector), self.chunks.len());
-        let mut order: Vec<usize> = hits.iter().map(|hit| hit.position).collect();
-        let rest: Vec<usize> =
-            (0..self.chunks.len()).rev().filter(|at| !order.contains(at)).collect();
-        order.extend(rest);
-        Ok(within(budget, order.into_iter().map(|at| &self.chunks[at])).concat())
+        let found: Vec<usize> = hits.iter().map(|hit| hit.position).collect();
+        let rest = (0..self.chunks.len()).rev().filter(|at| !found.contains(at));
+        Ok(within(budget, found.iter().copied().chain(rest).map(|at| &self.chunks[at])))
     }
 }
 
 /// As many from the start as fit.
-fn within<'a>(mut budget: usize, texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-    let fits = |text: &&String| {
-        budget.checked_sub(estimate_tokens(text)).map(|left| budget = left).is_some()
-    };
-    texts.take_while(fits).map(String::as_str).collect()
+fn within(budget: usize, texts: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let fitting = texts.scan(budget, |left, text| {
+        *left = left.checked_sub(estimate_tokens(text.as_ref()))?;
+        Some(text.as_ref().to_owned())
+    });
+    fitting.collect()
 }

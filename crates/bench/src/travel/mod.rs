@@ -2,13 +2,14 @@
 
 mod agent;
 mod compare;
-mod demand;
+mod constraint;
+mod full_history;
 mod memories;
-mod plain;
+mod pattern;
+mod request;
 mod solver;
 mod tables;
 mod trip;
-mod wish;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -18,9 +19,9 @@ use nearlore_recall::estimate_tokens;
 
 use self::agent::Session;
 use self::memories::{Memory, Ours};
+use self::request::Message;
 use self::tables::Tables;
-use self::trip::{Plans, Trip};
-use self::wish::Message;
+use self::trip::{Plan, Plans, Trip};
 use crate::data;
 
 #[derive(clap::Args)]
@@ -39,10 +40,10 @@ pub struct Args {
 }
 
 /// One member's session, and what it took.
-struct Visit {
+struct SessionResult {
     /// The places of the group and of the member.
     at: (usize, usize),
-    session: Session,
+    plan: Plan,
     tokens: usize,
     seconds: f64,
     /// What could not be read, or had no one answer.
@@ -52,24 +53,16 @@ struct Visit {
 pub fn run(args: Args) -> Result<()> {
     let (trips, tables): (Vec<Trip>, _) =
         (data::json_lines(&args.tasks)?, Tables::read(&args.database)?);
-    ensure!(
-        trips.iter().all(|trip| !trip.base_person.daily_plans.is_empty()),
-        "a first traveller has no plan"
-    );
+    let has_plan = |trip: &Trip| !trip.base_person.daily_plans.is_empty();
+    ensure!(trips.iter().all(has_plan), "a first traveller has no plan");
     let mut lines = String::new();
     for trip in &trips {
-        let visits = play(
-            std::slice::from_ref(trip),
-            &tables,
-            &mut Ours(tempfile::tempdir()?),
-            usize::MAX,
-            None,
-        )?;
-        visits
-            .iter()
-            .flat_map(|visit| &visit.remarks)
-            .for_each(|remark| eprintln!("group {}: {remark}", trip.id));
-        let plans = visits.into_iter().map(|visit| visit.session.plan).collect();
+        let (group, mut memory) = (std::slice::from_ref(trip), Ours(tempfile::tempdir()?));
+        let results = play(group, &tables, &mut memory, usize::MAX, None)?;
+        for remark in results.iter().flat_map(|result| &result.remarks) {
+            eprintln!("group {}: {remark}", trip.id);
+        }
+        let plans = results.into_iter().map(|result| result.plan).collect();
         lines += &(serde_json::to_string(&Plans { id: trip.id.clone(), plans })? + "\n");
     }
     std::fs::write(&args.out, lines)
@@ -85,21 +78,16 @@ fn play(
     memory: &mut dyn Memory,
     budget: usize,
     truth: Option<&[Plans]>,
-) -> Result<Vec<Visit>> {
+) -> Result<Vec<SessionResult>> {
     let mut parties = Vec::new();
     for Trip { id, base_person: first, .. } in trips {
         let (member, said, plan) =
             (first.name.clone(), first.query.clone(), first.daily_plans.clone());
-        memory.remember(&Session {
-            trip: id.to_string(),
-            member,
-            said,
-            plan,
-            sources: Default::default(),
-        })?;
+        let (trip, sources) = (id.to_string(), Default::default());
+        memory.remember(&Session { trip, member, said, plan, sources })?;
         parties.push(vec![first.name.clone()]);
     }
-    let mut visits = Vec::new();
+    let mut results = Vec::new();
     for member in 0..trips.iter().map(|trip| trip.questions.len()).max().unwrap_or(0) {
         for (group, trip) in trips.iter().enumerate() {
             let Some(said) = trip.questions.get(member) else { continue };
@@ -108,21 +96,14 @@ fn play(
             let message = Message::read(said, &parties[group], days, &tables.cuisines);
             let context = memory.recall(&id, &agent::needs(&message, days), budget)?;
             let (session, mut remarks) = agent::plan(&id, said, &message, days, &context, tables);
-            let plan = truth.map_or(&session.plan, |truth| &truth[group].plans[member]).clone();
-            memory.remember(&Session { plan, ..session.clone() })?;
-            remarks.extend(
-                message.unread.iter().map(|sentence| format!("could not read all of: {sentence}")),
-            );
-            let seconds = started.elapsed().as_secs_f64();
-            visits.push(Visit {
-                at: (group, member),
-                session,
-                tokens: estimate_tokens(&context),
-                seconds,
-                remarks,
-            });
+            let plan = session.plan.clone();
+            let kept = truth.map_or(&plan, |truth| &truth[group].plans[member]).clone();
+            memory.remember(&Session { plan: kept, ..session })?;
+            remarks.extend(message.unread.iter().map(|it| format!("could not read all of: {it}")));
+            let (seconds, tokens) = (started.elapsed().as_secs_f64(), estimate_tokens(&context));
+            results.push(SessionResult { at: (group, member), plan, tokens, seconds, remarks });
             parties[group].push(message.member);
         }
     }
-    Ok(visits)
+    Ok(results)
 }

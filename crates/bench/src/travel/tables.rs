@@ -1,13 +1,14 @@
 //! The restaurants and the stays.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use csv::StringRecord;
+use serde::Deserialize;
 
-use super::trip::fold;
+use super::trip::match_key;
 
-#[derive(Debug, Clone)]
 pub struct Venue {
     pub name: String,
     city: String,
@@ -19,6 +20,25 @@ pub struct Venue {
     pub room: Option<(String, f64)>,
 }
 
+/// A row of either table.
+#[derive(Deserialize)]
+struct Row {
+    #[serde(rename = "Name", alias = "NAME")]
+    name: String,
+    #[serde(alias = "City")]
+    city: String,
+    #[serde(alias = "Average Cost")]
+    price: f64,
+    #[serde(rename = "Aggregate Rating", alias = "review rate number")]
+    rating: f64,
+    #[serde(rename = "Cuisines", alias = "house_rules")]
+    traits: String,
+    #[serde(rename = "room type")]
+    room: Option<String>,
+    #[serde(rename = "maximum occupancy")]
+    guests: Option<f64>,
+}
+
 pub struct Tables {
     restaurants: Vec<Venue>,
     stays: Vec<Venue>,
@@ -27,37 +47,18 @@ pub struct Tables {
 
 impl Tables {
     pub fn read(folder: &Path) -> Result<Self> {
-        let traits = |text: &str, between| text.split(between).map(fold).collect();
-        let restaurants = rows(&folder.join("restaurants.csv"), |row| {
-            Some(Venue {
-                name: row.get("Name")?.clone(),
-                city: fold(row.get("City")?),
-                price: row.get("Average Cost")?.parse().ok()?,
-                rating: row.get("Aggregate Rating")?.parse().ok()?,
-                traits: traits(row.get("Cuisines")?, ','),
-                room: None,
-            })
-        })?;
-        let stays = rows(&folder.join("accommodations.csv"), |row| {
-            Some(Venue {
-                name: row.get("NAME")?.clone(),
-                city: fold(row.get("city")?),
-                price: row.get("price")?.parse().ok()?,
-                rating: row.get("review rate number")?.parse().ok()?,
-                traits: traits(row.get("house_rules")?, '&'),
-                room: Some((
-                    fold(row.get("room type")?),
-                    row.get("maximum occupancy")?.parse().ok()?,
-                )),
-            })
-        })?;
+        let read = |name| {
+            let path = folder.join(name);
+            venues(&path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        let (restaurants, stays) = (read("restaurants.csv")?, read("accommodations.csv")?);
         let cuisines = restaurants.iter().flat_map(|venue| venue.traits.iter().cloned()).collect();
         Ok(Self { restaurants, stays, cuisines })
     }
 
     /// The venues for a slot in a city, which may have its state in brackets.
     pub fn offers(&self, slot: &str, city: &str) -> impl Iterator<Item = &Venue> + use<'_> {
-        let city = fold(city.split('(').next().unwrap_or(city));
+        let city = match_key(city.split('(').next().unwrap_or(city));
         let table = if slot == "accommodation" { &self.stays } else { &self.restaurants };
         table.iter().filter(move |venue| venue.city == city)
     }
@@ -65,24 +66,20 @@ impl Tables {
     /// The venue that a plan calls "Name, City".
     pub fn find(&self, slot: &str, value: &str) -> Option<&Venue> {
         let (name, city) = value.rsplit_once(',')?;
-        self.offers(slot, city).find(|venue| fold(&venue.name) == fold(name))
+        self.offers(slot, city).find(|venue| match_key(&venue.name) == match_key(name))
     }
 }
 
 /// Rows with an empty field are skipped, as the benchmark's own tools do.
-fn rows(
-    path: &Path,
-    read: impl Fn(&HashMap<String, String>) -> Option<Venue>,
-) -> Result<Vec<Venue>> {
-    let about = || format!("cannot read {}", path.display());
-    let rows: Vec<HashMap<String, String>> = csv::Reader::from_path(path)
-        .with_context(about)?
-        .deserialize()
-        .collect::<Result<_, _>>()
-        .with_context(about)?;
-    Ok(rows
-        .iter()
-        .filter(|row| row.values().all(|field| !field.is_empty()))
-        .filter_map(read)
-        .collect())
+fn venues(path: &Path) -> Result<Vec<Venue>> {
+    let mut reader = csv::Reader::from_path(path)?;
+    let header = reader.headers()?.clone();
+    let records: Vec<StringRecord> = reader.records().collect::<Result<_, _>>()?;
+    let full = records.iter().filter(|record| record.iter().all(|field| !field.is_empty()));
+    let venue = |Row { name, city, price, rating, traits, room, guests }| {
+        let traits = traits.split([',', '&']).map(match_key).collect();
+        let room = room.map(|room| match_key(&room)).zip(guests);
+        Venue { name: name.replace('\n', " "), city: match_key(&city), price, rating, traits, room }
+    };
+    Ok(full.filter_map(|record| record.deserialize(Some(&header)).ok()).map(venue).collect())
 }

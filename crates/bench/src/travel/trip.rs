@@ -22,13 +22,13 @@ pub type Plan = Vec<BTreeMap<String, Value>>;
 #[derive(Clone, Deserialize)]
 pub struct Trip {
     pub id: Value,
-    pub base_person: First,
+    pub base_person: FirstTraveller,
     /// What each further member says, in order.
     pub questions: Vec<String>,
 }
 
 #[derive(Clone, Deserialize)]
-pub struct First {
+pub struct FirstTraveller {
     pub name: String,
     pub query: String,
     pub daily_plans: Plan,
@@ -42,17 +42,20 @@ pub struct Plans {
 }
 
 /// One member's slot on one day, counted from 1.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+#[derive(Debug, Clone, PartialEq)]
+pub struct PlanSlot {
     pub member: String,
     pub day: usize,
     pub slot: &'static str,
 }
 
-impl Place {
+impl PlanSlot {
+    pub fn new(member: &str, day: usize, slot: &'static str) -> Self {
+        Self { member: member.to_owned(), day, slot }
+    }
+
     pub fn all(member: &str, days: usize) -> impl Iterator<Item = Self> {
-        (1..=days)
-            .flat_map(move |day| SLOTS.map(|slot| Self { member: member.to_owned(), day, slot }))
+        (1..=days).flat_map(move |day| SLOTS.map(|slot| Self::new(member, day, slot)))
     }
 
     pub fn name(&self) -> String {
@@ -66,10 +69,10 @@ impl Place {
 
 /// The benchmark's exact match: only case and runs of white space are forgiven.
 pub fn is_same(a: &Plan, b: &Plan) -> bool {
-    let scored = Place::all("", a.len().max(b.len())).filter(|place| place.slot != SLOTS[0]);
-    scored.into_iter().all(|place| fold(place.of(a)) == fold(place.of(b)))
+    let scored = PlanSlot::all("", a.len().max(b.len())).filter(|place| place.slot != SLOTS[0]);
+    scored.into_iter().all(|place| match_key(place.of(a)) == match_key(place.of(b)))
 }
 
-pub fn fold(text: &str) -> String {
-    text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+pub fn match_key(text: &str) -> String {
+    nearlore_text::one_line(&text.to_lowercase())
 }

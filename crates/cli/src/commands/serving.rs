@@ -52,9 +52,6 @@ impl<const PORT: u16> Listening<PORT> {
         context: &Context,
         mut chore: impl FnMut() -> Result<()>,
     ) -> Result<()> {
-        // It fails only if the log has been set up already.
-        let _ =
-            tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).try_init();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut stop = Box::pin(stop_signal());
         let mut wait =

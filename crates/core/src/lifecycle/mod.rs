@@ -20,7 +20,6 @@ pub use self::operation::{LogEntry, Operation, Operations, Why};
 pub use self::planner::{Health, Plan, Planner, Schedule};
 use self::rules::Situation;
 use crate::catalog::Catalog;
-use crate::converse::{self, Turn};
 use crate::profile::Outline;
 use crate::rank::{self, Crowd, Ranker, RankingPolicy};
 use crate::{Basis, Belief, Event, Experience, History};
@@ -168,19 +167,6 @@ impl Memory {
         if !event.claims().is_empty() {
             self.hear(catalog, event, keys, operations);
             self.sort();
-        }
-        if event.turn().is_some_and(Turn::is_last) {
-            experience.observe(catalog, event);
-            let policy = self.policy.clone();
-            self.policy = converse::learn(&Ranker::new(
-                catalog,
-                experience,
-                &self.beliefs,
-                crowd,
-                policy,
-                event.at,
-            ));
-            return;
         }
         let Some(signal) = experience.signal(catalog, event) else {
             return experience.observe(catalog, event);

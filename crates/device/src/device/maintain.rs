@@ -163,7 +163,8 @@ impl Device {
         let count = self.write(|state| {
             let history = state.history()?;
             let (expired, least) = history.expired(self.retention, crate::now());
-            let summarised = state.memory().summarise_oldest(&state.catalog, history, expired, least);
+            let summarised =
+                state.memory().summarise_oldest(&state.catalog, history, expired, least);
             let Some((kept, count)) = summarised else { return Ok(0) };
             state.keep_only(kept, state.store.local_items()?, None).map(|()| count)
         })?;

@@ -30,9 +30,9 @@ use nearlore_model::{Control, Interrupt, LanguageModel, Scope};
 use nearlore_speech::Interpreter;
 use parking_lot::{Mutex, RwLock};
 
-pub use self::act::{Environment, Outcome, Stepped};
+pub use self::act::{Outcome, Stepped};
 pub use self::builder::Builder;
-pub use self::converse::{Heard, Prompt};
+pub use self::converse::Heard;
 pub use self::erase::Erasure;
 pub use self::integrity::Checkup;
 pub use self::maintain::{Maintenance, Profile};

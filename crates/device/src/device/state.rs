@@ -2,14 +2,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use nearlore_agent::TaskState;
-use nearlore_agent::practice::Knowhow;
+use nearlore_agent::practice::TaskExperience;
 use nearlore_core::lifecycle::{Checkpoint, Memory};
 use nearlore_core::rank::Crowd;
 use nearlore_core::{Belief, BeliefId, Event, Experience, History};
 use nearlore_protocol::Snapshot;
 
 use super::event_index::EventIndex;
-use super::task::Folds;
+use super::task::ProjectionCache;
 use super::{personal, snapshots};
 use crate::store::{Erased, Settings, Store, Writer};
 use crate::{Catalog, Error, Result};
@@ -29,8 +29,8 @@ pub(super) struct State {
     /// or read differently.
     pub generation: u64,
     pub event_index: OnceLock<EventIndex>,
-    pub tasks: Folds<TaskState>,
-    pub knowhow: Folds<Knowhow>,
+    pub tasks: ProjectionCache<TaskState>,
+    pub task_experience: ProjectionCache<TaskExperience>,
     /// Whether the disk has failed, so that what is here may not be what is stored.
     failed: AtomicBool,
     cache: Cache,
@@ -49,7 +49,7 @@ impl State {
     pub fn new(store: Store, shipped: Arc<Catalog>) -> Result<Self> {
         let catalog = personal::load(&store, &shipped)?;
         let (settings, memory) = (store.get_or_default()?, store.get_or_default()?);
-        let (generation, event_index, tasks, knowhow, failed, cache) = Default::default();
+        let (generation, event_index, tasks, task_experience, failed, cache) = Default::default();
         Ok(Self {
             store,
             shipped,
@@ -59,7 +59,7 @@ impl State {
             generation,
             event_index,
             tasks,
-            knowhow,
+            task_experience,
             failed,
             cache,
         })
@@ -215,7 +215,7 @@ impl State {
     /// Drops everything that was loaded, and disowns work in progress.
     pub fn invalidate(&mut self) {
         self.generation += 1;
-        (self.cache, self.event_index, self.tasks, self.knowhow) = Default::default();
+        (self.cache, self.event_index, self.tasks, self.task_experience) = Default::default();
     }
 }
 

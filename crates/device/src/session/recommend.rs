@@ -53,7 +53,12 @@ impl Session {
         InvalidInput::check_text("the text to match", &request.matching, 1024)
             .map_err(Error::from)?;
         let catalog = self.device.catalog()?;
-        let words: Vec<Phrase> = request.matching.split_whitespace().filter(|part| nearlore_text::words(part).next().is_some()).map(Phrase::new).collect();
+        let words: Vec<Phrase> = request
+            .matching
+            .split_whitespace()
+            .filter(|part| nearlore_text::words(part).next().is_some())
+            .map(Phrase::new)
+            .collect();
         let parts: Vec<Phrase> = words.iter().cloned().map(Phrase::in_compounds).collect();
         let has_all = |item: &Item, words: &[Phrase]| {
             let text = format!("{} {}", item.label(), item.tags.join(" "));

@@ -84,7 +84,7 @@ impl Session {
             gaps: brief
                 .gaps
                 .into_iter()
-                .map(|gap| (gap.variable, variant(gap.lack.name())))
+                .map(|gap| (gap.variable, variant(gap.status.name())))
                 .collect(),
             values: brief.values.into_iter().collect(),
             text: brief.text,
@@ -105,7 +105,7 @@ impl Session {
                 });
             api::VariableState {
                 name: held.variable.name.clone(),
-                standing: variant(state.standing(&held.variable.name).name()),
+                standing: variant(state.status(&held.variable.name).name()),
                 rivals: rivals.collect(),
             }
         });

@@ -41,7 +41,7 @@ impl State {
         if let Some(outbox) = self.outbox(consent)? {
             return Ok(Disclosure::filter(vocabulary, form, terms, outbox.shares));
         } else if let Some((task, _)) = &consent.task {
-            let units = self.knowhow.get(&self.store, task)?.public_units(vocabulary);
+            let units = self.task_experience.get(&self.store, task)?.public_units(vocabulary);
             return Ok(Disclosure::filter(vocabulary, form, terms, shares_of(&units, form)));
         }
         let crowd = if form == Form::Choices { self.crowd()? } else { None };
