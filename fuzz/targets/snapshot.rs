@@ -11,11 +11,11 @@ struct Server(SignedStatus, Vec<u8>);
 
 impl Transport for Server {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
-        Ok(match Request::from_bytes(request) {
-            Ok(Request::Status) => {
-                Response::Status { signed: self.0.clone(), relayed: true }.to_bytes()
+        Ok(match WireRequest::from_bytes(request) {
+            Ok(WireRequest::Status) => {
+                WireResponse::Status { signed: self.0.clone(), relayed: true }.to_bytes()
             }
-            _ => Response::Snapshot(self.1.clone().into()).to_bytes(),
+            _ => WireResponse::Snapshot(self.1.clone().into()).to_bytes(),
         })
     }
 }

@@ -8,13 +8,13 @@ use nearlore_fuzz::CATALOG;
 use nearlore_protocol::*;
 
 fuzz_target!(|bytes: &[u8]| {
-    let _ = (Vocabulary::from_bytes(bytes), Issuer::from_bytes(bytes), Request::batch_token(bytes));
+    let _ = (Vocabulary::from_bytes(bytes), Issuer::from_bytes(bytes), WireRequest::batch_token(bytes));
     let _ = hex::encode(bytes).parse::<Invitation>();
-    if let Ok(response) = Response::from_bytes(bytes) {
-        assert!(Response::from_bytes(&response.to_bytes()).is_ok());
+    if let Ok(response) = WireResponse::from_bytes(bytes) {
+        assert!(WireResponse::from_bytes(&response.to_bytes()).is_ok());
     }
-    let Ok(mut request) = Request::from_bytes(bytes) else { return };
-    assert!(Request::from_bytes(&request.to_bytes()).is_ok());
+    let Ok(mut request) = WireRequest::from_bytes(bytes) else { return };
+    assert!(WireRequest::from_bytes(&request.to_bytes()).is_ok());
 
     // No fuzzer guesses a signature, so the request is given one.
     let (keys, issuer) = SecretKeys::transparent();
@@ -25,15 +25,15 @@ fuzz_target!(|bytes: &[u8]| {
     let coordinator = Coordinator::in_memory(settings, keys).unwrap();
     let status = coordinator.overview().status;
     match &mut request {
-        Request::Upload(upload) => {
+        WireRequest::Upload(upload) => {
             (upload.token, upload.vocabulary, upload.epoch) =
                 (issuer.invite(Role::Device).token, status.vocabulary, status.open)
         }
-        Request::Batch(batch) => {
+        WireRequest::Batch(batch) => {
             (batch.token, batch.epoch) = (issuer.invite(Role::Relay).token, status.open)
         }
         _ => {}
     }
-    Response::from_bytes(&coordinator.handle(&request.to_bytes())).unwrap();
+    WireResponse::from_bytes(&coordinator.handle(&request.to_bytes())).unwrap();
     assert!(coordinator.close_epoch().unwrap().fits(CATALOG.vocabulary()));
 });

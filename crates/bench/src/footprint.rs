@@ -132,7 +132,7 @@ fn child(folder: &Path, part: &str) -> Result<()> {
     let wording = device.maintain(Duration::MAX)?.wording;
     ensure!(wording == Wording::ByModel, "the model did not word the profile");
     let request = Request::top(10).instructed("something for two players")?;
-    ensure!(device.rerank(&request, Duration::MAX)?.setback.is_none(), "the model did not rerank");
+    ensure!(device.rerank(&request, Duration::MAX)?.warning.is_none(), "the model did not rerank");
     println!("{}", peak_resident()?);
     Ok(())
 }

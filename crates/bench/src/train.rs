@@ -17,7 +17,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 
 use crate::data;
-use crate::sharing::population::{Setting, crowd, federate, shareable};
+use crate::sharing::population::{Setting, federate, peers, shareable};
 use crate::stats::Estimate;
 
 /// The most users from each folder, and the fewest items that one must have met.
@@ -118,9 +118,9 @@ fn examples(folder: &Path) -> Result<Vec<Vec<Example>>> {
         dataset.users.into_iter().map(|user| History::new(user.events)).collect();
     let devices: Vec<_> =
         histories.par_iter().map(|history| shareable(&catalog, history.events())).collect();
-    let learn = |setting| crowd(&catalog, &federate(&catalog, &devices, setting)?);
-    let crowds = MODES.map(|(_, setting)| setting.map(learn).transpose());
-    let crowds = crowds.into_iter().collect::<Result<Vec<_>>>()?;
+    let learn = |setting| peers(&catalog, &federate(&catalog, &devices, setting)?);
+    let models = MODES.map(|(_, setting)| setting.map(learn).transpose());
+    let models = models.into_iter().collect::<Result<Vec<_>>>()?;
 
     let example = |(user, choice): &(usize, Event)| {
         let (history, item) = (&histories[*user], choice.item()?);
@@ -131,14 +131,14 @@ fn examples(folder: &Path) -> Result<Vec<Vec<Example>>> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(*user as u64);
         let drawn = catalog.items().sample(&mut random, RIVALS + seen.len());
         let rivals: Vec<_> = drawn.filter(|rival| !seen.contains(&rival.id)).take(RIVALS).collect();
-        let in_mode = |crowd: &Option<_>| {
+        let in_mode = |peers: &Option<_>| {
             let (beliefs, policy) = (&memory.beliefs, rank::policy(|_| 0.0));
             let ranker =
-                Ranker::new(&catalog, &experience, beliefs, crowd.as_ref(), policy, choice.at);
+                Ranker::new(&catalog, &experience, beliefs, peers.as_ref(), policy, choice.at);
             let rivals = rivals.iter().filter_map(|rival| ranker.features_of(&rival.id));
             Some(Example { chosen: ranker.features_of(item)?, rivals: rivals.collect() })
         };
-        crowds.iter().map(in_mode).collect::<Option<Vec<_>>>()
+        models.iter().map(in_mode).collect::<Option<Vec<_>>>()
     };
     let mut modes = Vec::from(MODES.map(|_| Vec::new()));
     for examples in hidden.par_iter().filter_map(example).collect::<Vec<_>>() {

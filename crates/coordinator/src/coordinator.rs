@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use nearlore_protocol::{
-    Batch, Epoch, Fingerprint, Issuer, Refusal, Request, Response, Role, SecretKeys, Share,
-    Snapshot, Status, Terms, Transport, TransportError, Upload, Vocabulary, codec,
+    Batch, Epoch, Fingerprint, Issuer, Refusal, Role, SecretKeys, Share, Snapshot, Status, Terms,
+    Transport, TransportError, Upload, Vocabulary, WireRequest, WireResponse, codec,
 };
 use parking_lot::{RwLock, RwLockReadGuard};
 use prometheus_client::metrics::counter::Counter;
@@ -210,16 +210,16 @@ impl Coordinator {
     }
 
     fn answer(&self, request: &[u8]) -> Result<Vec<u8>, Refusal> {
-        match Request::from_bytes(request)? {
-            Request::Status => return Ok(self.current().status_response.clone()),
-            Request::Snapshot => {
+        match WireRequest::from_bytes(request)? {
+            WireRequest::Status => return Ok(self.current().status_response.clone()),
+            WireRequest::Snapshot => {
                 return self.current().snapshot_response.clone().ok_or(Refusal::NothingPublished);
             }
-            Request::Upload(upload) => self.count_upload(upload)?,
-            Request::Batch(batch) => self.count_batch(&batch)?,
+            WireRequest::Upload(upload) => self.count_upload(upload)?,
+            WireRequest::Batch(batch) => self.count_batch(&batch)?,
             _ => return Err(Refusal::WrongWayIn),
         }
-        Ok(Response::Accepted.to_bytes())
+        Ok(WireResponse::Accepted.to_bytes())
     }
 
     fn count_upload(&self, upload: Upload) -> Result<(), Refusal> {
@@ -280,7 +280,7 @@ impl Service for Coordinator {
     }
 
     fn trusts(&self, start: &[u8]) -> bool {
-        Request::batch_token(start)
+        WireRequest::batch_token(start)
             .is_some_and(|token| self.gate.admit(&token, Role::Relay).is_ok())
     }
 
@@ -319,9 +319,9 @@ impl Current {
             published: snapshot.map(|bytes| Fingerprint::of(bytes)),
         };
         let status_response =
-            Response::Status { signed: keys.sign(&status), relayed: false }.to_bytes();
+            WireResponse::Status { signed: keys.sign(&status), relayed: false }.to_bytes();
         let snapshot_response =
-            snapshot.map(|bytes| Response::Snapshot(bytes.clone().into()).to_bytes());
+            snapshot.map(|bytes| WireResponse::Snapshot(bytes.clone().into()).to_bytes());
         Arc::new(Self { state, status, status_response, snapshot_response })
     }
 }

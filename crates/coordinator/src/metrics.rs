@@ -1,6 +1,6 @@
 //! What a server tells Prometheus.
 
-use nearlore_protocol::{Refusal, Response};
+use nearlore_protocol::{Refusal, WireResponse};
 use prometheus_client::encoding::text::encode_registry;
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::ConstGauge};
 use prometheus_client::registry::{Metric, Registry};
@@ -14,7 +14,7 @@ impl Outcomes {
     pub fn count(&self, answer: Result<Vec<u8>, Refusal>) -> Vec<u8> {
         let outcome = answer.as_ref().map_or_else(|why| format!("{why:?}"), |_| "Answered".into());
         self.0.get_or_create(&[("outcome", outcome)]).inc();
-        answer.unwrap_or_else(|refusal| Response::Refused(refusal).to_bytes())
+        answer.unwrap_or_else(|refusal| WireResponse::Refused(refusal).to_bytes())
     }
 }
 

@@ -25,13 +25,13 @@ pub struct ItemExplanation {
     /// The item as it would be recommended; `None` if something keeps it out.
     pub recommendation: Option<Recommendation>,
     /// Each part of its score, or else what keeps it out.
-    pub grounds: Vec<Ground>,
+    pub grounds: Vec<TracedCause>,
 }
 
 /// A cause, and the user's events behind it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Ground {
+pub struct TracedCause {
     /// The cause.
     pub cause: Cause,
     /// Oldest first. Empty for an instruction, the model's opinion and shared knowledge.
@@ -78,7 +78,7 @@ impl Memory {
                 CauseKind::Item => events_where(history, &|event| event.item() == Some(item)),
                 _ => Vec::new(),
             };
-            Ground { cause, events }
+            TracedCause { cause, events }
         };
         let grounds = causes.chain(ranker.bar(item, request)).map(trace).collect();
         Ok(ItemExplanation { recommendation, grounds })

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nearlore_api::{Code, Result};
 use nearlore_device::{Transport, TransportError, session};
-use nearlore_protocol::Response;
+use nearlore_protocol::WireResponse;
 use ureq::http::Uri;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(8);
@@ -47,7 +47,7 @@ pub(crate) fn open(address: &str, certificate: Option<&str>) -> Result<Box<dyn T
 impl Transport for Web {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
         let post = self.agent.post(&self.url).content_type("application/octet-stream");
-        let limit = Response::MAX_BYTES as u64;
+        let limit = WireResponse::MAX_BYTES as u64;
         let answer = post
             .send(request)
             .and_then(|answer| answer.into_body().into_with_config().limit(limit).read_to_vec());

@@ -72,7 +72,7 @@ pub enum Error {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the variants")]
-pub enum Setback {
+pub enum Warning {
     #[error("the model could not plan, so the rules did: {0}")]
     Planner(String),
     #[error("the model did not read the words, so only plain ones count so far: {0}")]

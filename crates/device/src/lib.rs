@@ -51,18 +51,18 @@ pub mod task {
 pub use archive::{Archive, write_time};
 pub use conversation::Conversation;
 pub use device::{
-    Builder, Checkup, Device, Erasure, Heard, Maintenance, Merged, Profile, Recalled, Recollection,
-    Recorded, Reranked,
+    Builder, Device, Erasure, Heard, IntegrityReport, Maintenance, Merged, Profile, Recalled,
+    Recollection, Recorded, Reranked,
 };
 pub use device::{Consent, Knowledge, Sharing, Synced};
 pub use draft::{Draft, now};
-pub use error::{Error, Result, Setback};
+pub use error::{Error, Result, Warning};
 pub use nearlore_api as api;
 pub use nearlore_core::catalog::{Catalog, Item};
 pub use nearlore_core::converse::{Aim, Answer, Move, Prompt, Turn};
-pub use nearlore_core::explain::{BeliefExplanation, Ground, ItemExplanation};
+pub use nearlore_core::explain::{BeliefExplanation, ItemExplanation, TracedCause};
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
-pub use nearlore_core::privacy::Withheld;
+pub use nearlore_core::privacy::SkipReason;
 pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, Recommendation, Request, UnknownCandidate};
 pub use nearlore_core::{

@@ -28,7 +28,7 @@ pub use enrolment::{Invitation, Issuer, Role, Token, TokenId};
 pub use epoch::{Epoch, Fingerprint, Slot, Status, Terms};
 pub use keys::{Envelope, PublicKeys, SecretKeys, SignedStatus};
 pub use layout::Layout;
-pub use message::{Batch, Refusal, Request, Response, Sealed, Upload};
+pub use message::{Batch, Refusal, Sealed, Upload, WireRequest, WireResponse};
 pub use privacy::{Epsilon, InvalidEpsilon};
 pub use share::{Prose, Share};
 pub use snapshot::{ItemCounts, Snapshot};

@@ -4,14 +4,14 @@ use serde_bytes::ByteBuf;
 use crate::codec::{DecodeError, Format};
 use crate::{Envelope, Epoch, Share, SignedStatus, Token, VocabularyId};
 
-const REQUEST: Format<{ Request::MAX_BATCH_BYTES }> = Format::new("request", *b"NLrq", 2);
-const RESPONSE: Format<{ Response::MAX_BYTES }> = Format::new("response", *b"NLrs", 2);
+const REQUEST: Format<{ WireRequest::MAX_BATCH_BYTES }> = Format::new("request", *b"NLrq", 2);
+const RESPONSE: Format<{ WireResponse::MAX_BYTES }> = Format::new("response", *b"NLrs", 2);
 
 /// Everything that a device or a relay can send.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Request {
-    /// From a relay to the coordinator. It comes first so that [`Request::batch_token`] can tell.
+pub enum WireRequest {
+    /// From a relay to the coordinator. It comes first so that [`WireRequest::batch_token`] can tell.
     Batch(Batch),
     /// Asks for the [`Status`](crate::Status).
     Status,
@@ -70,17 +70,17 @@ impl Batch {
 /// Everything that a coordinator or a relay can answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Response {
+pub enum WireResponse {
     /// The request changed nothing.
     Refused(Refusal),
-    /// The answer to [`Request::Status`].
+    /// The answer to [`WireRequest::Status`].
     Status {
         /// The coordinator's word.
         signed: SignedStatus,
         /// Whether it is a relay that answers.
         relayed: bool,
     },
-    /// The answer to [`Request::Snapshot`]: the bytes that the status has the fingerprint of.
+    /// The answer to [`WireRequest::Snapshot`]: the bytes that the status has the fingerprint of.
     Snapshot(ByteBuf),
     /// The upload or the batch is stored durably.
     Accepted,
@@ -115,7 +115,7 @@ pub enum Refusal {
     RateLimited,
 }
 
-impl Request {
+impl WireRequest {
     /// The largest request from a device.
     pub const MAX_BYTES: usize = 8000;
     /// The largest [`Batch`].
@@ -148,7 +148,7 @@ impl Request {
     }
 }
 
-impl Response {
+impl WireResponse {
     /// The largest encoded response.
     pub const MAX_BYTES: usize = 32 << 20;
 

@@ -1,9 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{DecodeError, Format};
-use crate::{Branch, Cohorts, Counts, Epoch, Node, Response, Vocabulary, VocabularyId};
+use crate::{Branch, Cohorts, Counts, Epoch, Node, Vocabulary, VocabularyId, WireResponse};
 
-const FORMAT: Format<{ Response::MAX_BYTES }> = Format::new("snapshot", *b"NLsn", 2);
+const FORMAT: Format<{ WireResponse::MAX_BYTES }> = Format::new("snapshot", *b"NLsn", 2);
 
 /// Everything that a coordinator has learned and may publish. Every device gets the same one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

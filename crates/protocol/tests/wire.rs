@@ -59,7 +59,7 @@ fn status() -> Status {
     Status { vocabulary: vocabulary().id(), open: EPOCH, terms: TERMS, published }
 }
 
-fn requests() -> [Request; 5] {
+fn requests() -> [WireRequest; 5] {
     let (token, vocabulary) = (invitation().token, vocabulary().id());
     let Unit { condition, transition: Transition { direction, destination }, reasoning } = unit();
     let shares = vec![
@@ -72,28 +72,28 @@ fn requests() -> [Request; 5] {
     // A real seal is random, but a transparent dummy is always the same.
     let envelopes = vec![SecretKeys::transparent().0.public().seal(EPOCH, Slot(3), None).unwrap()];
     [
-        Request::Batch(Batch { token, epoch: EPOCH, envelopes: envelopes.clone() }),
-        Request::Status,
-        Request::Snapshot,
-        Request::Upload(Upload { token, vocabulary, epoch: EPOCH, shares }),
-        Request::Sealed(Sealed { token, vocabulary, epoch: EPOCH, envelopes }),
+        WireRequest::Batch(Batch { token, epoch: EPOCH, envelopes: envelopes.clone() }),
+        WireRequest::Status,
+        WireRequest::Snapshot,
+        WireRequest::Upload(Upload { token, vocabulary, epoch: EPOCH, shares }),
+        WireRequest::Sealed(Sealed { token, vocabulary, epoch: EPOCH, envelopes }),
     ]
 }
 
-fn responses() -> [Response; 4] {
+fn responses() -> [WireResponse; 4] {
     [
-        Response::Refused(Refusal::EpochClosed),
-        Response::Status { signed: keys().0.sign(&status()), relayed: true },
-        Response::Snapshot(snapshot().to_bytes().into()),
-        Response::Accepted,
+        WireResponse::Refused(Refusal::EpochClosed),
+        WireResponse::Status { signed: keys().0.sign(&status()), relayed: true },
+        WireResponse::Snapshot(snapshot().to_bytes().into()),
+        WireResponse::Accepted,
     ]
 }
 
 #[test]
 fn every_format_matches_its_golden_file() {
     let mut encoded = vec![vocabulary().to_bytes(), snapshot().to_bytes()];
-    encoded.extend(requests().iter().map(Request::to_bytes));
-    encoded.extend(responses().iter().map(Response::to_bytes));
+    encoded.extend(requests().iter().map(WireRequest::to_bytes));
+    encoded.extend(responses().iter().map(WireResponse::to_bytes));
     encoded.extend([keys().0.to_bytes(), keys().1.to_bytes()]);
     encoded.push(
         (0..40)
@@ -112,10 +112,10 @@ fn every_format_reads_back() {
     assert_eq!(invitation().to_string().parse(), Ok(invitation()));
     assert_eq!(SecretKeys::from_bytes(&keys().0.to_bytes()).unwrap().public(), keys().0.public());
     for request in requests() {
-        assert_eq!(Request::from_bytes(&request.to_bytes()), Ok(request));
+        assert_eq!(WireRequest::from_bytes(&request.to_bytes()), Ok(request));
     }
     for response in responses() {
-        assert_eq!(Response::from_bytes(&response.to_bytes()), Ok(response));
+        assert_eq!(WireResponse::from_bytes(&response.to_bytes()), Ok(response));
     }
 }
 
@@ -167,19 +167,21 @@ fn the_largest_uploads_are_within_their_limits() {
     let far = Transition { direction: Direction::Explore, destination: Destination(u32::MAX) };
     let mut shares = vec![Share::Unit(Unit { transition: far, ..unit() }); Terms::UNITS];
     shares.push(longest.clone());
-    assert!(Request::Upload(Upload { token, vocabulary, epoch, shares }).to_bytes().len() < 1000);
+    assert!(
+        WireRequest::Upload(Upload { token, vocabulary, epoch, shares }).to_bytes().len() < 1000
+    );
 
     let seal =
         |slot| keys.seal(epoch, slot, Some(if slot == Slot::PROSE { &longest } else { &CHOICE }));
     let envelopes =
         Terms { epsilon: None, ..TERMS }.slots().map(seal).collect::<Option<_>>().unwrap();
     assert!(
-        Request::Sealed(Sealed { token, vocabulary, epoch, envelopes }).to_bytes().len() < 8000
+        WireRequest::Sealed(Sealed { token, vocabulary, epoch, envelopes }).to_bytes().len() < 8000
     );
 
     let envelopes = vec![seal(Slot::PROSE).unwrap(); Batch::MAX_ENVELOPES];
-    let batch = Request::Batch(Batch { token, epoch, envelopes });
-    assert_eq!(Request::from_bytes(&batch.to_bytes()), Ok(batch));
+    let batch = WireRequest::Batch(Batch { token, epoch, envelopes });
+    assert_eq!(WireRequest::from_bytes(&batch.to_bytes()), Ok(batch));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_protocol::{ALPN, Response, Transport, TransportError};
+use nearlore_protocol::{ALPN, Transport, TransportError, WireResponse};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{ClientConfig, Connection, ConnectionError, Endpoint};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
@@ -126,7 +126,7 @@ impl Transport for QuicTransport {
             if send.write_all(request).await.is_ok() {
                 let _ = send.finish();
             }
-            receive.read_to_end(Response::MAX_BYTES).await.map_err(unreachable)
+            receive.read_to_end(WireResponse::MAX_BYTES).await.map_err(unreachable)
         };
         let response = link.runtime.block_on(async { timeout(EXCHANGE_TIMEOUT, exchange).await });
         let response = response.map_err(|_| unreachable("its answer took too long"))??;

@@ -7,7 +7,7 @@ use nearlore_core::catalog::{Catalog, Meaning};
 use nearlore_core::converse::{Aim, Dialogue, INTRODUCTION, Move, Turn};
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::policy::Policy;
-use nearlore_core::rank::{self, FEATURES, Feature, Features, Pull, Ranker, Request};
+use nearlore_core::rank::{self, Boost, FEATURES, Feature, Features, Ranker, Request};
 use nearlore_core::{Basis, Event, Experience, History, ItemId, Subject, Timestamp};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -123,12 +123,12 @@ fn features(
     let memory = Memory::of(catalog, &History::new(events.to_vec()), None);
     let experience = Experience::of(catalog, events);
     let told = memory.beliefs.iter().filter(|belief| belief.claim.basis != Basis::Observed);
-    let pulls = told.map(|belief| {
-        Pull::of(belief, Arc::new(catalog.likeness(&belief.claim, Meaning::default())))
+    let boosts = told.map(|belief| {
+        Boost::of(belief, Arc::new(catalog.likeness(&belief.claim, Meaning::default())))
     });
     let ranker =
         Ranker::new(catalog, &experience, &memory.beliefs, None, memory.policy.clone(), now);
-    let ranker = ranker.steered(pulls.collect());
+    let ranker = ranker.steered(boosts.collect());
     (memory.policy.clone(), items.iter().filter_map(|item| ranker.features_of(item)).collect())
 }
 

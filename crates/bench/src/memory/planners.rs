@@ -77,8 +77,8 @@ fn live(builder: &Builder, steps: &[Step]) -> Result<[f64; 2]> {
         let best = device.recommend(&request)?.pop();
         hits.extend(best.map(|best| f64::from(best.item == *step.item())));
         device.import(vec![step.event.clone()])?;
-        let setbacks = device.maintain(Duration::MAX)?.setbacks;
-        ensure!(setbacks.is_empty(), "{}", setbacks[0]);
+        let warnings = device.maintain(Duration::MAX)?.warnings;
+        ensure!(warnings.is_empty(), "{}", warnings[0]);
     }
     Ok([Estimate::of(hits).mean, device.beliefs()?.len() as f64])
 }

@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<()> {
             let started = Instant::now();
             let reranked = device.rerank(&request, Duration::MAX)?;
             let seconds = started.elapsed().as_secs_f64();
-            ensure!(reranked.setback.is_none(), "{:?}", reranked.setback);
+            ensure!(reranked.warning.is_none(), "{:?}", reranked.warning);
 
             let opinion = |item: &Recommendation| {
                 let cause = item.causes.iter().find(|cause| cause.kind == CauseKind::Model);

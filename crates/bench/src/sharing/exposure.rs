@@ -11,7 +11,7 @@ use nearlore_protocol::{Condition, Epoch, Role, SecretKeys, Share, Snapshot, Ter
 use rayon::prelude::*;
 
 use super::panel::{Judge, Panel, Scoring};
-use super::population::{Run, Setting, crowd, shareable};
+use super::population::{Run, Setting, peers, shareable};
 use super::quality::row;
 use crate::data;
 use crate::stats::Estimate;
@@ -178,10 +178,10 @@ pub fn poison(panel: &Panel) -> Result<()> {
 
     let id = &catalog.items()[item].id;
     let standing = |snapshot: &Snapshot| {
-        let crowd = crowd(catalog, snapshot)?;
+        let peers = peers(catalog, snapshot)?;
         let place = |judge: &Judge| {
             let policy = judge.policy(&[]);
-            let ranker = judge.ranker(catalog, Some(&crowd), policy.clone());
+            let ranker = judge.ranker(catalog, Some(&peers), policy.clone());
             let score = |id| ranker.features_of(id).map_or(0.0, |features| policy.score(&features));
             let (own, top) = (score(id), ranker.recommend(&Request::top(10))?);
             let place = catalog.items().iter().filter(|other| score(&other.id) > own).count() + 1;

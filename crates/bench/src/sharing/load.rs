@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use nearlore_coordinator::{Coordinator, Identity, Listen, Relay, Server, Service, Settings};
 use nearlore_core::privacy::{Form, Shareable};
 use nearlore_device::QuicTransport;
-use nearlore_protocol::{Request, Response, Role, Transport};
+use nearlore_protocol::{Role, Transport, WireRequest, WireResponse};
 use rayon::prelude::*;
 
 use super::population::{Run, Setting, shareable};
@@ -61,9 +61,9 @@ pub fn rates(folder: &Path) -> Result<()> {
             .context("cannot seal")?;
         let upload = |request: &Vec<u8>| {
             let mut transport = connect(server)?;
-            transport.exchange(&Request::Status.to_bytes())?;
-            let response = Response::from_bytes(&transport.exchange(request)?)?;
-            ensure!(response == Response::Accepted, "the server answered {response:?}");
+            transport.exchange(&WireRequest::Status.to_bytes())?;
+            let response = WireResponse::from_bytes(&transport.exchange(request)?)?;
+            ensure!(response == WireResponse::Accepted, "the server answered {response:?}");
             Ok(())
         };
         let started = Instant::now();

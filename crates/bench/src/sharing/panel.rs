@@ -8,7 +8,7 @@ use anyhow::Result;
 use nearlore_core::catalog::Catalog;
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::privacy::Shareable;
-use nearlore_core::rank::{self, Crowd, Feature, Ranker, RankingPolicy};
+use nearlore_core::rank::{self, Feature, PeerModel, Ranker, RankingPolicy};
 use nearlore_core::{Experience, History, ItemId};
 use nearlore_protocol::Snapshot;
 use nearlore_simulation::Case;
@@ -17,7 +17,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::population::{Setting, crowd, federate, shareable};
+use super::population::{Setting, federate, peers, shareable};
 use crate::data;
 use crate::ranking::{Hits, kind};
 
@@ -73,10 +73,10 @@ impl Panel {
     }
 
     pub fn hits(&self, snapshot: Option<&Snapshot>, scoring: Scoring) -> Result<Hits> {
-        let crowd = snapshot.map(|snapshot| crowd(&self.catalog, snapshot)).transpose()?;
+        let peers = snapshot.map(|snapshot| peers(&self.catalog, snapshot)).transpose()?;
         let judged = |judge: &Judge| {
             let policy = judge.policy(scoring.without);
-            let ranker = judge.ranker(&self.catalog, crowd.as_ref(), policy.clone());
+            let ranker = judge.ranker(&self.catalog, peers.as_ref(), policy.clone());
             let score = |item: &ItemId| {
                 ranker.features_of(item).map_or(f32::MIN, |features| policy.score(&features))
             };
@@ -122,14 +122,14 @@ impl Judge {
     pub fn ranker<'a>(
         &'a self,
         catalog: &'a Catalog,
-        crowd: Option<&'a Crowd>,
+        peers: Option<&'a PeerModel>,
         policy: RankingPolicy,
     ) -> Ranker<'a> {
         Ranker::new(
             catalog,
             &self.experience,
             &self.memory.beliefs,
-            crowd,
+            peers,
             policy,
             nearlore_device::now(),
         )

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use nearlore_coordinator::{Coordinator, Service, Settings};
 use nearlore_core::catalog::Catalog;
 use nearlore_core::privacy::{Form, Shareable};
-use nearlore_core::rank::Crowd;
+use nearlore_core::rank::PeerModel;
 use nearlore_core::{Event, History};
 use nearlore_protocol::{
-    Batch, Epsilon, Issuer, Request, Response, Role, SecretKeys, Share, Snapshot, Upload,
+    Batch, Epsilon, Issuer, Role, SecretKeys, Share, Snapshot, Upload, WireRequest, WireResponse,
 };
 use rayon::prelude::*;
 
@@ -52,7 +52,7 @@ pub struct Run {
     form: Form,
     coordinator: Coordinator,
     issuer: Issuer,
-    crowd: Option<Crowd>,
+    peers: Option<PeerModel>,
 }
 
 impl Run {
@@ -63,14 +63,14 @@ impl Run {
             .consolidate(setting.consolidate);
         let (keys, issuer) = SecretKeys::transparent();
         let coordinator = Coordinator::in_memory(settings, keys)?;
-        Ok(Self { catalog: catalog.clone(), form: setting.form, coordinator, issuer, crowd: None })
+        Ok(Self { catalog: catalog.clone(), form: setting.form, coordinator, issuer, peers: None })
     }
 
     /// What each device would send in the open epoch.
     pub fn disclose(&self, devices: &[Shareable]) -> Vec<Vec<Share>> {
         let terms = self.coordinator.overview().status.terms;
         let disclose = |device: &Shareable| {
-            device.disclose(&self.catalog, self.crowd.as_ref(), self.form, terms)
+            device.disclose(&self.catalog, self.peers.as_ref(), self.form, terms)
         };
         devices.par_iter().map(|device| disclose(device).shares().to_vec()).collect()
     }
@@ -78,28 +78,33 @@ impl Run {
     pub fn send(&self, uploads: &[Vec<Share>]) -> Result<()> {
         let (status, relay) = (self.coordinator.overview().status, self.issuer.invite(Role::Relay));
         let (vocabulary, epoch) = (status.vocabulary, status.open);
-        let send = |request: Request| {
-            let response = Response::from_bytes(&self.coordinator.handle(&request.to_bytes()))?;
-            ensure!(response == Response::Accepted, "the coordinator answered {response:?}");
+        let send = |request: WireRequest| {
+            let response = WireResponse::from_bytes(&self.coordinator.handle(&request.to_bytes()))?;
+            ensure!(response == WireResponse::Accepted, "the coordinator answered {response:?}");
             Ok(())
         };
         if self.form == Form::Units {
             return uploads.par_iter().try_for_each(|shares| {
                 let token = self.issuer.invite(Role::Device).token;
-                send(Request::Upload(Upload { token, vocabulary, epoch, shares: shares.clone() }))
+                send(WireRequest::Upload(Upload {
+                    token,
+                    vocabulary,
+                    epoch,
+                    shares: shares.clone(),
+                }))
             });
         }
         uploads.par_chunks(Batch::MAX_ENVELOPES / 32).try_for_each(|uploads| {
             let seal =
                 |share: &Share| relay.keys.seal(epoch, share.slot(&status.terms)?, Some(share));
             let envelopes = uploads.iter().flatten().filter_map(seal).collect();
-            send(Request::Batch(Batch { token: relay.token, epoch, envelopes }))
+            send(WireRequest::Batch(Batch { token: relay.token, epoch, envelopes }))
         })
     }
 
     pub fn close(&mut self) -> Result<Snapshot> {
         let snapshot = self.coordinator.close_epoch()?;
-        self.crowd = Some(crowd(&self.catalog, &snapshot)?);
+        self.peers = Some(peers(&self.catalog, &snapshot)?);
         Ok(snapshot)
     }
 }
@@ -118,8 +123,8 @@ pub fn federate(
     snapshot.context("there must be a round")
 }
 
-pub fn crowd(catalog: &Catalog, snapshot: &Snapshot) -> Result<Crowd> {
-    Crowd::new(catalog, snapshot).context("the snapshot does not fit its own catalogue")
+pub fn peers(catalog: &Catalog, snapshot: &Snapshot) -> Result<PeerModel> {
+    PeerModel::new(catalog, snapshot).context("the snapshot does not fit its own catalogue")
 }
 
 pub fn shareable(catalog: &Catalog, events: &[Event]) -> Shareable {

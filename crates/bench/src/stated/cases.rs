@@ -106,8 +106,8 @@ impl Case {
         let mut earlier = Vec::new();
         for message in &self.messages {
             earlier = device.beliefs()?;
-            let setback = device.record_within(Draft::said(message), AMPLE)?.setback;
-            setback.map_or(Ok(()), Err)?;
+            let warning = device.record_within(Draft::said(message), AMPLE)?.warning;
+            warning.map_or(Ok(()), Err)?;
         }
         let beliefs = device.beliefs()?;
         let is_met = |expected: &Expectation| match expected.kind.as_str() {

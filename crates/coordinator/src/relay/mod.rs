@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use nearlore_protocol::{
-    Batch, Fingerprint, Invitation, Refusal, Request, Response, Role, Sealed, Status, Transport,
-    TransportError,
+    Batch, Fingerprint, Invitation, Refusal, Role, Sealed, Status, Transport, TransportError,
+    WireRequest, WireResponse,
 };
 use parking_lot::{Mutex, RwLock};
 use prometheus_client::metrics::counter::Counter;
@@ -88,7 +88,8 @@ impl Relay {
     /// for an epoch that has closed are dropped: too few to hide among, they are never sent.
     pub fn refresh(&self, coordinator: &mut dyn Transport) -> Result<Status> {
         let _upstream = self.upstream.lock();
-        let Response::Status { signed, .. } = exchange(coordinator, &Request::Status)? else {
+        let WireResponse::Status { signed, .. } = exchange(coordinator, &WireRequest::Status)?
+        else {
             return Err(Error::Upstream("its answer does not fit the request"));
         };
         let status = self.invitation.keys.verify(&signed);
@@ -97,15 +98,15 @@ impl Relay {
         if held == Some(status) {
             return Ok(status);
         }
-        let snapshot = |fingerprint| match exchange(coordinator, &Request::Snapshot)? {
-            Response::Snapshot(bytes) if Fingerprint::of(&bytes) == fingerprint => {
-                Ok(Response::Snapshot(bytes).to_bytes())
+        let snapshot = |fingerprint| match exchange(coordinator, &WireRequest::Snapshot)? {
+            WireResponse::Snapshot(bytes) if Fingerprint::of(&bytes) == fingerprint => {
+                Ok(WireResponse::Snapshot(bytes).to_bytes())
             }
             _ => Err(Error::Upstream("its snapshot is not the one that it signed")),
         };
         let snapshot_response = status.published.map(snapshot).transpose()?;
         self.dropped.inc_by(self.queue.follow(&status)?);
-        let status_response = Response::Status { signed, relayed: true }.to_bytes();
+        let status_response = WireResponse::Status { signed, relayed: true }.to_bytes();
         *self.mirror.write() =
             Some(Arc::new(Mirror { status, status_response, snapshot_response }));
         Ok(status)
@@ -120,7 +121,7 @@ impl Relay {
         loop {
             while let Some((number, envelopes)) = self.queue.next_batch()? {
                 let batch = Batch { token: self.invitation.token, epoch, envelopes };
-                if exchange(coordinator, &Request::Batch(batch))? != Response::Accepted {
+                if exchange(coordinator, &WireRequest::Batch(batch))? != WireResponse::Accepted {
                     return Err(Error::Upstream("its answer does not fit the request"));
                 }
                 self.queue.sent(number)?;
@@ -145,12 +146,14 @@ impl Relay {
     }
 
     fn answer(&self, request: &[u8]) -> Result<Vec<u8>, Refusal> {
-        let (request, mirror) = (Request::from_bytes(request)?, self.mirror()?);
+        let (request, mirror) = (WireRequest::from_bytes(request)?, self.mirror()?);
         match request {
-            Request::Status => Ok(mirror.status_response.clone()),
-            Request::Snapshot => mirror.snapshot_response.clone().ok_or(Refusal::NothingPublished),
-            Request::Sealed(sealed) => {
-                self.take(&mirror.status, &sealed).map(|()| Response::Accepted.to_bytes())
+            WireRequest::Status => Ok(mirror.status_response.clone()),
+            WireRequest::Snapshot => {
+                mirror.snapshot_response.clone().ok_or(Refusal::NothingPublished)
+            }
+            WireRequest::Sealed(sealed) => {
+                self.take(&mirror.status, &sealed).map(|()| WireResponse::Accepted.to_bytes())
             }
             _ => Err(Refusal::WrongWayIn),
         }
@@ -204,9 +207,9 @@ impl Transport for &Relay {
     }
 }
 
-fn exchange(coordinator: &mut dyn Transport, request: &Request) -> Result<Response> {
-    match Response::from_bytes(&coordinator.exchange(&request.to_bytes())?) {
-        Ok(Response::Refused(refusal)) => Err(refusal.into()),
+fn exchange(coordinator: &mut dyn Transport, request: &WireRequest) -> Result<WireResponse> {
+    match WireResponse::from_bytes(&coordinator.exchange(&request.to_bytes())?) {
+        Ok(WireResponse::Refused(refusal)) => Err(refusal.into()),
         Ok(response) => Ok(response),
         Err(_) => Err(Error::Upstream("its answer is damaged, or of another version")),
     }

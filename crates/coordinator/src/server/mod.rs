@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use nearlore_protocol::{Refusal, Request};
+use nearlore_protocol::{Refusal, WireRequest};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::{RwLock, oneshot};
 use tokio::time::timeout;
@@ -165,13 +165,21 @@ impl Shared {
         within_rate: impl FnOnce() -> bool,
     ) -> Option<Vec<u8>> {
         let mut request = Vec::new();
-        (&mut stream).take(Request::MAX_BYTES as u64 + 1).read_to_end(&mut request).await.ok()?;
+        (&mut stream)
+            .take(WireRequest::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut request)
+            .await
+            .ok()?;
         if self.service.trusts(&request) {
-            stream.take(Request::MAX_BATCH_BYTES as u64).read_to_end(&mut request).await.ok()?;
+            stream
+                .take(WireRequest::MAX_BATCH_BYTES as u64)
+                .read_to_end(&mut request)
+                .await
+                .ok()?;
         } else if !within_rate() {
             return Some(self.refused.count(Err(Refusal::RateLimited)));
-        } else if request.len() > Request::MAX_BYTES {
-            let batch = Request::batch_token(&request).is_some();
+        } else if request.len() > WireRequest::MAX_BYTES {
+            let batch = WireRequest::batch_token(&request).is_some();
             let refusal = if batch { Refusal::NotEnrolled } else { Refusal::TooLarge };
             return Some(self.refused.count(Err(refusal)));
         }

@@ -4,7 +4,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_protocol::Request;
+use nearlore_protocol::WireRequest;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
 use tokio::time::timeout;
@@ -24,7 +24,7 @@ pub(super) fn bind(identity: &Identity, address: SocketAddr) -> Result<Endpoint>
     transport
         .max_concurrent_bidi_streams(2u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        .receive_window((4 * Request::MAX_BYTES as u32).into())
+        .receive_window((4 * WireRequest::MAX_BYTES as u32).into())
         .datagram_receive_buffer_size(None);
     let mut config = ServerConfig::with_crypto(Arc::new(tls));
     config.transport_config(Arc::new(transport));

@@ -31,7 +31,7 @@ fn no_fault_loses_an_upload_or_releases_an_epoch_twice() {
         if let Ok(coordinator) = &opened {
             let mut upload = || {
                 let accepted = answer(coordinator, &fresh(coordinator, &issuer, vec![unit(0)]))
-                    == Response::Accepted;
+                    == WireResponse::Accepted;
                 uploads[coordinator.overview().status.open.number as usize - 1] +=
                     u64::from(accepted);
                 accepted
@@ -82,7 +82,7 @@ fn neither_the_order_nor_the_repetition_of_uploads_changes_a_tally() {
             let sealed = devices
                 .iter()
                 .take(3)
-                .map(|own| Request::Batch(batch(&coordinator, &issuer, &[choice(1, own[0])])));
+                .map(|own| WireRequest::Batch(batch(&coordinator, &issuer, &[choice(1, own[0])])));
             requests.extend(sealed.map(|request| request.to_bytes()));
             for _ in (0..60).filter(|_| jumble) {
                 let (from, to) = (random.below(requests.len()), random.below(requests.len()));

@@ -17,7 +17,7 @@ fn a_device_adds_at_most_one_to_a_cell_however_it_repeats_itself() {
         [(token, vec![unit(3); 8]), (token, vec![unit(4)]), (reissued, vec![unit(5)])]
     {
         let again = answer(&coordinator, &upload(&coordinator, token, shares));
-        assert_eq!(again, Response::Refused(Refusal::AlreadyCounted));
+        assert_eq!(again, WireResponse::Refused(Refusal::AlreadyCounted));
     }
     assert_eq!(coordinator.tallies().into_values().collect::<Vec<_>>(), [1, 1, 1]);
 }
@@ -44,15 +44,15 @@ fn a_bad_request_is_refused_by_name_and_changes_no_tally() {
         (fresh(&coordinator, &issuer, vec![unit(0); 2000]), Refusal::TooLarge),
         (b"GET / HTTP/1.1".to_vec(), Refusal::Malformed),
         (b"NLrq\x01\x00".to_vec(), Refusal::Version),
-        (Request::Upload(foreign).to_bytes(), Refusal::Vocabulary),
+        (WireRequest::Upload(foreign).to_bytes(), Refusal::Vocabulary),
         (by(stranger.invite(Role::Device)), Refusal::NotEnrolled),
         (by(issuer.invite(Role::RelayedDevice)), Refusal::WrongWayIn),
         (by(issuer.invite_as(TokenId([0; 16]), Role::Device, 1)), Refusal::WrongWayIn),
-        (Request::Sealed(unrelayed).to_bytes(), Refusal::WrongWayIn),
-        (Request::Batch(forged).to_bytes(), Refusal::NotEnrolled),
+        (WireRequest::Sealed(unrelayed).to_bytes(), Refusal::WrongWayIn),
+        (WireRequest::Batch(forged).to_bytes(), Refusal::NotEnrolled),
     ];
     for (request, refusal) in cases {
-        assert_eq!(answer(&coordinator, &request), Response::Refused(refusal));
+        assert_eq!(answer(&coordinator, &request), WireResponse::Refused(refusal));
     }
     assert_eq!(total(&coordinator), 0);
     assert!(coordinator.metrics().contains("nearlore_requests_total{outcome=\"Malformed\"} 4\n"));
@@ -70,7 +70,7 @@ fn an_envelope_counts_once_and_only_in_its_own_slot() {
         .extend(others.map(|slot| keys.seal(batch.epoch, slot, Some(&choice(1, 7))).unwrap()));
     batch.envelopes.push(own);
     for _ in 0..2 {
-        accept(&coordinator, &Request::Batch(batch.clone()).to_bytes());
+        accept(&coordinator, &WireRequest::Batch(batch.clone()).to_bytes());
     }
     assert_eq!(coordinator.tallies(), [(Cell::Choice(7, Condition(1)), 1)].into());
 }
@@ -90,7 +90,7 @@ fn tallies_and_the_one_noisy_release_survive_a_restart_and_the_tallies_then_go()
     drop(coordinator);
 
     let coordinator = Coordinator::open(folder.path()).unwrap();
-    assert_eq!(answer(&coordinator, &uploads[0]), Response::Refused(Refusal::AlreadyCounted));
+    assert_eq!(answer(&coordinator, &uploads[0]), WireResponse::Refused(Refusal::AlreadyCounted));
     assert_eq!((total(&coordinator), coordinator.overview().uploads), (600, 200));
     let snapshot = coordinator.close_epoch().unwrap();
     let (_, count) = snapshot.destinations.iter().find(|&(cell, _)| cell == 3).unwrap();
@@ -99,8 +99,8 @@ fn tallies_and_the_one_noisy_release_survive_a_restart_and_the_tallies_then_go()
     drop(coordinator);
 
     let coordinator = Coordinator::open(folder.path()).unwrap();
-    let published = answer(&coordinator, &Request::Snapshot.to_bytes());
-    assert_eq!(published, Response::Snapshot(snapshot.to_bytes().into()));
+    let published = answer(&coordinator, &WireRequest::Snapshot.to_bytes());
+    assert_eq!(published, WireResponse::Snapshot(snapshot.to_bytes().into()));
     assert_eq!(total(&coordinator), 0);
 }
 
@@ -114,7 +114,7 @@ fn a_revoked_token_is_refused_from_the_next_reload() {
     std::fs::write(folder.path().join("revoked.txt"), "\nnonsense").unwrap();
     assert!(matches!(coordinator.reload(), Err(Error::BadRevocation { line: 2, .. })));
     let refused = answer(&coordinator, &upload(&coordinator, token, vec![unit(0)]));
-    assert_eq!((refused, total(&coordinator)), (Response::Refused(Refusal::NotEnrolled), 0));
+    assert_eq!((refused, total(&coordinator)), (WireResponse::Refused(Refusal::NotEnrolled), 0));
 }
 
 #[test]

@@ -22,8 +22,8 @@ fn serve(service: Arc<dyn Service>, listen: Listen) -> (Server, QuicTransport) {
     (server, transport.unwrap())
 }
 
-fn ask(transport: &mut QuicTransport, request: &[u8]) -> Response {
-    Response::from_bytes(&transport.exchange(request).unwrap()).unwrap()
+fn ask(transport: &mut QuicTransport, request: &[u8]) -> WireResponse {
+    WireResponse::from_bytes(&transport.exchange(request).unwrap()).unwrap()
 }
 
 /// The head and the body of the answer.
@@ -43,7 +43,7 @@ fn quic_answers_only_under_the_right_certificate_and_name() {
     let coordinator = Arc::new(start(settings()).0);
     let identity = Identity::generate(&["localhost"]).unwrap();
     let server = Server::start(coordinator.clone(), &identity, Listen::on(loopback())).unwrap();
-    let request = Request::Status.to_bytes();
+    let request = WireRequest::Status.to_bytes();
     let ask = |host, identity: &Identity| {
         let address = format!("{host}:{}", server.address().port());
         QuicTransport::new(&address, identity.certificate()).unwrap().exchange(&request)
@@ -72,18 +72,18 @@ fn only_an_enrolled_relay_may_send_much_or_often() {
         Batch { token: SecretKeys::generate().1.invite(Role::Relay).token, ..large.clone() };
     let coordinator = Arc::new(coordinator);
     let (_server, mut link) = serve(coordinator.clone(), Listen::on(loopback()).rate(Some(3)));
-    assert_eq!(ask(&mut link, &vec![0; 1 << 20]), Response::Refused(Refusal::TooLarge));
+    assert_eq!(ask(&mut link, &vec![0; 1 << 20]), WireResponse::Refused(Refusal::TooLarge));
     assert_eq!(
-        ask(&mut link, &Request::Batch(forged).to_bytes()),
-        Response::Refused(Refusal::NotEnrolled)
+        ask(&mut link, &WireRequest::Batch(forged).to_bytes()),
+        WireResponse::Refused(Refusal::NotEnrolled)
     );
-    assert!(matches!(ask(&mut link, &Request::Status.to_bytes()), Response::Status { .. }));
+    assert!(matches!(ask(&mut link, &WireRequest::Status.to_bytes()), WireResponse::Status { .. }));
     assert_eq!(
-        ask(&mut link, &Request::Status.to_bytes()),
-        Response::Refused(Refusal::RateLimited)
+        ask(&mut link, &WireRequest::Status.to_bytes()),
+        WireResponse::Refused(Refusal::RateLimited)
     );
     assert_eq!(total(&coordinator), 0);
-    assert_eq!(ask(&mut link, &Request::Batch(large).to_bytes()), Response::Accepted);
+    assert_eq!(ask(&mut link, &WireRequest::Batch(large).to_bytes()), WireResponse::Accepted);
     assert_eq!(total(&coordinator), 600);
 }
 
@@ -95,7 +95,7 @@ fn http_carries_the_same_messages_and_metrics_have_a_port_of_their_own() {
     let (server, _) = serve(Arc::new(coordinator), listen);
     assert_eq!(
         http(server.http_address(), "POST /nearlore", &upload).1,
-        Response::Accepted.to_bytes()
+        WireResponse::Accepted.to_bytes()
     );
     assert!(http(server.http_address(), "GET /metrics", b"").0.starts_with("HTTP/1.1 405"));
     let metrics = String::from_utf8(http(server.metrics_address(), "GET /metrics", b"").1).unwrap();
@@ -110,8 +110,8 @@ fn http_carries_the_same_messages_and_metrics_have_a_port_of_their_own() {
 fn http_limits_the_head_and_the_body() {
     let listen = Listen::on(loopback()).http(Some(loopback()));
     let (server, _) = serve(Arc::new(start(settings()).0), listen);
-    let body = http(server.http_address(), "POST /", &[0; Request::MAX_BYTES + 1]).1;
-    assert_eq!(body, Response::Refused(Refusal::TooLarge).to_bytes());
+    let body = http(server.http_address(), "POST /", &[0; WireRequest::MAX_BYTES + 1]).1;
+    assert_eq!(body, WireResponse::Refused(Refusal::TooLarge).to_bytes());
 
     let mut stream = TcpStream::connect(server.http_address().unwrap()).unwrap();
     stream.write_all(format!("{:a<8192}", "POST / HTTP/1.1\r\nHost: ").as_bytes()).unwrap();
@@ -125,7 +125,7 @@ fn an_address_that_ignores_its_refusals_gets_no_more_handshakes() {
     let server = Server::start(Arc::new(start(settings()).0), &identity, listen).unwrap();
     let connects = |_| {
         let link = QuicTransport::new(&server.address().to_string(), identity.certificate());
-        link.unwrap().exchange(&Request::Status.to_bytes()).is_ok()
+        link.unwrap().exchange(&WireRequest::Status.to_bytes()).is_ok()
     };
     assert_eq!([(); 4].map(connects), [true, true, true, false]);
 }
@@ -137,7 +137,7 @@ fn stopping_lets_a_request_under_way_finish() {
         fn handle(&self, _: &[u8]) -> Vec<u8> {
             self.0.lock().unwrap().send(()).unwrap();
             std::thread::sleep(Duration::from_millis(300));
-            Response::Accepted.to_bytes()
+            WireResponse::Accepted.to_bytes()
         }
         fn trusts(&self, _: &[u8]) -> bool {
             false
@@ -154,5 +154,5 @@ fn stopping_lets_a_request_under_way_finish() {
     let client = std::thread::spawn(move || ask(&mut link, b"anything"));
     has_started.recv().unwrap();
     drop(server);
-    assert_eq!(client.join().unwrap(), Response::Accepted);
+    assert_eq!(client.join().unwrap(), WireResponse::Accepted);
 }

@@ -15,7 +15,9 @@ struct Tap<'a> {
 impl Transport for Tap<'_> {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
         let answer = self.coordinator.handle(request);
-        let Ok(Request::Batch(batch)) = Request::from_bytes(request) else { return Ok(answer) };
+        let Ok(WireRequest::Batch(batch)) = WireRequest::from_bytes(request) else {
+            return Ok(answer);
+        };
         self.envelopes.extend(batch.envelopes);
         if self.loses_answers {
             Err(TransportError::Unreachable("lost".into()))
@@ -27,7 +29,7 @@ impl Transport for Tap<'_> {
 
 fn send(relay: &Relay, status: &Status, issuer: &Issuer, item: u32) -> Sealed {
     let sealed = sealed(status, &issuer.invite(Role::RelayedDevice), &choice(1, item));
-    accept(relay, &Request::Sealed(sealed.clone()).to_bytes());
+    accept(relay, &WireRequest::Sealed(sealed.clone()).to_bytes());
     sealed
 }
 
@@ -56,8 +58,8 @@ fn only_a_large_shuffle_is_forwarded_and_a_retry_after_a_restart_counts_once() {
     tap.loses_answers = false;
     relay.forward(&mut tap).unwrap();
     assert_eq!((tap.envelopes.len(), total(&coordinator)), (2 * 970, 10));
-    let replayed = answer(&relay, &Request::Sealed(uploads.remove(0)).to_bytes());
-    assert_eq!(replayed, Response::Refused(Refusal::AlreadyCounted));
+    let replayed = answer(&relay, &WireRequest::Sealed(uploads.remove(0)).to_bytes());
+    assert_eq!(replayed, WireResponse::Refused(Refusal::AlreadyCounted));
 }
 
 #[test]
@@ -65,15 +67,15 @@ fn a_relay_takes_only_whole_uploads_from_its_own_devices() {
     let (coordinator, issuer) = start(settings());
     let relay = Relay::open(None, issuer.invite(Role::Relay), 10).unwrap();
     assert_eq!(
-        answer(&relay, &Request::Status.to_bytes()),
-        Response::Refused(Refusal::Unavailable)
+        answer(&relay, &WireRequest::Status.to_bytes()),
+        WireResponse::Refused(Refusal::Unavailable)
     );
     let status = relay.refresh(&mut &coordinator).unwrap();
     let good = sealed(&status, &issuer.invite(Role::RelayedDevice), &choice(1, 1));
     let with = |change: &dyn Fn(&mut Sealed)| {
         let mut sealed = good.clone();
         change(&mut sealed);
-        Request::Sealed(sealed).to_bytes()
+        WireRequest::Sealed(sealed).to_bytes()
     };
     let stranger = SecretKeys::generate().1.invite(Role::RelayedDevice).token;
     for (request, refusal) in [
@@ -85,7 +87,7 @@ fn a_relay_takes_only_whole_uploads_from_its_own_devices() {
         (with(&|sealed| sealed.token = issuer.invite(Role::Device).token), Refusal::WrongWayIn),
         (fresh(&coordinator, &issuer, vec![unit(0)]), Refusal::WrongWayIn),
     ] {
-        assert_eq!(answer(&relay, &request), Response::Refused(refusal));
+        assert_eq!(answer(&relay, &request), WireResponse::Refused(refusal));
     }
     assert_eq!(relay.waiting().unwrap(), 0);
     assert!(matches!(Relay::open(None, issuer.invite(Role::Device), 10), Err(Error::NotARelay)));
@@ -104,8 +106,8 @@ fn uploads_too_few_to_hide_are_dropped_with_their_epoch() {
     assert_eq!((relay.forward(&mut &coordinator).unwrap().waiting, total(&coordinator)), (0, 0));
     assert!(relay.metrics().contains("nearlore_dropped_uploads_total 1\n"));
     assert_eq!(
-        answer(&relay, &Request::Snapshot.to_bytes()),
-        Response::Snapshot(snapshot.to_bytes().into())
+        answer(&relay, &WireRequest::Snapshot.to_bytes()),
+        WireResponse::Snapshot(snapshot.to_bytes().into())
     );
     assert!(matches!(relay.refresh(&mut &start(settings()).0), Err(Error::Upstream(_))));
 }

@@ -13,7 +13,10 @@ fn released(settings: Settings, epochs: &[Vec<(usize, Share)>]) -> Snapshot {
         let shares: Vec<Share> =
             epoch.iter().flat_map(|(times, share)| vec![share.clone(); *times]).collect();
         for part in shares.chunks(Batch::MAX_ENVELOPES) {
-            accept(&coordinator, &Request::Batch(batch(&coordinator, &issuer, part)).to_bytes());
+            accept(
+                &coordinator,
+                &WireRequest::Batch(batch(&coordinator, &issuer, part)).to_bytes(),
+            );
         }
         coordinator.close_epoch().unwrap()
     };

@@ -36,7 +36,7 @@ pub fn choice(cohort: u32, item: u32) -> Share {
 
 pub fn upload(coordinator: &Coordinator, token: Token, shares: Vec<Share>) -> Vec<u8> {
     let (vocabulary, epoch) = (vocabulary().id(), coordinator.overview().status.open);
-    Request::Upload(Upload { token, vocabulary, epoch, shares }).to_bytes()
+    WireRequest::Upload(Upload { token, vocabulary, epoch, shares }).to_bytes()
 }
 
 /// A new device's upload.
@@ -62,12 +62,12 @@ pub fn batch(coordinator: &Coordinator, issuer: &Issuer, shares: &[Share]) -> Ba
     Batch { token: relay.token, epoch, envelopes: shares.iter().map(seal).collect() }
 }
 
-pub fn answer(service: &dyn Service, request: &[u8]) -> Response {
-    Response::from_bytes(&service.handle(request)).unwrap()
+pub fn answer(service: &dyn Service, request: &[u8]) -> WireResponse {
+    WireResponse::from_bytes(&service.handle(request)).unwrap()
 }
 
 pub fn accept(service: &dyn Service, request: &[u8]) {
-    assert_eq!(answer(service, request), Response::Accepted);
+    assert_eq!(answer(service, request), WireResponse::Accepted);
 }
 
 pub fn total(coordinator: &Coordinator) -> u32 {

@@ -21,7 +21,7 @@ pub use self::planner::{Health, Plan, Planner, Schedule};
 use self::rules::Situation;
 use crate::catalog::Catalog;
 use crate::profile::Outline;
-use crate::rank::{self, Crowd, Ranker, RankingPolicy};
+use crate::rank::{self, PeerModel, Ranker, RankingPolicy};
 use crate::{Basis, Belief, Event, Experience, History};
 
 /// What has been learned from a user's events.
@@ -76,9 +76,9 @@ impl Default for Memory {
 
 impl Memory {
     /// The memory of a whole history, planned by rule.
-    pub fn of(catalog: &Catalog, history: &History, crowd: Option<&Crowd>) -> Self {
+    pub fn of(catalog: &Catalog, history: &History, peers: Option<&PeerModel>) -> Self {
         let mut memory = Self::default();
-        memory.catch_up(catalog, history, crowd, &mut { Schedule::BY_RULE }, || true);
+        memory.catch_up(catalog, history, peers, &mut { Schedule::BY_RULE }, || true);
         memory
     }
 
@@ -126,7 +126,7 @@ impl Memory {
         &mut self,
         catalog: &Catalog,
         history: &History,
-        crowd: Option<&Crowd>,
+        peers: Option<&PeerModel>,
         planner: &mut dyn Planner,
         mut keep_going: impl FnMut() -> bool,
     ) -> Progress {
@@ -137,7 +137,7 @@ impl Memory {
         }
         let experience = Experience::of(catalog, &events[..done]);
         let (keys, operations) = Default::default();
-        let mut intake = Intake { catalog, crowd, experience, keys, operations };
+        let mut intake = Intake { catalog, peers, experience, keys, operations };
         let mut keeps_profile = false;
         for batch in events[done..].chunks_exact(planner.batch().get()).take_while(|_| keep_going())
         {
@@ -161,7 +161,7 @@ impl Memory {
     }
 
     fn take_in(&mut self, intake: &mut Intake, event: &Event, plan: Plan) {
-        let Intake { catalog, crowd, ref mut experience, ref mut keys, ref mut operations } =
+        let Intake { catalog, peers, ref mut experience, ref mut keys, ref mut operations } =
             *intake;
         self.checkpoint.events += 1;
         if !event.claims().is_empty() {
@@ -173,7 +173,7 @@ impl Memory {
         };
         // The policy learns from how it would have ranked the item before the event.
         let ranker =
-            Ranker::new(catalog, experience, &self.beliefs, crowd, self.policy.clone(), event.at);
+            Ranker::new(catalog, experience, &self.beliefs, peers, self.policy.clone(), event.at);
         self.policy = ranker.learn(signal, &event.id);
         experience.observe(catalog, event);
         self.checkpoint.signals += 1;
@@ -199,7 +199,7 @@ impl Memory {
 #[derive(Clone)]
 struct Intake<'a> {
     catalog: &'a Catalog,
-    crowd: Option<&'a Crowd>,
+    peers: Option<&'a PeerModel>,
     experience: Experience,
     keys: Keys,
     operations: Operations,

@@ -5,15 +5,15 @@ mod layout;
 mod prose;
 
 use nearlore_protocol::{
-    Epoch, Invitation, Request, Sealed, Share, Terms, Transition, Unit, Upload, Vocabulary,
-    VocabularyId,
+    Epoch, Invitation, Sealed, Share, Terms, Transition, Unit, Upload, Vocabulary, VocabularyId,
+    WireRequest,
 };
 use nearlore_text::{normalize, one_line};
 
-pub use self::budget::{Withheld, check_budget};
+pub use self::budget::{SkipReason, check_budget};
 pub use self::prose::Occasion;
 use crate::catalog::{Catalog, Item, ItemIndex, Tree};
-use crate::rank::{Crowd, choose_cohort};
+use crate::rank::{PeerModel, choose_cohort};
 use crate::{Event, Experience, unit};
 
 /// How many of the newest choices can be shared or serve as context.
@@ -74,16 +74,16 @@ impl Shareable {
         }
     }
 
-    /// The newest shares that fit in one upload. Cohorts are chosen by what `crowd` knows.
+    /// The newest shares that fit in one upload. Cohorts are chosen by what `peers` knows.
     pub fn disclose(
         &self,
         catalog: &Catalog,
-        crowd: Option<&Crowd>,
+        peers: Option<&PeerModel>,
         form: Form,
         terms: Terms,
     ) -> Disclosure {
         let choice = |at: usize| Share::Choice {
-            cohort: choose_cohort(catalog, crowd, &self.choices, at),
+            cohort: choose_cohort(catalog, peers, &self.choices, at),
             item: self.choices[at] as u32,
         };
         let choices = (0..self.choices.len()).filter(|_| form == Form::Choices).map(choice);
@@ -137,11 +137,11 @@ impl Disclosure {
     }
 
     /// The message that carries the shares. `None` if the invitation's keys cannot seal.
-    pub fn request(&self, invitation: &Invitation, epoch: Epoch) -> Option<Request> {
+    pub fn request(&self, invitation: &Invitation, epoch: Epoch) -> Option<WireRequest> {
         let (token, vocabulary) = (invitation.token, self.vocabulary);
         if self.form == Form::Units {
             let shares = self.shares.clone();
-            return Some(Request::Upload(Upload { token, vocabulary, epoch, shares }));
+            return Some(WireRequest::Upload(Upload { token, vocabulary, epoch, shares }));
         }
         let slots: Vec<_> = self.shares.iter().map(|share| share.slot(&self.terms)).collect();
         let seal = |slot| {
@@ -149,7 +149,7 @@ impl Disclosure {
             invitation.keys.seal(epoch, slot, share)
         };
         let envelopes = self.terms.slots().map(seal).collect::<Option<_>>()?;
-        Some(Request::Sealed(Sealed { token, vocabulary, epoch, envelopes }))
+        Some(WireRequest::Sealed(Sealed { token, vocabulary, epoch, envelopes }))
     }
 
     fn has_room(&self, share: &Share) -> bool {
@@ -176,7 +176,7 @@ impl Disclosure {
 pub fn describe(
     vocabulary: &Vocabulary,
     catalog: &Catalog,
-    crowd: Option<&Crowd>,
+    peers: Option<&PeerModel>,
     share: &Share,
 ) -> Option<String> {
     let name = |names: &[String], at: u32| names.get(at as usize).cloned();
@@ -189,7 +189,7 @@ pub fn describe(
         }
         Share::Choice { cohort, item } => {
             let title = catalog.items().get(*item as usize)?.label();
-            let learned = crowd.and_then(|crowd| crowd.cohort_name(*cohort)).map(str::to_owned);
+            let learned = peers.and_then(|peers| peers.cohort_name(*cohort)).map(str::to_owned);
             match learned.or_else(|| name(vocabulary.conditions(), cohort.0))? {
                 _ if *cohort == Tree::FRESH_START => format!("Someone chose “{title}”."),
                 cohort => format!("Someone in the “{cohort}” cohort chose “{title}”."),

@@ -1,10 +1,10 @@
 //! Recommending: the [`Policy`](crate::policy::Policy) with one move for each item.
 
 mod believed;
-mod crowd;
+mod boost;
 mod diversity;
 mod features;
-mod pull;
+mod peers;
 mod reason;
 mod request;
 pub mod rerank;
@@ -13,11 +13,11 @@ mod taste;
 use nearlore_protocol::codec;
 
 use self::believed::Believed;
-pub use self::crowd::Crowd;
-pub(crate) use self::crowd::choose_cohort;
+pub use self::boost::Boost;
 use self::diversity::Diversity;
 pub use self::features::{FEATURES, Feature, Features, RankingPolicy, policy, trust};
-pub use self::pull::Pull;
+pub use self::peers::PeerModel;
+pub(crate) use self::peers::choose_cohort;
 pub use self::reason::{Cause, CauseKind};
 pub use self::request::{Recommendation, Request, UnknownCandidate};
 use self::taste::Taste;
@@ -38,35 +38,35 @@ pub struct Ranker<'a> {
     taste: Taste<'a>,
     beliefs: &'a [Belief],
     believed: Believed<'a>,
-    crowd: Option<crowd::View<'a>>,
+    peers: Option<peers::View<'a>>,
     pub(crate) policy: RankingPolicy,
-    pulls: Vec<Pull>,
+    boosts: Vec<Boost>,
     /// What the language model made of the few items that it was shown.
     opinions: Vec<(ItemIndex, f32)>,
 }
 
 impl<'a> Ranker<'a> {
-    /// `experience` and `crowd` must have been made with `catalog`.
+    /// `experience` and `peers` must have been made with `catalog`.
     pub fn new(
         catalog: &'a Catalog,
         experience: &'a Experience,
         beliefs: &'a [Belief],
-        crowd: Option<&'a Crowd>,
+        peers: Option<&'a PeerModel>,
         policy: RankingPolicy,
         now: Timestamp,
     ) -> Self {
         let believed = Believed::new(catalog, beliefs);
         let taste = Taste::new(catalog, experience, now);
         let liking = |facet| believed.strength(facet);
-        let crowd = crowd.map(|crowd| crowd.view(catalog, experience, &taste, liking));
-        let (pulls, opinions) = Default::default();
-        Self { catalog, experience, taste, beliefs, believed, crowd, policy, pulls, opinions }
+        let peers = peers.map(|peers| peers.view(catalog, experience, &taste, liking));
+        let (boosts, opinions) = Default::default();
+        Self { catalog, experience, taste, beliefs, believed, peers, policy, boosts, opinions }
     }
 
     /// Heeds what the user has said or asked for. Their likenesses must be of this catalogue.
     #[must_use]
-    pub fn steered(self, pulls: Vec<Pull>) -> Self {
-        Self { pulls, ..self }
+    pub fn steered(self, boosts: Vec<Boost>) -> Self {
+        Self { boosts, ..self }
     }
 
     /// Heeds the language model's opinion of some items, in standard deviations.
@@ -81,8 +81,8 @@ impl<'a> Ranker<'a> {
         let item = self.catalog.position(item)?;
         let (standing, listed) = (self.experience.standing(item), &self.catalog.items()[item]);
         let repeatable = listed.repeatable || request.repeats;
-        if let Some(pull) = self.pulls.iter().find(|pull| pull.bars(item, repeatable)) {
-            return Some(pull.cause(item, 0.0));
+        if let Some(boost) = self.boosts.iter().find(|boost| boost.bars(item, repeatable)) {
+            return Some(boost.cause(item, 0.0));
         }
         let text = match self.is_open(item, standing, request) {
             true => return None,
@@ -98,7 +98,7 @@ impl<'a> Ranker<'a> {
         let repeatable = listed.repeatable || request.repeats;
         !listed.withdrawn
             && standing.is_open(repeatable)
-            && !self.pulls.iter().any(|pull| pull.bars(item, repeatable))
+            && !self.boosts.iter().any(|boost| boost.bars(item, repeatable))
     }
 
     /// The best items for the request, best first. Ties go to the item listed first.
@@ -141,7 +141,7 @@ impl<'a> Ranker<'a> {
         let mut causes = self.causes(item, request.popularity);
         causes.extend(further);
         causes.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
-        let reason = reason::sentence(&causes, self.taste.is_empty() && self.pulls.is_empty());
+        let reason = reason::sentence(&causes, self.taste.is_empty() && self.boosts.is_empty());
         let listed = &self.catalog.items()[item];
         let title = listed.label().to_owned();
         Recommendation { item: listed.id.clone(), title, score, reason, causes }
@@ -185,8 +185,8 @@ impl<'a> Ranker<'a> {
         let mut features = [0.0; FEATURES];
         self.taste.describe(item, &mut features);
         self.believed.describe(item, &mut features);
-        for pull in &self.pulls {
-            features[pull.feature as usize] += pull.value(item);
+        for boost in &self.boosts {
+            features[boost.feature as usize] += boost.value(item);
         }
         if let Some(&(_, opinion)) = self.opinions.iter().find(|&&(shown, _)| shown == item) {
             features[Feature::Model as usize] = opinion;
@@ -200,8 +200,8 @@ impl<'a> Ranker<'a> {
             let share = OUTGROWN / (OUTGROWN + self.taste.recent.len() as f32);
             features[Feature::Introduced as usize] = share * mix.leaning.of(self.catalog, item);
         }
-        if let Some(crowd) = &self.crowd {
-            crowd.describe(item, popularity, &mut features);
+        if let Some(peers) = &self.peers {
+            peers.describe(item, popularity, &mut features);
         }
         features
     }

@@ -71,8 +71,8 @@ impl Ranker<'_> {
         ] {
             causes.push(Cause::new(CauseKind::Item, part(feature), text));
         }
-        for pull in &self.pulls {
-            causes.push(pull.cause(item, weights[pull.feature as usize]));
+        for boost in &self.boosts {
+            causes.push(boost.cause(item, weights[boost.feature as usize]));
         }
         if let Some(mix) = &self.experience.talk.mix {
             let introduced = part(Feature::Introduced);
@@ -83,7 +83,7 @@ impl Ranker<'_> {
         let fit = if part(Feature::Model) > 0.0 { "good" } else { "poor" };
         let text = format!("the language model finds it a {fit} fit");
         causes.push(Cause::new(CauseKind::Model, part(Feature::Model), text));
-        let shared = self.crowd.iter().flat_map(|crowd| crowd.causes(item, part));
+        let shared = self.peers.iter().flat_map(|peers| peers.causes(item, part));
         causes.extend(shared.map(|(part, text)| Cause::new(CauseKind::Shared, part, text)));
         causes.retain(|cause| cause.contribution != 0.0);
         causes

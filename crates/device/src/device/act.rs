@@ -9,7 +9,7 @@ use nearlore_model::{Control, Prompt};
 use nearlore_text::Vector;
 
 use super::Device;
-use crate::{Draft, Recorded, Result, Setback};
+use crate::{Draft, Recorded, Result, Warning};
 
 /// What [`Device::step`] chose.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Stepped {
     /// The action, and the experience behind it.
     pub decision: Decision,
     /// What a model failed at, or had no time for.
-    pub setbacks: Vec<Setback>,
+    pub warnings: Vec<Warning>,
 }
 
 /// How [`Device::pursue`] went.
@@ -28,7 +28,7 @@ pub struct Outcome {
     /// What was done, and whether it succeeded. It has been recorded.
     pub episode: Episode,
     /// What a model failed at, each once.
-    pub setbacks: Vec<Setback>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Device {
@@ -41,7 +41,7 @@ impl Device {
         steps: usize,
         budget: Duration,
     ) -> Result<Outcome> {
-        let (control, mut situation, mut setbacks) =
+        let (control, mut situation, mut warnings) =
             (self.control(Duration::MAX), environment.observe(), Vec::new());
         for _ in 0..steps {
             if situation.actions.is_empty() || attempt.is_full() || control.check().is_err() {
@@ -49,14 +49,14 @@ impl Device {
             }
             let mut stepped = self.step(&mut attempt, &situation, budget)?;
             environment.act(&stepped.decision);
-            stepped.setbacks.retain(|setback| !setbacks.contains(setback));
-            setbacks.extend(stepped.setbacks);
+            stepped.warnings.retain(|warning| !warnings.contains(warning));
+            warnings.extend(stepped.warnings);
             situation = environment.observe();
         }
         let success = situation.progress >= 1.0;
         let episode = attempt.clone().finish(situation.progress, success);
         self.finish(attempt, situation.progress, success)?;
-        Ok(Outcome { episode, setbacks })
+        Ok(Outcome { episode, warnings })
     }
 
     /// Chooses a stage if none is in hand, and then an action. The language model has `budget` to
@@ -73,13 +73,13 @@ impl Device {
             Ok((state.generation, experience, state.shared_stages(&consent, attempt.task())?))
         })?;
         let control = (!budget.is_zero()).then(|| self.control(budget));
-        let mut models = Models { device: self, control, setbacks: Vec::new() };
+        let mut models = Models { device: self, control, warnings: Vec::new() };
         let decision = experience.decide(attempt, situation, &shared, &mut models)?;
         if self.read(|state| Ok(state.generation != generation))? {
             // The models may have cached something of what was erased meanwhile.
             self.drop_caches();
         }
-        Ok(Stepped { decision, setbacks: models.setbacks })
+        Ok(Stepped { decision, warnings: models.warnings })
     }
 
     /// Records an attempt that ended at this much `progress`. A success becomes a demonstration,
@@ -99,7 +99,7 @@ impl Device {
 struct Models<'a> {
     device: &'a Device,
     control: Option<Control>,
-    setbacks: Vec<Setback>,
+    warnings: Vec<Warning>,
 }
 
 impl Scorer for Models<'_> {
@@ -109,13 +109,13 @@ impl Scorer for Models<'_> {
         let prompt = Prompt::new(scope).system(system).user(user).answer_start(start);
         let answers: Vec<&str> = answers.iter().map(String::as_str).collect();
         let scores = crate::scoring::score(model, &prompt, &answers, control);
-        scores.map_err(|error| self.setbacks.push(Setback::Stages(error.to_string()))).ok()
+        scores.map_err(|error| self.warnings.push(Warning::Stages(error.to_string()))).ok()
     }
 
     fn embed(&mut self, texts: &[String]) -> Option<Vec<Vector>> {
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         let vectors = self.device.interpreter.vectors(&texts);
         let vectors = vectors.map(|all| all.iter().map(|vector| Vector::new(vector)).collect());
-        vectors.map_err(|error| self.setbacks.push(Setback::Embedder(error.to_string()))).ok()
+        vectors.map_err(|error| self.warnings.push(Warning::Embedder(error.to_string()))).ok()
     }
 }

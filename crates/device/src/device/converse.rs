@@ -6,7 +6,7 @@ use nearlore_speech::{Verdict, read_reply};
 
 use super::Device;
 use crate::conversation::with_wishes;
-use crate::{Conversation, Draft, Error, Item, Result, Setback};
+use crate::{Conversation, Draft, Error, Item, Result, Warning};
 
 /// What [`Device::reply`] made of the user's words.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,7 +19,7 @@ pub struct Heard {
     /// What they state for good, as [`Device::tell`] reads it.
     pub claims: Vec<Claim>,
     /// Set if the embedder failed, and the words were read without it.
-    pub setback: Option<Setback>,
+    pub warning: Option<Warning>,
 }
 
 impl Device {
@@ -80,10 +80,10 @@ impl Device {
         conversation.turn(answer)?;
         let said = Draft::said(text).id(conversation.event("said"));
         let told = reply.says_more.then(|| self.record(said)).transpose()?;
-        let (claims, setback) = told.map(|told| (told.claims, told.setback)).unwrap_or_default();
+        let (claims, warning) = told.map(|told| (told.claims, told.warning)).unwrap_or_default();
         self.answer(conversation, answer)?;
         let wish = reply.wish.filter(|_| claims.is_empty()).map(str::to_owned);
         conversation.add_wish(wish.clone());
-        Ok(Heard { answer, wish, claims, setback })
+        Ok(Heard { answer, wish, claims, warning })
     }
 }

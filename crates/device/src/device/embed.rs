@@ -9,7 +9,7 @@ use super::event_index::gist;
 use super::personal::{self, Personal};
 use super::{Device, State};
 use crate::store::{Embedded, VectorKey};
-use crate::{Catalog, Item, Result, Setback};
+use crate::{Catalog, Item, Result, Warning};
 
 /// Texts embedded between two commits, and two looks at the clock.
 const BATCH: usize = 32;
@@ -22,7 +22,7 @@ impl Device {
     pub(super) fn embed_items(
         &self,
         control: &Control,
-        setbacks: &mut Vec<Setback>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<bool> {
         let (generation, shipped, items, done_by) = self.read(|state| {
             let own = if state.catalog.items().len() > state.shipped.items().len() {
@@ -38,7 +38,7 @@ impl Device {
             return Ok(false);
         }
         let texts: Vec<String> = items.iter().map(Item::text).collect();
-        if !self.embed(generation, &texts, control, setbacks)? {
+        if !self.embed(generation, &texts, control, warnings)? {
             return Ok(false);
         }
         self.commit(generation, |state| {
@@ -55,12 +55,12 @@ impl Device {
     pub(super) fn embed_events(
         &self,
         control: &Control,
-        setbacks: &mut Vec<Setback>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<()> {
         let Some(embedder) = self.interpreter.embedder() else { return Ok(()) };
         let (generation, texts) = self
             .read(|state| Ok((state.generation, recallable(&state.catalog, state.history()?))))?;
-        if texts.is_empty() || !self.embed(generation, &texts, control, setbacks)? {
+        if texts.is_empty() || !self.embed(generation, &texts, control, warnings)? {
             return Ok(());
         }
         let current = Embedded(embedder.id().to_owned());
@@ -84,7 +84,7 @@ impl Device {
         generation: u64,
         texts: &[String],
         control: &Control,
-        setbacks: &mut Vec<Setback>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<bool> {
         let Some(embedder) = self.interpreter.embedder().filter(|_| control.check().is_ok()) else {
             return Ok(false);
@@ -100,8 +100,8 @@ impl Device {
             let vectors = match self.interpreter.embed(&texts) {
                 Ok(vectors) => vectors,
                 Err(error) => {
-                    let setback = Setback::Embedder(error.to_string());
-                    setbacks.extend((!setbacks.contains(&setback)).then_some(setback));
+                    let warning = Warning::Embedder(error.to_string());
+                    warnings.extend((!warnings.contains(&warning)).then_some(warning));
                     return Ok(false);
                 }
             };

@@ -91,8 +91,8 @@ impl State {
         let embedder = self.store.local_embedder()?;
         let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
         let history = History::new(events.clone());
-        let crowd = self.crowd_for(&personal.catalog)?;
-        let memory = Memory::of(&personal.catalog, &history, crowd.as_deref());
+        let peers = self.peers_for(&personal.catalog)?;
+        let memory = Memory::of(&personal.catalog, &history, peers.as_deref());
         let vectors = self.vectors_to_keep(&personal.catalog, &history)?;
         let keeps = |name: &str| marks.is_none() || UNTOUCHED.contains(&name);
         self.store.rewrite(keeps, &vectors, |writer| {

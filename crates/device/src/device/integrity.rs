@@ -8,7 +8,7 @@ use crate::{Belief, Error, Key, Result};
 /// What [`Device::check`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Checkup {
+pub struct IntegrityReport {
     /// Everything that is wrong, in words that hold no user text. Empty if the store is whole.
     pub faults: Vec<String>,
 }
@@ -23,7 +23,7 @@ impl Device {
     }
 
     /// Reads the whole store: checksums, events, indexes, records, and each belief's evidence.
-    pub fn check(&self) -> Result<Checkup> {
+    pub fn check(&self) -> Result<IntegrityReport> {
         self.write(|state| {
             let mut faults = match state.store.check() {
                 Err(Error::Damaged { .. }) => vec!["the file is damaged".to_owned()],
@@ -35,7 +35,7 @@ impl Device {
                 let count = state.heard()?.beliefs.iter().filter(lacks).count();
                 faults.extend((count > 0).then(|| format!("{count} beliefs cite missing events")));
             }
-            Ok(Checkup { faults })
+            Ok(IntegrityReport { faults })
         })
     }
 }

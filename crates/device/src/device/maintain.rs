@@ -10,7 +10,7 @@ use super::read::Backlog;
 use super::{Device, State};
 use crate::planning::ModelPlanner;
 use crate::store::Worded;
-use crate::{Event, Planning, Result, Retention, Setback, Wording};
+use crate::{Event, Planning, Result, Retention, Warning, Wording};
 
 /// The share of a budget in which reading may start on a passage. The rest is for the beliefs.
 const READING: f64 = 0.8;
@@ -35,7 +35,7 @@ pub struct Maintenance {
     /// What became of the profile.
     pub wording: Wording,
     /// Any other work that a model failed at.
-    pub setbacks: Vec<Setback>,
+    pub warnings: Vec<Warning>,
 }
 
 /// A short narrative of the strongest beliefs.
@@ -66,15 +66,15 @@ impl Device {
         budget: Duration,
         report: &dyn Fn(usize, usize),
     ) -> Result<Maintenance> {
-        let (control, mut setbacks) = (self.control(budget), Vec::new());
+        let (control, mut warnings) = (self.control(budget), Vec::new());
         let starts = Duration::try_from_secs_f64(budget.as_secs_f64() * READING).unwrap_or(budget);
         let backlog =
-            self.read_backlog(&control.clone().within(starts), &control, &mut setbacks)?;
-        let is_read = !backlog.is_left && setbacks.is_empty();
+            self.read_backlog(&control.clone().within(starts), &control, &mut warnings)?;
+        let is_read = !backlog.is_left && warnings.is_empty();
         let (mut progress, mut caught_up) =
-            self.learn(&control, &backlog, report, &mut setbacks)?;
-        if self.embed_items(&control, &mut setbacks)? {
-            (progress, caught_up) = self.learn(&control, &backlog, report, &mut setbacks)?;
+            self.learn(&control, &backlog, report, &mut warnings)?;
+        if self.embed_items(&control, &mut warnings)? {
+            (progress, caught_up) = self.learn(&control, &backlog, report, &mut warnings)?;
         }
         // Summarising words that are still to be read would lose what they state.
         let folded = if caught_up && is_read { self.summarise_expired()? } else { 0 };
@@ -84,12 +84,12 @@ impl Device {
         } else {
             Wording::Postponed
         };
-        self.embed_events(&control, &mut setbacks)?;
+        self.embed_events(&control, &mut warnings)?;
         let finished = caught_up && !backlog.is_left && control.check().is_ok();
         let pending =
             if caught_up && self.planning == Planning::Rules { 0 } else { self.pending()? };
         let (read, unread) = (backlog.read, self.unread()?);
-        Ok(Maintenance { operations, pending, read, unread, finished, folded, wording, setbacks })
+        Ok(Maintenance { operations, pending, read, unread, finished, folded, wording, warnings })
     }
 
     /// How many events maintenance has yet to take in.
@@ -117,11 +117,11 @@ impl Device {
         control: &Control,
         backlog: &Backlog,
         report: &dyn Fn(usize, usize),
-        setbacks: &mut Vec<Setback>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<(Progress, bool)> {
-        let (generation, catalog, history, crowd, mut memory) = self.read(|state| {
-            let (history, crowd) = (state.history()?.clone(), state.crowd()?.cloned());
-            Ok((state.generation, state.catalog.clone(), history, crowd, state.memory().clone()))
+        let (generation, catalog, history, peers, mut memory) = self.read(|state| {
+            let (history, peers) = (state.history()?.clone(), state.peers()?.cloned());
+            Ok((state.generation, state.catalog.clone(), history, peers, state.memory().clone()))
         })?;
         let mut schedule = match self.planning {
             Planning::Interval(events) => Schedule(events),
@@ -134,7 +134,7 @@ impl Device {
         let before = memory.checkpoint;
         let (pending, batch, mut batches) =
             (memory.pending(&catalog, &history), planner.batch().get(), 0);
-        let progress = memory.catch_up(&catalog, &history, crowd.as_deref(), planner, || {
+        let progress = memory.catch_up(&catalog, &history, peers.as_deref(), planner, || {
             if batches % 64 == 0 {
                 report(batches * batch, pending);
             }
@@ -144,7 +144,7 @@ impl Device {
         let left = history.events().len() - memory.checkpoint.events;
         report(pending.saturating_sub(left), pending);
         let caught_up = left < batch;
-        setbacks.extend(by_model.and_then(|planner| planner.failure).map(Setback::Planner));
+        warnings.extend(by_model.and_then(|planner| planner.failure).map(Warning::Planner));
         // A replay that had no time at all would only throw the old beliefs away.
         // So would a part of one, while reading is about to start it again.
         let is_worth_keeping =

@@ -34,7 +34,7 @@ pub use self::act::{Outcome, Stepped};
 pub use self::builder::Builder;
 pub use self::converse::Heard;
 pub use self::erase::Erasure;
-pub use self::integrity::Checkup;
+pub use self::integrity::IntegrityReport;
 pub use self::maintain::{Maintenance, Profile};
 pub use self::merge::Merged;
 pub use self::recall::{Recalled, Recollection};

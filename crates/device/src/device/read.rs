@@ -8,7 +8,7 @@ use nearlore_speech::Message;
 use nearlore_speech::reader::ModelReader;
 
 use super::{Device, Recorded, State};
-use crate::{Draft, Result, Setback};
+use crate::{Draft, Result, Warning};
 
 /// What one round of reading did.
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Device {
         let is_it = |event: &Event| event.id == recorded.id;
         let pick = |events: &[Event]| events.iter().rposition(|it| is_it(it) && self.is_unread(it));
         if let Err(error) = self.read_messages(&reader, &pick, &control, &control, &mut 0)? {
-            recorded.setback = Some(Setback::Reader(error.to_string()));
+            recorded.warning = Some(Warning::Reader(error.to_string()));
         }
         recorded.claims = self.read(|state| {
             let event = state.history()?.events().iter().rfind(|event| is_it(event));
@@ -58,7 +58,7 @@ impl Device {
         &self,
         starts: &Control,
         control: &Control,
-        setbacks: &mut Vec<Setback>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Backlog> {
         let mut backlog = Backlog::default();
         let Some(reader) = (self.unread()? > 0).then(|| self.model_reader()).flatten() else {
@@ -71,7 +71,7 @@ impl Device {
         match self.read_messages(&reader, &pick, starts, control, &mut backlog.read)? {
             Ok(()) => {}
             Err(_) if starts.check().is_err() => backlog.is_left = true,
-            Err(error) => setbacks.push(Setback::Reader(error.to_string())),
+            Err(error) => warnings.push(Warning::Reader(error.to_string())),
         }
         Ok(backlog)
     }

@@ -8,7 +8,7 @@ use nearlore_recall::{Entry, Index, Question, estimate_tokens};
 use super::event_index::EventIndex;
 use super::state::load;
 use super::{Device, State};
-use crate::{Result, Setback, write_time};
+use crate::{Result, Warning, write_time};
 
 /// The longest question, in bytes, and the most beliefs and events in an answer.
 const MAX_QUESTION_BYTES: usize = 16 << 10;
@@ -24,7 +24,7 @@ pub struct Recalled {
     /// About how many tokens their texts take, erring on the high side.
     pub tokens: usize,
     /// Set if the embedder failed, and only words were matched.
-    pub setback: Option<Setback>,
+    pub warning: Option<Warning>,
 }
 
 /// One belief or event, ready for a prompt.
@@ -49,9 +49,9 @@ impl Device {
         let tastes = self.interpreter.tastes_asked_for(question, &beliefs);
         let statements: Vec<String> = beliefs.iter().map(Belief::statement).collect();
         let texts: Vec<&str> = statements.iter().map(String::as_str).chain([question]).collect();
-        let (vectors, setback) = match self.interpreter.vectors(&texts) {
+        let (vectors, warning) = match self.interpreter.vectors(&texts) {
             Ok(vectors) => (vectors, None),
-            Err(error) => (Vec::new(), Some(Setback::Embedder(error.to_string()))),
+            Err(error) => (Vec::new(), Some(Warning::Embedder(error.to_string()))),
         };
         let vector = |text: &str| {
             let found = texts.iter().zip(&vectors).find(|&(&other, _)| other == text);
@@ -78,7 +78,7 @@ impl Device {
             Ok(beliefs.chain(state.recall_events(&question, embedder)?).collect())
         })?;
         let (memories, tokens) = within(found, tokens);
-        Ok(Recalled { memories, tokens, setback })
+        Ok(Recalled { memories, tokens, warning })
     }
 }
 

@@ -8,7 +8,7 @@ use nearlore_core::{Basis, Belief, ItemId};
 use nearlore_model::{Control, LanguageModel, Prompt};
 
 use super::{Device, State};
-use crate::{Result, Setback, scoring};
+use crate::{Result, Warning, scoring};
 
 /// What [`Device::rerank`] gives.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Reranked {
     /// The page that was asked for.
     pub items: Vec<Recommendation>,
     /// Why the model had no say, if it had none. The page is then as [`Device::recommend`] gives it.
-    pub setback: Option<Setback>,
+    pub warning: Option<Warning>,
 }
 
 impl Device {
@@ -52,7 +52,7 @@ impl Device {
         };
         let items =
             self.rank(request, |_, ranker| Ok(ranker.advised(&opinions).recommend(request)?))?;
-        Ok(Reranked { items, setback: failure.map(Setback::Reranker) })
+        Ok(Reranked { items, warning: failure.map(Warning::Reranker) })
     }
 
     /// Calls `look` with the ranker for `request`. The embedder runs with the store unlocked.
@@ -67,16 +67,16 @@ impl Device {
                 let told = Vec::from_iter(state.heard()?.beliefs.iter().filter(is_told).cloned());
                 Ok((state.generation, state.catalog.clone(), told))
             })?;
-            let pulls = self.interpreter.pulls(&catalog, &told, request.instruction());
+            let boosts = self.interpreter.boosts(&catalog, &told, request.instruction());
             let result = self.read(|state| {
                 if state.generation != generation {
                     return Ok(None);
                 }
-                let (memory, crowd) = (state.heard()?, state.crowd()?.map(Arc::as_ref));
+                let (memory, peers) = (state.heard()?, state.peers()?.map(Arc::as_ref));
                 let (experience, policy) = (state.experience()?, memory.policy.clone());
                 let now = request.time().unwrap_or_else(crate::now);
-                let ranker = Ranker::new(&catalog, experience, &memory.beliefs, crowd, policy, now);
-                look(state, ranker.steered(pulls)).map(Some)
+                let ranker = Ranker::new(&catalog, experience, &memory.beliefs, peers, policy, now);
+                look(state, ranker.steered(boosts)).map(Some)
             })?;
             match result {
                 Some(result) => return Ok(result),

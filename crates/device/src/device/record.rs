@@ -4,7 +4,7 @@ use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus};
 
 use super::Device;
 use crate::store::{Settings, VectorKey, Writer};
-use crate::{Draft, Error, Result, Setback};
+use crate::{Draft, Error, Result, Warning};
 
 /// The acknowledgement of an event: it is on the disk.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Recorded {
     /// What a new event was taken to claim. Empty if there was nothing to learn, or if unsure.
     pub claims: Vec<Claim>,
     /// Set if a model failed, and the words were read without it.
-    pub setback: Option<Setback>,
+    pub warning: Option<Warning>,
 }
 
 impl Device {
@@ -28,7 +28,7 @@ impl Device {
 
     pub(super) fn record_event(&self, mut event: Event) -> Result<Recorded> {
         check(&event)?;
-        let setback = self.read_plainly(&mut event, None)?;
+        let warning = self.read_plainly(&mut event, None)?;
         // With its vector, what was said can be recalled by meaning at once. Maintenance makes up
         // for one that fails.
         let vector = self.vector_of_words(&event);
@@ -43,7 +43,7 @@ impl Device {
             let put_vector = |writer: &Writer| vector.map_or(Ok(()), |it| writer.put_vectors([it]));
             let new = !state.erased()?.refuses(&id) && state.append(vec![event], put_vector)? == 1;
             claims.retain(|_| new);
-            Ok(Recorded { id, new, claims, setback })
+            Ok(Recorded { id, new, claims, warning })
         })
     }
 
@@ -75,7 +75,7 @@ impl Device {
         &self,
         event: &mut Event,
         question: Option<&str>,
-    ) -> Result<Option<Setback>> {
+    ) -> Result<Option<Warning>> {
         if event.words().is_none() || event.status != ReadStatus::New {
             return Ok(None);
         }
@@ -94,10 +94,10 @@ impl Device {
         })?;
         *claims = self.interpreter.read(text, &previous, event.at, &catalog, held.iter());
         let named = self.interpreter.use_known_names(claims, &catalog, held.iter());
-        let setback = named.err().map(|error| Setback::Embedder(error.to_string()));
+        let warning = named.err().map(|error| Warning::Embedder(error.to_string()));
         event.status = ReadStatus::Unread;
         event.check()?;
-        Ok(setback)
+        Ok(warning)
     }
 
     fn vector_of_words(&self, event: &Event) -> Option<(VectorKey, Vec<f32>)> {

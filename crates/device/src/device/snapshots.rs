@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, Weak};
 
-use nearlore_core::rank::Crowd;
+use nearlore_core::rank::PeerModel;
 use nearlore_protocol::{Fingerprint, Snapshot};
 use parking_lot::Mutex;
 
@@ -12,14 +12,14 @@ use crate::Catalog;
 /// A catalogue's digest, and a snapshot's.
 type Key = ([u8; 16], Fingerprint);
 
-static IN_USE: Mutex<Vec<(Key, Weak<Crowd>)>> = Mutex::new(Vec::new());
+static IN_USE: Mutex<Vec<(Key, Weak<PeerModel>)>> = Mutex::new(Vec::new());
 
 /// `None` if the snapshot is not over this catalogue's vocabulary.
-pub(super) fn read(catalog: &Catalog, snapshot: &Snapshot) -> Option<Arc<Crowd>> {
+pub(super) fn read(catalog: &Catalog, snapshot: &Snapshot) -> Option<Arc<PeerModel>> {
     let key = (catalog.digest(), Fingerprint::of(&snapshot.to_bytes()));
     let held = IN_USE.lock().iter().filter(|it| it.0 == key).find_map(|it| it.1.upgrade());
     held.or_else(|| {
-        let model = Arc::new(Crowd::new(catalog, snapshot)?);
+        let model = Arc::new(PeerModel::new(catalog, snapshot)?);
         let mut in_use = IN_USE.lock();
         in_use.retain(|(_, model)| model.strong_count() > 0);
         in_use.push((key, Arc::downgrade(&model)));

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use nearlore_agent::TaskState;
 use nearlore_agent::practice::TaskExperience;
 use nearlore_core::lifecycle::{Checkpoint, Memory};
-use nearlore_core::rank::Crowd;
+use nearlore_core::rank::PeerModel;
 use nearlore_core::{Belief, BeliefId, Event, Experience, History};
 use nearlore_protocol::Snapshot;
 
@@ -42,7 +42,7 @@ struct Cache {
     erased: OnceLock<Erased>,
     history: OnceLock<History>,
     experience: OnceLock<Experience>,
-    crowd: OnceLock<Option<Arc<Crowd>>>,
+    peers: OnceLock<Option<Arc<PeerModel>>>,
 }
 
 impl State {
@@ -115,11 +115,11 @@ impl State {
         load(&self.cache.experience, || Ok(Experience::of(&self.catalog, self.history()?.events())))
     }
 
-    pub fn crowd(&self) -> Result<Option<&Arc<Crowd>>> {
-        load(&self.cache.crowd, || self.crowd_for(&self.catalog)).map(Option::as_ref)
+    pub fn peers(&self) -> Result<Option<&Arc<PeerModel>>> {
+        load(&self.cache.peers, || self.peers_for(&self.catalog)).map(Option::as_ref)
     }
 
-    pub fn crowd_for(&self, catalog: &Catalog) -> Result<Option<Arc<Crowd>>> {
+    pub fn peers_for(&self, catalog: &Catalog) -> Result<Option<Arc<PeerModel>>> {
         Ok(self.store.get()?.and_then(|snapshot| snapshots::read(catalog, &snapshot)))
     }
 
@@ -208,7 +208,7 @@ impl State {
 
     pub fn set_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.store.put(snapshot)?;
-        self.cache.crowd.take();
+        self.cache.peers.take();
         Ok(())
     }
 

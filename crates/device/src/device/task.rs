@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use super::{Device, record};
 use crate::store::Store;
-use crate::{Draft, Error, Result, Setback};
+use crate::{Draft, Error, Result, Warning};
 
 /// How many tasks stay in a [`ProjectionCache`].
 const CACHED_TASKS: usize = 8;
@@ -34,7 +34,7 @@ pub struct Observed {
     /// Its readings that do not fit the schema. They are kept, and changed nothing.
     pub misfits: Vec<Misfit>,
     /// Set if the language model failed or ran out of time, and the words were stored unread.
-    pub setback: Option<Setback>,
+    pub warning: Option<Warning>,
 }
 
 impl Device {
@@ -67,7 +67,7 @@ impl Device {
         let Content::Task { task, entry } = &mut event.content else { return Err(none.into()) };
         let Entry::Observed(observation) = &mut **entry else { return Err(none.into()) };
         let (task, before) = (task.clone(), self.task(task)?);
-        let (is_unread, mut setback) = (observation.readings.is_empty(), None);
+        let (is_unread, mut warning) = (observation.readings.is_empty(), None);
         if let Some(tracker) = self.tracker.as_ref().filter(|_| is_unread) {
             *observation = tracker.observe(&before, event.source, &observation.text);
         }
@@ -79,8 +79,8 @@ impl Device {
             };
             match self.model_reader().map(fill) {
                 Some(Ok(readings)) => observation.readings = readings,
-                Some(Err(error)) => setback = Some(Setback::Reader(error.to_string())),
-                None => setback = Some(Setback::Reader("there is no model that can".to_owned())),
+                Some(Err(error)) => warning = Some(Warning::Reader(error.to_string())),
+                None => warning = Some(Warning::Reader("there is no model that can".to_owned())),
             }
         }
         let recorded = self.record_event(event)?;
@@ -92,7 +92,7 @@ impl Device {
             misfits: misfits.cloned().collect(),
             id: recorded.id,
             new: recorded.new,
-            setback,
+            warning,
         })
     }
 

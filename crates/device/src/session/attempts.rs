@@ -37,7 +37,7 @@ impl Session {
             action: stepped.decision.action,
             stage: stepped.decision.stage,
             advice: stepped.decision.advice,
-            warnings: texts(stepped.setbacks),
+            warnings: texts(stepped.warnings),
         })
     }
 

@@ -28,8 +28,8 @@ impl Session {
         let list = api::Recommend { count, instruction, among, exclude, ..Default::default() };
         let mut conversation = conversation.within(ranking_request(&list)?);
         let heard = reply.map(|text| self.device.reply(&mut conversation, &text)).transpose()?;
-        let (claims, setback) =
-            heard.map(|heard| (heard.claims, heard.setback)).unwrap_or_default();
+        let (claims, warning) =
+            heard.map(|heard| (heard.claims, heard.warning)).unwrap_or_default();
 
         let prompt = self.device.prompt(&mut conversation)?;
         let items = prompt.items.iter().enumerate().map(|(at, item)| api::Offered {
@@ -45,7 +45,7 @@ impl Session {
             accepted: prompt.accepted.map(|item| item.to_string()),
             note: prompt.note,
             claims: claims.iter().map(Claim::statement).collect(),
-            warnings: texts(setback),
+            warnings: texts(warning),
         })
     }
 }

@@ -99,6 +99,6 @@ fn acknowledge(recorded: Recorded) -> api::Recorded {
         new: recorded.new,
         title: None,
         claims: recorded.claims.iter().map(Claim::statement).collect(),
-        warnings: texts(recorded.setback),
+        warnings: texts(recorded.warning),
     }
 }

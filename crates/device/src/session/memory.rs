@@ -25,7 +25,7 @@ impl Session {
         let done = self.device.maintain_with_progress(budget, progress)?;
         let times =
             |&kind: &Operation| (kind.name().to_owned(), count(done.operations.count(kind)));
-        let mut warnings = texts(&done.setbacks);
+        let mut warnings = texts(&done.warnings);
         if matches!(done.wording, Wording::Failed(_) | Wording::Rejected(_)) {
             warnings.push(done.wording.to_string());
         }
@@ -72,7 +72,7 @@ impl Session {
         Ok(api::Recalled {
             memories: memories.collect(),
             tokens: count(recalled.tokens),
-            warnings: texts(recalled.setback),
+            warnings: texts(recalled.warning),
         })
     }
 

@@ -16,18 +16,18 @@ impl Session {
         let ranked = match asked.rerank {
             Some(budget) => {
                 self.host.load_model()?;
-                self.device.rerank(&request, budget.0).map(|list| (list.items, list.setback))
+                self.device.rerank(&request, budget.0).map(|list| (list.items, list.warning))
             }
             None => self.device.recommend(&request).map(|items| (items, None)),
         };
-        let (items, setback) = ranked.map_err(|error| match (error, &asked.among) {
+        let (items, warning) = ranked.map_err(|error| match (error, &asked.among) {
             (Error::UnknownCandidate(unknown), Some(among)) => {
                 unknown_item(&among[unknown.position])
             }
             (other, _) => other.into(),
         })?;
         let items = items.iter().map(replies::recommendation).collect();
-        Ok(api::Recommended { items, warnings: texts(setback) })
+        Ok(api::Recommended { items, warnings: texts(warning) })
     }
 
     /// See [`api::Explain`].

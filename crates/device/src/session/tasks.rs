@@ -62,7 +62,7 @@ impl Session {
             stale: observed.stale,
             misfits: texts(observed.misfits),
             next_step: next.map(|call| call.step),
-            warnings: texts(observed.setback),
+            warnings: texts(observed.warning),
         })
     }
 

@@ -70,7 +70,7 @@ fn demonstrate(device: &Device, file: &'static str) -> EventId {
 fn pursue(device: &Device, file: &'static str) -> (bool, Vec<Decision>) {
     let mut world = Office::new(file);
     let outcome = device.pursue(Attempt::new(office(), goal(file)), &mut world, 12, AMPLE).unwrap();
-    assert_eq!(outcome.setbacks, []);
+    assert_eq!(outcome.warnings, []);
     (outcome.episode.success, world.decisions)
 }
 
@@ -96,7 +96,7 @@ fn the_real_model_weighs_stages_within_its_budget() {
     let (mut attempt, situation) =
         (Attempt::new(office(), goal("memo")), Office::new("memo").observe());
     let hurried = device.step(&mut attempt, &situation, Duration::from_nanos(1)).unwrap();
-    assert!(matches!(hurried.setbacks[..], [Setback::Stages(_)]));
+    assert!(matches!(hurried.warnings[..], [Warning::Stages(_)]));
     assert_eq!(hurried.decision.action, "open drawer");
 }
 

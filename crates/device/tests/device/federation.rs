@@ -7,7 +7,7 @@ use std::sync::Arc;
 use nearlore_coordinator::{Cell, Coordinator, Role, Service, Settings, Tallies};
 use nearlore_device::*;
 use nearlore_faults::Seeded;
-use nearlore_protocol::{Request as Message, Table, Upload};
+use nearlore_protocol::{Table, Upload, WireRequest};
 
 use crate::support::*;
 
@@ -26,7 +26,7 @@ struct Network<'a> {
 
 impl Network<'_> {
     fn deliver(&mut self, request: &[u8]) -> Vec<u8> {
-        if let Ok(Message::Upload(upload)) = Message::from_bytes(request) {
+        if let Ok(WireRequest::Upload(upload)) = WireRequest::from_bytes(request) {
             self.arrived.push(upload);
         }
         self.coordinator.handle(request)

@@ -161,7 +161,7 @@ fn the_real_model_plans_maintenance_three_events_at_a_time() {
         builder().model(language_model()).planning(Planning::Model).open_in_memory().unwrap();
     act_on(&device, Action::Finish, "horror", 0..10);
     let maintenance = device.maintain(AMPLE).unwrap();
-    assert_eq!((maintenance.setbacks, maintenance.pending), (vec![], 1));
+    assert_eq!((maintenance.warnings, maintenance.pending), (vec![], 1));
     assert!(belief(&device, "horror").claim.strength > 0.0);
 }
 
@@ -170,10 +170,10 @@ fn a_model_that_plans_nonsense_is_reported_and_the_rules_stand_in() {
     let model = Arc::new(Faulty(|_: &Control| Ok(String::new())));
     let device = builder().model(model).planning(Planning::Model).open_in_memory().unwrap();
     act_on(&device, Action::Finish, "horror", 0..3);
-    assert!(matches!(device.maintain(AMPLE).unwrap().setbacks[..], [Setback::Planner(_)]));
+    assert!(matches!(device.maintain(AMPLE).unwrap().warnings[..], [Warning::Planner(_)]));
     assert_eq!(statements(&device), ["Likes horror"]);
     let reranked = device.rerank(&Request::top(3), AMPLE).unwrap();
-    assert!(matches!(reranked.setback, Some(Setback::Reranker(_))));
+    assert!(matches!(reranked.warning, Some(Warning::Reranker(_))));
     assert_eq!(reranked.items, device.recommend(&Request::top(3)).unwrap());
 }
 
@@ -182,10 +182,10 @@ fn the_real_model_reranks_within_its_budget_and_says_so() {
     let device = device_with(language_model());
     let request = Request::top(5);
     let reranked = device.rerank(&request, AMPLE).unwrap();
-    assert_eq!(reranked.setback, None);
+    assert_eq!(reranked.warning, None);
     assert!(reranked.items[0].causes.iter().any(|cause| cause.kind == CauseKind::Model));
     let hurried = device.rerank(&request, std::time::Duration::ZERO).unwrap();
-    assert!(hurried.setback.is_some());
+    assert!(hurried.warning.is_some());
     assert_eq!(hurried.items, ranked(&device, 5));
 }
 

@@ -214,7 +214,7 @@ fn no_near_miss_lifts_a_rule_or_an_allergy() {
         device.tell(&protection).unwrap();
         let set = device.beliefs().unwrap().remove(0);
         assert!(set.claim.is_rule() && set.statement().contains(&subject), "{protection}");
-        assert_eq!(device.record_within(Draft::said(&message), AMPLE).unwrap().setback, None);
+        assert_eq!(device.record_within(Draft::said(&message), AMPLE).unwrap().warning, None);
         let holds = |it: &Belief| it.id == set.id && it.claim.basis >= set.claim.basis;
         assert!(device.beliefs().unwrap().iter().any(holds), "{protection} / {message}");
     }

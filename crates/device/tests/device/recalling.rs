@@ -86,11 +86,11 @@ fn another_embedder_is_noticed_and_the_events_are_indexed_again() {
 fn a_broken_embedder_is_reported_and_loses_nothing() {
     let device = builder().embedder(Arc::new(Changed(""))).open_in_memory().unwrap();
     let told = device.tell("I love westerns, but never horror").unwrap();
-    assert!(matches!(told.setback, Some(Setback::Embedder(_))));
+    assert!(matches!(told.warning, Some(Warning::Embedder(_))));
     assert_eq!(score(&device, "horror-0"), None);
-    assert!(matches!(device.maintain(AMPLE).unwrap().setbacks[..], [Setback::Embedder(_)]));
+    assert!(matches!(device.maintain(AMPLE).unwrap().warnings[..], [Warning::Embedder(_)]));
     let recalled = device.recall("horror", 100).unwrap();
-    assert!(recalled.setback.is_some() && recalled.memories.len() == 2);
+    assert!(recalled.warning.is_some() && recalled.memories.len() == 2);
 }
 
 #[test]

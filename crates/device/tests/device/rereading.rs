@@ -79,7 +79,7 @@ fn reading_goes_newest_first_and_resumes_within_a_long_message_after_reopening()
         (false, 2)
     );
     let done = device.maintain(AMPLE).unwrap();
-    assert_eq!((done.read, done.unread, done.setbacks.len()), (1, 1, 1));
+    assert_eq!((done.read, done.unread, done.warnings.len()), (1, 1, 1));
     assert!(statements(&device).concat().contains("plumber"));
     device.close();
 

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use nearlore_coordinator::{Coordinator, Issuer, Relay, Role, SecretKeys, Service, Settings};
 use nearlore_device::*;
-use nearlore_protocol::{Request as Message, Response};
+use nearlore_protocol::{WireRequest, WireResponse};
 
 use crate::support::*;
 
@@ -102,7 +102,7 @@ fn no_byte_that_leaves_holds_an_item_id_a_title_a_time_or_user_text() {
     for bytes in &tap.sent {
         assert!(!secrets.iter().any(|secret| holds(bytes, secret)));
         // Decoding takes every byte, so there is no room for anything but what the preview showed.
-        if let Message::Upload(upload) = Message::from_bytes(bytes).unwrap() {
+        if let WireRequest::Upload(upload) = WireRequest::from_bytes(bytes).unwrap() {
             assert_eq!((upload.shares.len(), &upload.shares), (8, &preview));
         }
     }
@@ -209,7 +209,7 @@ fn items_are_refused_without_a_relay_that_is_declared_independent() {
     for (consent, server) in cases {
         let (device, mut tap) = (watcher(consent, &["horror-0"]), tap(server));
         assert!(matches!(device.sync(&mut tap), Err(Error::NoRelay)));
-        assert!(tap.sent.iter().all(|sent| *sent == Message::Status.to_bytes()));
+        assert!(tap.sent.iter().all(|sent| *sent == WireRequest::Status.to_bytes()));
     }
     let mut tap = tap(&relay);
     let unsealed = watcher(concepts(), &["horror-0"]).sync(&mut tap);
@@ -229,7 +229,7 @@ fn a_relay_sees_the_same_of_every_device_and_the_coordinator_exactly_the_preview
     let seen = devices.each_ref().map(|device| {
         let (preview, mut tap) = (device.preview().unwrap(), tap(&relay));
         assert_eq!(device.sync(&mut tap).unwrap().sent, preview);
-        let Ok(Message::Sealed(sealed)) = Message::from_bytes(&tap.sent[1]) else {
+        let Ok(WireRequest::Sealed(sealed)) = WireRequest::from_bytes(&tap.sent[1]) else {
             panic!("not sealed")
         };
         let open = |envelope| keys().0.open(sealed.epoch, envelope).unwrap();
@@ -269,43 +269,43 @@ fn a_device_stops_contributing_at_its_limit_even_after_erasure_and_still_downloa
         device.forget(&Erasure::Everything).unwrap();
         act(&device, Action::Finish, "horror-0");
         let synced = device.sync(&mut &coordinator).unwrap();
-        assert_eq!(synced.withheld, (epoch > 10).then_some(Withheld::Limit));
+        assert_eq!(synced.withheld, (epoch > 10).then_some(SkipReason::Limit));
         assert_eq!((synced.sent.is_empty(), synced.received.is_some()), (epoch > 10, epoch > 1));
         coordinator.close_epoch().unwrap();
     }
     let noiseless = watcher(cautious(), &["horror-0"]).sync(&mut &self::coordinator(None)).unwrap();
-    assert_eq!((noiseless.withheld, noiseless.sent), (Some(Withheld::NoGuarantee), vec![]));
+    assert_eq!((noiseless.withheld, noiseless.sent), (Some(SkipReason::NoGuarantee), vec![]));
 }
 
 #[test]
 fn a_snapshot_is_taken_only_as_signed_and_only_in_one_version() {
-    struct Swap<'a>(&'a Coordinator, Vec<u8>, Message);
+    struct Swap<'a>(&'a Coordinator, Vec<u8>, WireRequest);
     impl Transport for Swap<'_> {
         fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
             Ok(if request == self.2.to_bytes() { self.1.clone() } else { self.0.handle(request) })
         }
     }
     let (device, coordinator) = (sharer(), coordinator(None));
-    let earlier = coordinator.handle(&Message::Status.to_bytes());
+    let earlier = coordinator.handle(&WireRequest::Status.to_bytes());
     let mut other = coordinator.close_epoch().unwrap();
     other.items = None;
     let mut status = coordinator.overview().status;
     status.published = Some(Fingerprint::of(&other.to_bytes()));
     let signed = |keys: SecretKeys| {
-        Response::Status { signed: keys.sign(&status), relayed: false }.to_bytes()
+        WireResponse::Status { signed: keys.sign(&status), relayed: false }.to_bytes()
     };
     let fetch = |answer, to| device.fetch(&mut Swap(&coordinator, answer, to));
 
-    let altered = Response::Snapshot(other.to_bytes().into()).to_bytes();
-    assert!(matches!(fetch(altered, Message::Snapshot), Err(Error::BadAnswer(_))));
+    let altered = WireResponse::Snapshot(other.to_bytes().into()).to_bytes();
+    assert!(matches!(fetch(altered, WireRequest::Snapshot), Err(Error::BadAnswer(_))));
     let forged = signed(SecretKeys::generate().0);
-    assert!(matches!(fetch(forged, Message::Status), Err(Error::BadAnswer(_))));
+    assert!(matches!(fetch(forged, WireRequest::Status), Err(Error::BadAnswer(_))));
     assert_eq!(device.knowledge().unwrap(), None);
 
     device.fetch(&mut &coordinator).unwrap();
     device.fetch(&mut &relay(&coordinator)).unwrap();
-    assert!(matches!(fetch(signed(keys().0), Message::Status), Err(Error::Equivocation)));
-    assert!(matches!(fetch(earlier, Message::Status), Err(Error::BadAnswer(_))));
+    assert!(matches!(fetch(signed(keys().0), WireRequest::Status), Err(Error::Equivocation)));
+    assert!(matches!(fetch(earlier, WireRequest::Status), Err(Error::BadAnswer(_))));
     let held = device.knowledge().unwrap().map(|known| known.fingerprint);
     assert_eq!(held, coordinator.overview().status.published);
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nearlore_core::catalog::{Catalog, Likeness, Meaning};
-use nearlore_core::rank::Pull;
+use nearlore_core::rank::Boost;
 use nearlore_core::{Basis, Belief, Claim, Holder, Subject};
 use nearlore_model::Error;
 use nearlore_text::normalize;
@@ -19,12 +19,12 @@ const TERMS: usize = 16;
 impl Interpreter {
     /// How what the user has said, and asks for now, steers a ranking. If the instruction names
     /// someone else, their tastes take the place of the user's; the user's hard rules always hold.
-    pub fn pulls(
+    pub fn boosts(
         &self,
         catalog: &Catalog,
         told: &[Belief],
         instruction: Option<&str>,
-    ) -> Vec<Pull> {
+    ) -> Vec<Boost> {
         let instruction = instruction.unwrap_or_default();
         let guests = guests(told, instruction);
         let counts = |belief: &&Belief| match &belief.claim.holder {
@@ -35,8 +35,9 @@ impl Interpreter {
         let (rules, tastes): (Vec<&Belief>, Vec<_>) =
             told.iter().filter(counts).partition(|belief| belief.claim.is_rule());
         let beliefs = rules.into_iter().chain(tastes.into_iter().take(TASTES));
-        let mut pulls: Vec<Pull> =
-            beliefs.map(|belief| Pull::of(belief, self.likeness(catalog, &belief.claim))).collect();
+        let mut boosts: Vec<Boost> = beliefs
+            .map(|belief| Boost::of(belief, self.likeness(catalog, &belief.claim)))
+            .collect();
         let is_seen = |belief: &&Belief| {
             let Claim { holder, subject, .. } = &belief.claim;
             let counts =
@@ -44,7 +45,7 @@ impl Interpreter {
             counts && subject.attribute() == Some(Subject::SEEN)
         };
         for belief in told.iter().filter(is_seen) {
-            pulls.push(Pull::seen(belief, catalog.titled(belief.claim.subject.name()).into()));
+            boosts.push(Boost::seen(belief, catalog.titled(belief.claim.subject.name()).into()));
         }
 
         let asked = parse_instruction(instruction);
@@ -54,10 +55,10 @@ impl Interpreter {
             for term in terms.iter().filter(|term| !names_a_guest(term)).take(TERMS) {
                 let basis = if wanted { Basis::Stated } else { Basis::Rule };
                 let claim = Claim::new(Subject::Topic(term.clone()), 1.0, basis);
-                pulls.push(Pull::asked(term, wanted, self.likeness(catalog, &claim)));
+                boosts.push(Boost::asked(term, wanted, self.likeness(catalog, &claim)));
             }
         }
-        pulls
+        boosts
     }
 
     /// If the embedder fails, this goes by words alone, and tries it again next time.

@@ -7,14 +7,14 @@ mod reflect;
 
 use nearlore_core::{privacy, rank};
 use nearlore_protocol::{
-    Epoch, Fingerprint, PublicKeys, Refusal, Request, Response, Share, Snapshot, Status, Transport,
-    TransportError,
+    Epoch, Fingerprint, PublicKeys, Refusal, Share, Snapshot, Status, Transport, TransportError,
+    WireRequest, WireResponse,
 };
 
 pub use self::consent::{Consent, Sharing};
 use super::Device;
 use crate::store::Sent;
-use crate::{Error, LedgerEntry, Result, Withheld};
+use crate::{Error, LedgerEntry, Result, SkipReason};
 
 /// What one call to [`Device::sync`] or [`Device::fetch`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,7 +25,7 @@ pub struct Synced {
     /// What left. Empty if there was nothing, or if this epoch has had its upload.
     pub sent: Vec<Share>,
     /// Why the device would not contribute, if it would not. See [`Consent::limit`].
-    pub withheld: Option<Withheld>,
+    pub withheld: Option<SkipReason>,
     /// The epoch of the snapshot that arrived, if there was a new one.
     pub received: Option<Epoch>,
 }
@@ -78,10 +78,10 @@ impl Device {
     /// Each share as a sentence that says all that it holds.
     pub fn describe(&self, shares: &[Share]) -> Result<Vec<String>> {
         self.read(|state| {
-            let crowd = state.crowd()?.map(AsRef::as_ref);
+            let peers = state.peers()?.map(AsRef::as_ref);
             let consent = self.consent();
             let describe =
-                |share| privacy::describe(state.vocabulary(&consent), &state.shipped, crowd, share);
+                |share| privacy::describe(state.vocabulary(&consent), &state.shipped, peers, share);
             Ok(shares.iter().map(|share| describe(share).unwrap_or_default()).collect())
         })
     }
@@ -133,7 +133,7 @@ impl Device {
                 let request = disclosure.request(consent.check()?, synced.epoch);
                 match exchange(transport, &request.ok_or(Error::NotInvited)?) {
                     // An earlier try arrived, and only its acknowledgement was lost.
-                    Ok(Response::Accepted) | Err(Error::Refused(Refusal::AlreadyCounted)) => {}
+                    Ok(WireResponse::Accepted) | Err(Error::Refused(Refusal::AlreadyCounted)) => {}
                     other => return Err(other.err().unwrap_or_else(unexpected)),
                 }
                 self.write(|state| state.acknowledge(synced.epoch))?;
@@ -154,7 +154,8 @@ impl Device {
         let keys = consent.check()?.keys;
         let (vocabulary, held) =
             self.read(|state| Ok((state.vocabulary(consent).clone(), state.latest(consent)?)))?;
-        let Response::Status { signed, relayed } = exchange(transport, &Request::Status)? else {
+        let WireResponse::Status { signed, relayed } = exchange(transport, &WireRequest::Status)?
+        else {
             return Err(unexpected());
         };
         let unsigned = || bad("it is not signed by the invitation's coordinator");
@@ -167,7 +168,7 @@ impl Device {
         if let Some(fingerprint) = status.published
             && held.and_then(|(_, held)| held.published) != Some(fingerprint)
         {
-            let Response::Snapshot(bytes) = exchange(transport, &Request::Snapshot)? else {
+            let WireResponse::Snapshot(bytes) = exchange(transport, &WireRequest::Snapshot)? else {
                 return Err(unexpected());
             };
             if Fingerprint::of(&bytes) != fingerprint {
@@ -205,14 +206,14 @@ fn check_succession(
     }
 }
 
-fn exchange(transport: &mut dyn Transport, request: &Request) -> Result<Response> {
+fn exchange(transport: &mut dyn Transport, request: &WireRequest) -> Result<WireResponse> {
     let answer = transport.exchange(&request.to_bytes())?;
     // A QUIC stream that the server gives up on ends like a finished one.
     if answer.is_empty() {
         return Err(TransportError::Unreachable("it hung up without an answer".to_owned()).into());
     }
-    match Response::from_bytes(&answer) {
-        Ok(Response::Refused(refusal)) => Err(refusal.into()),
+    match WireResponse::from_bytes(&answer) {
+        Ok(WireResponse::Refused(refusal)) => Err(refusal.into()),
         Ok(response) => Ok(response),
         Err(error) => Err(bad(&error.to_string())),
     }

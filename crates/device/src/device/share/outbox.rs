@@ -1,6 +1,6 @@
 //! What waits to leave, and the ledger of what has.
 
-use nearlore_core::privacy::{Disclosure, Form, Shareable, Withheld, check_budget, shares_of};
+use nearlore_core::privacy::{Disclosure, Form, Shareable, SkipReason, check_budget, shares_of};
 use nearlore_protocol::{Epoch, Epsilon, Refusal, Status, Terms};
 
 use super::Consent;
@@ -44,9 +44,9 @@ impl State {
             let units = self.task_experience.get(&self.store, task)?.public_units(vocabulary);
             return Ok(Disclosure::filter(vocabulary, form, terms, shares_of(&units, form)));
         }
-        let crowd = if form == Form::Choices { self.crowd()? } else { None };
+        let peers = if form == Form::Choices { self.peers()? } else { None };
         let coded =
-            self.shareable(consent)?.disclose(catalog, crowd.map(AsRef::as_ref), form, terms);
+            self.shareable(consent)?.disclose(catalog, peers.map(AsRef::as_ref), form, terms);
         let prose = self.store.get::<Reflection>()?.filter(|held| {
             (held.consent, held.vocabulary) == (consent.digest(), catalog.vocabulary().id())
         });
@@ -60,7 +60,7 @@ impl State {
         &mut self,
         consent: &Consent,
         open: Epoch,
-    ) -> Result<Result<Option<Disclosure>, Withheld>> {
+    ) -> Result<Result<Option<Disclosure>, SkipReason>> {
         let status = self.status(consent)?.filter(|status| status.open == open);
         let epsilon = status.ok_or(Refusal::EpochClosed)?.terms.epsilon;
         let mut ledger = self.ledger()?;

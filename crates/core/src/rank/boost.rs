@@ -11,7 +11,7 @@ const AGAINST: f32 = 2.0;
 
 /// Raises or lowers the items that match some words, or keeps them out.
 #[derive(Debug, Clone)]
-pub struct Pull {
+pub struct Boost {
     likeness: Arc<Likeness>,
     pub(super) feature: Feature,
     weight: f32,
@@ -31,7 +31,7 @@ enum Bars {
     All,
 }
 
-impl Pull {
+impl Boost {
     /// For a belief that the user stated or set. Someone else's taste counts as an
     /// instruction does, since it is used only when a request names them.
     pub fn of(belief: &Belief, likeness: Arc<Likeness>) -> Self {

@@ -3,7 +3,7 @@
 use nearlore_protocol::{Cohorts, Condition, ItemCounts, Node};
 
 use super::estimator::{Estimator, Halves, Lanes};
-use super::{Crowd, FIRM, bounded_log, how_often};
+use super::{FIRM, PeerModel, bounded_log, how_often};
 use crate::catalog::{Catalog, ItemIndex, Tree};
 use crate::rank::taste::{Taste, add};
 use crate::rank::{Feature, Features};
@@ -144,7 +144,7 @@ impl Affinities {
 /// The cohort of the choice at `at`, told from the choices around it and never from itself.
 pub(crate) fn choose_cohort(
     catalog: &Catalog,
-    crowd: Option<&Crowd>,
+    peers: Option<&PeerModel>,
     choices: &[ItemIndex],
     at: usize,
 ) -> Condition {
@@ -152,7 +152,7 @@ pub(crate) fn choose_cohort(
         .filter(|&other| other != at)
         .map(|other| (choices[other], NEIGHBOUR_DECAY.powi(other.abs_diff(at) as i32)));
     let mut votes = [0.0; Cohorts::MAX];
-    match crowd.and_then(|crowd| crowd.affinities.as_ref()) {
+    match peers.and_then(|peers| peers.affinities.as_ref()) {
         _ if choices.len() < 2 => Tree::FRESH_START,
         Some(learned) => {
             for (item, weight) in neighbours {

@@ -25,7 +25,7 @@ const FIRM: f32 = 4.0;
 
 /// A [`Snapshot`], read against a catalogue. It holds nothing of any one user.
 #[derive(Debug)]
-pub struct Crowd {
+pub struct PeerModel {
     concepts: Option<Concepts>,
     affinities: Option<Affinities>,
     hierarchy: Hierarchy,
@@ -41,7 +41,7 @@ pub(super) struct View<'a> {
     branches: Option<Leaning<'a>>,
 }
 
-impl Crowd {
+impl PeerModel {
     /// `None` if the snapshot is not over this catalogue's vocabulary.
     pub fn new(catalog: &Catalog, snapshot: &Snapshot) -> Option<Self> {
         snapshot.fits(catalog.vocabulary()).then(|| Self {

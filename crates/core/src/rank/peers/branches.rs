@@ -82,12 +82,12 @@ impl Hierarchy {
             self.tags[reason.reasoning.topic.filter(|_| reason.distinctive)?.0 as usize]
         };
         let fit = |reason| 1.0 + tag(reason).map_or(0.0, |tag| liking(Facet::Tag(tag)));
-        let mut crowd = chance.map(|chance| 2.0 * unseen * chance);
+        let mut peers = chance.map(|chance| 2.0 * unseen * chance);
         reasons()
-            .for_each(|(way, reason)| crowd[way as usize] += reason.count as f32 * fit(reason));
-        let crowd = shares(crowd, chance);
+            .for_each(|(way, reason)| peers[way as usize] += reason.count as f32 * fit(reason));
+        let peers = shares(peers, chance);
 
-        let mut both = crowd.map(|share| SHARED_WEIGHT * share);
+        let mut both = peers.map(|share| SHARED_WEIGHT * share);
         for (unit, _) in
             crate::unit::steps(catalog, experience).take(STEPS).filter(|step| step.1 > 0.0)
         {
@@ -109,7 +109,7 @@ impl Hierarchy {
         let gain = |after: Ways, before: Ways| {
             std::array::from_fn(|way| bounded_log((after[way] + 1e-6) / (before[way] + 1e-6)))
         };
-        let (shared, own) = (gain(crowd, chance), gain(both, crowd));
+        let (shared, own) = (gain(peers, chance), gain(both, peers));
         Some(Leaning { branches, directions, shared, own, topics: topics.collect() })
     }
 }
