@@ -1,6 +1,7 @@
 //! Running a request wherever the store is.
 
 use std::net::SocketAddr;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use nearlore_api::{Code, Description, Error, Failure, Operation, Result, to_json};
@@ -9,6 +10,9 @@ use crate::{Service, Tokens};
 
 /// How long to wait for another process to let go of a store, or for a daemon to come or go.
 const RETRY_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// How long the daemon may take to say that it is up, and how often it is asked during a request.
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Runs one user's requests: through the home's daemon while one is up, and in this process if not.
 pub struct Client {
@@ -42,6 +46,9 @@ impl Client {
 
     /// Carries out a request whose text and reply are JSON.
     pub fn answer(&self, operation: &Description, request: &str) -> Result<String> {
+        if request.len() > operation.limit {
+            return Err(operation.too_large());
+        }
         let started = Instant::now();
         self.wait_for_daemon();
         loop {
@@ -89,22 +96,41 @@ impl Client {
         let post = self
             .agent
             .post(format!("http://{address}/v1/{}", operation.name))
-            .query("user", &self.user);
-        let post = post
+            .query("user", &self.user)
             .header("authorization", format!("Bearer {token}"))
             .content_type("application/json");
-        let mut response = post.send(request).map_err(unreachable)?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(u64::MAX)
-            .read_to_string()
-            .map_err(unreachable)?;
-        if response.status().is_success() {
+        // A request may rightly take minutes, so it has no time limit. It runs on a thread of its own,
+        // and is given up if the daemon stops answering, as one that has been suspended does.
+        let ((sender, receiver), request) = (mpsc::channel(), request.to_owned());
+        std::thread::spawn(move || {
+            let reply = post.send(request).and_then(|mut response| {
+                let body = response.body_mut().with_config().limit(u64::MAX).read_to_string()?;
+                Ok((response.status(), body))
+            });
+            drop(sender.send(reply));
+        });
+        let (status, body) = loop {
+            match receiver.recv_timeout(HEALTH_TIMEOUT) {
+                Ok(reply) => break reply.map_err(unreachable)?,
+                Err(mpsc::RecvTimeoutError::Timeout) if !self.is_stalled(address) => {}
+                Err(_) => {
+                    return Err(Code::Unreachable.because(format!(
+                        "the daemon at {address} does not answer; restart it, and check whether the request took effect"
+                    )));
+                }
+            }
+        };
+        if status.is_success() {
             return Ok(body);
         }
         Err(serde_json::from_str::<Failure>(&body)
             .map_or_else(|_| foreign(), |failure| failure.error))
+    }
+
+    fn is_stalled(&self, address: SocketAddr) -> bool {
+        let health = self.agent.get(format!("http://{address}/v1/health"));
+        let health = health.config().timeout_global(Some(HEALTH_TIMEOUT)).build();
+        matches!(health.call(), Err(ureq::Error::Timeout(_)))
     }
 }
 

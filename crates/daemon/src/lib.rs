@@ -15,6 +15,7 @@ mod metrics;
 mod models;
 mod server;
 mod service;
+mod stdio;
 mod token;
 mod upkeep;
 

@@ -17,6 +17,7 @@ use schemars::generate::SchemaSettings;
 
 use crate::Client;
 use crate::daemon::{Daemon, User, blocking};
+use crate::stdio::Stdio;
 
 const INSTRUCTIONS: &str = "A private memory of the user, kept on their own machine. Call recall before answering anything \
     that depends on who they are. Call remember with their own words when they say something about themselves that will \
@@ -39,7 +40,7 @@ pub fn serve_stdio(client: Client) -> Result<()> {
         .build()
         .map_err(|error| failed(&error))?;
     runtime.block_on(async {
-        let session = match Tools::Stdio(Arc::new(client)).serve(rmcp::transport::stdio()).await {
+        let session = match Tools::Stdio(Arc::new(client)).serve(Stdio::open()).await {
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
             session => session.map_err(|error| failed(&error))?,
         };

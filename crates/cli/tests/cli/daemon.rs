@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ impl Running {
         serde_json::from_str(&line).unwrap()
     }
 
-    fn write(&mut self, message: Value) {
+    fn write(&mut self, message: impl std::fmt::Display) {
         writeln!(self.0.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
@@ -54,7 +54,7 @@ impl Drop for Running {
 
 pub struct Daemon {
     pub address: String,
-    _process: Running,
+    process: Running,
 }
 
 impl Daemon {
@@ -68,7 +68,7 @@ impl Daemon {
             &[&["--json", "serve", "--listen", "127.0.0.1:0"], flags].concat(),
         );
         let address = process.read()["url"].as_str().unwrap().replace("http://", "");
-        Self { address, _process: process }
+        Self { address, process }
     }
 
     /// Gives the status and the body. `headers` replace the usual ones.
@@ -193,6 +193,48 @@ fn two_mcp_hosts_and_the_command_line_share_one_home() {
     assert!(first.tool("beliefs", json!({})).to_string().contains("Your sister loves musicals"));
     assert_eq!(home.json(&["events"]).as_array().unwrap().len(), 3);
     assert_eq!(first.tool("forget", json!({}))["isError"], true);
+}
+
+#[test]
+fn an_mcp_request_that_cannot_be_read_gets_an_error_under_its_id() {
+    let home = Home::empty();
+    let _daemon = Daemon::start(&home);
+    let mut host = Running::mcp(&home);
+    let texts = [
+        r#""half a pair: \ud83d""#.to_owned(),
+        r#""\udc00 and more""#.to_owned(),
+        "[".repeat(5000) + &"]".repeat(5000),
+        format!("\"{}\"", "long ".repeat(420_000)),
+    ];
+    for (text, id) in texts.iter().zip(7..) {
+        let call = format!(r#"{{"name":"remember","arguments":{{"text":{text}}}}}"#);
+        host.write(format!(
+            r#"{{"jsonrpc":"2.0","method":"tools/call","params":{call},"id":{id}}}"#
+        ));
+        let reply = host.read();
+        assert!(reply["id"] == id && reply["error"]["message"].is_string(), "{reply}");
+    }
+    host.write("{not JSON");
+    assert_eq!(host.read()["error"]["code"], -32700);
+    assert_eq!(host.tool("remember", json!({"text": "I love jazz"}))["isError"], false);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_daemon_that_has_been_stopped_gives_an_error_and_no_endless_wait() {
+    let home = Home::empty();
+    let daemon = Daemon::start(&home);
+    let (mut host, id) = (Running::mcp(&home), daemon.process.0.id().to_string());
+    let signal = |name| assert!(Command::new("kill").args([name, &id]).status().unwrap().success());
+    signal("-STOP");
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert!(home.fails(&["beliefs"]).contains("does not answer")));
+        scope.spawn(|| assert!(home.fails(&["tell", "I love jazz"]).contains("does not answer")));
+        let result = host.tool("recall", json!({"question": "jazz"}));
+        assert!(result["isError"] == true && result.to_string().contains("does not answer"));
+    });
+    signal("-CONT");
+    assert_eq!(host.tool("beliefs", json!({}))["isError"], false);
 }
 
 #[test]
