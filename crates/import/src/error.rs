@@ -2,7 +2,7 @@
 
 use std::{fmt, io, path::PathBuf};
 
-use crate::{MAX_FILE_BYTES, MAX_SKIPPED_ROWS};
+use crate::{MAX_FILE_BYTES, MAX_HISTORY_ROWS, MAX_ROW_BYTES, MAX_SKIPPED_ROWS};
 
 /// Why a whole file, or a value on the command line, cannot be read.
 ///
@@ -27,6 +27,15 @@ pub enum Error {
     /// The file is over [`MAX_FILE_BYTES`].
     #[error("the file is larger than {} MiB; split it into smaller files", MAX_FILE_BYTES >> 20)]
     TooLarge,
+    /// A history is over [`MAX_HISTORY_ROWS`].
+    #[error("the file is over its limit of {MAX_HISTORY_ROWS} rows; split it into smaller files")]
+    TooManyRows,
+    /// A line is over [`MAX_ROW_BYTES`].
+    #[error("line {line} is over its limit of {} MiB; shorten it or remove it", MAX_ROW_BYTES >> 20)]
+    LongLine {
+        /// Which.
+        line: usize,
+    },
     /// The file holds nothing but white space.
     #[error("the file is empty; it needs a header row that names the columns, then the rows")]
     Empty,

@@ -7,7 +7,7 @@ use nearlore_core::{Action, Event, ItemId, Timestamp, catalog::Item};
 use nearlore_text::compose;
 
 use crate::{
-    DateOrder, Error, FileKind, HistoryOptions, Mapping, Skipped, Table,
+    DateOrder, Error, FileKind, HistoryOptions, MAX_HISTORY_ROWS, Mapping, Skipped, Table,
     conventions::{self, Resolved},
     convert::{self, Ids},
     error::Quoted,
@@ -123,9 +123,14 @@ impl<'a> Importer<'a> {
         Self { hints: Hints { columns, ..self.hints }, ..self }
     }
 
+    /// Refuses a file that is past a limit or is no text, in a small part of the time that reading takes.
+    pub fn check(bytes: &[u8]) -> Result<(), Error> {
+        source(bytes).map(drop)
+    }
+
     /// Reads a whole file.
     pub fn read(&self, bytes: &[u8]) -> Result<Imported, Error> {
-        let source = Source::new(bytes)?;
+        let source = source(bytes)?;
         let kind =
             if self.hints.columns.is_empty() { FileKind::of(&source)? } else { FileKind::Plain };
         let mut options = self.options;
@@ -192,6 +197,11 @@ impl<'a> Importer<'a> {
         convert::event(&id, at.map_or(self.now, Timestamp), item, action, rating)
             .map_err(|error| error.to_string())
     }
+}
+
+fn source(bytes: &[u8]) -> Result<Source<'_>, Error> {
+    let source = Source::new(bytes)?;
+    if source.has_more_rows_than(MAX_HISTORY_ROWS) { Err(Error::TooManyRows) } else { Ok(source) }
 }
 
 /// The items that a file names, old and new.

@@ -43,8 +43,8 @@ pub use history::{HistoryRow, read_history};
 pub use importer::{Imported, Importer, LeftOut};
 pub use kinds::{FileKind, Mapping};
 pub use limits::{
-    MAX_DESCRIPTION_BYTES, MAX_FILE_BYTES, MAX_ID_BYTES, MAX_SKIPPED_ROWS, MAX_TAG_BYTES, MAX_TAGS,
-    MAX_TITLE_BYTES,
+    MAX_DESCRIPTION_BYTES, MAX_FILE_BYTES, MAX_HISTORY_ROWS, MAX_ID_BYTES, MAX_ROW_BYTES,
+    MAX_SKIPPED_ROWS, MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES,
 };
 pub use rating::{Rating, parse_rating};
 pub use table::{Skipped, Table};

@@ -3,6 +3,12 @@
 /// The largest file. A file is read whole, because its last row can decide how its first is read.
 pub const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
 
+/// The most rows in one person's history. Years of listening come to a few hundred thousand.
+pub const MAX_HISTORY_ROWS: usize = 1_000_000;
+
+/// The longest row of a delimited file, and the longest value in JSON.
+pub const MAX_ROW_BYTES: usize = 1024 * 1024;
+
 /// The longest id of an item, a user or an event, and the longest action.
 pub const MAX_ID_BYTES: usize = 256;
 

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use nearlore_api as api;
+use nearlore_device::Archive;
+use nearlore_import::Importer;
 
 use crate::output::{self, count};
 use crate::{Context, parse};
@@ -41,6 +43,10 @@ impl Import {
         let Self { file, date_order, rating_scale, profile, action, columns, revive } = self;
         let name = file.file_name().map(|name| name.to_string_lossy().into_owned());
         let bytes = nearlore_import::read_file(&file)?;
+        // Sending a file takes several copies of it, so one that is past a limit stops here.
+        if !nearlore_import::decode_text(&bytes).is_ok_and(|text| Archive::is_export(&text)) {
+            Importer::check(&bytes).with_context(|| file.display().to_string())?;
+        }
         let request = api::Import {
             name,
             date_order,

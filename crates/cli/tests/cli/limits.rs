@@ -48,6 +48,21 @@ fn an_outsize_or_deeply_nested_file_is_refused_within_the_caps() {
 }
 
 #[test]
+fn millions_of_rows_or_one_vast_value_are_refused_by_a_stated_limit() {
+    let (home, vast) = (Home::with_films(), "x".repeat(60_000_000));
+    for (text, words) in [
+        (format!("item_id,rating\n{}", "alien-1979,4.5\n".repeat(7_000_000)), "1000000 rows"),
+        (format!("[{}{{}}]", r#"{"title":"Up"},"#.repeat(3_000_000)), "1000000 rows"),
+        (format!("title,rating\nUp,4\n{vast},5\n"), "line 3 is over its limit of 1 MiB"),
+        (format!(r#"{{"title":"{vast}"}}"#), "line 1: a value"),
+    ] {
+        home.write("history.txt", text);
+        let message = failure(limited(&home.command(&["import", "history.txt"]), CAPS));
+        assert!(message.contains(words), "{message:.300}");
+    }
+}
+
+#[test]
 fn an_outsize_file_of_the_home_folder_is_refused_unread() {
     for (name, config) in
         [("catalog.pack", ""), ("tracker.bin", "tracker = 'tracker.bin'"), ("config.toml", "")]

@@ -63,7 +63,9 @@ impl Session {
         /// How many skipped rows a reply lists. It counts them all.
         const LISTED: usize = 1000;
         let refuse = |error: Error| match error {
-            Error::TooLarge => Code::TooLarge.because(error),
+            Error::TooLarge | Error::TooManyRows | Error::LongLine { .. } => {
+                Code::TooLarge.because(error)
+            }
             Error::Value(_) => Code::InvalidInput.quoting(error),
             _ => Code::BadFile.quoting(error),
         };

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 pub(crate) use columns::{Column, key};
 
-use crate::{Error, MAX_FILE_BYTES, MAX_SKIPPED_ROWS, cell, encoding};
+use crate::{Error, MAX_FILE_BYTES, MAX_ROW_BYTES, MAX_SKIPPED_ROWS, cell, encoding};
 
 /// What a file held.
 #[derive(Debug, Clone, PartialEq)]
@@ -63,7 +63,19 @@ impl<'a> Source<'a> {
         if text.chars().all(cell::is_padding) {
             return Err(Error::Empty);
         }
+        if !json::is_json(&text)
+            && let Some(at) = text.split('\n').position(|line| line.len() >= MAX_ROW_BYTES)
+        {
+            return Err(Error::LongLine { line: at + 1 });
+        }
         Ok(Self { text, notes })
+    }
+
+    /// Whether it has more than `limit` rows, told without parsing them. Each line counts, or in JSON
+    /// each opening brace, so a cell of several lines or a nested object counts as more than one.
+    pub fn has_more_rows_than(&self, limit: usize) -> bool {
+        let mark = if json::is_json(&self.text) { '{' } else { '\n' };
+        self.text.trim_end().matches(mark).nth(limit).is_some()
     }
 
     /// The header that names most of `columns`, or the keys of the first JSON objects.
@@ -95,6 +107,12 @@ impl<'a> Source<'a> {
     ) -> Result<Table<T>, Error> {
         let mut table = Table::with_notes(self.notes.clone());
         let add = |line, cells: Cells<'_, N>| {
+            let cells = cells.and_then(|cells| {
+                cells
+                    .iter()
+                    .try_for_each(|text| cell::within("a value", text, MAX_ROW_BYTES).map(drop))?;
+                Ok(cells)
+            });
             table.add(line, cells.and_then(|cells| parse(line, cells.map(cell::clean))))
         };
         let notes = if json::is_json(&self.text) {

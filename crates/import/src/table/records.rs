@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use super::Cursor;
+use crate::MAX_ROW_BYTES;
 
 /// As in Excel. It bounds the memory that one row takes.
 const MAX_CELLS: usize = 16_384;
@@ -28,9 +29,11 @@ pub(super) fn next<'a>(
     cells: &mut Vec<Cow<'a, str>>,
 ) -> Result<&'a str, Broken> {
     cells.clear();
-    let length = split(cursor.rest, delimiter, cells).inspect_err(|_| {
-        cursor.take_line();
-    })?;
+    // No line is this long, so a record that fills the window has a quote that runs on.
+    let window = &cursor.rest[..cursor.rest.ceil_char_boundary(MAX_ROW_BYTES + 1)];
+    let length = split(window, delimiter, cells)
+        .and_then(|length| if length > MAX_ROW_BYTES { Err(Broken::Quote) } else { Ok(length) })
+        .inspect_err(|_| _ = cursor.take_line())?;
     Ok(cursor.advance(length))
 }
 
