@@ -6,7 +6,7 @@ types! {
     attempt_types:
 
     /// Chooses the next action towards a goal, from what worked before. Start with `task` and `goal`;
-    /// then send the reply's `attempt`. An attempt is forgotten if the store is closed before it is finished.
+    /// then send the reply's `attempt`. An attempt outlasts a restart, but not an erasure.
     request Act {
         /// At the start: the kind of task. Attempts at one kind learn from each other.
         task: Option<String> = default,

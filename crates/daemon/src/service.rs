@@ -83,11 +83,8 @@ impl Service {
             }
         };
         while open.sessions.len() >= OPEN_STORES {
-            let idle =
-                open.sessions.iter().enumerate().filter(|(_, (_, it))| Arc::strong_count(it) == 1);
-            let Some((at, _)) = idle.min_by_key(|(_, (_, it))| it.has_open_attempts()) else {
-                break;
-            };
+            let is_idle = |(_, session): &(String, Arc<Session>)| Arc::strong_count(session) == 1;
+            let Some(at) = open.sessions.iter().position(is_idle) else { break };
             open.sessions.remove(at);
         }
         open.sessions.push((name, session.clone()));

@@ -99,6 +99,16 @@ impl Attempt {
         Self { task, episode, retrieval, stage, failed, followed }
     }
 
+    /// Goes on from the acts of an unfinished [episode](Self::episode). The stage is chosen anew.
+    pub fn resume(task: TaskId, episode: Episode) -> Self {
+        Self { episode, ..Self::new(task, "") }
+    }
+
+    /// What has been done so far.
+    pub fn episode(&self) -> &Episode {
+        &self.episode
+    }
+
     /// Sets how experience is drawn on.
     pub fn retrieving(self, retrieval: Retrieval) -> Self {
         Self { retrieval, ..self }

@@ -225,7 +225,8 @@ fn a_daemon_that_has_been_stopped_gives_an_error_and_no_endless_wait() {
     let home = Home::empty();
     let daemon = Daemon::start(&home);
     let (mut host, id) = (Running::mcp(&home), daemon.process.0.id().to_string());
-    let signal = |name| assert!(Command::new("kill").args([name, &id]).status().unwrap().success());
+    let signal =
+        |name: &str| assert!(Command::new("kill").args([name, &id]).status().unwrap().success());
     signal("-STOP");
     std::thread::scope(|scope| {
         scope.spawn(|| assert!(home.fails(&["beliefs"]).contains("does not answer")));

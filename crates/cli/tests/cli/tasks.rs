@@ -71,6 +71,39 @@ fn an_attempt_is_its_users_own_and_teaches_the_next() {
 }
 
 #[test]
+fn an_attempt_outlasts_a_restart_but_not_an_erasure() {
+    let home = Home::empty();
+    let token = bearer(&home, &["token"]);
+    let restarted =
+        |route: &str, body| post(&Daemon::start(&home), &token, &format!("/v1/{route}"), body);
+    let start = |view: &str| {
+        let request = json!({"task": "tea", "goal": "Refreshments", "view": view, "actions": ["boil kettle"]});
+        restarted("act", request).1["attempt"].take()
+    };
+    let (first, second) = (start("A kettle"), start("An urn"));
+    let step = |attempt| json!({"attempt": attempt, "view": "Steam", "actions": ["pour water"], "progress": 0.5});
+    assert_eq!(restarted("act", step(&first)).1["action"], "pour water");
+    // With no daemon at all.
+    assert_eq!(home.json(&["call", "act", &step(&second).to_string()])["attempt"], second);
+    let outcome = |attempt| json!({"attempt": attempt, "success": true, "progress": 1});
+    assert_eq!([(); 2].map(|()| restarted("finish", outcome(&first)).0), [200, 404]);
+    let export = home.ok(&["export"]);
+    assert!(
+        export.contains("boil kettle")
+            && export.contains("pour water")
+            && !export.contains("urn\"")
+    );
+
+    let third = start("zebra-7731");
+    assert_eq!(home.json(&["forget", "--matching", "zebra-7731"])["erased"], 0);
+    assert_eq!(restarted("finish", outcome(&third)).0, 404);
+    for file in home.path("users").read_dir().unwrap() {
+        let bytes = std::fs::read(file.unwrap().path()).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains("zebra-7731"));
+    }
+}
+
+#[test]
 fn the_arenas_routes_need_their_flag_and_reach_no_real_store() {
     let home = Home::empty();
     home.ok(&["tell", "I love zebras"]);

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use nearlore_agent::practice::{Attempt, Decision, Environment, Scorer, Situation, TaskUnit};
-use nearlore_core::task::Episode;
+use nearlore_core::task::{Entry, Episode};
 use nearlore_core::{Source, TaskId};
 use nearlore_model::{Control, Prompt};
 use nearlore_text::Vector;
 
 use super::Device;
+use crate::store::{OpenAttempt, OpenAttempts, StoredTaskEntry};
 use crate::{Draft, Recorded, Result, Warning};
 
 /// What [`Device::step`] chose.
@@ -32,6 +33,9 @@ pub struct Outcome {
 }
 
 impl Device {
+    /// Past this many unfinished attempts, the one that has waited longest is dropped.
+    pub(crate) const MAX_OPEN_ATTEMPTS: usize = 16;
+
     /// Runs an attempt to its end, or for at most `steps`, and records it. Each step has `budget`
     /// for the language model. [`Self::interrupt`] ends it after the step in hand.
     pub fn pursue(
@@ -93,6 +97,30 @@ impl Device {
     /// What has been learned from the attempts at a task.
     pub fn task_units(&self, task: &TaskId) -> Result<Vec<TaskUnit>> {
         self.read(|state| Ok(state.task_experience.get(&state.store, task)?.units()))
+    }
+
+    /// Stores an unfinished attempt under its number, unless the memory is paused. With `None`, drops it.
+    pub(crate) fn put_attempt(&self, number: u32, attempt: Option<&Attempt>) -> Result<()> {
+        let stored = attempt.map(|attempt| OpenAttempt {
+            number,
+            task: attempt.task().to_string(),
+            episode: StoredTaskEntry::of(&Entry::Finished(attempt.episode().clone())),
+        });
+        self.write(|state| {
+            let OpenAttempts(mut open) = state.store.get_or_default()?;
+            open.retain(|other| other.number != number);
+            open.extend(stored.filter(|_| !state.settings.paused));
+            open.drain(..open.len().saturating_sub(Self::MAX_OPEN_ATTEMPTS));
+            state.store.put(&OpenAttempts(open))
+        })
+    }
+
+    pub(crate) fn stored_attempt(&self, number: u32) -> Result<Option<Attempt>> {
+        let OpenAttempts(open) = self.read(|state| state.store.get_or_default())?;
+        Ok(open.into_iter().find(|it| it.number == number).and_then(|it| match it.episode.read() {
+            Entry::Finished(episode) => Some(Attempt::resume(it.task.parse().ok()?, episode)),
+            _ => None,
+        }))
     }
 }
 

@@ -4,11 +4,8 @@ use nearlore_api::{self as api, Code, Result};
 
 use super::replies::texts;
 use super::{Session, parse};
-use crate::Draft;
 use crate::task::{Act, Attempt, Episode, Situation};
-
-/// Past this many unfinished attempts, the one that has waited longest is dropped.
-const MAX_OPEN: usize = 16;
+use crate::{Device, Draft};
 
 impl Session {
     /// See [`api::Act`].
@@ -25,10 +22,11 @@ impl Session {
             Situation::new(request.view, request.actions, request.progress.unwrap_or(0.0));
         let budget = request.budget.map(|budget| budget.0).unwrap_or_default();
         let stepped = self.device.step(&mut attempt, &situation, budget)?;
+        self.device.put_attempt(number, Some(&attempt))?;
 
         let mut open = self.attempts.lock();
         open.retain(|&(other, _)| other != number);
-        if open.len() >= MAX_OPEN {
+        if open.len() >= Device::MAX_OPEN_ATTEMPTS {
             open.pop_front();
         }
         open.push_back((number, attempt));
@@ -46,6 +44,7 @@ impl Session {
         let attempt = self.attempt(request.attempt)?;
         let recorded = self.device.finish(attempt, request.progress, request.success)?;
         self.attempts.lock().retain(|&(number, _)| number != request.attempt);
+        self.device.put_attempt(request.attempt, None)?;
         Ok(api::Finished { id: recorded.id.to_string() })
     }
 
@@ -72,14 +71,11 @@ impl Session {
         Ok(api::LessonList { lessons: lessons.collect() })
     }
 
-    /// Whether closing this session would lose an attempt.
-    pub fn has_open_attempts(&self) -> bool {
-        !self.attempts.lock().is_empty()
-    }
-
+    /// The store has every open attempt's acts, and this session's own have their stage as well.
     fn attempt(&self, number: u32) -> Result<Attempt> {
-        let open = self.attempts.lock();
-        let found = open.iter().find(|open| open.0 == number).map(|(_, attempt)| attempt.clone());
+        let own = self.attempts.lock().iter().find(|open| open.0 == number).cloned();
+        let found = own
+            .map_or_else(|| self.device.stored_attempt(number), |(_, attempt)| Ok(Some(attempt)))?;
         found.ok_or_else(|| Code::NotFound.because("no attempt has this number now; start another"))
     }
 }

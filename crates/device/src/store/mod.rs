@@ -1,5 +1,6 @@
 //! One user's store: a log of events, and a few named records derived from it.
 
+mod attempts;
 mod backend;
 mod check;
 mod cipher;
@@ -21,6 +22,7 @@ use redb::{
     Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
 };
 
+pub(crate) use self::attempts::{OpenAttempt, OpenAttempts};
 pub use self::backend::Disk;
 pub use self::check::read_stored;
 pub use self::cipher::Key;

@@ -6,6 +6,7 @@ use nearlore_protocol::Snapshot;
 use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
+use super::attempts::OpenAttempts;
 use super::items::{LocalItems, PersonalPack};
 use super::memory::StoredMemory;
 use super::sharing::{Domains, Ledger, Outbox, Reflection, Sent};
@@ -81,6 +82,7 @@ records! {
         through(LocalItems::stored, LocalItems::read);
     Memory: "memory", Format::<{ 256 * MIB }>::new("memory", *b"NLme", 1),
         through(StoredMemory::of, StoredMemory::read);
+    OpenAttempts: "open attempts", Format::<{ 64 * MIB }>::new("list of open attempts", *b"NLat", 1);
     Outbox: "outbox", Format::<MIB>::new("outbox", *b"NLou", 2);
     PersonalPack: "personal pack", Format::<{ 2 * GIB }>::new("personal catalogue", *b"NLpc", 1);
     Reflection: "reflection", Format::<KIB>::new("reflection", *b"NLrf", 1);

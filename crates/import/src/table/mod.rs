@@ -108,9 +108,7 @@ impl<'a> Source<'a> {
         let mut table = Table::with_notes(self.notes.clone());
         let add = |line, cells: Cells<'_, N>| {
             let cells = cells.and_then(|cells| {
-                cells
-                    .iter()
-                    .try_for_each(|text| cell::within("a value", text, MAX_ROW_BYTES).map(drop))?;
+                cells.iter().try_for_each(|text| cell::within("a value", text, MAX_ROW_BYTES))?;
                 Ok(cells)
             });
             table.add(line, cells.and_then(|cells| parse(line, cells.map(cell::clean))))
