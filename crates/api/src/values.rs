@@ -57,10 +57,7 @@ impl FromStr for Budget {
 
     fn from_str(text: &str) -> Result<Self> {
         let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-        let spelled = || {
-            let span: jiff::Span = text.parse().ok()?;
-            span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
-        };
+        let spelled = || humantime::parse_duration(text).ok();
         let duration =
             seconds().or_else(spelled).filter(|duration| duration.as_secs() <= 100 * 366 * 86_400);
         duration.map(Self).ok_or_else(|| {
