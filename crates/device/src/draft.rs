@@ -58,6 +58,11 @@ impl Draft {
         Self { source, ..self }
     }
 
+    /// When it happened, unless the caller has said.
+    pub(crate) fn or_at(self, now: Timestamp) -> Self {
+        Self { at: self.at.or(Some(now)), ..self }
+    }
+
     pub(crate) fn into_event(self) -> Event {
         let random_id = || EventId::new(&hex::encode(random::<10>())).expect("it is short");
         let id = self.id.unwrap_or_else(random_id);

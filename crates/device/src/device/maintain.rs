@@ -162,7 +162,7 @@ impl Device {
         }
         let count = self.write(|state| {
             let history = state.history()?;
-            let (expired, least) = history.expired(self.retention, crate::now());
+            let (expired, least) = history.expired(self.retention, state.now());
             let summarised =
                 state.memory().summarise_oldest(&state.catalog, history, expired, least);
             let Some((kept, count)) = summarised else { return Ok(0) };

@@ -74,7 +74,7 @@ impl Device {
                 }
                 let (memory, peers) = (state.heard()?, state.peers()?.map(Arc::as_ref));
                 let (experience, policy) = (state.experience()?, memory.policy.clone());
-                let now = request.time().unwrap_or_else(crate::now);
+                let now = request.time().unwrap_or_else(|| state.now());
                 let ranker = Ranker::new(&catalog, experience, &memory.beliefs, peers, policy, now);
                 look(state, ranker.steered(boosts)).map(Some)
             })?;

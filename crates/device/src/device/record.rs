@@ -1,6 +1,6 @@
 //! Taking in one event.
 
-use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus};
+use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus, Timestamp};
 
 use super::Device;
 use crate::store::{Settings, VectorKey, Writer};
@@ -23,7 +23,7 @@ pub struct Recorded {
 impl Device {
     /// Stores one event durably. It affects the very next recommendation.
     pub fn record(&self, draft: Draft) -> Result<Recorded> {
-        self.record_event(draft.into_event())
+        self.record_event(draft.or_at(self.read(|state| Ok(state.now()))?).into_event())
     }
 
     pub(super) fn record_event(&self, mut event: Event) -> Result<Recorded> {
@@ -53,8 +53,8 @@ impl Device {
         self.record(Draft::said(text))
     }
 
-    /// Stops or resumes recording, until further notice. While paused, [`Self::record`] fails with
-    /// [`Error::Paused`]; everything else works, corrections and imports included.
+    /// Stops or resumes recording, until further notice. While paused, [`Self::record`] and imports
+    /// fail with [`Error::Paused`]. Everything else works, corrections included.
     pub fn set_paused(&self, paused: bool) -> Result<()> {
         self.write(|state| {
             let settings = Settings { paused };
@@ -67,6 +67,15 @@ impl Device {
     /// Whether recording is paused.
     pub fn is_paused(&self) -> Result<bool> {
         self.read(|state| Ok(state.settings.paused))
+    }
+
+    /// Stops this device's clock at `now` until it is set again, for tests. No part of the API.
+    #[doc(hidden)]
+    pub fn set_clock(&self, now: Timestamp) -> Result<()> {
+        self.write(|state| {
+            state.clock = Some(now);
+            Ok(())
+        })
     }
 
     /// Has the grammar read an event's new words, unless the caller has given their claims.

@@ -5,7 +5,7 @@ use nearlore_agent::TaskState;
 use nearlore_agent::practice::TaskExperience;
 use nearlore_core::lifecycle::{Checkpoint, Memory};
 use nearlore_core::rank::PeerModel;
-use nearlore_core::{Belief, BeliefId, Event, Experience, History};
+use nearlore_core::{Belief, BeliefId, Event, Experience, History, Timestamp};
 use nearlore_protocol::Snapshot;
 
 use super::event_index::EventIndex;
@@ -23,6 +23,8 @@ pub(super) struct State {
     /// That with the user's own items.
     pub catalog: Arc<Catalog>,
     pub settings: Settings,
+    /// What a test has set the clock to.
+    pub clock: Option<Timestamp>,
     /// As of the last maintenance. Callers see [`Self::heard`].
     memory: Memory,
     /// Changes when work begun earlier must not be committed: its sources may have been erased,
@@ -55,6 +57,7 @@ impl State {
             shipped,
             catalog,
             settings,
+            clock: None,
             memory,
             generation,
             event_index,
@@ -85,6 +88,11 @@ impl State {
             self.failed = false.into();
         }
         Ok(())
+    }
+
+    /// The time by the clock, which may be wrong.
+    pub fn now(&self) -> Timestamp {
+        self.clock.unwrap_or_else(crate::now)
     }
 
     pub fn memory(&self) -> &Memory {
