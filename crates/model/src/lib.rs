@@ -39,6 +39,8 @@ mod error;
 mod language;
 
 #[cfg(feature = "engine")]
+mod checksum;
+#[cfg(feature = "engine")]
 mod convert;
 #[cfg(feature = "engine")]
 mod engine;

@@ -4,6 +4,7 @@ mod support;
 
 use std::fs;
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -150,6 +151,68 @@ fn a_corrupt_download_is_discarded() {
     refusal(hub.models.pull(&hub.manifest), "does not match its checksum");
     hub.set(Fault::None);
     assert!(hub.models.pull(&hub.manifest).unwrap().exists());
+}
+
+/// A flipped bit in the header, the weights or the checksum, and a cut by a byte, a half or all.
+const DAMAGE: [fn(&mut Vec<u8>); 6] = [
+    |bytes| bytes[100] ^= 1,
+    |bytes| *bytes.iter_mut().nth_back(1000).unwrap() ^= 0x10,
+    |bytes| *bytes.iter_mut().nth_back(10).unwrap() ^= 1,
+    |bytes| bytes.truncate(bytes.len() / 2),
+    Vec::clear,
+    |bytes| bytes.truncate(bytes.len() - 1),
+];
+
+fn damage(path: &Path, damage: fn(&mut Vec<u8>)) {
+    let mut bytes = fs::read(path).unwrap();
+    damage(&mut bytes);
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn a_damaged_model_is_noticed_and_fetched_again() {
+    let hub = Hub::new(Fault::None);
+    assert!(!hub.models.is_here(&hub.manifest));
+    let file = hub.models.pull(&hub.manifest).unwrap();
+    let (whole, offline) = (fs::read(&file).unwrap(), hub.models.clone().offline(true));
+    for how in DAMAGE {
+        damage(&file, how);
+        assert!(hub.models.is_here(&hub.manifest));
+        refusal(hub.models.verify(&hub.manifest), "it is damaged");
+        refusal(offline.pull(&hub.manifest), "it is damaged");
+        hub.models.pull(&hub.manifest).unwrap();
+        assert!(fs::read(&file).unwrap() == whole);
+        hub.models.verify(&hub.manifest).unwrap();
+    }
+}
+
+#[test]
+fn opening_a_model_never_uses_damaged_weights() {
+    let hub = Hub::new(Fault::None);
+    let file = hub.models.pull(&hub.manifest).unwrap();
+    let (whole, shipped) = (fs::read(&file).unwrap(), hub.folder.path().join("shipped.gguf"));
+    // The last kind of damage takes only a byte of the checksum.
+    for &how in &DAMAGE[..5] {
+        damage(&file, how);
+        fs::copy(&file, &shipped).unwrap();
+        refusal(hub.models.embedder(shipped.to_str().unwrap()), "cannot use");
+        hub.models.embedder(&hub.manifest).unwrap();
+        assert!(fs::read(&file).unwrap() == whole);
+    }
+}
+
+#[test]
+fn a_kept_download_that_is_damaged_is_fetched_again_before_it_is_converted() {
+    let hub = Hub::new(Fault::None);
+    let weights = hub.models.published(&hub.manifest).unwrap().join("model.safetensors");
+    let file = hub.models.pull(&hub.manifest).unwrap();
+    let whole = fs::read(&file).unwrap();
+    for how in DAMAGE {
+        damage(&weights, how);
+        fs::remove_file(&file).unwrap();
+        hub.models.pull(&hub.manifest).unwrap();
+        assert!(fs::read(&file).unwrap() == whole);
+    }
 }
 
 #[test]

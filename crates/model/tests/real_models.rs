@@ -65,6 +65,8 @@ fn the_readers_adapter_goes_with_the_weights_and_not_with_the_name_or_the_shape(
     assert_eq!(found(), Some(shipped));
 
     let mut file = File::options().read(true).write(true).open(&copy).unwrap();
+    // A derivative that another program wrote has no checksum.
+    file.set_len(file.metadata().unwrap().len() / 32 * 32).unwrap();
     let content = Content::read(&mut BufReader::new(&file)).unwrap();
     let norm = content.tensor_data_offset + content.tensor_infos["blk.17.ffn_norm.weight"].offset;
     file.seek(SeekFrom::Start(norm)).unwrap();

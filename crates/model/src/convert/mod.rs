@@ -17,6 +17,7 @@ use memmap2::Mmap;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use crate::checksum::ChecksumWriter;
 use crate::kernels::BLOCK;
 use crate::{Error, Result, gguf};
 
@@ -260,7 +261,9 @@ impl<'a> Writer<'a> {
         let settings: Vec<_> = self.settings.iter().map(|(key, value)| (&**key, value)).collect();
         let tensors: Vec<_> = self.tensors.iter().map(|(name, tensor)| (&**name, tensor)).collect();
         nearlore_files::write_with(out, |file| {
-            gguf_file::write(file, &settings, &tensors).map_err(std::io::Error::other)
+            let mut file = ChecksumWriter::new(file);
+            gguf_file::write(&mut file, &settings, &tensors).map_err(std::io::Error::other)?;
+            file.finish()
         })
         .map_err(Error::io(out))?;
         (self.progress)(self.total, self.total);

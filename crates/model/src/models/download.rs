@@ -6,12 +6,11 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
 use ureq::http::StatusCode;
 use ureq::tls::RootCerts;
 
 use super::manifest::{Manifest, Published};
-use crate::{Error, Result, gguf, tls_config};
+use crate::{Error, Result, tls_config};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long the hub may stay silent.
@@ -100,10 +99,7 @@ impl Download<'_> {
         out.sync_all().map_err(Error::io(&partial))?;
         drop(out);
 
-        let digest = hex::encode(Sha256::digest(gguf::map(&partial)?.1));
-        if have == size
-            && file.sha256.as_ref().is_none_or(|expected| expected.eq_ignore_ascii_case(&digest))
-        {
+        if have == size && file.matches(&partial)? {
             return nearlore_files::rename(&partial, path).map_err(Error::io(path));
         }
         fs::remove_file(&partial).map_err(Error::io(&partial))?;

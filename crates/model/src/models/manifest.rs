@@ -1,8 +1,10 @@
 //! The models known by name: where each is published, and what its files must be.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 
 static BUILT_IN: LazyLock<Vec<Manifest>> = LazyLock::new(|| {
     let texts = [
@@ -59,6 +61,15 @@ pub(super) struct Published {
     pub sha256: Option<String>,
 }
 
+impl Published {
+    /// Whether the file at `path` has this one's digest, if that is known.
+    pub fn matches(&self, path: &Path) -> crate::Result<bool> {
+        let Some(expected) = &self.sha256 else { return Ok(true) };
+        let digest = hex::encode(Sha256::digest(crate::gguf::map(path)?.1));
+        Ok(expected.eq_ignore_ascii_case(&digest))
+    }
+}
+
 impl Manifest {
     /// The models that need no more than a name.
     pub fn built_in() -> &'static [Self] {
@@ -67,6 +78,11 @@ impl Manifest {
 
     pub(super) fn key(&self) -> String {
         format!("{}-{}", self.name, &self.revision[..10])
+    }
+
+    /// Whether `folder` has each of its published files.
+    pub(super) fn is_in(&self, folder: &Path) -> bool {
+        self.files.iter().all(|file| folder.join(&file.path).exists())
     }
 
     pub(super) fn unavailable(&self, reason: String) -> crate::Error {

@@ -12,8 +12,9 @@ pub use manifest::{Kind, Manifest};
 
 use crate::convert::{self, Quantization, Source};
 use crate::engine::{self, Probe, SentenceEmbedder};
+use crate::gguf::Gguf;
 use crate::network::Settings;
-use crate::{Embedder, Error, InstructionSet, LanguageModel, Result};
+use crate::{Embedder, Error, InstructionSet, LanguageModel, Result, checksum};
 
 /// Finds, fetches and opens models. Cheap to clone.
 ///
@@ -124,45 +125,48 @@ impl Models {
         self
     }
 
-    /// Opens a language model, fetching it if need be.
+    /// Opens a language model, fetching it if it is missing or damaged.
     ///
-    /// The file's header and the memory cap are checked now. The weights are loaded by the first
-    /// call, and again after [`LanguageModel::unload`].
+    /// The file's checksum, its header and the memory cap are checked now. The weights are loaded
+    /// by the first call, and again after [`LanguageModel::unload`].
     pub fn language_model(&self, model: &str) -> Result<Arc<dyn LanguageModel>> {
         let name = Path::new(model).file_name().map_or(model.into(), |name| name.to_string_lossy());
-        engine::open(name.trim_end_matches(".gguf"), &self.pull(model)?, self.settings)
+        engine::open(name.trim_end_matches(".gguf"), &self.usable(model)?, self.settings)
     }
 
-    /// Opens an embedder, fetching it if need be.
+    /// Opens an embedder, fetching it if it is missing or damaged.
     pub fn embedder(&self, model: &str) -> Result<Arc<dyn Embedder>> {
-        Ok(Arc::new(SentenceEmbedder::open(&self.pull(model)?, self.settings)?))
+        Ok(Arc::new(SentenceEmbedder::open(&self.usable(model)?, self.settings)?))
     }
 
     /// Loads a language model for measuring, fetching it if need be.
     pub fn probe(&self, model: &str) -> Result<Box<dyn Probe>> {
-        engine::open_probe(&self.pull(model)?, self.settings)
+        engine::open_probe(&self.usable(model)?, self.settings)
     }
 
-    /// The model's GGUF file, downloaded and converted first if it is not here yet.
+    /// The model's GGUF file, downloaded and converted first if it is missing or damaged.
     pub fn pull(&self, model: &str) -> Result<PathBuf> {
+        self.obtain(model, checksum::verify)
+    }
+
+    /// Reads the model's GGUF file, if it is here, and fails if it is damaged. Changes nothing.
+    pub fn verify(&self, model: &str) -> Result<()> {
         let Some((origin, quantization)) = Origin::find(model)? else {
-            return Ok(model.into());
+            return check_for_loading(model.as_ref());
         };
-        let key = origin.key()?;
-        let file = self.file(&key, quantization);
-        if !file.exists() {
-            let _lock = self.lock(&key)?;
-            // Another process may have made it while this one waited.
-            if !file.exists() {
-                let kept = self.folder.join(&key).join(KEEP);
-                let source = self.fetch(&origin, &key)?;
-                self.convert(&origin, &source, quantization, &file)?;
-                if matches!(origin, Origin::Hub(_)) && !kept.exists() {
-                    fs::remove_dir_all(&source).map_err(Error::io(&source))?;
-                }
+        let file = self.file(&origin.key()?, quantization);
+        if file.exists() { checksum::verify(&file) } else { Ok(()) }
+    }
+
+    /// Whether the model's files are on this device. None of them is read.
+    pub fn is_here(&self, model: &str) -> bool {
+        match Origin::find(model) {
+            Ok(Some((Origin::Hub(manifest), quantization))) => {
+                self.cached(&manifest, quantization).is_some()
+                    || manifest.is_in(&self.folder.join(manifest.key()))
             }
+            found => found.is_ok(),
         }
-        Ok(file)
     }
 
     /// Writes the model as the one GGUF file that an app ships.
@@ -190,6 +194,39 @@ impl Models {
         Some(self.file(&manifest.key(), quantization)).filter(|file| file.exists())
     }
 
+    /// As [`Self::pull`], but a file with no known checksum is used as long as its header is sound: it
+    /// may be an intact one from before files had a checksum, which could not be replaced offline.
+    fn usable(&self, model: &str) -> Result<PathBuf> {
+        self.obtain(model, |file| match checksum::listed(file) {
+            Some(_) => checksum::verify(file),
+            None => check_for_loading(file),
+        })
+    }
+
+    /// The model's GGUF file. One in the folder is made anew unless it passes `check`.
+    fn obtain(&self, model: &str, check: fn(&Path) -> Result<()>) -> Result<PathBuf> {
+        let Some((origin, quantization)) = Origin::find(model)? else {
+            return check_for_loading(model.as_ref()).map(|()| model.into());
+        };
+        let key = origin.key()?;
+        let file = self.file(&key, quantization);
+        if check(&file).is_ok() {
+            return Ok(file);
+        }
+        let _lock = self.lock(&key)?;
+        // Another process may have made it while this one waited.
+        let Err(fault) = check(&file) else { return Ok(file) };
+        let source = self.fetch(&origin, &key).map_err(|error| match error {
+            Error::Unavailable { .. } if self.offline && file.exists() => fault,
+            error => error,
+        })?;
+        self.convert(&origin, &source, quantization, &file)?;
+        if matches!(origin, Origin::Hub(_)) && !source.join(KEEP).exists() {
+            fs::remove_dir_all(&source).map_err(Error::io(&source))?;
+        }
+        Ok(file)
+    }
+
     fn file(&self, key: &str, quantization: Quantization) -> PathBuf {
         self.folder.join(format!("{key}-{quantization}.gguf"))
     }
@@ -208,7 +245,13 @@ impl Models {
             Origin::Hub(manifest) => manifest,
         };
         let folder = self.folder.join(key);
-        if manifest.files.iter().all(|file| folder.join(&file.path).exists()) {
+        for file in &manifest.files {
+            let path = folder.join(&file.path);
+            if path.exists() && !file.matches(&path)? {
+                fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
+        }
+        if manifest.is_in(&folder) {
             return Ok(folder);
         }
         #[cfg(feature = "hub")]
@@ -236,6 +279,11 @@ impl Models {
     fn reporter(&self, model: &str, stage: Stage) -> impl Fn(u64, u64) {
         move |done, total| (self.progress)(Progress { model, stage, done, total })
     }
+}
+
+fn check_for_loading(file: &Path) -> Result<()> {
+    // A file that was cut short has lost its checksum, but its header tells.
+    if checksum::is_present(file) { checksum::verify(file) } else { Gguf::open(file).map(drop) }
 }
 
 /// Marks published files that someone asked for, and that `pull` must therefore leave.

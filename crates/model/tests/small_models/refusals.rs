@@ -33,7 +33,8 @@ fn a_damaged_header_gives_an_error_or_a_model_that_runs() {
         (fs::read(&fixture.file).unwrap(), fixture.folder.path().join("damaged.gguf"));
     let mut refused = 0;
     for at in (0..7000).step_by(29) {
-        let mut bytes = whole.clone();
+        // Without its checksum, as another program would write it, only the header's checks are left.
+        let mut bytes = whole[..whole.len() - 12].to_vec();
         bytes[at] ^= [0xff, 0x01, 0x40][at % 3];
         fs::write(&path, bytes).unwrap();
         let model = fixture.models.language_model(name(&path));
