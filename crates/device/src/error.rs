@@ -68,7 +68,7 @@ pub enum Error {
     BadAnswer(String),
 }
 
-/// A model failed, and the call did without it. It is not the same as having nothing to learn.
+/// The call succeeded, but did without a model that failed, or left out a secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the variants")]
@@ -83,6 +83,10 @@ pub enum Warning {
     Stages(String),
     #[error("the list was not reranked: {0}")]
     Reranker(String),
+    #[error(
+        "a key, token, password or card number was replaced by “[redacted]”, and was not stored"
+    )]
+    Secret,
 }
 
 impl Error {

@@ -9,6 +9,7 @@
 //! | tell whether two subjects are one | [`keywords`], [`same_words`] |
 //! | index for search | [`stem`] |
 //! | compare meanings | [`Vector`] |
+//! | blank keys, passwords and card numbers | [`without_secrets`] |
 //!
 //! ```
 //! use nearlore_text::{Phrase, keywords};
@@ -21,6 +22,7 @@
 
 mod normal;
 mod phrase;
+mod secret;
 mod stem;
 mod subject;
 mod vector;
@@ -28,6 +30,7 @@ mod word;
 
 pub use normal::{compose, is_mostly_latin, lowercase, normalize, one_line};
 pub use phrase::{Phrase, is_in_compound};
+pub use secret::{REDACTED, blank_answer, blank_secrets, is_secret, without_secrets};
 pub use stem::{is_stop_word, singular, stem};
 pub use subject::{different_media, has_keywords, keywords, numerals, same_words};
 pub use vector::{Query, Vector, dot};

@@ -114,7 +114,10 @@ impl Request {
     /// "for my sister": up to 1,024 bytes. It is not remembered.
     pub fn instructed(self, instruction: &str) -> Result<Self, InvalidInput> {
         InvalidInput::check_text("an instruction", instruction, 1024)?;
-        Ok(Self { instruction: Some(instruction.to_owned()), ..self })
+        Ok(Self {
+            instruction: Some(nearlore_text::without_secrets(instruction).into_owned()),
+            ..self
+        })
     }
 
     /// Ranks for this moment instead of now, which decides whether the last sitting is over.
