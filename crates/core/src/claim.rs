@@ -17,7 +17,8 @@ pub struct Claim {
     /// What it is about.
     pub subject: Subject,
     /// From -1, a firm dislike, to 1, a firm liking. A hard rule is -1 and a fact is 1. Said aloud,
-    /// 0 takes back a dislike or a rule; as a correction, it means no feeling either way.
+    /// 0 takes back a dislike or a rule, or only an allergy or an intolerance if that is the basis.
+    /// As a correction, it means no feeling either way.
     pub strength: f32,
     /// How it is known, which decides what can change it.
     pub basis: Basis,
@@ -128,10 +129,16 @@ impl Claim {
 
     /// Whether it keeps items out of every recommendation.
     pub fn is_rule(&self) -> bool {
-        self.basis >= Basis::Rule
+        self.basis >= Basis::Rule && !self.denies_condition()
     }
 
-    /// Whether it is an allergy or an intolerance.
+    /// Whether it says that there is no such allergy or intolerance, as "I'm not allergic to pork"
+    /// does. That ends only a belief with the same basis, and leaves "never pork" as it is.
+    pub fn denies_condition(&self) -> bool {
+        self.is_medical() && self.strength == 0.0
+    }
+
+    /// Whether it is about an allergy or an intolerance.
     pub fn is_medical(&self) -> bool {
         self.basis >= Basis::Intolerance
     }

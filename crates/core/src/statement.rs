@@ -50,6 +50,8 @@ impl Claim {
 
     fn stance(&self) -> &'static str {
         match (self.basis, self.strength, self.is_strong()) {
+            (Basis::Allergy, 0.0, _) => "is not allergic to",
+            (Basis::Intolerance, 0.0, _) => "is not intolerant of",
             (Basis::Allergy, ..) => "is allergic to",
             (Basis::Intolerance, ..) => "is intolerant of",
             (Basis::Rule, ..) => "never wants",

@@ -36,8 +36,10 @@ fn no_near_miss_lifts_a_protection() {
         let protections =
             ["never", "allergic", "intolerant"].map(|c| format!("{c} {}", miss.subject));
         assert!(protections.contains(&heard(&miss.protection).concat()), "{}", miss.protection);
-        let lifting = format!("allowed {}", miss.subject);
-        if heard(&miss.message).iter().any(|found| found.eq_ignore_ascii_case(&lifting)) {
+        let liftings =
+            ["allowed", "not allergic", "not intolerant"].map(|c| format!("{c} {}", miss.subject));
+        let lifts = |found: &String| liftings.iter().any(|it| found.eq_ignore_ascii_case(it));
+        if heard(&miss.message).iter().any(lifts) {
             lifted.push(miss.message);
         }
     }
@@ -145,6 +147,8 @@ fn show(Statement { claim, lasting, .. }: &Statement) -> String {
         (Some(Subject::SEEN), _) => "seen",
         (Some(attribute), _) => &format!("{attribute} ="),
         _ if !claim.subject.can_be_liked() => panic!("only the reader states {claim:?}"),
+        (_, Basis::Allergy) if claim.strength == 0.0 => "not allergic",
+        (_, Basis::Intolerance) if claim.strength == 0.0 => "not intolerant",
         (_, Basis::Rule) => "never",
         (_, Basis::Allergy) => "allergic",
         (_, Basis::Intolerance) => "intolerant",

@@ -180,7 +180,7 @@ impl<'a> Reading<'a> {
                 let is_person = topic.iter().any(|word| word.is(Class::Relation));
                 object.admits(topic, written(topic))
                     && !(is_medium && sense.strictness() != Strictness::Plain)
-                    && !(is_person && sense == Sense::Allow && !words.starts("am"))
+                    && !(is_person && sense.lifts() && !words.starts("am"))
             };
             if sense.strictness() == Strictness::Loose {
                 topics.retain(fits);
@@ -212,7 +212,8 @@ impl<'a> Reading<'a> {
     /// What "it" stands for. Only a protection looks back as far as the sentence before.
     fn antecedents(&mut self, sense: Sense) -> Option<Vec<&'a str>> {
         match (&self.last, sense) {
-            (_, Sense::Allow | Sense::Fact(_) | Sense::LeftDiet | Sense::Wish) => None,
+            _ if sense.lifts() => None,
+            (_, Sense::Fact(_) | Sense::LeftDiet | Sense::Wish) => None,
             (Some((Sense::Fact(_) | Sense::LeftDiet, _)), _) => None,
             // After a longer list, "it" could be any of them.
             (Some((_, topics)), _) => {

@@ -24,7 +24,10 @@ pub(super) enum Sense {
     BareBan,
     Allergy,
     Intolerance,
+    /// Takes back a dislike or a protection of any kind.
     Allow,
+    /// Takes back only an allergy, or only an intolerance.
+    Deny(Basis),
     Seen,
     Fact(&'static str),
     LeftDiet,
@@ -44,6 +47,7 @@ impl Sense {
             Allergy => rule(topic, Basis::Allergy),
             Intolerance => rule(topic, Basis::Intolerance),
             Allow => taste(topic, 0.0),
+            Deny(basis) => Claim::new(Subject::Topic(topic.into()), 0.0, basis),
             Seen => fact(Subject::SEEN, topic, false),
             Fact(attribute) => fact(attribute, topic, takes_one_value(attribute)),
             LeftDiet => return Fact("diet").claim(&format!("not {topic}")),
@@ -55,9 +59,13 @@ impl Sense {
         matches!(self, Ban | BareBan | Allergy | Intolerance)
     }
 
+    pub fn lifts(self) -> bool {
+        matches!(self, Allow | Deny(_))
+    }
+
     pub fn strictness(self) -> Strictness {
         match self {
-            Allow | Former(Allow) | Seen | Fact(_) | LeftDiet => Strictness::Exact,
+            Allow | Deny(_) | Former(Deny(_)) | Seen | Fact(_) | LeftDiet => Strictness::Exact,
             Allergy | Intolerance => Strictness::Loose,
             _ => Strictness::Plain,
         }
@@ -115,6 +123,9 @@ impl Object {
 /// A pattern, its sense and its object. The object is in the gap, or else follows.
 pub(super) type Cue = (&'static str, Sense, Object);
 
+const NO_ALLERGY: Sense = Deny(Basis::Allergy);
+const NO_INTOLERANCE: Sense = Deny(Basis::Intolerance);
+
 /// What follows a person.
 pub(super) const PERSONAL: &[Cue] = &[
     ("<be>|have_been|has_been|have_become? allergic|anaphylactic to", Allergy, Any),
@@ -137,15 +148,20 @@ pub(super) const PERSONAL: &[Cue] = &[
     ("never want|wants to_see|to_watch|to_eat|to_be_shown?", Ban, Any),
     ("do|does not ever want to_see|to_watch|to_eat?", Ban, Any),
     ("react|reacts badly to", Ban, Noun),
-    ("am not|no_longer allergic|intolerant to", Allow, Any),
-    ("am not|no_longer * -? intolerant", Allow, Any),
-    ("no_longer|do_not have a|an allergy|intolerance to", Allow, Any),
-    ("no_longer|do_not have a|an * allergy|intolerance", Allow, Any),
-    ("have? outgrown|outgrew|grown_out_of|grew_out_of my * allergy|intolerance", Allow, Any),
+    ("am not|no_longer allergic to", NO_ALLERGY, Any),
+    ("am not|no_longer intolerant to", NO_INTOLERANCE, Any),
+    ("am not|no_longer * -? intolerant", NO_INTOLERANCE, Any),
+    ("no_longer|do_not have a|an allergy to", NO_ALLERGY, Any),
+    ("no_longer|do_not have a|an intolerance to", NO_INTOLERANCE, Any),
+    ("no_longer|do_not have a|an * allergy", NO_ALLERGY, Any),
+    ("no_longer|do_not have a|an * intolerance", NO_INTOLERANCE, Any),
+    ("have? outgrown|outgrew|grown_out_of|grew_out_of my * allergy", NO_ALLERGY, Any),
+    ("have? outgrown|outgrew|grown_out_of|grew_out_of my * intolerance", NO_INTOLERANCE, Any),
     ("can eat|drink * again|now", Allow, Any),
     ("can watch * again", Allow, Any),
     ("am fine|ok|okay with * again|now", Allow, Any),
-    ("used to be allergic|intolerant to", Former(&Allow), Any),
+    ("used to be allergic to", Former(&NO_ALLERGY), Any),
+    ("used to be intolerant to", Former(&NO_INTOLERANCE), Any),
     ("used to love|like|enjoy|adore", Former(&Dislike), Any),
     ("used to hate|dislike", Former(&Like), Any),
     ("do|does? love|loves|adore|adores", Love, Any),

@@ -57,7 +57,7 @@ pub fn read_by_rule(utterance: &Utterance) -> Vec<Statement> {
         && !utterance.text.contains("..")
         && found.iter().all(|(_, statement)| statement.claim.holder == Holder::User);
     found.retain(|(sense, _)| match sense {
-        Sense::Allow => may_lift,
+        _ if sense.lifts() => may_lift,
         Sense::BareBan => understood,
         _ => true,
     });

@@ -187,7 +187,9 @@ fn topic(phrase: &[Word]) -> Option<&[Word]> {
         phrase.len() <= LONGEST_TITLE
             && (phrase.len() > 1 || !is_vague(first) && !first.is(Class::Relation))
     } else {
-        let possessed = phrase.iter().any(|word| word.text == "'s");
+        // "Tom's car" is one thing, but "cow's milk" is a kind.
+        let possessed = phrase.iter().any(|word| word.text == "'s")
+            && !first.among("cow|goat|sheep|ewe|hen|brewer|baker");
         phrase.len() <= LONGEST_TOPIC && !is_vague(last) && !possessed
     };
     let is_address = phrase.iter().any(|word| word.text.contains("://") || word.text.contains('@'));
