@@ -1,8 +1,8 @@
 //! Which items answer to a person's own words.
 
-use foldhash::HashMap;
-use nearlore_text::{Word, is_in_compound, keywords, normalize, same_words, singular, words};
+use nearlore_text::{keywords, normalize, same_words};
 
+use super::denial::mentions;
 use super::{Catalog, Facet, ItemIndex, Query};
 use crate::{Claim, Subject};
 
@@ -25,10 +25,6 @@ pub struct Meaning<'a> {
     pub tag: Option<&'a str>,
 }
 
-/// The items in whose title, tags or description each word occurs, by its singular, in ascending order.
-#[derive(Debug, Default)]
-pub(super) struct Mentions(HashMap<String, Vec<u32>>);
-
 impl Likeness {
     /// Whether no item answers at all.
     pub fn is_empty(&self) -> bool {
@@ -46,11 +42,15 @@ impl Likeness {
 }
 
 impl Catalog {
-    /// How well each item answers to the subject of `claim`.
+    /// How well each item answers to the subject of `claim`. For a rule, an allergy or an
+    /// intolerance, the items that match in full are those that it keeps out.
     pub fn likeness(&self, claim: &Claim, meaning: Meaning) -> Likeness {
         let mut likeness = vec![0; self.items.len()];
         let subject = self.resolve(&claim.subject);
-        let synonym = || self.tags.find(meaning.tag?).map(Facet::Tag);
+        // To an embedder, "nut-free" is near to "nuts".
+        let denies = |text: &str| mentions(text).iter().any(|word| word.is_denied);
+        let tag = meaning.tag.filter(|tag| denies(tag) == denies(subject.name()));
+        let synonym = || self.tags.find(tag?).map(Facet::Tag);
         let named = self.facet(&subject);
         let facet = named.or_else(synonym);
         let vector = meaning.vector.filter(|vector| vector.len() == self.vectors.dimensions());
@@ -63,19 +63,27 @@ impl Catalog {
                 *likeness = (near.clamp(0.0, 1.0) * GUESS * f32::from(u8::MAX)) as u8;
             }
         }
-        // A rule errs on the side of leaving an item out, so it also heeds words beside the tags.
-        if !matches!(subject, Subject::Concept { .. }) && (named.is_none() || claim.is_rule()) {
-            for item in self.mentions().find(subject.name(), claim.is_medical()) {
-                likeness[item as usize] = u8::MAX;
+        if query.is_some() && !denies(subject.name()) {
+            // Nor is a nut-free cake near to nuts, or a dairy-free one to lactose.
+            let words = keywords(subject.name());
+            for item in self.index().denying(|word| claim.is_medical() || words.contains(word)) {
+                likeness[item as usize] *= u8::from(likeness[item as usize] == u8::MAX);
             }
         }
+        let by_words = match subject {
+            Subject::Concept { .. } => Vec::new(),
+            _ if claim.is_rule() => self.kept_out(claim.subject.name(), claim.is_medical()),
+            _ if named.is_none() => self.index().find(subject.name(), false),
+            _ => Vec::new(),
+        };
+        by_words.into_iter().for_each(|item| likeness[item as usize] = u8::MAX);
         Likeness(likeness)
     }
 
     /// The items with this title, with or without its year or a leading article.
     pub fn titled(&self, title: &str) -> Likeness {
         let mut likeness = vec![0; self.items.len()];
-        for item in self.mentions().find(title, false).into_iter().map(|item| item as usize) {
+        for item in self.index().find(title, false).into_iter().map(|item| item as usize) {
             let (whole, bare) = (&self.items[item].title, self.items[item].bare_title());
             let titles = [whole, bare, bare.trim_end_matches(", The")];
             // "Alien" and "Aliens" are two films, though their words differ only in number.
@@ -114,48 +122,5 @@ impl Catalog {
             tags.map(|tag| (keywords(tag), tag.to_owned())).collect()
         });
         tags.get(&keywords(topic)).map_or_else(|| subject.clone(), |tag| Subject::Tag(tag.clone()))
-    }
-
-    fn mentions(&self) -> &Mentions {
-        self.mentions.get_or_init(|| {
-            let mut mentions = Mentions::default();
-            for (item, listed) in (0..).zip(&self.items) {
-                let text = listed.text();
-                let all: Vec<Word> = words(&text).collect();
-                for (at, word) in all.iter().enumerate() {
-                    // A nut-free cake is no mention of nuts, but "Contains nuts. Free delivery" is.
-                    let denies = |next: &Word| {
-                        next.text == "free"
-                            && matches!(&text[word.span.end..next.span.start], " " | "-" | "‑")
-                    };
-                    if !all.get(at + 1).is_some_and(denies) {
-                        let items = mentions.0.entry(singular(&word.text)).or_default();
-                        items.extend((items.last() != Some(&item)).then_some(item));
-                    }
-                }
-            }
-            mentions
-        })
-    }
-}
-
-impl Mentions {
-    /// The items that have every telling word of `text`; with `compounds`, also at the start or
-    /// the end of a longer word, as "nut" is in "walnut".
-    fn find(&self, text: &str, compounds: bool) -> Vec<u32> {
-        let having = |stem: &String| {
-            if !compounds {
-                return self.0.get(stem).cloned().unwrap_or_default();
-            }
-            let words = self.0.iter().filter(|(word, _)| is_in_compound(stem, word));
-            let mut items: Vec<u32> = words.flat_map(|(_, items)| items).copied().collect();
-            items.sort_unstable();
-            items
-        };
-        let both = |mut items: Vec<u32>, others: Vec<u32>| {
-            items.retain(|item| others.binary_search(item).is_ok());
-            items
-        };
-        keywords(text).iter().map(having).reduce(both).unwrap_or_default()
     }
 }

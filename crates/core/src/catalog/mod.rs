@@ -1,12 +1,16 @@
 //! The app's items, indexed for ranking: by words, by tags, by meaning and by concept.
 
+mod allergens;
 mod blend;
 mod build;
+mod denial;
 mod facet;
+mod index;
 mod lexicon;
 mod likeness;
 mod naming;
 mod pack;
+mod protection;
 mod sums;
 mod tree;
 mod vectors;
@@ -20,8 +24,8 @@ pub(crate) use nearlore_text::Query;
 pub(crate) use self::blend::Blend;
 pub use self::build::Embeddings;
 pub(crate) use self::facet::Facet;
+use self::index::WordIndex;
 pub(crate) use self::lexicon::Lexicon;
-use self::likeness::Mentions;
 pub use self::likeness::{Likeness, Meaning};
 pub(crate) use self::sums::TermSums;
 pub(crate) use self::tree::Tree;
@@ -44,7 +48,7 @@ pub struct Catalog {
     vocabulary: Vocabulary,
     digest: [u8; 16],
     /// Built at first use: only what the user says or asks for needs these.
-    mentions: OnceLock<Mentions>,
+    index: OnceLock<WordIndex>,
     tags_by_keywords: OnceLock<HashMap<Vec<String>, String>>,
 }
 
@@ -93,6 +97,11 @@ impl Item {
     pub fn text(&self) -> String {
         let parts = [&*self.title, &self.tags.join(", "), &self.description];
         Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(". ")
+    }
+
+    /// Its title, each of its tags, and its description.
+    fn fields(&self) -> impl Iterator<Item = &str> {
+        [&self.title].into_iter().chain(&self.tags).chain([&self.description]).map(String::as_str)
     }
 
     /// The title, or the id if there is none.
@@ -144,7 +153,7 @@ impl Catalog {
             tree,
             vocabulary,
             digest: [0; 16],
-            mentions: OnceLock::new(),
+            index: OnceLock::new(),
             tags_by_keywords: OnceLock::new(),
         })
     }
@@ -195,6 +204,10 @@ impl Catalog {
     /// Changes whenever anything in the pack does.
     pub fn digest(&self) -> [u8; 16] {
         self.digest
+    }
+
+    fn index(&self) -> &WordIndex {
+        self.index.get_or_init(|| WordIndex::of(&self.items))
     }
 
     pub(crate) fn position(&self, id: &ItemId) -> Option<ItemIndex> {

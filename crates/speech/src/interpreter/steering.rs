@@ -13,7 +13,7 @@ use crate::{parse_instruction, with_plain_relations};
 
 /// From this cosine on, a tag answers to a word, as "Comedy" does to "funny".
 const AKIN: f32 = 0.55;
-/// How many terms of an instruction steer one ranking. Every hard rule does.
+/// How many wanted terms of an instruction steer one ranking. All that keep items out do.
 const TERMS: usize = 16;
 
 impl Interpreter {
@@ -52,7 +52,8 @@ impl Interpreter {
         let names_a_guest =
             |term: &str| guests.iter().any(|guest| guest.is_named_in(&with_plain_relations(term)));
         for (terms, wanted) in [(&asked.wanted, true), (&asked.unwanted, false)] {
-            for term in terms.iter().filter(|term| !names_a_guest(term)).take(TERMS) {
+            let most = if wanted { TERMS } else { usize::MAX };
+            for term in terms.iter().filter(|term| !names_a_guest(term)).take(most) {
                 let basis = if wanted { Basis::Stated } else { Basis::Rule };
                 let claim = Claim::new(Subject::Topic(term.clone()), 1.0, basis);
                 boosts.push(Boost::asked(term, wanted, self.likeness(catalog, &claim)));

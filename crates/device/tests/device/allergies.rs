@@ -1,0 +1,186 @@
+//! What rules, allergies and intolerances keep out, and what ends them.
+
+use nearlore_device::*;
+
+use crate::support::*;
+
+/// An item from "title | tag | description", of which the last two are optional.
+fn item(text: &str) -> Item {
+    let mut fields = text.split(" | ");
+    let mut item = Item::new(id(text), fields.next().unwrap()).with_tags(fields.next());
+    item.description = fields.next().unwrap_or_default().to_owned();
+    item
+}
+
+fn assert_keeps_out(said: &str, out: &[&str], safe: &[&str]) {
+    let device = device_over(out.iter().chain(safe).map(|text| item(text)).collect());
+    device.tell(said).unwrap();
+    let served = top(&device, 100);
+    let is_served = |text: &&str| served.iter().any(|id| id == text);
+    let unsafe_ones: Vec<_> = out.iter().copied().filter(is_served).collect();
+    let lost: Vec<_> = safe.iter().copied().filter(|text| !is_served(text)).collect();
+    assert!(unsafe_ones.is_empty() && lost.is_empty(), "{said}: {unsafe_ones:?}, {lost:?}");
+}
+
+#[test]
+fn only_a_plain_denial_makes_an_item_safe() {
+    let out = [
+        "Contains nuts. Free delivery.",
+        "Cake with nut | free",
+        "Roasted nuts free delivery",
+        "Nuts - free from gluten",
+        "Cake | nut-free | May contain nuts.",
+        "Nut-free recipe. May contain traces.",
+        "Traces of nuts",
+        "Not nut-free",
+        "This isn't free from nuts",
+        "We cannot guarantee that it is nut free",
+        "Sugar-free, with nuts",
+        "No sugar, nuts and raisins",
+        "Free from gluten, nuts give it crunch",
+        "No-bake nut bars",
+        "No nut lover can resist",
+        "With or without nuts",
+        "Nut-free on request",
+        "Can be ordered without nuts",
+        "Nut-free? No.",
+        "99% nut-free",
+        "Nut-free almond cake",
+        "Contains nuts and gluten free",
+    ];
+    let safe = [
+        "Nut-free brownie",
+        "Nut free flapjack",
+        "Flapjack | nut-free",
+        "100% nut-free",
+        "Free from nuts",
+        "Free from: gluten, dairy and tree nuts.",
+        "Contains no nuts",
+        "No eggs or nuts",
+        "Made without nuts",
+        "Does not contain nuts",
+        "Does not contain: eggs, nuts",
+        "A nut free dish that can be enjoyed by all",
+        "Nut- and dairy-free cake",
+        "Nut, egg and dairy free",
+        "Nutmeg custard, a nutritious pudding",
+    ];
+    assert_keeps_out("I'm allergic to nuts", &out, &safe);
+    assert_keeps_out("Never show me nuts", &out, &safe);
+}
+
+#[test]
+fn a_protection_holds_in_any_number_accent_or_wording() {
+    assert_keeps_out(
+        "I'm allergic to peanuts",
+        &["Bar | snack | Contains peanuts. Free delivery."],
+        &["Pea soup"],
+    );
+    assert_keeps_out("I'm allergic to kiwis and jalapenos", &["Kiwi", "JALAPEÑO dip"], &["Fig"]);
+    assert_keeps_out("I'm allergic to sesame seeds", &["Sesame oil", "Tahini"], &["Poppy seeds"]);
+    assert_keeps_out("I'm allergic to cow's milk", &["Milkshake", "Brie"], &["Oat milk"]);
+    assert_keeps_out("I'm allergic to raw tomatoes", &["Tomato salad"], &["Raw carrots"]);
+    assert_keeps_out("Never show me sugar-free drinks", &["Sugar-free drink"], &["Sweet drink"]);
+}
+
+#[test]
+fn a_common_allergen_covers_its_members_and_other_names() {
+    for (allergen, out, safe) in [
+        ("shellfish", &["Prawn curry", "Shrimp", "Mussels", "Crabcakes"][..], "Oyster mushrooms"),
+        ("crustaceans", &["Lobster", "Scampi"], "Clams"),
+        ("molluscs", &["Calamari", "Scallops"], "Crab"),
+        ("prawns", &["Shrimp", "Contains shellfish", "Seafood stew"], "Crab"),
+        ("dairy", &["Cheesecake", "Lactose-free yogurt", "Almond milk chocolate"], "Vegan cheese"),
+        ("milk", &["Paneer", "Not dairy-free cheese"], "Peanut butter and coconut milk"),
+        ("lactose", &["Cheese", "Ice cream"], "Lactose-free milk"),
+        ("peanuts", &["Groundnut oil", "Satay", "May contain nuts"], "Walnut cake"),
+        ("groundnuts", &["Peanuts"], "Ground pepper"),
+        ("tree nuts", &["Cashews", "Marzipan", "Mixed nuts"], "Water chestnuts"),
+        ("gluten", &["Wheat", "Rye", "Gluten-free soup with bread"], "Seeded bread | gluten-free"),
+        ("wheat", &["Couscous", "Spaghetti"], "Buckwheat"),
+        ("eggs", &["Omelette", "Mayonnaise"], "Eggplant with egg-free mayonnaise"),
+        ("fish", &["Salmon", "Anchovies", "Cod"], "Code"),
+        ("soya", &["Tofu", "Soy sauce"], "Tamarind"),
+        ("celery", &["Celeriac"], "Carrot"),
+        ("mustard", &["Dijon dressing"], "Custard"),
+        ("lupin", &["Lupini beans"], "Beans"),
+        ("sulphites", &["Contains sulfur dioxide", "E223"], "E300"),
+    ] {
+        assert_keeps_out(&format!("I'm allergic to {allergen}"), out, &[safe]);
+    }
+    assert_keeps_out("I don't eat pork", &["Bacon roll", "Ham"], &["Hamlet", "Beef"]);
+}
+
+#[test]
+fn the_embedder_does_not_take_a_free_from_tag_for_the_allergen() {
+    let items =
+        ["A | gluten-free", "B | gluten-free", "Wheat loaf", "Fig", "Pea soup"].map(item).to_vec();
+    let texts: Vec<String> = items.iter().map(Item::text).collect();
+    let vectors = embedder().embed(&Vec::from_iter(texts.iter().map(String::as_str))).unwrap();
+    let id = embedder().id().to_owned();
+    let embeddings = nearlore_core::catalog::Embeddings { embedder: &id, vectors: &vectors };
+    let catalog = Catalog::build(items, Some(embeddings)).unwrap().into();
+    let device = builder().catalog(catalog).embedder(embedder()).open_in_memory().unwrap();
+    device.tell("I'm gluten intolerant").unwrap();
+    assert_eq!(score(&device, "Wheat loaf"), None);
+    assert_eq!(score(&device, "A | gluten-free"), Some(0.0));
+}
+
+#[test]
+fn every_way_of_recommending_keeps_out_the_same_items() {
+    let device =
+        device_over(["Prawn toast", "Crab salad", "Fig tart", "Pea soup"].map(item).to_vec());
+    let is_safe = |id: &ItemId| ["Fig tart", "Pea soup"].contains(&id.as_str());
+    let asked = Request::top(4).instructed("no shellfish").unwrap();
+    assert_eq!(device.recommend(&asked).unwrap().len(), 2);
+
+    device.tell("I'm allergic to shellfish").unwrap();
+    let reranked = device.rerank(&Request::top(4), AMPLE).unwrap().items;
+    assert!(reranked.len() == 2 && reranked.iter().all(|it| is_safe(&it.item)));
+    let explained = device.explain_item(&id("Crab salad"), &Request::top(4)).unwrap();
+    assert_eq!(explained.grounds[0].cause.text, "you are allergic to shellfish");
+    for aim in [Aim::Find, Aim::Introduce] {
+        let mut conversation = Conversation::new(aim);
+        while let Some(made) = device.prompt(&mut conversation).unwrap().made {
+            assert!(made.items().iter().all(is_safe));
+            device.answer(&mut conversation, Answer::No).unwrap();
+        }
+    }
+}
+
+#[test]
+fn denying_an_allergy_ends_nothing_else() {
+    for (protection, denial) in [
+        ("I never eat pork", "I'm not allergic to pork"),
+        ("I can't eat eggs", "I don't have an egg allergy"),
+        ("I don't drink milk", "I'm not milk intolerant"),
+        ("I hate olives", "I'm not allergic to olives"),
+        ("I'm coeliac", "I'm not allergic to gluten"),
+        ("I'm allergic to milk", "I'm not intolerant to milk"),
+        ("I'm allergic to shellfish", "I'm not allergic to prawns"),
+        ("I'm allergic to nuts", "I can eat almonds again"),
+        ("I don't eat dairy", "I love cheese"),
+    ] {
+        let device = device();
+        device.tell(protection).unwrap();
+        let held = statements(&device);
+        assert_eq!((held.len(), device.tell(denial).unwrap().claims.len()), (1, 1), "{denial}");
+        assert!(statements(&device).contains(&held[0]), "{denial}");
+        let other = self::device();
+        other.merge(Archive::from_export(&device.export().unwrap()).unwrap()).unwrap();
+        assert_eq!(statements(&other), statements(&device));
+    }
+}
+
+#[test]
+fn denying_an_allergy_ends_that_allergy() {
+    for said in [
+        ["I'm allergic to pork", "I'm not allergic to pork"],
+        ["I'm lactose intolerant", "I'm no longer lactose intolerant"],
+        ["I'm allergic to eggs", "I can eat eggs again"],
+    ] {
+        let device = device();
+        tell(&device, &said);
+        assert_eq!(statements(&device), [""; 0]);
+    }
+}
