@@ -79,7 +79,10 @@ fn blank_value(name: &str, value: &mut String, words: &mut String) -> bool {
     if !is_secret(name, value) {
         return blank_secrets(value);
     }
-    *words = words.replace(&std::mem::replace(value, REDACTED.to_owned()), REDACTED);
+    let secret = std::mem::replace(value, REDACTED.to_owned());
+    // A password such as "red" is not looked for within an earlier blank.
+    let parts = words.split(REDACTED).map(|part| part.replace(&secret, REDACTED));
+    *words = parts.collect::<Vec<_>>().join(REDACTED);
     true
 }
 

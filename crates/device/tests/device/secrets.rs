@@ -81,6 +81,16 @@ fn a_secret_in_a_claim_or_a_correction_is_blanked() {
 }
 
 #[test]
+fn a_reading_that_is_named_as_a_password_is_blanked_once_with_its_words() {
+    let device = device();
+    let seen = Observation::of("my password is red, or act")
+        .with(Reading::new("login/password", "red"))
+        .with(Reading::new("old password", "act"));
+    device.observe(Draft::observation("login".parse().unwrap(), seen)).unwrap();
+    assert!(device.export().unwrap().contains("my password is [redacted], or [redacted]\""));
+}
+
+#[test]
 fn an_answer_to_a_question_about_a_password_is_blanked() {
     let device = device();
     device.record(Draft::said("What is your password?").source(Source::Assistant)).unwrap();
