@@ -52,6 +52,8 @@ types! {
     reply Finished {
         /// The event's id.
         id: String,
+        /// Whether a secret was blanked.
+        warnings: Vec<String>,
     }
 
     /// Records a way to reach a goal, for later attempts to learn from.

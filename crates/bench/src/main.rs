@@ -11,6 +11,7 @@ mod plot;
 mod ranking;
 mod recall;
 mod science;
+mod secrets;
 mod sharing;
 mod speed;
 mod stated;
@@ -49,6 +50,8 @@ enum Command {
     Ranking(ranking::Args),
     /// Finding the turns that answer a question, and finding none for an unrelated one
     Recall(recall::Args),
+    /// How many ordinary messages the blanking of secrets changes
+    Secrets(secrets::Args),
     /// What sharing items learns, gives away and costs
     Sharing(sharing::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
@@ -77,6 +80,7 @@ fn main() -> anyhow::Result<()> {
         Command::Engine(args) => engine::run(args),
         Command::Ranking(args) => ranking::run(args),
         Command::Recall(args) => recall::run(args),
+        Command::Secrets(args) => secrets::run(args),
         Command::Sharing(args) => sharing::run(args),
         Command::Speed(args) => speed::run(args),
         Command::Stated(args) => stated::run(args),

@@ -21,6 +21,7 @@ pub mod policy;
 pub mod privacy;
 pub mod profile;
 pub mod rank;
+mod secrets;
 mod statement;
 pub mod task;
 mod unit;

@@ -43,7 +43,7 @@ impl SharedModels {
 
     /// Whether the language model can be had without a download.
     pub fn has_language_model(&self) -> bool {
-        let is_here = || self.config.models().offline(true).pull(self.config.model_name()).is_ok();
+        let is_here = || self.config.models().is_here(self.config.model_name());
         let is_loaded = self.language.loaded.get().is_some();
         self.config.uses_models() && (is_loaded || self.config.endpoint.is_some() || is_here())
     }

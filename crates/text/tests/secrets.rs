@@ -72,7 +72,10 @@ fn a_password_is_blanked_however_it_is_introduced() {
     assert_blanked(&["ann / pass: {}", "<password>{}</password>"], &["otter42"]);
     assert_blanked(&bare, &["otter42", "Bl4ck&Wh1te!"]);
     assert_blanked(&stated[..2], &["correct otter lantern maple", "blue-otter-lantern"]);
-    assert_blanked(&["My PIN is {}!", "pin {}", "the CVV is {}", "PIN number: {}"], &["4821"]);
+    assert_blanked(
+        &["My PIN is {}!", "pin {}", "the CVV is {}", "PIN number: {}", "Set my card PIN to {}"],
+        &["4821"],
+    );
 }
 
 #[test]

@@ -119,6 +119,11 @@ impl Attempt {
         &self.task
     }
 
+    /// What is to be done.
+    pub fn goal_mut(&mut self) -> &mut String {
+        &mut self.episode.goal
+    }
+
     /// Whether it has room for no more acts, and must be finished.
     pub fn is_full(&self) -> bool {
         let bytes = |act: &Act| act.view.len() + act.action.len() + 2;

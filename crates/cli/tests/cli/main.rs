@@ -9,5 +9,6 @@ mod histories;
 mod interfaces;
 mod limits;
 mod memory;
+mod safeguards;
 mod support;
 mod tasks;

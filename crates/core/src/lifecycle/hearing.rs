@@ -142,7 +142,10 @@ fn said(held: Option<&Belief>, new: Belief) -> Vec<Change> {
         let subject = if old.basis == Basis::Observed { &claim.subject } else { &old.subject };
         let claim = Claim { subject: subject.clone(), pinned: old.pinned, ..firmer.clone() };
         vec![Change::Restate { belief: held.id, claim }]
-    } else if old.pinned && !claim.is_rule() || old.is_rule() && !lifts(claim, old) {
+    } else if old.pinned && !claim.is_rule()
+        || old.is_rule() && !lifts(claim, old)
+        || claim.denies_condition() && claim.basis != old.basis
+    {
         Vec::new()
     } else if claim.strength == 0.0 {
         let lifted = Change::Forget { belief: held.id, ending: Ending::Superseded };

@@ -18,7 +18,7 @@ use crate::{Draft, Recorded, Result, Warning};
 pub struct Stepped {
     /// The action, and the experience behind it.
     pub decision: Decision,
-    /// What a model failed at, or had no time for.
+    /// What a model failed at or had no time for, and whether a secret was blanked.
     pub warnings: Vec<Warning>,
 }
 
@@ -77,8 +77,16 @@ impl Device {
             Ok((state.generation, experience, state.shared_stages(&consent, attempt.task())?))
         })?;
         let control = (!budget.is_zero()).then(|| self.control(budget));
-        let mut models = Models { device: self, control, warnings: Vec::new() };
-        let decision = experience.decide(attempt, situation, &shared, &mut models)?;
+        let mut blanked = situation.clone();
+        let texts = blanked.actions.iter_mut().chain([&mut blanked.view, attempt.goal_mut()]);
+        let has_secret = texts.fold(false, |any, text| any | nearlore_text::blank_secrets(text));
+        let warnings = Vec::from_iter(has_secret.then_some(Warning::Secret));
+        let mut models = Models { device: self, control, warnings };
+        let mut decision = experience.decide(attempt, &blanked, &shared, &mut models)?;
+        // The host gets the action back as it offered it.
+        if let Some(at) = blanked.actions.iter().position(|action| *action == decision.action) {
+            decision.action.clone_from(&situation.actions[at]);
+        }
         if self.read(|state| Ok(state.generation != generation))? {
             // The models may have cached something of what was erased meanwhile.
             self.drop_caches();

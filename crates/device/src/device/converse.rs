@@ -18,7 +18,7 @@ pub struct Heard {
     pub wish: Option<String>,
     /// What they state for good, as [`Device::tell`] reads it.
     pub claims: Vec<Claim>,
-    /// Set if the embedder failed, and the words were read without it.
+    /// Set if a secret was blanked, or if the embedder failed and the words were read without it.
     pub warning: Option<Warning>,
 }
 
@@ -61,6 +61,8 @@ impl Device {
     /// funny". Words that say more than an answer also go to [`Self::tell`].
     pub fn reply(&self, conversation: &mut Conversation, text: &str) -> Result<Heard> {
         InvalidInput::check_text("a reply", text, 1024)?;
+        let blanked = nearlore_text::without_secrets(text);
+        let (secret, text) = ((blanked != text).then_some(Warning::Secret), &*blanked);
         let made = conversation.pending.as_ref().ok_or(InvalidInput::NothingAsked)?;
         let catalog = self.catalog()?;
         let title = |id| catalog.item(id).map_or("", Item::bare_title);
@@ -84,6 +86,6 @@ impl Device {
         self.answer(conversation, answer)?;
         let wish = reply.wish.filter(|_| claims.is_empty()).map(str::to_owned);
         conversation.add_wish(wish.clone());
-        Ok(Heard { answer, wish, claims, warning })
+        Ok(Heard { answer, wish, claims, warning: secret.or(warning) })
     }
 }

@@ -6,7 +6,7 @@ use nearlore_core::{Content, Event, History, merge};
 
 use super::personal::Personal;
 use super::{Device, State, record};
-use crate::{Archive, Result};
+use crate::{Archive, Item, Result, Warning};
 
 /// What [`Device::merge`] did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -22,6 +22,8 @@ pub struct Merged {
     pub erased: usize,
     /// Items that no catalogue had, and that were added for this user.
     pub items: usize,
+    /// Events and items in which a secret was blanked.
+    pub blanked: usize,
 }
 
 impl Device {
@@ -36,18 +38,23 @@ impl Device {
     /// Takes in an archive, all or none. Two devices that merge each other's exports hold the same
     /// events afterwards, and neither holds any that the other erased.
     pub fn merge(&self, mut archive: Archive) -> Result<Merged> {
+        let in_items = archive.items.iter_mut().map(Item::blank_secrets);
+        let found = archive.events.iter_mut().map(Event::blank_secrets).chain(in_items);
+        let mut blanked = found.filter(|&found| found).count();
         archive.events.iter().try_for_each(record::check)?;
         let said = archive.events.iter().filter(|it| matches!(it.content, Content::Said { .. }));
         let said = History::new(said.cloned().collect());
         let places: HashMap<_, _> = said.events().iter().map(|event| &event.id).zip(0..).collect();
         for event in archive.events.iter_mut().filter(|event| event.words().is_some()) {
-            self.read_plainly(event, Some(said.question_before(places[&event.id], event.at)))?;
+            let question = said.question_before(places[&event.id], event.at);
+            blanked +=
+                usize::from(self.read_plainly(event, Some(question))? == Some(Warning::Secret));
         }
         let merged = self.write(|state| state.merge(archive))?;
         if merged.erased > 0 {
             self.drop_caches();
         }
-        Ok(merged)
+        Ok(Merged { blanked, ..merged })
     }
 
     /// The events, the user's own items and a mark for each erased event, as JSON Lines that

@@ -29,7 +29,7 @@ impl Device {
         let is_it = |event: &Event| event.id == recorded.id;
         let pick = |events: &[Event]| events.iter().rposition(|it| is_it(it) && self.is_unread(it));
         if let Err(error) = self.read_messages(&reader, &pick, &control, &control, &mut 0)? {
-            recorded.warning = Some(Warning::Reader(error.to_string()));
+            recorded.warning.get_or_insert(Warning::Reader(error.to_string()));
         }
         recorded.claims = self.read(|state| {
             let event = state.history()?.events().iter().rfind(|event| is_it(event));

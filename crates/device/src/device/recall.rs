@@ -45,6 +45,7 @@ impl Device {
     /// any script, and by meaning if there is an embedder.
     pub fn recall(&self, question: &str, tokens: usize) -> Result<Recalled> {
         InvalidInput::check_text("a question", question, MAX_QUESTION_BYTES)?;
+        let question = &*nearlore_text::without_secrets(question);
         let beliefs = self.beliefs()?;
         let tastes = self.interpreter.tastes_asked_for(question, &beliefs);
         let statements: Vec<String> = beliefs.iter().map(Belief::statement).collect();

@@ -16,7 +16,7 @@ pub struct Recorded {
     pub new: bool,
     /// What a new event was taken to claim. Empty if there was nothing to learn, or if unsure.
     pub claims: Vec<Claim>,
-    /// Set if a model failed, and the words were read without it.
+    /// Set if a secret was blanked, or if a model failed and the words were read without it.
     pub warning: Option<Warning>,
 }
 
@@ -27,8 +27,9 @@ impl Device {
     }
 
     pub(super) fn record_event(&self, mut event: Event) -> Result<Recorded> {
+        let secret = event.blank_secrets().then_some(Warning::Secret);
         check(&event)?;
-        let warning = self.read_plainly(&mut event, None)?;
+        let warning = secret.or(self.read_plainly(&mut event, None)?);
         // With its vector, what was said can be recalled by meaning at once. Maintenance makes up
         // for one that fails.
         let vector = self.vector_of_words(&event);
@@ -101,12 +102,13 @@ impl Device {
             let held: Vec<Claim> = tastes.cloned().collect();
             Ok((state.catalog.clone(), question.unwrap_or_else(stored).to_owned(), held))
         })?;
+        let secret = nearlore_text::blank_answer(&previous, text).then_some(Warning::Secret);
         *claims = self.interpreter.read(text, &previous, event.at, &catalog, held.iter());
         let named = self.interpreter.use_known_names(claims, &catalog, held.iter());
         let warning = named.err().map(|error| Warning::Embedder(error.to_string()));
         event.status = ReadStatus::Unread;
         event.check()?;
-        Ok(warning)
+        Ok(secret.or(warning))
     }
 
     fn vector_of_words(&self, event: &Event) -> Option<(VectorKey, Vec<f32>)> {

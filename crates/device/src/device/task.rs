@@ -33,7 +33,8 @@ pub struct Observed {
     pub stale: Vec<String>,
     /// Its readings that do not fit the schema. They are kept, and changed nothing.
     pub misfits: Vec<Misfit>,
-    /// Set if the language model failed or ran out of time, and the words were stored unread.
+    /// Set if a secret was blanked, or if the language model failed or ran out of time, and the
+    /// words were stored unread.
     pub warning: Option<Warning>,
 }
 
@@ -62,6 +63,7 @@ impl Device {
 
     fn observe_with(&self, draft: Draft, control: Option<Control>) -> Result<Observed> {
         let mut event = draft.into_event();
+        let secret = event.blank_secrets().then_some(Warning::Secret);
         record::check(&event)?;
         let none = InvalidInput::Unknown { what: "an event that is no observation" };
         let Content::Task { task, entry } = &mut event.content else { return Err(none.into()) };
@@ -92,7 +94,7 @@ impl Device {
             misfits: misfits.cloned().collect(),
             id: recorded.id,
             new: recorded.new,
-            warning,
+            warning: secret.or(recorded.warning).or(warning),
         })
     }
 

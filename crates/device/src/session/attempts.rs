@@ -45,7 +45,7 @@ impl Session {
         let recorded = self.device.finish(attempt, request.progress, request.success)?;
         self.attempts.lock().retain(|&(number, _)| number != request.attempt);
         self.device.put_attempt(request.attempt, None)?;
-        Ok(api::Finished { id: recorded.id.to_string() })
+        Ok(api::Finished { id: recorded.id.to_string(), warnings: texts(recorded.warning) })
     }
 
     /// See [`api::Demonstrate`].
@@ -56,7 +56,7 @@ impl Session {
         });
         let episode = Episode::new(request.goal, acts.collect(), true);
         let recorded = self.device.record(Draft::episode(parse(request.task)?, episode))?;
-        Ok(api::Finished { id: recorded.id.to_string() })
+        Ok(api::Finished { id: recorded.id.to_string(), warnings: texts(recorded.warning) })
     }
 
     /// See [`api::Lessons`].

@@ -37,6 +37,7 @@ impl Session {
 
     fn merge(&self, archive: Archive, mut imported: api::Imported) -> Result<api::Imported> {
         let merged = self.device.merge(archive)?;
+        imported.notes.extend((merged.blanked > 0).then(|| crate::Warning::Secret.to_string()));
         if merged.refused > 0 {
             let reason = "erased earlier; --revive brings them back".to_owned();
             imported.left_out.push(api::LeftOut { reason, rows: count(merged.refused) });

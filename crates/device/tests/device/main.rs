@@ -1,5 +1,6 @@
 //! The device as an app uses it. One binary, since each takes a while to link.
 
+mod allergies;
 mod attempting;
 mod controls;
 mod conversing;
@@ -20,6 +21,7 @@ mod reading;
 mod recalling;
 mod recording;
 mod rereading;
+mod secrets;
 mod sharing;
 mod support;
 mod tasks;

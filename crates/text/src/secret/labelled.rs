@@ -216,10 +216,8 @@ fn value_after(label: Label, text: &str, name: &Range<usize>) -> Option<Range<us
         let (at, word) = (limit - next.len(), first_word(next));
         let plain = word.trim_end_matches([':', ',', '.', '?', '!']);
         let is_link = among(word, IS) || among(plain, IS) || is_changed && among(plain, TO);
-        // A PIN is blanked only where it is stated, and a year in brackets ends a title.
-        if matches!(label, Label::Digits(_)) && among(plain, "to")
-            || place == Place::Label && word.starts_with('(')
-        {
+        // A year in brackets ends a title.
+        if place == Place::Label && word.starts_with('(') {
             return None;
         } else if is_link && place != Place::Elsewhere {
             // "The Password Is Courage" is a title.
