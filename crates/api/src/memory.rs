@@ -140,8 +140,30 @@ types! {
 
     /// Whether the store is whole.
     reply Checked {
-        /// Everything that is wrong. Empty if it is whole.
+        /// Everything that is wrong, and any recovery that has not been acknowledged. Empty if it is whole.
         faults: Vec<String>,
+        /// The damaged copies of the store that are kept, until the next erasure.
+        set_aside: Vec<String>,
+    }
+
+    /// Checks the whole store, and recovers what is readable if it is damaged. Reports every recovery
+    /// since the last such request, and ends the warnings about them.
+    request Recover {}
+
+    /// What was recovered.
+    reply Recovered {
+        /// One for each time that the store was found damaged.
+        recoveries: Vec<Recovery>,
+    }
+
+    /// What came of a damaged store.
+    reply Recovery {
+        /// How many events were recovered.
+        recovered: u32,
+        /// How many were lost, if the damage allows a count.
+        lost: Option<u32>,
+        /// The same in words.
+        summary: String,
     }
 
     /// A revisable claim, with the events that it rests on.

@@ -12,35 +12,36 @@ macro_rules! operations {
     ($then:ident) => {
         $then! {
             tell(Tell) -> Recorded { changes: true, tool: Some("remember") }
-            recall(Recall) -> Recalled { tool: Some("recall") }
-            recommend(Recommend) -> Recommended { tool: Some("recommend") }
+            recall(Recall) -> Recalled { reads: true, tool: Some("recall") }
+            recommend(Recommend) -> Recommended { reads: true, tool: Some("recommend") }
             record(Record) -> Recorded { changes: true, tool: Some("feedback") }
-            explain(Explain) -> Explanation { tool: Some("explain") }
+            explain(Explain) -> Explanation { reads: true, tool: Some("explain") }
             correct(Correct) -> Belief { changes: true, tool: Some("correct") }
             forget(Forget) -> Forgotten { changes: true, tool: Some("forget") }
-            beliefs(Beliefs) -> BeliefList { tool: Some("beliefs") }
-            items(Items) -> ItemList { tool: Some("find_items") }
-            events(Events) -> EventList {}
+            beliefs(Beliefs) -> BeliefList { reads: true, tool: Some("beliefs") }
+            items(Items) -> ItemList { reads: true, tool: Some("find_items") }
+            events(Events) -> EventList { reads: true }
             pause(Pause) -> Pause {}
             import(Import) -> Imported { changes: true, limit: FILE_LIMIT }
             record_history(RecordHistory) -> Imported { changes: true, limit: FILE_LIMIT }
-            export(Export) -> Exported {}
+            export(Export) -> Exported { reads: true }
             maintain(Maintain) -> Maintained {}
-            profile(Profile) -> ProfileText {}
-            log(Log) -> LogEntries {}
-            status(Status) -> MemoryStatus {}
-            check(Check) -> Checked {}
+            profile(Profile) -> ProfileText { reads: true }
+            log(Log) -> LogEntries { reads: true }
+            status(Status) -> MemoryStatus { reads: true }
+            check(Check) -> Checked { reads: true }
+            recover(Recover) -> Recovered { reads: true }
             converse(Converse) -> Prompted { changes: true }
             declare(Declare) -> TaskState {}
             observe(Observe) -> Observed { changes: true }
-            brief(Brief) -> Briefed {}
-            task(ReadTask) -> TaskState {}
-            next_step(NextStep) -> DueStep {}
+            brief(Brief) -> Briefed { reads: true }
+            task(ReadTask) -> TaskState { reads: true }
+            next_step(NextStep) -> DueStep { reads: true }
             act(Act) -> Acted { limit: 8 << 20 }
             finish(Finish) -> Finished { changes: true }
             demonstrate(Demonstrate) -> Finished { changes: true, limit: 8 << 20 }
-            lessons(Lessons) -> LessonList {}
-            sharing(ReadSharing) -> SharingStatus {}
+            lessons(Lessons) -> LessonList { reads: true }
+            sharing(ReadSharing) -> SharingStatus { reads: true }
             share(Share) -> SharingStatus {}
             sync(Synchronize) -> Synchronized {}
         }
@@ -68,6 +69,8 @@ pub struct Description {
     pub name: &'static str,
     /// Whether it can leave something for maintenance to do.
     pub changes: bool,
+    /// Whether it stores nothing new, so that no store is made for a user who has none.
+    pub reads: bool,
     /// The most bytes that its request can take as JSON.
     pub limit: usize,
     /// Its name as an MCP tool, if assistants are offered it.
@@ -90,6 +93,7 @@ macro_rules! describe {
             ..Description {
                 name: stringify!($name),
                 changes: false,
+                reads: false,
                 limit: REQUEST_LIMIT,
                 tool: None,
                 #[cfg(feature = "schema")]

@@ -84,7 +84,9 @@ fn through_rust() -> Script {
     call("recall", json!({"question": "zebra", "tokens": 100}));
     call("items", json!({"matching": "godfather", "count": 1}));
     call("converse", json!({"among": among, "count": 2}));
-    for name in ["events", "profile", "log", "status", "check", "export", "sharing", "share"] {
+    for name in
+        ["events", "profile", "log", "status", "check", "recover", "export", "sharing", "share"]
+    {
         call(name, json!({}));
     }
 

@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use nearlore_agent::tracker::Tracker;
@@ -11,7 +11,7 @@ use parking_lot::{Mutex, RwLock};
 use super::{Consent, Device, State};
 use crate::draft::random;
 use crate::store::{Disk, Key, Store, StoreFile};
-use crate::{Catalog, Planning, Reader, Result, Retention};
+use crate::{Catalog, Error, Planning, Reader, Result, Retention};
 
 /// What a [`Device`] is opened with.
 #[derive(Clone, Default)]
@@ -88,25 +88,32 @@ impl Builder {
     ///
     /// A name is any text of 1 to 256 bytes, and case matters. Each user has a file of their own,
     /// which one device at a time can hold.
+    ///
+    /// A store that is found damaged, now or by a later call, is set aside, and what is readable
+    /// goes into a new one. That call fails with [`Error::Damaged`], and the next one works. On a
+    /// disk that refuses writes, an existing store opens, and only the calls that write fail.
     pub fn open(self, folder: impl AsRef<Path>, user: &str) -> Result<Device> {
-        if user.is_empty() {
-            return Err(InvalidInput::Empty { what: "a user's name" }.into());
+        self.open_file(&Device::store_path(folder.as_ref(), user)?)
+    }
+
+    /// The same, for one of the [stores in a folder](Device::stores).
+    pub fn open_file(self, path: &Path) -> Result<Device> {
+        let store = || Store::open(StoreFile::lock(path, self.key.clone(), self.disk.clone())?);
+        match self.clone().open_on(store()?) {
+            Err(error @ Error::Damaged { .. }) => store()?.reopen().and(Err(error)),
+            opened => opened,
         }
-        InvalidInput::check_size("a user's name", user.len(), 256, "bytes")?;
-        let file =
-            StoreFile::lock(folder.as_ref(), &compose(user), self.key.clone(), self.disk.clone())?;
-        self.open_on(file)
     }
 
     /// Opens a store that lasts only as long as the device: for guests, tests and simulations.
     pub fn open_in_memory(self) -> Result<Device> {
-        self.open_on(StoreFile::default())
+        self.open_on(Store::open(StoreFile::default())?)
     }
 
-    fn open_on(self, file: StoreFile) -> Result<Device> {
+    fn open_on(self, store: Store) -> Result<Device> {
         let catalog = self.catalog.unwrap_or_else(|| Arc::new(Catalog::empty()));
         Ok(Device {
-            state: RwLock::new(Some(State::new(Store::open(file)?, catalog)?)),
+            state: RwLock::new(Some(State::new(store, catalog)?)),
             model: self.model,
             scope: Scope::new(hex::encode(random::<16>())),
             interpreter: Interpreter::new(self.embedder),
@@ -117,5 +124,26 @@ impl Builder {
             consent: self.consent.into(),
             interrupt: Mutex::default(),
         })
+    }
+}
+
+impl Device {
+    /// Where `user`'s store is in `folder`, or would be.
+    pub fn store_path(folder: &Path, user: &str) -> Result<PathBuf> {
+        if user.is_empty() {
+            return Err(InvalidInput::Empty { what: "a user's name" }.into());
+        }
+        InvalidInput::check_size("a user's name", user.len(), 256, "bytes")?;
+        Ok(StoreFile::path(folder, &compose(user)))
+    }
+
+    /// Whether `user` has a store in `folder`.
+    pub fn has_store(folder: &Path, user: &str) -> Result<bool> {
+        StoreFile::exists(&Self::store_path(folder, user)?)
+    }
+
+    /// The path of every store in `folder`. Nothing there says whose each is.
+    pub fn stores(folder: &Path) -> Result<Vec<PathBuf>> {
+        StoreFile::all(folder)
     }
 }

@@ -34,7 +34,7 @@ pub use self::act::{Outcome, Stepped};
 pub use self::builder::Builder;
 pub use self::converse::Heard;
 pub use self::erase::Erasure;
-pub use self::integrity::IntegrityReport;
+pub use self::integrity::{IntegrityReport, Recovery};
 pub use self::maintain::{Maintenance, Profile};
 pub use self::merge::Merged;
 pub use self::recall::{Recalled, Recollection};
@@ -85,6 +85,11 @@ impl Device {
     /// Every event, oldest first.
     pub fn events(&self) -> Result<Vec<Event>> {
         self.read(|state| Ok(state.history()?.events().to_vec()))
+    }
+
+    /// Whether there are no events.
+    pub fn is_empty(&self) -> Result<bool> {
+        self.read(|state| state.store.is_empty())
     }
 
     /// The catalogue in use: the app's, with any items that only this user has.
@@ -159,16 +164,26 @@ impl Device {
             drop(state);
             return self.write(|state| look(state));
         }
-        let state = state.as_ref().ok_or(Error::Closed)?;
-        look(state).inspect_err(|error| state.note(error))
+        let open = state.as_ref().ok_or(Error::Closed)?;
+        let result = look(open).inspect_err(|error| open.note(error));
+        drop(state);
+        result.map_err(|error| self.after_damage(error))
     }
 
     /// After a failure of the disk, such as its being full, the next call opens the store again.
     fn write<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let mut state = self.state.write();
-        let state = state.as_mut().ok_or(Error::Closed)?;
-        state.recover()?;
-        change(state).inspect_err(|error| state.note(error))
+        let open = state.as_mut().ok_or(Error::Closed)?;
+        open.recover()?;
+        let result = change(open).inspect_err(|error| open.note(error));
+        drop(state);
+        result.map_err(|error| self.after_damage(error))
+    }
+
+    /// Damage is dealt with at once, so that the error can say where the store was set aside.
+    fn after_damage(&self, error: Error) -> Error {
+        let Error::Damaged { .. } = error else { return error };
+        self.state.write().as_mut().and_then(|state| state.recover().err()).unwrap_or(error)
     }
 }
 

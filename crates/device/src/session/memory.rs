@@ -25,7 +25,7 @@ impl Session {
         let done = self.device.maintain_with_progress(budget, progress)?;
         let times =
             |&kind: &Operation| (kind.name().to_owned(), count(done.operations.count(kind)));
-        let mut warnings = texts(&done.warnings);
+        let mut warnings = self.with_damage(texts(&done.warnings))?;
         if matches!(done.wording, Wording::Failed(_) | Wording::Rejected(_)) {
             warnings.push(done.wording.to_string());
         }
@@ -72,7 +72,7 @@ impl Session {
         Ok(api::Recalled {
             memories: memories.collect(),
             tokens: count(recalled.tokens),
-            warnings: texts(recalled.warning),
+            warnings: self.with_damage(texts(recalled.warning))?,
         })
     }
 
@@ -113,6 +113,28 @@ impl Session {
 
     /// See [`api::Check`].
     pub fn check(&self, _: api::Check) -> Result<api::Checked> {
-        Ok(api::Checked { faults: self.device.check()?.faults })
+        let report = self.device.check()?;
+        let set_aside = texts(report.set_aside.iter().map(|copy| copy.display()));
+        Ok(api::Checked { faults: report.faults, set_aside })
+    }
+
+    /// See [`api::Recover`].
+    pub fn recover(&self, _: api::Recover) -> Result<api::Recovered> {
+        let count = |events: u64| count(events as usize);
+        let recoveries = self.device.recover()?.into_iter().map(|recovery| api::Recovery {
+            recovered: count(recovery.recovered),
+            lost: recovery.lost.map(count),
+            summary: recovery.to_string(),
+        });
+        Ok(api::Recovered { recoveries: recoveries.collect() })
+    }
+
+    /// Adds a warning for each recovery that has not been acknowledged. The error that first
+    /// reported it may have gone to a background job.
+    pub(super) fn with_damage(&self, mut warnings: Vec<String>) -> Result<Vec<String>> {
+        let warning =
+            |it| format!("{it}; `nearlore doctor --recover`, or `recover`, ends this warning");
+        warnings.extend(self.device.recoveries()?.iter().map(warning));
+        Ok(warnings)
     }
 }

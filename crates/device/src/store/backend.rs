@@ -1,4 +1,4 @@
-//! The seam under redb, at which a store is encrypted and tests inject faults.
+//! The seam under redb, at which a store is verified and encrypted, and tests inject faults.
 
 use std::fs::File;
 use std::ops::Bound;
@@ -7,6 +7,8 @@ use std::sync::Arc;
 use redb::{BackendError, Database, StorageBackend};
 
 use super::cipher::Cipher;
+use super::pages::{self, HEADER};
+use super::verifier::Verifier;
 use crate::Result;
 
 /// redb's own default is a gigabyte. Events are read once and then kept in memory.
@@ -19,23 +21,36 @@ pub type Disk = Arc<dyn Fn(File) -> Box<dyn StorageBackend> + Send + Sync>;
 struct Backend {
     file: Box<dyn StorageBackend>,
     cipher: Option<Cipher>,
+    verifier: Verifier,
 }
 
 /// Opens the database in `file`, or starts one if that is empty.
 pub(super) fn open(file: Box<dyn StorageBackend>, cipher: Option<Cipher>) -> Result<Database> {
-    let backend = Backend { file, cipher };
-    Ok(Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(backend)?)
+    let (backend, mut header) =
+        (Backend { file, cipher, verifier: Verifier::default() }, [0; HEADER]);
+    // After a kill, redb takes the file's length on trust, though the file may have been cut since.
+    let is_short = backend.len().is_ok_and(|length| {
+        length > 0
+            && backend.read(0, &mut header).is_ok()
+            && pages::stated_length(&header).is_none_or(|stated| length < stated)
+    });
+    let mut builder = Database::builder();
+    builder.set_cache_size(CACHE_BYTES).set_check_integrity_on_open(is_short);
+    Ok(builder.create_with_backend(backend)?)
 }
 
-/// The calls that go through the cipher if there is one, and then those that never do.
-macro_rules! forward {
-    ($($name:ident as $sealed:ident($($arg:ident: $type:ty),*) -> $out:ty;)* --- $($lock:ident -> $held:ty;)*) => {
-        $(fn $name(&self, $($arg: $type),*) -> Result<$out, BackendError> {
-            match &self.cipher {
-                Some(cipher) => cipher.$sealed(&*self.file, $($arg),*),
-                None => self.file.$name($($arg),*),
-            }
-        })*
+/// A call that goes through the cipher if there is one.
+macro_rules! through_cipher {
+    ($backend:ident.$name:ident($($arg:ident),*)) => {
+        match &$backend.cipher {
+            Some(cipher) => cipher.$name(&*$backend.file, $($arg),*),
+            None => $backend.file.$name($($arg),*),
+        }
+    };
+}
+
+macro_rules! forward_locks {
+    ($($lock:ident -> $held:ty;)*) => {
         $(fn $lock(&self, start: Bound<u64>, end: Bound<u64>) -> Result<$held, BackendError> {
             self.file.$lock(start, end)
         })*
@@ -43,13 +58,29 @@ macro_rules! forward {
 }
 
 impl StorageBackend for Backend {
-    forward! {
-        len as len() -> u64;
-        read as read(offset: u64, out: &mut [u8]) -> ();
-        write as write(offset: u64, data: &[u8]) -> ();
-        set_len as set_len(length: u64) -> ();
-        sync_data as sync() -> ();
-        ---
+    fn len(&self) -> Result<u64, BackendError> {
+        through_cipher!(self.len())
+    }
+
+    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
+        through_cipher!(self.read(offset, out))?;
+        Ok(self.verifier.after_read(offset, out)?)
+    }
+
+    fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
+        self.verifier.before_write(offset, data);
+        through_cipher!(self.write(offset, data))
+    }
+
+    fn set_len(&self, length: u64) -> Result<(), BackendError> {
+        through_cipher!(self.set_len(length))
+    }
+
+    fn sync_data(&self) -> Result<(), BackendError> {
+        through_cipher!(self.sync_data())
+    }
+
+    forward_locks! {
         try_lock_range -> bool;
         try_lock_shared_range -> bool;
         lock_range -> ();

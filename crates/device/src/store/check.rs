@@ -3,27 +3,37 @@
 use redb::{Database, ReadableTable, ReadableTableMetadata};
 
 use super::records::READERS;
-use super::{EVENT_IDS, EVENTS, RECORDS, Store, TASKS, events};
-use crate::Result;
+use super::{EVENT_IDS, EVENTS, RECORDS, Store, TASKS, checksum, events, read_event};
+use crate::{Error, Result};
 
 impl Store {
     /// Checks every page's checksum, reads every event, record and vector, and holds the indexes
     /// against the events. Says what is wrong.
     pub fn check(&mut self) -> Result<Vec<String>> {
-        let mut faults = Vec::new();
+        let repaired = (!self.check_pages()?).then(|| "the file needed repair".to_owned());
+        Ok(repaired.into_iter().chain(self.check_contents()?).collect())
+    }
+
+    /// False if redb had to repair its own bookkeeping.
+    pub(super) fn check_pages(&mut self) -> Result<bool> {
         self.database()?;
-        if !self.database.as_mut().map_or(Ok(true), Database::check_integrity)? {
-            faults.push("the file needed repair".to_owned());
-        }
+        Ok(self.database.as_mut().map_or(Ok(true), Database::check_integrity)?)
+    }
+
+    pub(super) fn check_contents(&self) -> Result<Vec<String>> {
+        let mut faults = Vec::new();
         let transaction = self.read()?;
         let (log, ids) = (transaction.open_table(EVENTS)?, transaction.open_table(EVENT_IDS)?);
         let tasks = transaction.open_table(TASKS)?;
         let (mut unreadable, mut unindexed, mut of_tasks) = (0, 0, 0);
         for entry in log.iter()? {
             let (place, bytes) = entry?;
-            let Ok(event) = events::decode(bytes.value()) else {
-                unreadable += 1;
-                continue;
+            let event = match read_event(place.value(), bytes.value()) {
+                Err(Error::Damaged { .. }) => {
+                    unreadable += 1;
+                    continue;
+                }
+                event => event?,
             };
             let indexed = ids.get(event.id.as_str())?.map(|found| found.value());
             unindexed += u64::from(indexed != Some(place.value()));
@@ -39,8 +49,13 @@ impl Store {
         }
         let records = transaction.open_table(RECORDS)?;
         for (name, read) in READERS {
-            let error = records.get(name)?.and_then(|bytes| read(bytes.value()).err());
-            faults.extend(error.map(|error| error.to_string()));
+            let Some(stored) = records.get(name)? else { continue };
+            if let Err(error) = read(checksum::strip(name.as_bytes(), stored.value())) {
+                faults.push(error.to_string());
+                if let newer @ Error::NewerStore = error.into() {
+                    return Err(newer);
+                }
+            }
         }
         self.vectors(&Vec::from_iter(self.vector_keys()?))?;
         Ok(faults)

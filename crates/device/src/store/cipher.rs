@@ -4,14 +4,14 @@
 //! live page except its first, so that one has two blocks, and a torn write leaves the other.
 
 use std::fmt;
-use std::io::{self, ErrorKind};
 
-use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
+use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305, aead};
 use nearlore_protocol::codec;
 use parking_lot::Mutex;
 use redb::{BackendError, StorageBackend};
 use zeroize::Zeroizing;
 
+use super::pages::PAGE;
 use crate::draft::random;
 use crate::{Error, InvalidInput, Result};
 
@@ -20,7 +20,6 @@ const VERSION: u8 = 1;
 const SALT: usize = 16;
 const NONCE: usize = 24;
 const TAG: usize = 16;
-const PAGE: usize = 4096;
 const BLOCK: usize = NONCE + PAGE + TAG;
 /// The magic, the version, the salt, and a seal of nothing by which a wrong key is known.
 const PREAMBLE: usize = MAGIC.len() + 1 + SALT + NONCE + TAG;
@@ -89,7 +88,7 @@ impl Cipher {
             _ => return Err(Error::DAMAGED),
         };
         let mut cipher = Self::new(key, salt);
-        cipher.unseal(NO_PAGE, seal).map_err(|_| Error::WrongKey)?;
+        let is_right_key = cipher.unseal(NO_PAGE, seal).is_ok();
         let (length, mut copies) = (file.len().map_err(storage)?, Vec::new());
         for block in (0..2).filter(|&block| length >= start(block + 1)) {
             let mut bytes = vec![0; BLOCK];
@@ -97,11 +96,29 @@ impl Cipher {
             let number = u64::from_le_bytes(std::array::from_fn(|at| bytes[at]));
             copies.extend(cipher.unseal(0, &mut bytes).ok().map(|()| (block, number)));
         }
-        let newest = copies.into_iter().max_by_key(|&(_, number)| number).ok_or(Error::DAMAGED)?;
+        // A page that opens proves the key too, should the preamble's seal be damaged.
+        let newest = copies.into_iter().max_by_key(|&(_, number)| number);
+        let newest = newest.ok_or(if is_right_key { Error::DAMAGED } else { Error::WrongKey })?;
         // A killed process may have left the newest copy in the system's cache only.
         file.sync_data().map_err(storage)?;
         cipher.first = Mutex::new(FirstPage { newest, durable: newest.0 });
         Ok(Some(cipher))
+    }
+
+    /// The pages of a damaged file. One that does not open is filled with a byte that no text has.
+    pub fn salvage(mut file: Vec<u8>, key: &Key) -> Vec<u8> {
+        let Some((preamble, blocks)) = file.split_at_mut_checked(PREAMBLE) else { return vec![] };
+        let cipher = Self::new(key, &preamble[MAGIC.len() + 1..][..SALT]);
+        let (mut pages, mut newest) = (vec![u8::MAX; blocks.len()], 0);
+        for (at, block) in blocks.chunks_exact_mut(BLOCK).enumerate() {
+            let page = at.saturating_sub(1);
+            let number = u64::from_le_bytes(std::array::from_fn(|at| block[at]));
+            if cipher.unseal(page as u64, block).is_ok() && (page > 0 || number > newest) {
+                pages[page * PAGE..][..PAGE].copy_from_slice(&block[NONCE..][..PAGE]);
+                newest = number;
+            }
+        }
+        pages
     }
 
     /// Each file has a key of its own, so that no page of one can pass for another's.
@@ -119,7 +136,7 @@ impl Cipher {
         file.set_len(start(length.div_ceil(PAGE as u64) + 1))
     }
 
-    pub fn sync(&self, file: &dyn StorageBackend) -> Outcome<()> {
+    pub fn sync_data(&self, file: &dyn StorageBackend) -> Outcome<()> {
         let mut first = self.first.lock();
         file.sync_data()?;
         first.durable = first.newest.0;
@@ -161,8 +178,10 @@ impl Cipher {
     fn load(&self, file: &dyn StorageBackend, page: u64, block: &mut [u8; BLOCK]) -> Outcome<()> {
         let first = (page == 0).then(|| self.first.lock());
         file.read(start(first.as_ref().map_or(page + 1, |first| first.newest.0)), block)?;
-        // A block that has never been written stands for a page of zeros.
-        if block.iter().all(|&byte| byte == 0) { Ok(()) } else { Ok(self.unseal(page, block)?) }
+        // One that is altered, torn or unwritten reads as zeros, which match no page's checksum. An
+        // error would keep redb from going back on a commit that a crash cut short.
+        self.unseal(page, block).unwrap_or_else(|_| block.fill(0));
+        Ok(())
     }
 
     fn seal(&self, page: u64, number: u64, block: &mut [u8]) {
@@ -177,12 +196,11 @@ impl Cipher {
         *tag = sealed.expect("a page is not too long").into();
     }
 
-    fn unseal(&self, page: u64, block: &mut [u8]) -> io::Result<()> {
+    fn unseal(&self, page: u64, block: &mut [u8]) -> Result<(), aead::Error> {
         let (nonce, rest) = block.split_first_chunk_mut::<NONCE>().expect("a block has a nonce");
         let (body, tag) = rest.split_last_chunk_mut::<TAG>().expect("a block has a tag");
         let (nonce, tag, page) = ((&*nonce).into(), (&*tag).into(), page.to_le_bytes());
-        let opened = self.aead.decrypt_inout_detached(nonce, &page, body.into(), tag);
-        opened.map_err(|_| io::Error::new(ErrorKind::InvalidData, "a page has been altered"))
+        self.aead.decrypt_inout_detached(nonce, &page, body.into(), tag)
     }
 }
 

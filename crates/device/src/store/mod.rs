@@ -3,6 +3,7 @@
 mod attempts;
 mod backend;
 mod check;
+mod checksum;
 mod cipher;
 mod claims;
 mod errors;
@@ -10,11 +11,15 @@ mod events;
 mod file;
 mod items;
 mod memory;
+mod pages;
 mod records;
+mod recovery;
+mod salvage;
 mod sharing;
 mod tasks;
 mod turns;
 mod vectors;
+mod verifier;
 
 pub(crate) use nearlore_core::merge::Erased;
 use nearlore_core::{Event, TaskId};
@@ -30,7 +35,8 @@ pub(crate) use self::claims::StoredClaim;
 pub(crate) use self::events::StoredStatus;
 pub(crate) use self::file::StoreFile;
 pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
-pub(crate) use self::records::{Embedded, Record, Settings, Worded};
+use self::records::Recoveries;
+pub(crate) use self::records::{Embedded, Record, Recovery, Settings, Worded};
 pub use self::sharing::LedgerEntry;
 pub(crate) use self::sharing::{Domain, Domains, Ledger, Outbox, Reflection, Sent};
 pub(crate) use self::tasks::StoredTaskEntry;
@@ -49,46 +55,105 @@ const TASKS: TableDefinition<(&str, u64), ()> = TableDefinition::new("tasks");
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 
 const VERSION_KEY: &str = "version";
-const VERSION: u8 = 3;
+const VERSION: u8 = 4;
 
 pub(crate) struct Store {
     /// `None` after a failure, until it can be opened again. Declared first so that it closes
     /// before the file gives up its lock.
     database: Option<Database>,
     file: StoreFile,
+    /// Why the disk refused writes at opening. The database is then a copy in memory, only to be read.
+    refusal: Option<String>,
 }
 
 /// Changes that take effect together, durably, or not at all.
 pub(crate) struct Writer(WriteTransaction);
 
 impl Store {
-    /// Opens the store, or creates it. An older one is migrated, and a damaged one is set aside.
-    pub fn open(mut file: StoreFile) -> Result<Self> {
-        let opened = match file.open() {
-            Ok(Some(database)) => migrate(&database).map(|()| database),
-            Ok(None) => create(file.key(), &mut file, |_| Ok(())),
-            Err(error) => Err(error),
+    /// Opens the store, or creates it. An older one is migrated. A damaged one is set aside and
+    /// recovered, and the error says so.
+    pub fn open(file: StoreFile) -> Result<Self> {
+        let mut store = Self { database: None, file, refusal: None };
+        store.load(false).map(|()| store)
+    }
+
+    /// Opens the file again, and checks all of it. After any failure of the disk or any damage, redb
+    /// refuses all work until then.
+    pub fn reopen(&mut self) -> Result<()> {
+        if self.file.is_on_disk() { self.load(true) } else { Ok(()) }
+    }
+
+    fn load(&mut self, checks: bool) -> Result<()> {
+        (self.database, self.refusal) = (None, None);
+        let loaded = match self.load_from_disk(checks) {
+            Err(error @ (Error::Storage(_) | Error::Io { .. })) => self.load_read_only(error),
+            loaded => loaded,
         };
-        match opened {
-            Ok(database) => Ok(Self { database: Some(database), file }),
-            Err(Error::Damaged { .. }) => Err(Error::Damaged { set_aside: file.set_aside()? }),
-            Err(error) => Err(error),
+        loaded.inspect_err(|_| self.database = None)
+    }
+
+    fn load_from_disk(&mut self, checks: bool) -> Result<()> {
+        match self.open_or_create(checks) {
+            Err(Error::Damaged { .. }) => {
+                self.database = None;
+                let set_aside = self.file.set_aside()?;
+                self.open_or_create(false).and(Err(Error::Damaged { set_aside }))
+            }
+            opened => opened,
         }
     }
 
-    /// Opens the file again. After any failure of the disk, redb refuses all work until then.
-    pub fn reopen(&mut self) -> Result<()> {
-        if self.file.is_on_disk() {
-            self.database = None;
-            self.database = self.file.open()?;
+    fn open_or_create(&mut self, checks: bool) -> Result<()> {
+        self.database = Some(match self.file.open()? {
+            Some(database) => database,
+            None => create(self.file.key(), &mut self.file, |_| Ok(()))?,
+        });
+        if self.migrate()? {
+            // Each event and record gains its checksum.
+            self.copy_under(self.file.key())?;
         }
-        self.database().map(drop)
+        if checks && !self.check_pages().and_then(|_| self.check_contents())?.is_empty() {
+            return Err(Error::DAMAGED);
+        }
+        if checks || self.file.has_damaged_copy() { self.recover_copies() } else { Ok(()) }
+    }
+
+    fn load_read_only(&mut self, refusal: Error) -> Result<()> {
+        self.database = None;
+        let Some(database) = self.file.open_copy()? else { return Err(refusal) };
+        self.database = Some(database);
+        self.migrate()?;
+        self.recover_copies()?;
+        self.refusal = Some(match refusal {
+            Error::Storage(cause) => cause,
+            other => other.to_string(),
+        });
+        Ok(())
+    }
+
+    /// Makes an older store readable, and says whether it is one.
+    fn migrate(&self) -> Result<bool> {
+        let version =
+            self.read()?.open_table(RECORDS)?.get(VERSION_KEY)?.map(|it| it.value().to_vec());
+        match version.as_deref() {
+            Some(&[VERSION]) => Ok(false),
+            // Layout 1 lacks the table of tasks. Layout 3 only adds kinds of claims and of events.
+            Some(&[1]) => self.write(Writer::add_tables).map(|()| true),
+            Some(&[2 | 3]) => Ok(true),
+            Some(&[newer]) if newer > VERSION => Err(Error::NewerStore),
+            _ => Err(Error::DAMAGED),
+        }
     }
 
     /// Every event, in order of arrival.
     pub fn events(&self) -> Result<Vec<Event>> {
         let table = self.read()?.open_table(EVENTS)?;
-        table.iter()?.map(|entry| Ok(events::decode(entry?.1.value())?)).collect()
+        let mut events = Vec::new();
+        for entry in table.iter()? {
+            let (place, stored) = entry?;
+            events.push(read_event(place.value(), stored.value())?);
+        }
+        Ok(events)
     }
 
     /// A task's events from the place `from` on, in order of arrival, and the place after them.
@@ -98,7 +163,7 @@ impl Store {
         let (mut found, mut next) = (Vec::new(), from);
         for entry in index.range((task.as_str(), from)..=(task.as_str(), u64::MAX))? {
             let place = entry?.0.value().1;
-            found.push(events::decode(log.get(place)?.ok_or(Error::DAMAGED)?.value())?);
+            found.push(read_event(place, log.get(place)?.ok_or(Error::DAMAGED)?.value())?);
             next = place + 1;
         }
         Ok((found, next))
@@ -118,7 +183,8 @@ impl Store {
 
     pub fn get<R: Record>(&self) -> Result<Option<R>> {
         let table = self.read()?.open_table(RECORDS)?;
-        Ok(table.get(R::NAME)?.map(|bytes| R::decode(bytes.value())).transpose()?)
+        let Some(stored) = table.get(R::NAME)? else { return Ok(None) };
+        Ok(Some(R::decode(checksum::strip(R::NAME.as_bytes(), stored.value()))?))
     }
 
     /// A record, or its default if the store has none.
@@ -132,23 +198,35 @@ impl Store {
     }
 
     pub fn write<T>(&self, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        self.writable()?;
         write(self.database()?, change)
+    }
+
+    /// Fails if the store is open only for reading.
+    pub fn writable(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), |cause| Err(Error::Storage(cause)))
     }
 
     /// Replaces the whole store with the records whose names it `keeps`, these `vectors`, and what
     /// `fill` writes. Deleting would leave the old bytes in free pages; this leaves none, and a
-    /// crash leaves either the old store or the new.
+    /// crash leaves either the old store or the new. Damaged copies have old bytes too, and go.
     pub fn rewrite(
         &mut self,
         keeps: impl Fn(&str) -> bool,
         vectors: &[VectorKey],
         fill: impl FnOnce(&Writer) -> Result<()>,
     ) -> Result<()> {
+        self.discard_set_aside()?;
         self.rewrite_under(self.file.key(), keeps, vectors, fill)
     }
 
     /// Writes the whole store anew under another key, or under none.
     pub fn rekey(&mut self, key: Option<Key>) -> Result<()> {
+        self.discard_set_aside()?;
+        self.copy_under(key)
+    }
+
+    fn copy_under(&mut self, key: Option<Key>) -> Result<()> {
         let (events, vectors) = (self.events()?, Vec::from_iter(self.vector_keys()?));
         self.rewrite_under(key, |_| true, &vectors, |writer| writer.append(events).map(drop))
     }
@@ -160,12 +238,15 @@ impl Store {
         vectors: &[VectorKey],
         fill: impl FnOnce(&Writer) -> Result<()>,
     ) -> Result<()> {
+        self.writable()?;
         let (records, kept) = (self.read()?.open_table(RECORDS)?, self.vectors(vectors)?);
         let database = create(key, &mut self.file, move |writer| {
             for entry in records.iter()? {
-                let (name, bytes) = entry?;
-                if keeps(name.value()) {
-                    writer.0.open_table(RECORDS)?.insert(name.value(), bytes.value())?;
+                let (name, stored) = entry?;
+                let name = name.value();
+                if name != VERSION_KEY && (keeps(name) || name == Recoveries::NAME) {
+                    let value = checksum::strip(name.as_bytes(), stored.value());
+                    writer.put_bytes(name, value.to_vec())?;
                 }
             }
             let kept = vectors.iter().zip(kept).filter_map(|(&key, vector)| Some((key, vector?)));
@@ -184,17 +265,11 @@ impl Store {
     fn read(&self) -> Result<ReadTransaction> {
         Ok(self.database()?.begin_read()?)
     }
-
-    /// Removes the damaged copies that were set aside.
-    pub fn discard_set_aside(&self) -> Result<()> {
-        self.file.discard_set_aside()
-    }
 }
 
 impl Writer {
-    /// Makes the tables that are missing, and marks the store as of this version.
-    fn lay_out(&self) -> Result<()> {
-        self.0.open_table(RECORDS)?.insert(VERSION_KEY, [VERSION].as_slice())?;
+    /// Makes the tables that are missing.
+    fn add_tables(&self) -> Result<()> {
         self.0.open_table(TASKS)?;
         self.append([]).map(drop)
     }
@@ -208,7 +283,7 @@ impl Writer {
             if ids.get(event.id.as_str())?.is_none() {
                 let place = first + added.len() as u64;
                 ids.insert(event.id.as_str(), place)?;
-                log.insert(place, events::encode(&event).as_slice())?;
+                log.insert(place, stored_event(place, &event).as_slice())?;
                 if let Some((task, _)) = event.task() {
                     self.0.open_table(TASKS)?.insert((task.as_str(), place), ())?;
                 }
@@ -222,12 +297,17 @@ impl Writer {
     pub fn replace(&self, event: &Event) -> Result<()> {
         let place = self.0.open_table(EVENT_IDS)?.get(event.id.as_str())?.map(|it| it.value());
         let place = place.ok_or(Error::DAMAGED)?;
-        self.0.open_table(EVENTS)?.insert(place, events::encode(event).as_slice())?;
+        self.0.open_table(EVENTS)?.insert(place, stored_event(place, event).as_slice())?;
         Ok(())
     }
 
     pub fn put<R: Record>(&self, record: &R) -> Result<()> {
-        self.0.open_table(RECORDS)?.insert(R::NAME, record.encode().as_slice())?;
+        self.put_bytes(R::NAME, record.encode())
+    }
+
+    fn put_bytes(&self, name: &str, value: Vec<u8>) -> Result<()> {
+        let stored = checksum::append(name.as_bytes(), value);
+        self.0.open_table(RECORDS)?.insert(name, stored.as_slice())?;
         Ok(())
     }
 
@@ -235,6 +315,14 @@ impl Writer {
         self.0.open_table(RECORDS)?.remove(R::NAME)?;
         Ok(())
     }
+}
+
+fn stored_event(place: u64, event: &Event) -> Vec<u8> {
+    checksum::append(&place.to_le_bytes(), events::encode(event))
+}
+
+fn read_event(place: u64, stored: &[u8]) -> Result<Event> {
+    Ok(events::decode(checksum::strip(&place.to_le_bytes(), stored))?)
 }
 
 fn write<T>(database: &Database, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
@@ -254,19 +342,9 @@ fn create(
     fill: impl FnOnce(&Writer) -> Result<()>,
 ) -> Result<Database> {
     file.replace(key, |database| {
-        write(database, |writer| writer.lay_out().and_then(|()| fill(writer)))
+        write(database, |writer| {
+            writer.0.open_table(RECORDS)?.insert(VERSION_KEY, [VERSION].as_slice())?;
+            writer.add_tables().and_then(|()| fill(writer))
+        })
     })
-}
-
-/// Brings an older store up to date, in one transaction.
-fn migrate(database: &Database) -> Result<()> {
-    let records = database.begin_read()?.open_table(RECORDS)?;
-    let version = records.get(VERSION_KEY)?.map(|version| version.value().to_vec());
-    match version.as_deref() {
-        Some(&[VERSION]) => Ok(()),
-        // Layout 1 lacks the table of tasks. Layout 3 only adds kinds of claims and of events.
-        Some(&[1 | 2]) => write(database, Writer::lay_out),
-        Some(&[newer]) if newer > VERSION => Err(Error::NewerStore),
-        _ => Err(Error::DAMAGED),
-    }
 }

@@ -44,6 +44,21 @@ pub(crate) struct Settings {
     pub paused: bool,
 }
 
+/// What became of each damaged copy of the store.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Recoveries(pub Vec<Recovery>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Recovery {
+    /// The copy's file name, until the copy is removed.
+    pub copy: Option<String>,
+    /// How many events it gave.
+    pub recovered: u64,
+    /// How many it had lost, if that could be told.
+    pub lost: Option<u64>,
+    pub acknowledged: bool,
+}
+
 /// Checks that bytes decode as one kind of record.
 type Reader = fn(&[u8]) -> Result<(), DecodeError>;
 
@@ -85,6 +100,7 @@ records! {
     OpenAttempts: "open attempts", Format::<{ 64 * MIB }>::new("list of open attempts", *b"NLat", 1);
     Outbox: "outbox", Format::<MIB>::new("outbox", *b"NLou", 2);
     PersonalPack: "personal pack", Format::<{ 2 * GIB }>::new("personal catalogue", *b"NLpc", 1);
+    Recoveries: "recoveries", Format::<MIB>::new("list of recoveries", *b"NLrc", 1);
     Reflection: "reflection", Format::<KIB>::new("reflection", *b"NLrf", 1);
     Sent: "sent", Format::<{ 64 * MIB }>::new("list of sent shares", *b"NLst", 2);
     Settings: "settings", Format::<KIB>::new("list of settings", *b"NLse", 1);

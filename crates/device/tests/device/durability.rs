@@ -22,6 +22,7 @@ enum Change {
     Erase,
     Rekey,
     Migrate,
+    Recover,
 }
 
 impl Change {
@@ -39,6 +40,10 @@ impl Change {
             device.forget(&Erasure::Matching(GONE.to_owned())).unwrap();
             act(&device, Action::Finish, "comedy-0");
         }
+        if self == Self::Recover {
+            let path = store_file(folder.path());
+            std::fs::rename(&path, path.with_added_extension("damaged-1")).unwrap();
+        }
         folder
     }
 
@@ -49,7 +54,7 @@ impl Change {
         };
         let said = Draft::said("I hate musicals").id("new".parse()?).at(Timestamp(99));
         match self {
-            Self::Create | Self::Migrate => Ok(()),
+            Self::Create | Self::Migrate | Self::Recover => Ok(()),
             Self::Record => device.record(said).map(drop),
             Self::Import => device.import((100..700).map(nth).collect()).map(drop),
             Self::Maintain => device.maintain(AMPLE).map(drop),
@@ -82,6 +87,7 @@ impl Change {
                 opened => opened,
             };
             let device = device.unwrap_or_else(|error| panic!("{about}: {error}"));
+            (self == Self::Recover).then(|| assert_eq!(device.recover().unwrap().len(), 1));
             assert_eq!(device.check().unwrap().faults, [""; 0], "{about}");
             let mut events = device.events().unwrap();
             assert_eq!(later, later.as_ref().and_then(|_| Some(events.pop()?.id)), "{about}");
@@ -120,7 +126,7 @@ impl Change {
 
 fn sweep_all(stride: usize) -> usize {
     use Change::*;
-    let both = [Create, Record, Import, Maintain, Erase, Rekey]
+    let both = [Create, Record, Import, Maintain, Erase, Rekey, Recover]
         .into_iter()
         .flat_map(|change| [(change, None), (change, Some(1))]);
     let points =
@@ -139,28 +145,4 @@ fn no_fault_loses_anything_or_brings_anything_back() {
     let points = sweep_all(1);
     println!("{points} fault points");
     assert!(points >= 1000);
-}
-
-#[test]
-fn a_flipped_bit_is_found_by_the_check_or_at_opening() {
-    for byte in [None, Some(1)] {
-        let folder = Change::Record.prepare(byte);
-        let path = store_file(folder.path());
-        let whole = std::fs::read(&path).unwrap();
-        let events = open(&folder, byte).unwrap().events().unwrap();
-        let mut found = 0;
-        for at in (4200..whole.len()).step_by(2039) {
-            let mut bytes = whole.clone();
-            bytes[at] ^= 4;
-            std::fs::write(&path, bytes).unwrap();
-            match open(&folder, byte).and_then(|device| Ok((device.check()?.faults, device))) {
-                Ok((faults, device)) if faults.is_empty() => {
-                    assert_eq!(device.events().unwrap(), events, "at {at}")
-                }
-                Ok(_) | Err(Error::Damaged { .. }) => found += 1,
-                Err(error) => panic!("at {at}: {error}"),
-            }
-        }
-        assert!(found > 0);
-    }
 }

@@ -85,12 +85,44 @@ fn what_the_reader_stored_opens_from_a_store_and_from_an_export() {
     }
 }
 
+/// Tastes, a rule, an allergy, a correction, an erasure, folded history and a task. The first
+/// release's binary wrote the export and the store of layout 2.
+#[test]
+fn an_everyday_memory_opens_whole_from_each_layout_and_from_its_export() {
+    let (export, imported) = (include_str!("golden/export-1-everyday.jsonl"), device());
+    restore(&imported, export).unwrap();
+    let folders = [
+        folder_with(include_bytes!("golden/store-2-everyday.redb")),
+        folder_with(include_bytes!("golden/store-4.redb")),
+    ];
+    for device in folders.iter().map(|folder| open(folder, None).unwrap()).chain([imported]) {
+        assert_eq!(device.export().unwrap(), as_written_today(export));
+        assert_eq!(device.check().unwrap().faults, [""; 0]);
+        device.maintain(AMPLE).unwrap();
+        let mut beliefs = statements(&device);
+        beliefs.sort();
+        let held = [
+            "Dislikes musicals",
+            "Is allergic to peanuts",
+            "Lives in Leeds",
+            "Loves comedy",
+            "Loves westerns",
+            "Never wants horror",
+        ];
+        assert_eq!(beliefs, held);
+        assert_eq!(score(&device, "horror-1"), None);
+        assert_eq!(device.task(&"trip".parse().unwrap()).unwrap().value("city"), Some("York"));
+        let erased = Draft::said("I love zebras").id("gone".parse().unwrap());
+        assert!(!device.record(erased).unwrap().new);
+    }
+}
+
 #[test]
 fn a_newer_store_or_pack_is_refused_and_left_where_it_is() {
     let folder = folder_with(&fs::read(golden().join(STORES[0].0)).unwrap());
     let database = redb::Database::open(store_file(folder.path())).unwrap();
     let transaction = database.begin_write().unwrap();
-    transaction.open_table(RECORDS).unwrap().insert("version", [4].as_slice()).unwrap();
+    transaction.open_table(RECORDS).unwrap().insert("version", [5].as_slice()).unwrap();
     transaction.commit().unwrap();
     drop(database);
     let newer = |name: &str| {
