@@ -4,7 +4,8 @@ use std::net::SocketAddr;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use nearlore_api::{Code, Description, Error, Failure, Operation, Result, to_json};
+use nearlore_api::{Code, Description, Error, Failure, Items, Operation, Result, to_json};
+use nearlore_device::Device;
 
 use crate::{Service, Tokens};
 
@@ -30,6 +31,25 @@ impl Client {
             ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let agent = agent.timeout_connect(Some(Duration::from_secs(2))).build().new_agent();
         Self { service, user: user.to_owned(), agent, start_daemon: None }
+    }
+
+    /// Fails if the request only reads, and is for a user who has no store, as when a name is
+    /// mistyped. The error names the home's users, so it is only for the home's owner.
+    pub fn check_user(&self, operation: &Description) -> Result<()> {
+        let home = &self.service.home;
+        // The catalogue is everyone's.
+        let is_personal = operation.reads && operation.name != Items::NAME;
+        if !is_personal || Device::has_store(&home.users_folder(), &self.user)? {
+            return Ok(());
+        }
+        let stores = home.stores()?;
+        let mut known: Vec<String> =
+            stores.iter().filter_map(|(_, user)| Some(format!("“{}”", user.as_ref()?))).collect();
+        let unnamed = stores.len() - known.len();
+        known.extend((unnamed > 0).then(|| format!("{unnamed} with no name on record")));
+        let known = if known.is_empty() { "none yet".to_owned() } else { known.join(", ") };
+        let message = format!("there is no user “{}”; the known users: {known}", self.user);
+        Err(Code::NotFound.quoting(message))
     }
 
     /// Calls `start` whenever no daemon is up, and waits for one.

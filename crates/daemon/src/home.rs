@@ -45,6 +45,11 @@ impl Home {
         self.folder.join("catalog.pack")
     }
 
+    /// The folder of the users' stores, which need not exist.
+    pub fn users_folder(&self) -> PathBuf {
+        self.folder.join("users")
+    }
+
     /// The catalogue, if there is one.
     pub fn catalog(&self) -> Result<Option<Catalog>> {
         pack::load(self.pack_path()).map_err(Self::pack_error)

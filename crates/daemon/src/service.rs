@@ -1,5 +1,6 @@
 //! The stores, the catalogue and the models of one home folder, opened as requests need them.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
@@ -12,7 +13,7 @@ use nearlore_text::compose;
 use parking_lot::Mutex;
 
 use crate::models::SharedModels;
-use crate::{Config, Home, consent, home, link};
+use crate::{Config, Home, consent, home, link, names};
 
 /// Past this many open stores, the least recently used one that is idle is closed.
 const OPEN_STORES: usize = 64;
@@ -63,23 +64,38 @@ impl Service {
         operation: &Description,
         request: &[u8],
     ) -> Result<String> {
-        self.session(user)?.call(operation, request)
+        let session = self.open_session(user, !operation.reads)?;
+        let reply = session.call(operation, request)?;
+        names::update(&self.home, user, session.device())?;
+        Ok(reply)
     }
 
+    /// A session on one of the home's stores, for when its user's name is not known.
+    pub fn session_on(&self, store: &Path) -> Result<Session> {
+        let mut open = self.open.lock();
+        self.refresh_catalog(&mut open)?;
+        Ok(Session::new(self.builder()?.catalog(open.catalog.clone()).open_file(store)?, ""))
+    }
+
+    /// A user who has no store gets an empty memory, which is not kept.
     pub(crate) fn session(&self, user: &str) -> Result<Arc<Session>> {
+        self.open_session(user, false)
+    }
+
+    fn open_session(&self, user: &str, creates: bool) -> Result<Arc<Session>> {
         let (mut open, name) = (self.open.lock(), compose(user).into_owned());
         self.refresh_catalog(&mut open)?;
         let session = match open.sessions.iter().position(|(other, _)| *other == name) {
             Some(at) => open.sessions.remove(at).1,
             None => {
                 let builder = self.builder()?.catalog(open.catalog.clone());
-                let device = builder.open(self.home.folder().join("users"), user)?;
                 let (home, models) = (self.home.clone(), self.models.clone());
-                Arc::new(Session::hosted(
-                    device,
-                    user,
-                    UserHost { home, user: name.clone(), models },
-                ))
+                let host = UserHost { home, user: name.clone(), models };
+                let folder = self.home.users_folder();
+                if !creates && !Device::has_store(&folder, user)? {
+                    return Ok(Arc::new(Session::hosted(builder.open_in_memory()?, user, host)));
+                }
+                Arc::new(Session::hosted(builder.open(folder, user)?, user, host))
             }
         };
         while open.sessions.len() >= OPEN_STORES {
