@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use nearlore_api::{self as api, Code, Operation};
+use nearlore_api::{self as api, Code, Description, Operation};
 use nearlore_daemon::{Client, Config, Home, Service};
 use nearlore_device::{Builder, Catalog};
 use nearlore_model::{Embedder, Models};
@@ -14,13 +14,15 @@ use serde::Serialize;
 
 use crate::{output, progress};
 
+const DEFAULT_USER: &str = "default";
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The folder for the catalogue and the users' stores [default: the platform's data folder]
     #[arg(long, global = true, env = "NEARLORE_HOME", value_name = "DIR")]
     home: Option<PathBuf>,
     /// Whose memory to use
-    #[arg(long, global = true, default_value = "default", value_name = "NAME")]
+    #[arg(long, global = true, default_value = DEFAULT_USER, value_name = "NAME")]
     user: String,
     /// Print one JSON document
     #[arg(long, global = true)]
@@ -77,7 +79,16 @@ impl Context {
 
     /// Carries out a request for the user, through the daemon if one is up.
     pub fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
-        self.client().call(request).map_err(with_remedy)
+        self.client_for(Description::named(O::NAME)?)?.call(request).map_err(with_remedy)
+    }
+
+    /// A client, unless `--user` looks mistyped.
+    pub fn client_for(&self, operation: &Description) -> Result<Client> {
+        let client = self.client();
+        if self.user != DEFAULT_USER {
+            client.check_user(operation)?;
+        }
+        Ok(client)
     }
 
     /// Prints a result: `json` with `--json`, and `lines` without.
@@ -145,6 +156,7 @@ pub fn with_remedy(error: api::Error) -> anyhow::Error {
         Code::NoCatalog => {
             "; import a history with `nearlore import FILE`, or items with `nearlore catalog import FILE`"
         }
+        Code::Damaged => "; `nearlore doctor` says more",
         Code::SharingOff => "; turn it on with `nearlore share on`",
         Code::NotFound if error.message.contains("no item") => {
             "; `nearlore items TEXT` finds an item's id"

@@ -103,8 +103,8 @@ enum Command {
     Inspect,
     /// Print the token with which a program reaches this user through the daemon
     Token(serve::Token),
-    /// Check the home folder, the store and the models
-    Doctor,
+    /// Check the home folder, every user's store and the models
+    Doctor(doctor::Doctor),
     /// Print a shell's completions
     #[command(
         after_help = "Example:\n  nearlore completions bash > ~/.local/share/bash-completion/completions/nearlore"
@@ -175,7 +175,7 @@ fn run(command: Command, context: Context) -> anyhow::Result<()> {
         Command::Mcp => serve::mcp(&context),
         Command::Inspect => serve::inspect(&context),
         Command::Token(token) => token.run(&context),
-        Command::Doctor => doctor::run(&context),
+        Command::Doctor(doctor) => doctor.run(&context),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "nearlore", &mut script);

@@ -13,6 +13,7 @@ mod link;
 mod mcp;
 mod metrics;
 mod models;
+mod names;
 mod server;
 mod service;
 mod stdio;

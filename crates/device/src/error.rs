@@ -40,7 +40,7 @@ pub enum Error {
     NoTracker,
     #[error("the store was written by a newer nearlore; upgrade to open it")]
     NewerStore,
-    #[error("the store is damaged{}", set_aside.as_ref().map_or(String::new(), |path| format!(" and has been set aside as {}; the next call starts a new one", path.display())))]
+    #[error("the store is damaged{}", set_aside.as_ref().map_or(String::new(), |path| format!(" and has been set aside as {}; what was readable has been recovered, so try again", path.display())))]
     Damaged { set_aside: Option<PathBuf> },
     #[error("the store cannot be read or written ({0}); check the disk's space and permissions")]
     Storage(String),

@@ -52,7 +52,7 @@ pub use archive::{Archive, write_time};
 pub use conversation::Conversation;
 pub use device::{
     Builder, Device, Erasure, Heard, IntegrityReport, Maintenance, Merged, Profile, Recalled,
-    Recollection, Recorded, Reranked,
+    Recollection, Recorded, Recovery, Reranked,
 };
 pub use device::{Consent, Knowledge, Sharing, Synced};
 pub use draft::{Draft, now};

@@ -19,7 +19,7 @@ pub struct Call {
 
 impl Call {
     pub fn run(self, context: &Context) -> Result<()> {
-        let reply = context.client().answer(self.operation, &self.request);
+        let reply = context.client_for(self.operation)?.answer(self.operation, &self.request);
         output::print_json(&reply.map_err(with_remedy)?)
     }
 }

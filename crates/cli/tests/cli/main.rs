@@ -10,5 +10,6 @@ mod interfaces;
 mod limits;
 mod memory;
 mod safeguards;
+mod stores;
 mod support;
 mod tasks;

@@ -26,7 +26,9 @@ pub(super) fn load(store: &Store, shipped: &Arc<Catalog>) -> Result<Arc<Catalog>
     }
     let embedder = stored.and_then(|stored| stored.embedder);
     let personal = Personal::derive(store, shipped, items.0, embedder.as_deref())?;
-    store.write(|writer| personal.write(writer))?;
+    if store.writable().is_ok() {
+        store.write(|writer| personal.write(writer))?;
+    }
     Ok(personal.catalog)
 }
 

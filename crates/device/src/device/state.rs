@@ -70,7 +70,7 @@ impl State {
 
     /// Remembers a failure of the disk, for [`Self::recover`].
     pub fn note(&self, error: &Error) {
-        let is_disk = matches!(error, Error::Storage(_) | Error::Io { .. });
+        let is_disk = matches!(error, Error::Storage(_) | Error::Io { .. } | Error::Damaged { .. });
         self.failed.fetch_or(is_disk, Ordering::Relaxed);
     }
 

@@ -27,7 +27,7 @@ impl Session {
             (other, _) => other.into(),
         })?;
         let items = items.iter().map(replies::recommendation).collect();
-        Ok(api::Recommended { items, warnings: texts(warning) })
+        Ok(api::Recommended { items, warnings: self.with_damage(texts(warning))? })
     }
 
     /// See [`api::Explain`].

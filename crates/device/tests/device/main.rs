@@ -4,6 +4,7 @@ mod allergies;
 mod attempting;
 mod controls;
 mod conversing;
+mod damage;
 mod durability;
 mod encryption;
 mod erasure;

@@ -45,7 +45,7 @@ impl LanguageModel for Rationed {
 }
 
 /// A host's model that gives this answer to everything, whatever the grammar allows.
-struct Stubborn(&'static str);
+pub struct Stubborn(pub &'static str);
 
 impl LanguageModel for Stubborn {
     fn name(&self) -> &str {
