@@ -2,6 +2,7 @@ use std::str::FromStr;
 
 use crate::catalog::{Catalog, Item};
 use crate::converse::Turn;
+use crate::history::Position;
 use crate::named::named;
 use crate::task::Entry;
 use crate::{BeliefId, Claim, EventId, InvalidInput, ItemId, TaskId};
@@ -14,6 +15,9 @@ pub struct Event {
     pub id: EventId,
     /// When it happened, by the caller's clock.
     pub at: Timestamp,
+    /// The time by which it is sorted instead, if `at` would put it in the wrong place because a
+    /// clock was wrong. A device sets this when the event arrives.
+    pub order: Option<Timestamp>,
     /// Who did it. Only the user's own events are evidence of taste.
     pub source: Source,
     /// What happened.
@@ -66,13 +70,18 @@ impl ReadStatus {
 impl Event {
     /// An event of the user's own.
     pub fn new(id: EventId, at: Timestamp, content: Content) -> Self {
-        Self { id, at, source: Source::User, content, status: ReadStatus::New }
+        Self { id, at, order: None, source: Source::User, content, status: ReadStatus::New }
     }
 
     /// The same event from another source.
     #[must_use]
     pub fn with_source(self, source: Source) -> Self {
         Self { source, ..self }
+    }
+
+    /// Where it goes in a history.
+    pub fn position(&self) -> Position {
+        Position { order: self.order.unwrap_or(self.at), at: self.at }
     }
 
     /// The words, if the event is something that the user said.

@@ -1,10 +1,10 @@
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::catalog::{Catalog, ItemIndex};
 use crate::converse::DialogueHistory;
-use crate::{Action, Content, Event, EventId, Rating, Source, Timestamp};
+use crate::{Action, Content, Event, EventId, Folded, Position, Rating, Source, Timestamp};
 
 /// Where the user stands with each item, and what they met most recently.
 ///
@@ -13,6 +13,8 @@ use crate::{Action, Content, Event, EventId, Rating, Source, Timestamp};
 #[derive(Debug, Clone, Default)]
 pub struct Experience {
     standings: HashMap<ItemIndex, Standing>,
+    /// The items that were finished in events which are no longer kept.
+    finished: HashSet<ItemIndex>,
     /// Newest first, each item once.
     recent: VecDeque<Encounter>,
     pub(crate) exposure: Exposure,
@@ -23,6 +25,8 @@ pub struct Experience {
 const WINDOW: usize = 128;
 /// What each impression counts after one more. About the last 200 matter.
 const IMPRESSION_DECAY: f32 = 0.995;
+/// An impression with this many after it is lost in rounding.
+const IMPRESSIONS: usize = 4096;
 
 /// How much of each broad concept the user has been shown lately, and has ever chosen.
 #[derive(Debug, Clone, Default)]
@@ -37,6 +41,7 @@ pub(crate) struct Encounter {
     pub item: ItemIndex,
     pub event: EventId,
     pub at: Timestamp,
+    position: Position,
     pub standing: Standing,
 }
 
@@ -74,7 +79,14 @@ pub(crate) struct Signal {
 impl Experience {
     /// The experience of these events, oldest first.
     pub fn of(catalog: &Catalog, events: &[Event]) -> Self {
+        Self::after_folded(catalog, &Folded::default(), events)
+    }
+
+    /// The same, when earlier events have been summarised.
+    pub fn after_folded(catalog: &Catalog, folded: &Folded, events: &[Event]) -> Self {
+        let finished = (0..).zip(catalog.items()).filter(|(_, item)| folded.has_finished(&item.id));
         let mut experience = Self::default();
+        experience.finished.extend(finished.map(|(item, _)| item));
         events.iter().for_each(|event| experience.observe(catalog, event));
         experience
     }
@@ -86,21 +98,65 @@ impl Experience {
         }
         let Some((item, standing)) = self.after(catalog, event) else { return };
         if standing.shown > self.standing(item).shown {
-            self.exposure.shown.iter_mut().for_each(|count| *count *= IMPRESSION_DECAY);
-            count_concept(&mut self.exposure.shown, catalog, item);
+            self.exposure.show(catalog, item);
         }
         if let Some(signal) = self.signal(catalog, event) {
             if signal.weight > 0.0 && signal.before.action.is_none() {
-                count_concept(&mut self.exposure.chosen, catalog, item);
+                *concept_count(&mut self.exposure.chosen, catalog, item) += 1.0;
             }
             if self.standing(item).action.is_some() {
                 self.recent.retain(|encounter| encounter.item != item);
             }
-            let encounter = Encounter { item, event: event.id.clone(), at: event.at, standing };
-            self.recent.push_front(encounter);
+            let (at, position) = (event.at, event.position());
+            self.recent.push_front(Encounter {
+                item,
+                event: event.id.clone(),
+                at,
+                position,
+                standing,
+            });
             self.recent.truncate(WINDOW);
         }
         self.standings.insert(item, standing);
+    }
+
+    /// Takes in the event that has just been put at `place`, having taken in all other `events`.
+    /// For a late action it goes through only that item's events again.
+    pub fn insert(&mut self, catalog: &Catalog, events: &[Event], place: usize) {
+        let event = &events[place];
+        if place + 1 == events.len() {
+            return self.observe(catalog, event);
+        }
+        if event.turn().is_some() {
+            self.talk = DialogueHistory::default();
+            let turns = events.iter().filter_map(|event| Some((event.turn()?, &event.id)));
+            turns.for_each(|(turn, id)| self.talk.observe(catalog, turn, id));
+        }
+        let Some((item, standing)) = self.after(catalog, event) else { return };
+        if standing.shown > self.standing(item).shown {
+            self.exposure.show_again(catalog, events);
+        }
+        let mut with = Self::default();
+        with.finished.extend(self.finished.get(&item));
+        let mut without = with.clone();
+        for (at, own) in events.iter().enumerate().filter(|(_, it)| it.item() == event.item()) {
+            with.observe(catalog, own);
+            if at != place {
+                without.observe(catalog, own);
+            }
+        }
+        self.standings.insert(item, with.standing(item));
+        let [added, removed] = [&with, &without].map(|it| it.exposure.chosen.iter().sum::<f32>());
+        if added != removed {
+            *concept_count(&mut self.exposure.chosen, catalog, item) += added - removed;
+        }
+        let Some(met) = with.recent.pop_front() else { return };
+        if let Some(same) = self.recent.iter_mut().find(|other| other.event == met.event) {
+            return *same = met;
+        }
+        self.recent.retain(|other| other.item != item);
+        self.recent.insert(self.recent.partition_point(|other| other.position > met.position), met);
+        self.recent.truncate(WINDOW);
     }
 
     /// What the event would add. Finishing a film and then rating it is one piece of evidence,
@@ -117,7 +173,11 @@ impl Experience {
     }
 
     pub(crate) fn standing(&self, item: ItemIndex) -> Standing {
-        self.standings.get(&item).copied().unwrap_or_default()
+        let standing = self.standings.get(&item).copied();
+        standing.unwrap_or_else(|| match self.finished.contains(&item) {
+            true => Standing::default().after(Action::Finish, None),
+            false => Standing::default(),
+        })
     }
 
     /// Newest first.
@@ -137,6 +197,24 @@ impl Experience {
         let is_own = event.source == Source::User;
         let standing = || self.standing(item).after(*action, rating.filter(|_| is_own));
         (is_own || *action == Action::Impression).then(|| (item, standing()))
+    }
+}
+
+impl Exposure {
+    fn show(&mut self, catalog: &Catalog, item: ItemIndex) {
+        self.shown.iter_mut().for_each(|count| *count *= IMPRESSION_DECAY);
+        *concept_count(&mut self.shown, catalog, item) += 1.0;
+    }
+
+    /// Counts the newest impressions anew.
+    fn show_again(&mut self, catalog: &Catalog, events: &[Event]) {
+        let shown = events.iter().rev().filter_map(|event| match &event.content {
+            Content::Action { item, action: Action::Impression, .. } => catalog.position(item),
+            _ => None,
+        });
+        let shown: Vec<ItemIndex> = shown.take(IMPRESSIONS).collect();
+        self.shown.clear();
+        shown.into_iter().rev().for_each(|item| self.show(catalog, item));
     }
 }
 
@@ -191,9 +269,9 @@ impl Standing {
     }
 }
 
-fn count_concept(counts: &mut Vec<f32>, catalog: &Catalog, item: ItemIndex) {
+fn concept_count<'a>(counts: &'a mut Vec<f32>, catalog: &Catalog, item: ItemIndex) -> &'a mut f32 {
     counts.resize(catalog.vocabulary().conditions().len(), 0.0);
-    counts[catalog.tree.condition(item).0 as usize] += 1.0;
+    &mut counts[catalog.tree.condition(item).0 as usize]
 }
 
 fn implied(action: Action) -> f32 {

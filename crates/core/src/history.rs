@@ -1,54 +1,56 @@
-use std::time::Duration;
+//! A user's events, in order.
 
-use nearlore_protocol::codec;
+mod order;
+mod retention;
 
-use crate::{Basis, Claim, Content, Event, Source, Timestamp};
+pub use self::order::Position;
+pub use self::retention::{Folded, Retention, TrustedTime};
+use crate::{Basis, Claim, Content, Event, Key, Source, Timestamp};
 
 /// A longer silence than this, in milliseconds, and the user is not answering the assistant.
 const REPLY_WITHIN: i64 = 3_600_000;
-/// Summarising writes the store anew, so [`Retention::Newest`] waits for this many events too many.
-const SUMMARISED_AT_ONCE: usize = 32;
 
-/// A user's events in the order in which they happened. Those with the same time keep the order
-/// in which they arrived.
+/// A user's events by their [`Position`]. Those with the same one keep the order in which they
+/// arrived.
 #[derive(Debug, Clone, Default)]
 pub struct History {
     events: Vec<Event>,
+    /// One for each event, so that checking a long history does not read its events.
+    fingerprints: Vec<Fingerprint>,
 }
 
-/// Which events are kept. Maintenance replaces older ones with one summary for each belief.
-///
-/// Beliefs, hard rules, dislikes and hidden items outlive their events. That an item was finished
-/// does not, so it may be recommended again.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub enum Retention {
-    /// All of them.
-    #[default]
-    Forever,
-    /// This many, and up to 32 more.
-    Newest(usize),
-    /// Those no older than this.
-    Within(Duration),
+#[derive(Debug, Clone)]
+struct Fingerprint {
+    /// Of the event's id and its claims.
+    hash: u64,
+    /// What its claims are about.
+    keys: Box<[Key]>,
 }
 
 impl History {
     /// Takes events in the order in which they arrived.
     pub fn new(mut events: Vec<Event>) -> Self {
-        events.sort_by_key(|event| event.at);
-        Self { events }
+        events.sort_by_key(Event::position);
+        Self { fingerprints: events.iter().map(Fingerprint::of).collect(), events }
     }
 
-    /// Adds events that have just arrived. Returns whether they all went on the end, in which
-    /// case whatever was derived from the earlier ones still holds.
-    pub fn extend(&mut self, events: impl IntoIterator<Item = Event>) -> bool {
-        let last = self.events.len().saturating_sub(1);
+    /// Adds an event that has just arrived, and gives its place.
+    pub fn insert(&mut self, event: Event) -> usize {
+        let place = self.count_until(event.position());
+        self.fingerprints.insert(place, Fingerprint::of(&event));
+        self.events.insert(place, event);
+        place
+    }
+
+    /// Adds any number of events that have just arrived.
+    pub fn extend(&mut self, events: impl IntoIterator<Item = Event>) {
+        let known = self.events.len();
         self.events.extend(events);
-        let appended = self.events[last..].is_sorted_by_key(|event| event.at);
-        if !appended {
-            self.events.sort_by_key(|event| event.at);
+        if self.events[known.saturating_sub(1)..].is_sorted_by_key(Event::position) {
+            self.fingerprints.extend(self.events[known..].iter().map(Fingerprint::of));
+        } else {
+            *self = Self::new(std::mem::take(&mut self.events));
         }
-        appended
     }
 
     /// The events, oldest first.
@@ -56,10 +58,17 @@ impl History {
         &self.events
     }
 
-    /// Puts `event` in the place of the one at `place`, which has the same id and time.
+    /// The place of the event that equals this one.
+    pub fn find(&self, event: &Event) -> Option<usize> {
+        let until = &self.events[..self.count_until(event.position())];
+        until.iter().rposition(|other| other.id == event.id).filter(|&at| until[at] == *event)
+    }
+
+    /// Puts `event` in the place of the one at `place`, which has the same id and position.
     pub fn replace(&mut self, place: usize, event: Event) {
-        debug_assert_eq!((&self.events[place].id, self.events[place].at), (&event.id, event.at));
-        self.events[place] = event;
+        let old = &self.events[place];
+        debug_assert_eq!((&old.id, old.position()), (&event.id, event.position()));
+        (self.fingerprints[place], self.events[place]) = (Fingerprint::of(&event), event);
     }
 
     /// The later events whose reading is outdated once the one at `place` makes other claims, each
@@ -70,9 +79,9 @@ impl History {
         read.map(|(at, event)| (at, Event { status: event.status.outdated(), ..event.clone() }))
     }
 
-    /// How many events there are up to and including the time `at`.
-    pub fn count_until(&self, at: Timestamp) -> usize {
-        self.events.partition_point(|event| event.at <= at)
+    /// How many events there are up to and including this position.
+    pub fn count_until(&self, position: Position) -> usize {
+        self.events.partition_point(|event| event.position() <= position)
     }
 
     /// What the assistant had just said at `at`, if it was the last of the first `count` events to
@@ -101,20 +110,43 @@ impl History {
         })
     }
 
-    /// How many of the oldest events are past keeping, and the fewest that are worth summarising.
-    pub fn expired(&self, retention: Retention, now: Timestamp) -> (usize, usize) {
-        match retention {
-            Retention::Forever => (0, 1),
-            Retention::Newest(keep) => (self.events.len().saturating_sub(keep), SUMMARISED_AT_ONCE),
-            Retention::Within(age) => {
-                let oldest = i128::from(now.0) - age.as_millis() as i128;
-                (self.events.partition_point(|event| i128::from(event.at.0) < oldest), 1)
-            }
-        }
+    /// The places of the events with a claim about any of these, oldest first.
+    pub(crate) fn about(&self, keys: &[Key]) -> impl DoubleEndedIterator<Item = usize> {
+        let is_about = |print: &Fingerprint| print.keys.iter().any(|key| keys.contains(key));
+        (0..self.events.len()).filter(move |&place| is_about(&self.fingerprints[place]))
     }
 
-    /// Identifies the first `count` events and their order.
-    pub(crate) fn digest(&self, count: usize) -> [u8; 16] {
-        codec::digest(self.events.iter().take(count).map(|event| event.id.as_str()))
+    /// Identifies the first `count` events, their claims and their order.
+    pub(crate) fn digest(&self, seed: u64, count: usize) -> u64 {
+        self.fingerprints.iter().take(count).fold(seed, |digest, print| mix(digest, print.hash))
     }
+
+    /// The same for only the events that make claims: `seed` with a count of zero, and then a
+    /// digest for each such event, with the count of all events up to and including it.
+    pub(crate) fn digests_of_claims(&self, seed: u64) -> impl Iterator<Item = (usize, u64)> {
+        let claiming = (1..).zip(&self.fingerprints).filter(|(_, print)| !print.keys.is_empty());
+        let digests = claiming.scan(seed, |digest, (count, print)| {
+            *digest = mix(*digest, print.hash);
+            Some((count, *digest))
+        });
+        std::iter::once((0, seed)).chain(digests)
+    }
+}
+
+impl Fingerprint {
+    fn of(event: &Event) -> Self {
+        let add =
+            |hash, text: &str| text.bytes().map(u64::from).fold(mix(hash, text.len() as u64), mix);
+        let hash = event.claims().iter().fold(add(1, event.id.as_str()), |hash, claim| {
+            let flags = [claim.pinned, claim.by_model, claim.ended].map(u64::from);
+            let hash = flags.into_iter().fold(mix(hash, claim.strength.to_bits().into()), mix);
+            claim.texts().chain([claim.subject.kind(), claim.basis.name()]).fold(hash, add)
+        });
+        Self { hash, keys: event.claims().iter().map(Claim::key).collect() }
+    }
+}
+
+/// One step of a hash. Digests are stored, and the hashers of hash maps may differ between builds.
+fn mix(hash: u64, value: u64) -> u64 {
+    (hash.rotate_left(23) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

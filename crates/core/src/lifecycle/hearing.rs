@@ -6,30 +6,102 @@ use nearlore_text::{different_media, lowercase, normalize, same_words};
 use super::operation::Change;
 use super::{Memory, Operations, Why};
 use crate::catalog::Catalog;
-use crate::{Basis, Belief, BeliefId, Claim, Content, Ending, Event, Key, Subject};
+use crate::{Basis, Belief, BeliefId, Claim, Content, Ending, Event, History, Key, Subject};
 
 /// The most stated beliefs. Past this, the oldest gives way; rules and pinned ones never do.
 const MAX_STATED: usize = 1000;
 
-/// Each belief's key, which is too slow to work out again for every claim of a long history.
-pub(super) type Keys = foldhash::HashMap<BeliefId, Key>;
+/// Each belief's key, which is too slow to work out again for every event of a long history.
+#[derive(Clone, Default)]
+pub(super) struct Keys(foldhash::HashMap<BeliefId, Key>);
+
+impl Keys {
+    pub fn of(&mut self, belief: &Belief) -> &Key {
+        self.0.entry(belief.id).or_insert_with(|| belief.claim.key())
+    }
+}
 
 impl Memory {
-    /// Takes in what `event` claims.
+    /// This memory with all that the user has said or corrected since, if there is any. Words take
+    /// effect at once; only actions wait for maintenance.
+    pub fn heard(&self, catalog: &Catalog, history: &History) -> Option<Self> {
+        let (events, heard) = (history.events(), self.checkpoint.heard(catalog, history));
+        let last = history.digests_of_claims(0).last().map(|(count, _)| count);
+        if heard == last {
+            return None;
+        }
+        let mut memory = self.clone();
+        if heard.is_none() {
+            memory.drop_told(None);
+        }
+        memory.hear_all(catalog, history, &events[heard.unwrap_or(0)..], None);
+        Some(memory)
+    }
+
+    /// Hears the event that has just been put at `place`, having heard all others. If later events
+    /// speak of the same things, only those things are heard again.
+    pub fn hear_inserted(&mut self, catalog: &Catalog, history: &History, place: usize) {
+        let events = history.events();
+        let keys: Vec<Key> = events[place].claims().iter().map(Claim::key).collect();
+        if history.about(&keys).next_back() == Some(place) {
+            return self.hear_all(catalog, history, [&events[place]], None);
+        }
+        self.drop_told(Some(&keys));
+        self.hear_all(catalog, history, history.about(&keys).map(|at| &events[at]), Some(&keys));
+    }
+
+    /// Whether [`Self::heard`] can go on from where this memory stopped.
+    pub fn has_heard_in_order(&self, catalog: &Catalog, history: &History) -> bool {
+        self.checkpoint.heard(catalog, history).is_some()
+    }
+
+    fn hear_all<'a>(
+        &mut self,
+        catalog: &Catalog,
+        history: &History,
+        events: impl IntoIterator<Item = &'a Event>,
+        only: Option<&[Key]>,
+    ) {
+        let mut keys = Keys::default();
+        for event in events.into_iter().filter(|event| !event.claims().is_empty()) {
+            self.hear(catalog, event, only, &mut keys, &mut Operations::default());
+        }
+        self.sort();
+        self.checkpoint.mark_heard(catalog, history);
+    }
+
+    /// Drops what came of the user's words, or `only` of those about some things.
+    fn drop_told(&mut self, only: Option<&[Key]>) {
+        let mut dropped = foldhash::HashSet::default();
+        for beliefs in [&mut self.beliefs, &mut self.past] {
+            let told = beliefs.extract_if(.., |Belief { claim, .. }| {
+                (claim.basis != Basis::Observed || claim.pinned)
+                    && only.is_none_or(|keys| keys.contains(&claim.key()))
+            });
+            dropped.extend(told.map(|belief| belief.id));
+        }
+        self.log.retain(|entry| {
+            !matches!(entry.why, Why::Said | Why::Corrected | Why::Summarised)
+                || only.is_some() && entry.belief.is_some_and(|(id, _)| !dropped.contains(&id))
+        });
+    }
+
+    /// Takes in what `event` claims, or `only` what it claims about some things.
     pub(super) fn hear(
         &mut self,
         catalog: &Catalog,
         event: &Event,
+        only: Option<&[Key]>,
         keys: &mut Keys,
         done: &mut Operations,
     ) {
         for claim in event.claims() {
             let claim = resolved(catalog, claim);
             let key = claim.key();
-            let held = self
-                .beliefs
-                .iter()
-                .find(|belief| *keys.entry(belief.id).or_insert_with(|| belief.claim.key()) == key);
+            if only.is_some_and(|only| !only.contains(&key)) {
+                continue;
+            }
+            let held = self.beliefs.iter().find(|belief| *keys.of(belief) == key);
             if claim.ended {
                 let is_correction = matches!(event.content, Content::Correction(_));
                 let why = if is_correction { Why::Corrected } else { Why::Said };
@@ -44,20 +116,22 @@ impl Memory {
             }
             let others =
                 self.beliefs.iter().filter(|other| held.is_none_or(|held| held.id != other.id));
-            let overruled = others.filter(|other| overrules(catalog, &claim, &other.claim));
+            let overruled = others.filter(|other| {
+                overrules(catalog, &claim, &other.claim, || *keys.of(other) == key)
+            });
             let overruled: Vec<Change> = overruled
                 .map(|other| Change::Forget { belief: other.id, ending: Ending::Superseded })
                 .collect();
             let mut belief = Belief::new(claim, event.id.clone(), event.at);
             // One message can give two attributes one value: "I'm from Leeds and I live in Leeds".
-            while keys.get(&belief.id).is_some_and(|other| *other != key) {
+            while keys.0.get(&belief.id).is_some_and(|other| *other != key) {
                 belief.id = BeliefId(codec::digest([belief.id.0]));
             }
             let (why, changes) = match event.content {
                 Content::Correction(_) => (Why::Corrected, revise(held, belief)),
                 Content::Summary { belief: id, since, .. } => {
                     (belief.id, belief.since) = (id, since);
-                    (Why::Summarised, summarised(held, belief))
+                    (Why::Summarised, summarised(held, belief, event))
                 }
                 _ => (Why::Said, said(held, belief)),
             };
@@ -111,7 +185,12 @@ fn is_exactly(a: &str, b: &str) -> bool {
 /// Whether what the user has `told` leaves no room for an `observed` claim: one about the same
 /// words, or one that says otherwise of mostly the same items, as "the “horror, slashers” group"
 /// may. Without this, a disowned taste would come back under another name.
-pub(super) fn overrules(catalog: &Catalog, told: &Claim, observed: &Claim) -> bool {
+pub(super) fn overrules(
+    catalog: &Catalog,
+    told: &Claim,
+    observed: &Claim,
+    have_one_key: impl FnOnce() -> bool,
+) -> bool {
     let is_open = observed.basis == Basis::Observed && !observed.pinned;
     if told.basis == Basis::Observed || told.holder != observed.holder || !is_open {
         return false;
@@ -124,7 +203,7 @@ pub(super) fn overrules(catalog: &Catalog, told: &Claim, observed: &Claim) -> bo
     // Taking back a dislike says nothing against a liking, and another tag is a taste of its own.
     let disagrees =
         !agree(told, observed) && (told.strength != 0.0 || told.basis == Basis::Corrected);
-    told.key() == observed.key()
+    have_one_key()
         || disagrees
             && !matches!(observed.subject, Subject::Tag(_))
             && mostly_the_same() == Some(true)
@@ -156,9 +235,12 @@ fn said(held: Option<&Belief>, new: Belief) -> Vec<Change> {
 }
 
 /// A summary replaces what the actions before it came to, since it counts them already. It does
-/// not overrule what the user has said, as one from another device might.
-fn summarised(held: Option<&Belief>, new: Belief) -> Vec<Change> {
+/// not overrule what the user has said, as one from another device might. A summary goes where
+/// the last of its events was, so it can come after a rule that is newer than the words in it.
+fn summarised(held: Option<&Belief>, new: Belief, summary: &Event) -> Vec<Change> {
+    let is_older = |held: &Belief| new.since != summary.at && new.since <= held.since;
     match held {
+        Some(held) if held.claim.is_rule() && !new.claim.is_rule() && is_older(held) => Vec::new(),
         Some(held) if held.claim.basis == Basis::Observed && !held.claim.pinned => {
             vec![Change::Forget { belief: held.id, ending: Ending::Merged }, Change::Extract(new)]
         }

@@ -3,6 +3,7 @@
 //! A [`Memory`] depends only on the events and their order, never on when maintenance ran. So an
 //! erased or a late event is handled by replaying, and leaves no trace of the difference.
 
+mod checkpoint;
 mod erasure;
 mod hearing;
 mod operation;
@@ -12,8 +13,7 @@ mod rules;
 
 use std::collections::VecDeque;
 
-use nearlore_protocol::codec;
-
+pub use self::checkpoint::{Checkpoint, Savepoints};
 pub use self::erasure::erase_matching;
 use self::hearing::Keys;
 pub use self::operation::{LogEntry, Operation, Operations, Why};
@@ -22,7 +22,12 @@ use self::rules::Situation;
 use crate::catalog::Catalog;
 use crate::profile::Outline;
 use crate::rank::{self, PeerModel, Ranker, RankingPolicy};
-use crate::{Basis, Belief, Event, Experience, History};
+use crate::{Belief, Event, Experience, History};
+
+/// Training the ranker is most of the cost of a replay. So after `SETTLED` signals, it learns from
+/// only one in `SAMPLED`.
+const SETTLED: usize = 2048;
+const SAMPLED: usize = 4;
 
 /// What has been learned from a user's events.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,18 +43,6 @@ pub struct Memory {
     pub policy: RankingPolicy,
     /// How far into the history all this reaches.
     pub checkpoint: Checkpoint,
-}
-
-/// A position in one history, read with one catalogue.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub struct Checkpoint {
-    /// How many events have been taken in.
-    pub events: usize,
-    /// How many of them said something of taste. Beliefs fade by this clock, so that they
-    /// survive a long absence.
-    pub signals: usize,
-    /// Identifies those events and the catalogue.
-    pub digest: [u8; 16],
 }
 
 /// What one call to [`Memory::catch_up`] did.
@@ -84,37 +77,7 @@ impl Memory {
 
     /// How many events [`Self::catch_up`] would have to take in.
     pub fn pending(&self, catalog: &Catalog, history: &History) -> usize {
-        let holds = self.checkpoint.digest == digest(catalog, history, self.checkpoint.events);
-        history.events().len() - if holds { self.checkpoint.events } else { 0 }
-    }
-
-    /// This memory with all that the user has said or corrected since, if there is any. Words take
-    /// effect at once; only actions wait for maintenance.
-    pub fn heard(&self, catalog: &Catalog, history: &History) -> Option<Self> {
-        let events = history.events();
-        let speaks = |event: &&Event| !event.claims().is_empty();
-        let observed =
-            |belief: &Belief| belief.claim.basis == Basis::Observed && !belief.claim.pinned;
-        if self.beliefs.iter().all(observed) {
-            events.iter().find(speaks)?;
-        }
-        let done = events.len() - self.pending(catalog, history);
-        if done > 0 {
-            events[done..].iter().find(speaks)?;
-        }
-        let (mut memory, mut keys) = (self.clone(), Keys::default());
-        if done == 0 {
-            memory.beliefs.retain(observed);
-            memory.past.retain(observed);
-            memory
-                .log
-                .retain(|entry| !matches!(entry.why, Why::Said | Why::Corrected | Why::Summarised));
-        }
-        for event in events[done..].iter().filter(speaks) {
-            memory.hear(catalog, event, &mut keys, &mut Operations::default());
-        }
-        memory.sort();
-        Some(memory)
+        history.events().len() - self.checkpoint.done(catalog, history)
     }
 
     /// Takes in pending events, a batch at a time, for as long as `keep_going` and the planner
@@ -128,24 +91,52 @@ impl Memory {
         history: &History,
         peers: Option<&PeerModel>,
         planner: &mut dyn Planner,
+        keep_going: impl FnMut() -> bool,
+    ) -> Progress {
+        self.catch_up_from(&mut Savepoints::default(), catalog, history, peers, planner, keep_going)
+    }
+
+    /// The same, but it starts again only from the newest savepoint that still holds, and leaves
+    /// savepoints for the next call.
+    pub fn catch_up_from(
+        &mut self,
+        savepoints: &mut Savepoints,
+        catalog: &Catalog,
+        history: &History,
+        peers: Option<&PeerModel>,
+        planner: &mut dyn Planner,
         mut keep_going: impl FnMut() -> bool,
     ) -> Progress {
-        let events = history.events();
-        let done = events.len() - self.pending(catalog, history);
-        if done == 0 {
-            *self = Self::default();
+        let (events, size) = (history.events(), planner.batch().get());
+        match self.checkpoint.done(catalog, history) {
+            0 => *self = Self::default(),
+            done if events.len() - done < size => return Progress::default(),
+            _ => {}
         }
-        let experience = Experience::of(catalog, &events[..done]);
-        let (keys, operations) = Default::default();
+        let (mut experience, mut observed) = Default::default();
+        if let Some((memory, saved)) = savepoints.rewind(catalog, history) {
+            (experience, observed) = (saved.clone(), memory.checkpoint.events);
+            if observed > self.checkpoint.events {
+                *self = memory.clone();
+            }
+        }
+        let (keys, operations, done) =
+            (Keys::default(), Operations::default(), self.checkpoint.events);
         let mut intake = Intake { catalog, peers, experience, keys, operations };
+        events[observed..done].iter().for_each(|event| intake.experience.observe(catalog, event));
+
         let mut keeps_profile = false;
-        for batch in events[done..].chunks_exact(planner.batch().get()).take_while(|_| keep_going())
-        {
+        for batch in events[done..].chunks_exact(size).take_while(|_| keep_going()) {
             let Some(plan) = planner.plan(&|| self.health(&intake, batch)) else { break };
             batch.iter().for_each(|event| self.take_in(&mut intake, event, plan));
             keeps_profile = !plan.allows(Operation::Resynthesise);
+            if Savepoints::is_due(self.checkpoint.events, events.len()) {
+                self.checkpoint.mark_done(catalog, history);
+                savepoints.push(self.clone(), intake.experience.clone(), events.len());
+            }
         }
-        self.checkpoint.digest = digest(catalog, history, self.checkpoint.events);
+        self.checkpoint.mark_done(catalog, history);
+        savepoints.push(self.clone(), intake.experience, events.len());
         Progress { operations: intake.operations, keeps_profile }
     }
 
@@ -165,20 +156,26 @@ impl Memory {
             *intake;
         self.checkpoint.events += 1;
         if !event.claims().is_empty() {
-            self.hear(catalog, event, keys, operations);
+            self.hear(catalog, event, None, keys, operations);
             self.sort();
         }
         let Some(signal) = experience.signal(catalog, event) else {
             return experience.observe(catalog, event);
         };
-        // The policy learns from how it would have ranked the item before the event.
-        let ranker =
-            Ranker::new(catalog, experience, &self.beliefs, peers, self.policy.clone(), event.at);
-        self.policy = ranker.learn(signal, &event.id);
+        // The policy learns from how it would have ranked the item before the event. An item that
+        // is already in the user's taste resembles itself, which teaches nothing.
+        let signals = self.checkpoint.signals;
+        if signal.before.action.is_none() && (signals < SETTLED || signals.is_multiple_of(SAMPLED))
+        {
+            let policy = self.policy.clone();
+            let ranker = Ranker::new(catalog, experience, &self.beliefs, peers, policy, event.at);
+            self.policy = ranker.learn(signal, &event.id);
+        }
         experience.observe(catalog, event);
         self.checkpoint.signals += 1;
 
-        let situation = Situation { catalog, experience, signal, signals: self.checkpoint.signals };
+        let (signals, keys) = (self.checkpoint.signals, keys.into());
+        let situation = Situation { catalog, experience, signal, signals, keys };
         for rule in rules::RULES {
             for (change, why) in rule(&situation, &self.beliefs) {
                 // No plan can let the memory grow without bound.
@@ -203,8 +200,4 @@ struct Intake<'a> {
     experience: Experience,
     keys: Keys,
     operations: Operations,
-}
-
-fn digest(catalog: &Catalog, history: &History, events: usize) -> [u8; 16] {
-    codec::digest([catalog.digest(), history.digest(events)])
 }

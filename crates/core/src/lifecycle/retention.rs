@@ -1,54 +1,46 @@
 //! Replacing old events with summaries, so that beliefs outlive them.
 
+use foldhash::{HashMap, HashSet};
 use nearlore_protocol::codec;
 
 use super::Memory;
 use crate::catalog::Catalog;
-use crate::{Action, Basis, Belief, Content, Event, EventId, History, Timestamp};
+use crate::{Basis, Belief, Content, Event, EventId, Folded, History, Timestamp};
 
 /// The least strength that a summary gives a belief which later events went on to establish.
 const FOOTHOLD: f32 = 0.12;
 
 impl Memory {
-    /// The events to keep in place of `history`, of which this is the memory, once its first
-    /// `count` are summarised, and how many of those went; `None` if that would be under `least`.
+    /// Summarises the events that `earlier`, a memory of the oldest in `history`, has taken in,
+    /// and notes them in `folded`. Gives the history that is left, and how many events went.
     ///
-    /// Dislikes, poor ratings and hidden items stay as they are, since they are instructions, and
-    /// so does whatever came later for those items. A task stays whole until all of it is old.
+    /// This must be the memory of the whole history. It keeps its beliefs, which now cite the
+    /// summaries, and serves until the new history has been taken in.
     pub fn summarise_oldest(
-        &self,
+        &mut self,
         catalog: &Catalog,
         history: &History,
-        count: usize,
-        least: usize,
-    ) -> Option<(Vec<Event>, usize)> {
-        let (old, newer) = history.events().split_at(count);
-        let mut rejected = foldhash::HashSet::default();
-        let live: foldhash::HashSet<_> =
-            newer.iter().filter_map(|event| Some(event.task()?.0)).collect();
-        let mut kept = Vec::new();
-        for event in old {
-            kept.extend(
-                event.task().filter(|(task, _)| live.contains(task)).map(|_| event.clone()),
-            );
-            if let Content::Action { item, action, rating } = &event.content {
-                let poor = rating.is_some_and(|rating| rating.get() < 0.5);
-                rejected.extend(
-                    (poor || matches!(action, Action::Dislike | Action::Hide)).then_some(item),
-                );
-                kept.extend(rejected.contains(item).then(|| event.clone()));
+        earlier: Self,
+        folded: &mut Folded,
+    ) -> (History, usize) {
+        let (old, newer) = history.events().split_at(earlier.checkpoint.events);
+        let Some(last) = old.last() else { return (history.clone(), 0) };
+        let (mut kept, mut gone, mut count) = (Vec::new(), HashSet::default(), 0);
+        for (event, stays) in old.iter().zip(history.outlasting(old.len())) {
+            if stays {
+                kept.push(event.clone());
+            } else {
+                folded.add(event);
+                gone.insert(&event.id);
+                count += usize::from(!matches!(event.content, Content::Summary { .. }));
             }
         }
-        let is_summary = |event: &&Event| matches!(event.content, Content::Summary { .. });
-        let gone = count - kept.len() - old.iter().filter(is_summary).count();
-        if gone < least {
-            return None;
-        }
 
-        let mut beliefs = Self::of(catalog, &History::new(old.to_vec()), None).beliefs;
+        let old_ids: HashSet<&EventId> = old.iter().map(|event| &event.id).collect();
+        let mut beliefs = earlier.beliefs;
         // A belief that began among the old events, but was formed only after them.
         for belief in self.beliefs.iter().filter(|belief| belief.claim.basis == Basis::Observed) {
-            let cited = old.iter().filter(|event| belief.evidence.contains(&event.id)).count();
+            let cited = belief.evidence.iter().filter(|id| old_ids.contains(id)).count();
             if cited > 0 && beliefs.iter().all(|held| held.claim.key() != belief.claim.key()) {
                 let mut belief = belief.clone();
                 let strength = &mut belief.claim.strength;
@@ -57,10 +49,25 @@ impl Memory {
                 beliefs.push(belief);
             }
         }
-        let last = old.last()?;
-        kept.extend(beliefs.iter().map(|belief| belief.summary(&last.id, last.at)));
+        let mut summaries = HashMap::default();
+        for belief in beliefs {
+            let summary = Event { order: last.order, ..belief.summary(&last.id, last.at) };
+            summaries.insert(belief.claim.key(), summary.id.clone());
+            kept.push(summary);
+        }
         kept.extend_from_slice(newer);
-        Some((kept, gone))
+        let history = History::new(kept);
+
+        self.log.retain(|entry| !gone.contains(&entry.event));
+        self.past.retain(|belief| !belief.evidence.iter().any(|id| gone.contains(id)));
+        self.beliefs.retain_mut(|belief| {
+            if belief.evidence.extract_if(.., |id| gone.contains(id)).count() > 0 {
+                belief.evidence.splice(..0, summaries.get(&belief.claim.key()).cloned());
+            }
+            !belief.evidence.is_empty()
+        });
+        self.checkpoint.mark_heard(catalog, &history);
+        (history, count)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Which changes to the beliefs one action calls for.
 
+use std::cell::{LazyCell, RefCell};
 use std::mem::discriminant;
 
 use super::Why;
-use super::hearing::overrules;
+use super::hearing::{Keys, overrules};
 use super::operation::Change;
 use crate::catalog::{Catalog, Facet};
 use crate::experience::{Encounter, Signal};
@@ -31,6 +32,7 @@ pub(super) struct Situation<'a> {
     pub signal: Signal,
     /// Signals so far, this one included.
     pub signals: usize,
+    pub keys: RefCell<&'a mut Keys>,
 }
 
 type Rule = fn(&Situation, &[Belief]) -> Vec<(Change, Why)>;
@@ -157,9 +159,13 @@ fn extract(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
             left == 0 || left == 1 && evidence.len() > 2
         };
         let claim = Claim::new(catalog.subject(facet), strength, Basis::Observed);
-        if (is_tag(facet) || !beliefs.iter().chain(&formed).any(explains))
-            && !beliefs.iter().any(|told| overrules(catalog, &told.claim, &claim))
-        {
+        let is_overruled = || {
+            let (key, mut keys) = (LazyCell::new(|| claim.key()), now.keys.borrow_mut());
+            beliefs
+                .iter()
+                .any(|told| overrules(catalog, &told.claim, &claim, || *keys.of(told) == *key))
+        };
+        if (is_tag(facet) || !beliefs.iter().chain(&formed).any(explains)) && !is_overruled() {
             let mut belief = Belief::new(claim, evidence[0].event.clone(), evidence[0].at);
             evidence.iter().for_each(|met| belief.cite(&met.event));
             formed.push(belief);
@@ -221,10 +227,9 @@ fn consolidate(now: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
 }
 
 fn make_room(_: &Situation, beliefs: &[Belief]) -> Vec<(Change, Why)> {
-    let observed = || {
-        let beliefs = beliefs.iter().enumerate();
-        beliefs.filter(|(_, belief)| belief.claim.basis == Basis::Observed && !belief.claim.pinned)
-    };
+    let is_open = |belief: &Belief| belief.claim.basis == Basis::Observed && !belief.claim.pinned;
+    let open: Vec<_> = beliefs.iter().enumerate().filter(|(_, belief)| is_open(belief)).collect();
+    let observed = || open.iter().copied();
     let stronger = |at: usize, claim: &Claim| {
         observed()
             .filter(|(_, other)| discriminant(&other.claim.subject) == discriminant(&claim.subject))

@@ -24,10 +24,6 @@ impl Device {
     }
 
     fn record_correction(&self, claim: Claim) -> Result<EventId> {
-        // An event dated in the future must not come after the correction and undo it.
-        let latest = self.read(|state| Ok(state.history()?.events().last().map(|last| last.at)))?;
-        let now = self.read(|state| Ok(state.now()))?;
-        let at = now.max(latest.unwrap_or(now));
-        Ok(self.record(Draft::of(Content::Correction(claim.into())).at(at))?.id)
+        Ok(self.record(Draft::of(Content::Correction(claim.into())))?.id)
     }
 }

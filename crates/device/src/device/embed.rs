@@ -24,17 +24,16 @@ impl Device {
         control: &Control,
         warnings: &mut Vec<Warning>,
     ) -> Result<bool> {
-        let (generation, shipped, items, done_by) = self.read(|state| {
-            let own = if state.catalog.items().len() > state.shipped.items().len() {
-                state.store.local_items()?
-            } else {
-                Vec::new()
-            };
-            Ok((state.generation, state.shipped.clone(), own, state.store.local_embedder()?))
-        })?;
-        let embedder = self.interpreter.embedder().filter(|_| !items.is_empty());
+        let embedder = self.interpreter.embedder().filter(|_| control.check().is_ok());
         let Some(embedder) = embedder.map(|embedder| embedder.id()) else { return Ok(false) };
-        if done_by.as_deref() == Some(embedder) || !personal::accepts(&shipped, embedder) {
+        let (generation, shipped, items) = self.read(|state| {
+            let is_due = state.catalog.items().len() > state.shipped.items().len()
+                && personal::accepts(&state.shipped, embedder)
+                && state.store.local_embedder()?.as_deref() != Some(embedder);
+            let own = if is_due { state.store.local_items()? } else { Vec::new() };
+            Ok((state.generation, state.shipped.clone(), own))
+        })?;
+        if items.is_empty() {
             return Ok(false);
         }
         let texts: Vec<String> = items.iter().map(Item::text).collect();
@@ -58,11 +57,34 @@ impl Device {
         warnings: &mut Vec<Warning>,
     ) -> Result<()> {
         let Some(embedder) = self.interpreter.embedder() else { return Ok(()) };
-        let (generation, texts) = self
-            .read(|state| Ok((state.generation, recallable(&state.catalog, state.history()?))))?;
-        if texts.is_empty() || !self.embed(generation, &texts, control, warnings)? {
-            return Ok(());
-        }
+        let generation = loop {
+            if control.check().is_err() {
+                return Ok(());
+            }
+            let (generation, rest, batch) = self.write(|state| {
+                if state.unembedded.is_none() {
+                    let mut texts = recallable(&state.catalog, state.history()?);
+                    texts.reverse();
+                    state.unembedded = Some(texts);
+                }
+                let texts = state.unembedded.as_deref().unwrap_or_default();
+                let rest = texts.len().saturating_sub(BATCH);
+                Ok((state.generation, rest, texts[rest..].to_vec()))
+            })?;
+            if batch.is_empty() {
+                break generation;
+            }
+            if !self.embed(generation, &batch, control, warnings)? {
+                return Ok(());
+            }
+            self.commit(generation, |state| {
+                let done = rest..rest + batch.len();
+                let texts =
+                    state.unembedded.as_mut().filter(|it| it.get(done.clone()) == Some(&batch));
+                texts.into_iter().for_each(|texts| drop(texts.drain(done.clone())));
+                Ok(())
+            })?;
+        };
         let current = Embedded(embedder.id().to_owned());
         self.commit(generation, |state| {
             if state.store.get()?.as_ref() == Some(&current) {
@@ -89,13 +111,18 @@ impl Device {
         let Some(embedder) = self.interpreter.embedder().filter(|_| control.check().is_ok()) else {
             return Ok(false);
         };
-        let mut held = self.read(|state| state.store.vector_keys())?;
-        let keyed = texts.iter().map(|text| (VectorKey::new(embedder.id(), text), text.as_str()));
-        let missing: Vec<(VectorKey, &str)> = keyed.filter(|&(key, _)| held.insert(key)).collect();
-        for batch in missing.chunks(BATCH) {
-            let (keys, texts): (Vec<VectorKey>, Vec<&str>) = batch.iter().copied().unzip();
+        let mut seen = HashSet::new();
+        for batch in texts.chunks(BATCH) {
             if control.check().is_err() {
                 return Ok(false);
+            }
+            let keys: Vec<_> =
+                batch.iter().map(|text| VectorKey::new(embedder.id(), text)).collect();
+            let held = self.read(|state| state.store.vectors(&keys))?;
+            let missing = (0..keys.len()).filter(|&at| held[at].is_none() && seen.insert(keys[at]));
+            let (keys, texts): (Vec<_>, Vec<_>) = missing.map(|at| (keys[at], &*batch[at])).unzip();
+            if keys.is_empty() {
+                continue;
             }
             let vectors = match self.interpreter.embed(&texts) {
                 Ok(vectors) => vectors,

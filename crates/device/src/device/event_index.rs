@@ -11,8 +11,6 @@ pub(super) struct EventIndex {
     index: Index,
     /// The place in the history of each entry.
     places: Vec<usize>,
-    /// How many events have been looked at.
-    seen: usize,
     embedder: Option<String>,
 }
 
@@ -27,22 +25,43 @@ impl EventIndex {
         self.index.search(question, limit).into_iter().map(|hit| self.places[hit.position])
     }
 
-    /// Indexes the events that have been added to the end of `history`.
-    pub fn extend(&mut self, store: &Store, catalog: &Catalog, history: &History) -> Result<()> {
-        for (place, event) in history.events().iter().enumerate().skip(self.seen) {
-            let Some(gist) = gist(event, catalog) else { continue };
-            let key = self.embedder.as_ref().map(|embedder| VectorKey::new(embedder, &gist));
-            let stored = key.map(|key| store.vectors(&[key])).transpose()?;
-            let vector = stored.and_then(|mut found| found.pop()?).unwrap_or_default();
-            let item = event.item().and_then(|item| catalog.item(item));
-            let text = item.map_or(gist, |item| {
-                format!("{} {}", event.describe(catalog), item.tags.join(", "))
-            });
-            let entry = Entry::new(&text).at(event.at.0).vector(&vector);
-            self.index.push(if event.item().is_some() { entry.standalone() } else { entry });
-            self.places.push(place);
+    /// Indexes the event that has just been put at `place`. A late one is indexed last all the same,
+    /// which matters only to which turns of a conversation count as its neighbours.
+    pub fn insert(
+        &mut self,
+        store: &Store,
+        catalog: &Catalog,
+        history: &History,
+        place: usize,
+    ) -> Result<()> {
+        if place + 1 < history.events().len() {
+            self.places.iter_mut().for_each(|later| *later += usize::from(*later >= place));
         }
-        self.seen = history.events().len();
+        self.push(store, catalog, &history.events()[place], place)
+    }
+
+    /// Indexes all of `history`.
+    pub fn extend(&mut self, store: &Store, catalog: &Catalog, history: &History) -> Result<()> {
+        (0..).zip(history.events()).try_for_each(|(place, it)| self.push(store, catalog, it, place))
+    }
+
+    fn push(
+        &mut self,
+        store: &Store,
+        catalog: &Catalog,
+        event: &Event,
+        place: usize,
+    ) -> Result<()> {
+        let Some(gist) = gist(event, catalog) else { return Ok(()) };
+        let key = self.embedder.as_ref().map(|embedder| VectorKey::new(embedder, &gist));
+        let stored = key.map(|key| store.vectors(&[key])).transpose()?;
+        let vector = stored.and_then(|mut found| found.pop()?).unwrap_or_default();
+        let item = event.item().and_then(|item| catalog.item(item));
+        let text = item
+            .map_or(gist, |item| format!("{} {}", event.describe(catalog), item.tags.join(", ")));
+        let entry = Entry::new(&text).at(event.at.0).vector(&vector);
+        self.index.push(if event.item().is_some() { entry.standalone() } else { entry });
+        self.places.push(place);
         Ok(())
     }
 }

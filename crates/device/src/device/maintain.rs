@@ -1,19 +1,23 @@
 //! Turning events into beliefs, and beliefs into a profile.
 
-use std::time::Duration;
+mod fold;
+
+use std::time::{Duration, Instant};
 
 use nearlore_core::lifecycle::{Operation, Operations, Planner, Progress, Schedule};
 use nearlore_core::profile::Outline;
 use nearlore_model::Control;
 
-use super::read::Backlog;
 use super::{Device, State};
 use crate::planning::ModelPlanner;
 use crate::store::Worded;
-use crate::{Event, Planning, Result, Retention, Warning, Wording};
+use crate::{Event, Planning, Result, Warning, Wording};
 
 /// The share of a budget in which reading may start on a passage. The rest is for the beliefs.
 const READING: f64 = 0.8;
+/// A tenth of a budget is kept for storing what was learned. Of a short one, up to half is, to
+/// make this much.
+const STORING: Duration = Duration::from_millis(15);
 
 /// What one call to [`Device::maintain`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,7 +34,7 @@ pub struct Maintenance {
     /// Whether all was done that could be. Events may still be pending, if the planner is waiting
     /// for more.
     pub finished: bool,
-    /// Events that were past [keeping](Retention), and were replaced by summaries.
+    /// Events that were past [keeping](crate::Retention), and were replaced by summaries.
     pub folded: usize,
     /// What became of the profile.
     pub wording: Wording,
@@ -66,42 +70,48 @@ impl Device {
         budget: Duration,
         report: &dyn Fn(usize, usize),
     ) -> Result<Maintenance> {
-        let (control, mut warnings) = (self.control(budget), Vec::new());
-        let starts = Duration::try_from_secs_f64(budget.as_secs_f64() * READING).unwrap_or(budget);
-        let backlog =
-            self.read_backlog(&control.clone().within(starts), &control, &mut warnings)?;
+        let (started, control, mut warnings) = (Instant::now(), self.control(budget), Vec::new());
+        let starts = share(&control, budget, READING);
+        let learning = control.clone().within(budget - STORING.max(budget / 10).min(budget / 2));
+        let backlog = self.read_backlog(&starts, &control, &mut warnings)?;
         let is_read = !backlog.is_left && warnings.is_empty();
-        let (mut progress, mut caught_up) =
-            self.learn(&control, &backlog, report, &mut warnings)?;
+        let learn = |warnings: &mut _| self.learn(&learning, report, warnings);
+        let (mut progress, mut caught_up) = learn(&mut warnings)?;
         if self.embed_items(&control, &mut warnings)? {
-            (progress, caught_up) = self.learn(&control, &backlog, report, &mut warnings)?;
+            (progress, caught_up) = learn(&mut warnings)?;
         }
         // Summarising words that are still to be read would lose what they state.
-        let folded = if caught_up && is_read { self.summarise_expired()? } else { 0 };
+        let mut folded = Some(0);
+        if caught_up && is_read {
+            folded = self.summarise_expired(&control, budget.saturating_sub(started.elapsed()))?;
+        }
+        if folded > Some(0) {
+            caught_up = learn(&mut warnings)?.1;
+        }
         let mut operations = progress.operations;
         let wording = if caught_up && !backlog.is_left && !progress.keeps_profile {
             self.resynthesise(&control, &mut operations)?
         } else {
             Wording::Postponed
         };
-        self.embed_events(&control, &mut warnings)?;
-        let finished = caught_up && !backlog.is_left && control.check().is_ok();
+        self.embed_events(&learning, &mut warnings)?;
+        let finished =
+            caught_up && !backlog.is_left && folded.is_some() && learning.check().is_ok();
         let pending =
             if caught_up && self.planning == Planning::Rules { 0 } else { self.pending()? };
-        let (read, unread) = (backlog.read, self.unread()?);
+        let (read, unread, folded) = (backlog.read, self.unread()?, folded.unwrap_or(0));
         Ok(Maintenance { operations, pending, read, unread, finished, folded, wording, warnings })
     }
 
     /// How many events maintenance has yet to take in.
     pub fn pending(&self) -> Result<usize> {
-        self.read(|state| Ok(state.memory().pending(&state.catalog, state.history()?)))
+        self.read(|state| Ok(state.furthest()?.1))
     }
 
     /// How many of those are actions, which unlike words do not reach the beliefs until then.
     pub fn pending_actions(&self) -> Result<usize> {
         self.read(|state| {
-            let history = state.history()?;
-            let pending = state.memory().pending(&state.catalog, history);
+            let (history, (_, pending)) = (state.history()?, state.furthest()?);
             Ok(history.events().iter().rev().take(pending).filter_map(Event::item).count())
         })
     }
@@ -115,14 +125,23 @@ impl Device {
     fn learn(
         &self,
         control: &Control,
-        backlog: &Backlog,
         report: &dyn Fn(usize, usize),
         warnings: &mut Vec<Warning>,
     ) -> Result<(Progress, bool)> {
-        let (generation, catalog, history, peers, mut memory) = self.read(|state| {
-            let (history, peers) = (state.history()?.clone(), state.peers()?.cloned());
-            Ok((state.generation, state.catalog.clone(), history, peers, state.memory().clone()))
-        })?;
+        let (generation, catalog, history, peers, mut savepoints, mut memory, pending) = self
+            .read(|state| {
+                let (history, peers) = (state.shared_history()?.clone(), state.peers()?.cloned());
+                let ((memory, pending), savepoints) = (state.furthest()?, state.savepoints.clone());
+                Ok((
+                    state.generation,
+                    state.catalog.clone(),
+                    history,
+                    peers,
+                    savepoints,
+                    memory.clone(),
+                    pending,
+                ))
+            })?;
         let mut schedule = match self.planning {
             Planning::Interval(events) => Schedule(events),
             _ => Schedule::BY_RULE,
@@ -131,47 +150,30 @@ impl Device {
         let mut by_model = model.map(|model| ModelPlanner::new(model, &self.scope, control));
         let planner: &mut dyn Planner = by_model.as_mut().map_or(&mut schedule, |planner| planner);
 
-        let before = memory.checkpoint;
-        let (pending, batch, mut batches) =
-            (memory.pending(&catalog, &history), planner.batch().get(), 0);
-        let progress = memory.catch_up(&catalog, &history, peers.as_deref(), planner, || {
+        let (before, batch, mut batches) = (memory.checkpoint, planner.batch().get(), 0);
+        let keep_going = || {
             if batches % 64 == 0 {
                 report(batches * batch, pending);
             }
             batches += 1;
             control.check().is_ok()
-        });
+        };
+        let peers = peers.as_deref();
+        let progress =
+            memory.catch_up_from(&mut savepoints, &catalog, &history, peers, planner, keep_going);
         let left = history.events().len() - memory.checkpoint.events;
+        // While this is held, recording has to copy the history.
+        drop(history);
         report(pending.saturating_sub(left), pending);
         let caught_up = left < batch;
         warnings.extend(by_model.and_then(|planner| planner.failure).map(Warning::Planner));
-        // A replay that had no time at all would only throw the old beliefs away.
-        // So would a part of one, while reading is about to start it again.
-        let is_worth_keeping =
-            caught_up || memory.checkpoint.events > 0 && !(backlog.is_left && before.events == 0);
-        let progressed = memory.checkpoint != before && is_worth_keeping;
-        let stands =
-            !progressed || self.commit(generation, |state| state.set_memory(memory, |_| Ok(())))?;
+        let progressed = memory.checkpoint != before && (caught_up || left < pending);
+        let stands = !progressed
+            || self.commit(generation, |state| {
+                state.savepoints = savepoints;
+                state.set_learned(memory, caught_up)
+            })?;
         Ok((progress, caught_up && stands))
-    }
-
-    /// Replaces the events that are past keeping with summaries, and says how many went.
-    fn summarise_expired(&self) -> Result<usize> {
-        if self.retention == Retention::Forever {
-            return Ok(0);
-        }
-        let count = self.write(|state| {
-            let history = state.history()?;
-            let (expired, least) = history.expired(self.retention, state.now());
-            let summarised =
-                state.memory().summarise_oldest(&state.catalog, history, expired, least);
-            let Some((kept, count)) = summarised else { return Ok(0) };
-            state.keep_only(kept, state.store.local_items()?, None).map(|()| count)
-        })?;
-        if count > 0 {
-            self.drop_caches();
-        }
-        Ok(count)
     }
 
     fn resynthesise(&self, control: &Control, operations: &mut Operations) -> Result<Wording> {
@@ -203,6 +205,12 @@ impl Device {
         })?;
         Ok(if committed { wording } else { Wording::Postponed })
     }
+}
+
+/// The same limits, but with only a share of `budget`, from now.
+fn share(control: &Control, budget: Duration, share: f64) -> Control {
+    let time = Duration::try_from_secs_f64(budget.as_secs_f64() * share);
+    control.clone().within(time.unwrap_or(budget))
 }
 
 impl State {

@@ -18,6 +18,27 @@ pub(super) struct Backlog {
     pub is_left: bool,
 }
 
+/// How far each pass over the backlog has got, so that none looks at an event twice.
+struct Cursor {
+    unread_before: usize,
+    outdated_from: usize,
+}
+
+impl Cursor {
+    const START: Self = Self { unread_before: usize::MAX, outdated_from: 0 };
+
+    /// The place of the newest unread message or, once there is none, of the oldest outdated one.
+    fn next(&mut self, events: &[Event], is_unread: impl Fn(&Event) -> bool) -> Option<usize> {
+        let unread = events.iter().take(self.unread_before).rposition(is_unread);
+        self.unread_before = unread.unwrap_or(0);
+        unread.or_else(|| {
+            let place = (self.outdated_from..events.len()).find(|&at| is_outdated(&events[at]))?;
+            self.outdated_from = place + 1;
+            Some(place)
+        })
+    }
+}
+
 impl Device {
     /// Records, and then waits up to `budget` for the reader to read the words. If it fails or
     /// the time runs out, the event is stored all the same, and maintenance reads it later.
@@ -27,8 +48,10 @@ impl Device {
             return Ok(recorded);
         };
         let is_it = |event: &Event| event.id == recorded.id;
-        let pick = |events: &[Event]| events.iter().rposition(|it| is_it(it) && self.is_unread(it));
-        if let Err(error) = self.read_messages(&reader, &pick, &control, &control, &mut 0)? {
+        let pick = |events: &[Event]| {
+            events.iter().rposition(is_it).filter(|&at| self.is_unread(&events[at]))
+        };
+        if let Err(error) = self.read_messages(&reader, pick, &control, &control, &mut 0)? {
             recorded.warning.get_or_insert(Warning::Reader(error.to_string()));
         }
         recorded.claims = self.read(|state| {
@@ -42,11 +65,12 @@ impl Device {
     /// need a second look, because an earlier message was read after them.
     pub fn unread(&self) -> Result<usize> {
         self.read(|state| {
-            let events = state.history()?.events();
-            Ok(match events.iter().filter(|event| self.is_unread(event)).count() {
-                0 => events.iter().filter(|event| is_outdated(event)).count(),
-                unread => unread,
-            })
+            let (mut unread, mut outdated) = (0, 0);
+            for event in state.history()?.events() {
+                unread += usize::from(self.is_unread(event));
+                outdated += usize::from(is_outdated(event));
+            }
+            Ok(if unread > 0 { unread } else { outdated })
         })
     }
 
@@ -61,14 +85,21 @@ impl Device {
         warnings: &mut Vec<Warning>,
     ) -> Result<Backlog> {
         let mut backlog = Backlog::default();
-        let Some(reader) = (self.unread()? > 0).then(|| self.model_reader()).flatten() else {
+        let Some(reader) =
+            (self.model.is_some() && self.unread()? > 0).then(|| self.model_reader()).flatten()
+        else {
             return Ok(backlog);
         };
+        let mut cursor = Cursor::START;
         let pick = |events: &[Event]| {
-            let newest = events.iter().rposition(|event| self.is_unread(event));
-            newest.or_else(|| events.iter().position(is_outdated))
+            let is_unread = |event: &Event| self.is_unread(event);
+            // Events may have arrived behind the cursor, so only a fresh look can find none left.
+            cursor.next(events, is_unread).or_else(|| {
+                cursor = Cursor::START;
+                cursor.next(events, is_unread)
+            })
         };
-        match self.read_messages(&reader, &pick, starts, control, &mut backlog.read)? {
+        match self.read_messages(&reader, pick, starts, control, &mut backlog.read)? {
             Ok(()) => {}
             Err(_) if starts.check().is_err() => backlog.is_left = true,
             Err(error) => warnings.push(Warning::Reader(error.to_string())),
@@ -89,17 +120,17 @@ impl Device {
     fn read_messages(
         &self,
         reader: &ModelReader,
-        pick: &dyn Fn(&[Event]) -> Option<usize>,
+        mut pick: impl FnMut(&[Event]) -> Option<usize>,
         starts: &Control,
         control: &Control,
         read: &mut usize,
     ) -> Result<nearlore_model::Result<()>> {
-        let next = |state: &State| {
+        let mut next = |state: &State| {
             let history = state.history()?;
             let message = |place| Message::at(history, place, state.catalog.clone());
             Ok(pick(history.events()).map(|place| (state.generation, message(place))))
         };
-        while let Some((generation, message)) = self.read(next)? {
+        while let Some((generation, message)) = self.read(&mut next)? {
             let mut event = message.event.clone();
             let outcome = message.read(&self.interpreter, reader, &mut event, starts, control);
             let is_first_look = self.is_unread(&message.event) && outcome.is_ok();

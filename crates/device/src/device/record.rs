@@ -1,8 +1,10 @@
 //! Taking in one event.
 
-use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus, Timestamp};
+use nearlore_core::{
+    Claim, Content, Event, EventId, InvalidInput, Position, ReadStatus, Timestamp,
+};
 
-use super::Device;
+use super::{Device, State};
 use crate::store::{Settings, VectorKey, Writer};
 use crate::{Draft, Error, Result, Warning};
 
@@ -12,7 +14,7 @@ use crate::{Draft, Error, Result, Warning};
 pub struct Recorded {
     /// The event's id.
     pub id: EventId,
-    /// False if an event with this id was there already, or was erased; then nothing changed.
+    /// False if an event with this id was recorded before, even if it is gone now; then nothing changed.
     pub new: bool,
     /// What a new event was taken to claim. Empty if there was nothing to learn, or if unsure.
     pub claims: Vec<Claim>,
@@ -42,7 +44,7 @@ impl Device {
             }
             let (id, mut claims) = (event.id.clone(), event.claims().to_vec());
             let put_vector = |writer: &Writer| vector.map_or(Ok(()), |it| writer.put_vectors([it]));
-            let new = !state.erased()?.refuses(&id) && state.append(vec![event], put_vector)? == 1;
+            let new = state.record(vec![event], put_vector)? == 1;
             claims.retain(|_| new);
             Ok(Recorded { id, new, claims, warning })
         })
@@ -89,6 +91,12 @@ impl Device {
         if event.words().is_none() || event.status != ReadStatus::New {
             return Ok(None);
         }
+        let mut position = event.position();
+        if question.is_none() {
+            position = self
+                .read(|state| state.placed(event.clone(), state.latest_position()?))?
+                .position();
+        }
         let Content::Said { text, claims } = &mut event.content else { return Ok(None) };
         if !claims.is_empty() {
             event.status = ReadStatus::Final;
@@ -96,7 +104,7 @@ impl Device {
         }
         let (catalog, previous, held) = self.read(|state| {
             let history = state.history()?;
-            let stored = || history.question_before(history.count_until(event.at), event.at);
+            let stored = || history.question_before(history.count_until(position), event.at);
             let tastes =
                 state.heard()?.beliefs.iter().map(|it| &it.claim).filter(|it| it.is_taste());
             let held: Vec<Claim> = tastes.cloned().collect();
@@ -118,8 +126,51 @@ impl Device {
     }
 }
 
+impl State {
+    /// As [`Self::append`], for events that are being recorded. It leaves out those that were erased
+    /// or summarised, and puts the others where a wrong clock does no harm.
+    pub(super) fn record(
+        &mut self,
+        events: Vec<Event>,
+        also: impl FnOnce(&Writer) -> Result<()>,
+    ) -> Result<usize> {
+        let (mut latest, mut placed) = (self.latest_position()?, Vec::new());
+        for event in events {
+            if !self.erased()?.refuses(&event.id) && !self.folded()?.has_event(&event.id) {
+                let event = self.placed(event, latest)?;
+                latest = latest.max(Some(event.position()));
+                placed.push(event);
+            }
+        }
+        if placed.is_empty() { Ok(0) } else { self.append(placed, also) }
+    }
+
+    /// The same for an import: leaves out the events that were summarised, unless it `revives` them,
+    /// and [places](nearlore_core::History::place_imported) the others.
+    pub(super) fn admit(&self, events: &mut Vec<Event>, revives: bool) -> Result<()> {
+        let now = self.now();
+        let is_ahead = self.latest_position()?.is_some_and(|latest| latest.order > now);
+        if is_ahead || events.iter().any(|event| !event.claims().is_empty()) {
+            self.history()?.place_imported(events, &self.heard()?.beliefs, now);
+        }
+        let folded = self.folded()?;
+        events.retain(|event| revives || !folded.has_event(&event.id));
+        Ok(())
+    }
+
+    fn placed(&self, mut event: Event, latest: Option<Position>) -> Result<Event> {
+        let now = self.now();
+        if latest.is_some_and(|latest| !event.place_after(latest, now)) {
+            self.history()?.place_recorded(&mut event, now);
+        }
+        Ok(event)
+    }
+}
+
 /// Also keeps out times that could not be exported, such as microseconds mistaken for milliseconds.
 pub(super) fn check(event: &Event) -> Result<(), InvalidInput> {
-    jiff::Timestamp::from_millisecond(event.at.0).map_err(|_| InvalidInput::Time)?;
+    for time in [event.at, event.position().order] {
+        jiff::Timestamp::from_millisecond(time.0).map_err(|_| InvalidInput::Time)?;
+    }
     event.check()
 }

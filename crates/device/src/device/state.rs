@@ -1,18 +1,24 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use nearlore_agent::TaskState;
 use nearlore_agent::practice::TaskExperience;
-use nearlore_core::lifecycle::{Checkpoint, Memory};
+use nearlore_core::lifecycle::{Memory, Savepoints};
 use nearlore_core::rank::PeerModel;
-use nearlore_core::{Belief, BeliefId, Event, Experience, History, Timestamp};
+use nearlore_core::{
+    Belief, BeliefId, Event, Experience, Folded, History, Position, Timestamp, TrustedTime,
+};
 use nearlore_protocol::Snapshot;
 
-use super::event_index::EventIndex;
+use super::event_index::{EventIndex, gist};
 use super::task::ProjectionCache;
 use super::{personal, snapshots};
-use crate::store::{Erased, Settings, Store, Writer};
+use crate::store::{Erased, Latest, Replay, Settings, Store, Writer};
 use crate::{Catalog, Error, Result};
+
+/// After more late events than this at once, deriving everything anew is the quicker way.
+const INSERTED_AT_ONCE: usize = 8;
 
 /// The store, and what is derived from it. The larger parts are loaded at first use, so that
 /// opening a device and recording an event cost the same however long the history is.
@@ -31,6 +37,11 @@ pub(super) struct State {
     /// or read differently.
     pub generation: u64,
     pub event_index: OnceLock<EventIndex>,
+    /// The texts that may lack a vector, the newest last. `None` until maintenance has looked.
+    pub unembedded: Option<Vec<String>>,
+    pub savepoints: Savepoints,
+    /// The longest time that has proved too short for summarising old events.
+    pub too_short_to_fold: Duration,
     pub tasks: ProjectionCache<TaskState>,
     pub task_experience: ProjectionCache<TaskExperience>,
     /// Whether the disk has failed, so that what is here may not be what is stored.
@@ -42,7 +53,10 @@ pub(super) struct State {
 struct Cache {
     heard: OnceLock<Option<Memory>>,
     erased: OnceLock<Erased>,
-    history: OnceLock<History>,
+    folded: OnceLock<Folded>,
+    replay: OnceLock<Option<Replay>>,
+    /// Shared with maintenance, which reads it while nothing is locked.
+    history: OnceLock<Arc<History>>,
     experience: OnceLock<Experience>,
     peers: OnceLock<Option<Arc<PeerModel>>>,
 }
@@ -61,6 +75,9 @@ impl State {
             memory,
             generation,
             event_index,
+            unembedded: None,
+            savepoints: Savepoints::default(),
+            too_short_to_fold: Duration::ZERO,
             tasks,
             task_experience,
             failed,
@@ -99,6 +116,16 @@ impl State {
         &self.memory
     }
 
+    /// The memory from which maintenance goes on, and how many events it has yet to take in. After
+    /// a late event that is a replay, and [`Self::memory`] serves until the replay overtakes it.
+    pub fn furthest(&self) -> Result<(&Memory, usize)> {
+        let history = self.history()?;
+        let with_pending = |memory| (memory, Memory::pending(memory, &self.catalog, history));
+        let replay = load(&self.cache.replay, || self.store.get())?.as_ref();
+        let (served, replay) = (with_pending(&self.memory), replay.map(|it| with_pending(&it.0)));
+        Ok(replay.filter(|replay| replay.1 < served.1).unwrap_or(served))
+    }
+
     /// The memory with what the user has said since it was last maintained.
     pub fn heard(&self) -> Result<&Memory> {
         let heard =
@@ -115,12 +142,44 @@ impl State {
         load(&self.cache.erased, || self.store.get_or_default())
     }
 
+    pub fn folded(&self) -> Result<&Folded> {
+        load(&self.cache.folded, || self.store.get_or_default())
+    }
+
+    /// Changes what is remembered of the events that were summarised.
+    pub fn change_folded(&mut self, change: impl FnOnce(&mut Folded)) -> Result<()> {
+        let mut folded = self.folded()?.clone();
+        change(&mut folded);
+        if folded != *self.folded()? {
+            self.store.put(&folded)?;
+            (self.cache.folded, self.cache.experience) = (folded.into(), OnceLock::new());
+        }
+        Ok(())
+    }
+
     pub fn history(&self) -> Result<&History> {
-        load(&self.cache.history, || Ok(History::new(self.store.events()?)))
+        self.shared_history().map(Arc::as_ref)
+    }
+
+    pub fn shared_history(&self) -> Result<&Arc<History>> {
+        load(&self.cache.history, || Ok(History::new(self.store.events()?).into()))
+    }
+
+    /// The position of the newest event. It is stored so that recording need not load the history.
+    pub fn latest_position(&self) -> Result<Option<Position>> {
+        if let Some(history) = self.cache.history.get() {
+            return Ok(history.events().last().map(Event::position));
+        }
+        Ok(match self.store.get::<Latest>()? {
+            Some(Latest(stored)) => self.store.last_event()?.map(|it| it.position().max(stored)),
+            None => self.store.events()?.iter().map(Event::position).max(),
+        })
     }
 
     pub fn experience(&self) -> Result<&Experience> {
-        load(&self.cache.experience, || Ok(Experience::of(&self.catalog, self.history()?.events())))
+        load(&self.cache.experience, || {
+            Ok(Experience::after_folded(&self.catalog, self.folded()?, self.history()?.events()))
+        })
     }
 
     pub fn peers(&self) -> Result<Option<&Arc<PeerModel>>> {
@@ -138,54 +197,92 @@ impl State {
         events: Vec<Event>,
         also: impl FnOnce(&Writer) -> Result<()>,
     ) -> Result<usize> {
-        let added = self.store.write(|writer| also(writer).and_then(|()| writer.append(events)))?;
+        let (latest, is_noted) = (self.latest_position()?, self.store.get::<Latest>()?.is_some());
+        let added = self.store.write(|writer| {
+            also(writer)?;
+            let added = writer.append(events)?;
+            let Some(last) = added.last().map(Event::position) else { return Ok(added) };
+            let newest = added.iter().map(Event::position).chain(latest).fold(last, Position::max);
+            if newest > last || !is_noted {
+                writer.put(&Latest(newest))?;
+            }
+            if latest.is_none() {
+                writer.put(&TrustedTime::new(self.now()))?;
+            }
+            Ok(added)
+        })?;
         let count = added.len();
-        let Some(history) = self.cache.history.get_mut() else { return Ok(count) };
-        if !history.extend(added) {
-            (self.cache.experience, self.event_index, self.cache.heard) = Default::default();
-        }
-        let newest = &history.events()[history.events().len() - count..];
-        if newest.iter().any(|event| !event.claims().is_empty()) {
-            self.cache.heard.take();
-        }
-        if let Some(experience) = self.cache.experience.get_mut() {
-            newest.iter().for_each(|event| experience.observe(&self.catalog, event));
-        }
-        if let Some(event_index) = self.event_index.get_mut()
-            && event_index.extend(&self.store, &self.catalog, history).is_err()
-        {
-            // The events are safe, so this is no failure. The next recall builds the index again.
-            self.event_index.take();
+        if count <= INSERTED_AT_ONCE {
+            added.into_iter().for_each(|event| self.insert(event));
+        } else {
+            if let Some(history) = self.cache.history.get_mut() {
+                Arc::make_mut(history).extend(added);
+            }
+            (self.cache.experience, self.cache.heard) = Default::default();
+            (self.event_index, self.unembedded) = Default::default();
         }
         Ok(count)
+    }
+
+    /// Brings what is loaded up to date with one stored event, wherever in the history it goes.
+    /// The event is safe, so nothing that goes wrong here is a failure.
+    fn insert(&mut self, event: Event) {
+        let Some(history) = self.cache.history.get_mut().map(Arc::make_mut) else { return };
+        let (catalog, has_claims) = (&*self.catalog, !event.claims().is_empty());
+        self.unembedded.iter_mut().for_each(|texts| texts.extend(gist(&event, catalog)));
+        let place = history.insert(event);
+        if let Some(experience) = self.cache.experience.get_mut() {
+            experience.insert(catalog, history.events(), place);
+        }
+        if let Some(index) = self.event_index.get_mut()
+            && index.insert(&self.store, catalog, history, place).is_err()
+        {
+            self.event_index.take();
+        }
+        if let Some(heard) = self.cache.heard.get_mut().filter(|_| has_claims) {
+            let heard = heard.get_or_insert_with(|| self.memory.clone());
+            heard.hear_inserted(catalog, history, place);
+            // Otherwise every word would be heard again at the next opening.
+            if !self.memory.has_heard_in_order(catalog, history) {
+                match self.store.put(heard) {
+                    Ok(()) => self.memory = heard.clone(),
+                    Err(error) => self.note(&error),
+                }
+            }
+        }
     }
 
     /// Stores a new reading of the words of `old`, unless another has been stored meanwhile.
     pub fn replace_words(&mut self, old: &Event, new: Event) -> Result<()> {
         let history = self.history()?;
-        let Some(place) = history.events().iter().rposition(|it| it == old) else { return Ok(()) };
+        let Some(place) = history.find(old) else { return Ok(()) };
         let has_changed = old.claims() != new.claims();
         let mut changes = vec![(place, new)];
         if has_changed {
             changes.extend(history.outdated_after(place));
         }
-        let replay = (has_changed && place < self.memory.checkpoint.events).then(|| {
-            let mut memory = self.memory.clone();
-            memory.checkpoint = Checkpoint::default();
-            memory
-        });
-        self.store.write(|writer| {
-            changes.iter().try_for_each(|(_, event)| writer.replace(event))?;
-            replay.iter().try_for_each(|memory| writer.put(memory))
-        })?;
-        replay.into_iter().for_each(|memory| self.memory = memory);
-        if let Some(history) = self.cache.history.get_mut() {
+        self.store
+            .write(|writer| changes.iter().try_for_each(|(_, event)| writer.replace(event)))?;
+        if let Some(history) = self.cache.history.get_mut().map(Arc::make_mut) {
             changes.into_iter().for_each(|(place, event)| history.replace(place, event));
         }
         if has_changed {
             self.generation += 1;
             self.cache.heard.take();
         }
+        Ok(())
+    }
+
+    /// Stores what maintenance has learned: as the memory if it `is_whole` or reaches as far, and
+    /// otherwise as a replay to go on with.
+    pub fn set_learned(&mut self, memory: Memory, is_whole: bool) -> Result<()> {
+        let mut replay = None;
+        if is_whole || memory.checkpoint.events >= self.memory.checkpoint.events {
+            self.set_memory(memory, Writer::remove::<Replay>)?;
+        } else {
+            self.store.put(replay.insert(Replay(memory)))?;
+        }
+        self.cache.replay = replay.into();
         Ok(())
     }
 
@@ -214,6 +311,12 @@ impl State {
         self.invalidate();
     }
 
+    /// The same, when its history is at hand.
+    pub fn rewritten_with(&mut self, catalog: Arc<Catalog>, memory: Memory, history: History) {
+        self.rewritten(catalog, memory);
+        self.cache.history = Arc::new(history).into();
+    }
+
     pub fn set_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.store.put(snapshot)?;
         self.cache.peers.take();
@@ -224,6 +327,7 @@ impl State {
     pub fn invalidate(&mut self) {
         self.generation += 1;
         (self.cache, self.event_index, self.tasks, self.task_experience) = Default::default();
+        (self.unembedded, self.savepoints) = Default::default();
     }
 }
 
