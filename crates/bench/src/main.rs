@@ -6,6 +6,7 @@ mod data;
 mod dialogue;
 mod engine;
 mod footprint;
+mod load;
 mod memory;
 mod plot;
 mod ranking;
@@ -32,6 +33,8 @@ enum Command {
     Dialogue(dialogue::Args),
     /// The size of the library, opening after a kill, memory with a model, and what encryption costs
     Footprint(footprint::Args),
+    /// What late events, maintenance and erasure cost on a long history
+    Load(load::Args),
     /// An agent with and without experience, in ScienceWorld
     Science(science::Args),
     /// Group travel across sessions, with our memory and with others
@@ -71,6 +74,7 @@ fn main() -> anyhow::Result<()> {
         Command::Daemon(args) => daemon::run(args),
         Command::Dialogue(args) => dialogue::run(args),
         Command::Footprint(args) => footprint::run(args),
+        Command::Load(args) => load::run(args),
         Command::Science(args) => science::run(args),
         Command::Travel(args) => travel::run(args),
         Command::Planners(args) => memory::planners::run(args),
