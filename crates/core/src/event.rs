@@ -2,7 +2,6 @@ use std::str::FromStr;
 
 use crate::catalog::{Catalog, Item};
 use crate::converse::Turn;
-use crate::history::Position;
 use crate::named::named;
 use crate::task::Entry;
 use crate::{BeliefId, Claim, EventId, InvalidInput, ItemId, TaskId};
@@ -24,6 +23,15 @@ pub struct Event {
     pub content: Content,
     /// For something that the user said, how far its words have been read.
     pub status: ReadStatus,
+}
+
+/// What a history is sorted by: first `order`, then `at`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    /// The event's date, unless a clock was wrong.
+    pub order: Timestamp,
+    /// The event's date.
+    pub at: Timestamp,
 }
 
 /// How far the words of an [`Event`] have been read. `reader` is the version of the reader.

@@ -3,9 +3,8 @@
 mod order;
 mod retention;
 
-pub use self::order::Position;
 pub use self::retention::{Folded, Retention, TrustedTime};
-use crate::{Basis, Claim, Content, Event, Key, Source, Timestamp};
+use crate::{Basis, Claim, Content, Event, Key, Position, Source, Timestamp};
 
 /// A longer silence than this, in milliseconds, and the user is not answering the assistant.
 const REPLY_WITHIN: i64 = 3_600_000;

@@ -7,19 +7,10 @@
 use foldhash::HashSet;
 
 use super::History;
-use crate::{Belief, Claim, Content, Event, EventId, Key, Timestamp};
+use crate::{Belief, Claim, Content, Event, EventId, Key, Position, Timestamp};
 
 /// An event that is recorded within this many milliseconds of its date is happening now.
 const CURRENT: i64 = 300_000;
-
-/// What a history is sorted by: first `order`, then `at`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    /// The event's date, unless a clock was wrong.
-    pub order: Timestamp,
-    /// The event's date.
-    pub at: Timestamp,
-}
 
 impl Event {
     /// Puts an event that is being recorded after the `latest` one, if it is happening now. Says

@@ -1,10 +1,8 @@
 //! Taking in one event.
 
-use nearlore_core::{
-    Claim, Content, Event, EventId, InvalidInput, Position, ReadStatus, Timestamp,
-};
+use nearlore_core::{Claim, Content, Event, EventId, InvalidInput, ReadStatus, Timestamp};
 
-use super::{Device, State};
+use super::Device;
 use crate::store::{Settings, VectorKey, Writer};
 use crate::{Draft, Error, Result, Warning};
 
@@ -123,47 +121,6 @@ impl Device {
         let Content::Said { text, .. } = &event.content else { return None };
         let key = VectorKey::new(self.interpreter.embedder()?.id(), text);
         Some((key, self.interpreter.embed(&[text]).ok()?.pop()?))
-    }
-}
-
-impl State {
-    /// As [`Self::append`], for events that are being recorded. It leaves out those that were erased
-    /// or summarised, and puts the others where a wrong clock does no harm.
-    pub(super) fn record(
-        &mut self,
-        events: Vec<Event>,
-        also: impl FnOnce(&Writer) -> Result<()>,
-    ) -> Result<usize> {
-        let (mut latest, mut placed) = (self.latest_position()?, Vec::new());
-        for event in events {
-            if !self.erased()?.refuses(&event.id) && !self.folded()?.has_event(&event.id) {
-                let event = self.placed(event, latest)?;
-                latest = latest.max(Some(event.position()));
-                placed.push(event);
-            }
-        }
-        if placed.is_empty() { Ok(0) } else { self.append(placed, also) }
-    }
-
-    /// The same for an import: leaves out the events that were summarised, unless it `revives` them,
-    /// and [places](nearlore_core::History::place_imported) the others.
-    pub(super) fn admit(&self, events: &mut Vec<Event>, revives: bool) -> Result<()> {
-        let now = self.now();
-        let is_ahead = self.latest_position()?.is_some_and(|latest| latest.order > now);
-        if is_ahead || events.iter().any(|event| !event.claims().is_empty()) {
-            self.history()?.place_imported(events, &self.heard()?.beliefs, now);
-        }
-        let folded = self.folded()?;
-        events.retain(|event| revives || !folded.has_event(&event.id));
-        Ok(())
-    }
-
-    fn placed(&self, mut event: Event, latest: Option<Position>) -> Result<Event> {
-        let now = self.now();
-        if latest.is_some_and(|latest| !event.place_after(latest, now)) {
-            self.history()?.place_recorded(&mut event, now);
-        }
-        Ok(event)
     }
 }
 
