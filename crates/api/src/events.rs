@@ -70,8 +70,9 @@ types! {
     }
 
     /// Erases events for good, with everything that was learned from them. Give exactly one choice.
+    /// Call it with `dry_run` first, show the user what would go, and then pass back the `token`.
     request Forget {
-        /// Those with this text in their words, or in their item's title or tags.
+        /// Those with these whole words in what was said, or in their item's title or tags.
         matching: Option<String> = default,
         /// Those of this task.
         task: Option<String> = default,
@@ -87,14 +88,42 @@ types! {
         until: Option<Time> = default,
         /// Everything that is known of this user.
         all: bool = default,
+        /// Only says what would be erased, and changes nothing.
+        dry_run: bool = default,
+        /// The token of a dry run. Nothing is erased unless that preview is still true.
+        token: Option<String> = default,
     }
 
-    /// What an erasure did.
+    /// What an erasure did, or in a dry run would do.
     reply Forgotten {
-        /// How many events were erased.
+        /// True if this is a preview, and nothing was changed.
+        dry_run: bool,
+        /// How many events go.
         erased: u32,
-        /// What could not be undone.
+        /// In a dry run, up to ten of them, from the oldest to the newest.
+        samples: Vec<Event>,
+        /// Every belief that ends, changes or appears. Protections that end come first.
+        changes: Vec<BeliefChange>,
+        /// What stays as a summary: statements about something else in an erased message, and
+        /// summaries that stand for events both inside and outside a time range.
+        kept: Vec<String>,
+        /// The ids of disliked or hidden items that can be recommended again.
+        unblocked: Vec<String>,
+        /// Pass it back to erase exactly this.
+        token: String,
+        /// What cannot be undone.
         warnings: Vec<String>,
+    }
+
+    /// What an erasure does to the belief about one subject.
+    reply BeliefChange {
+        /// What was believed, if anything.
+        before: Option<String>,
+        /// What is believed afterwards, if anything. It is the same if only the strength, the basis
+        /// or the pin changes.
+        after: Option<String>,
+        /// Whether a hard rule, an allergy or an intolerance ends.
+        ends_protection: bool,
     }
 
     /// Stops or resumes recording.

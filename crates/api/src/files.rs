@@ -1,12 +1,13 @@
 //! Histories in, and exports out.
 
-use crate::{Action, Bytes, Record};
+use crate::{Action, Bytes, Forgotten, Record};
 
 types! {
     file_types:
 
     /// Reads a history, all or none: a Goodreads, Letterboxd, IMDb, Netflix or Spotify export, a
     /// plain CSV, TSV or JSON Lines file, or nearlore's own export. Importing twice adds nothing.
+    /// Another device's export also erases what that device erased, which `dry_run` shows first.
     request Import {
         /// The file's bytes, up to 256 MiB. In JSON they are in Base64.
         file: Bytes,
@@ -24,9 +25,13 @@ types! {
         columns: Vec<String> = default,
         /// Takes in even those events that were erased here.
         revive: bool = default,
+        /// Only says what would be added and erased, and changes nothing.
+        dry_run: bool = default,
+        /// The token of a dry run's `erasure`. Nothing is imported unless that preview is still true.
+        token: Option<String> = default,
     }
 
-    /// What became of a history.
+    /// What became of a history, or in a dry run would.
     reply Imported {
         /// What it was taken for.
         kind: FileKind,
@@ -44,6 +49,8 @@ types! {
         items_added: u32,
         /// Events here that were erased, because the exporting device had erased them.
         erased: u32,
+        /// What their erasure does, if there are any.
+        erasure: Option<Forgotten>,
         /// What was inferred or ignored, to be checked.
         notes: Vec<String>,
     }

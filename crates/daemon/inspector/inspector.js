@@ -77,12 +77,34 @@ async function change(route, request) {
   return reply;
 }
 
-function confirmed(question) {
+/** Shows what an erasure would do, and says whether the user agrees to it. */
+function confirmed(question, preview) {
   const dialog = $("confirm");
-  $("question").textContent = question;
+  const changed = ({ before, after, ends_protection }) =>
+    !before ? `Appears: ${after}` : `${ends_protection ? "Protection ends" : "Ends"}: ${before}${after ? `; in its place: ${after}` : ""}`;
+  const reweighed = preview.changes.filter(({ before, after }) => before === after).map(({ before }) => before);
+  $("question").textContent = `${question} This erases ${count(preview.erased, "event")} and cannot be undone.`;
+  $("consequences").replaceChildren(
+    lines([
+      ...preview.changes.filter(({ before, after }) => before !== after).map(changed),
+      ...(reweighed.length ? [`Weighed anew: ${reweighed.join("; ")}`] : []),
+      ...preview.kept.map((statement) => `Stays: ${statement}`),
+      ...(preview.unblocked.length ? [`No longer disliked or hidden: ${count(preview.unblocked.length, "item")}`] : []),
+      ...preview.warnings.map(capital),
+    ]),
+    quiet(preview.samples.length < preview.erased ? "Some of the events:" : "The events:"),
+    eventLines(preview.samples),
+  );
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** Previews an erasure, and carries out exactly that if the user agrees. */
+async function erase(question, choice) {
+  const preview = await call("forget", { ...choice, dry_run: true });
+  if (!(await confirmed(question, preview))) return;
+  return `Erased ${count((await change("forget", { ...choice, token: preview.token })).erased, "event")}.`;
 }
 
 // ---- Beliefs
@@ -111,10 +133,7 @@ function trend(belief, operations) {
 function corrections(belief) {
   const correct = (request) => async () => `Now: ${(await change("correct", { belief: belief.id, ...request })).statement}.`;
   const choice = (text, request) => button(text, belief.subject, correct(request));
-  const forget = async () => {
-    const question = `Forget “${belief.statement}” and erase the events behind it? This cannot be undone.`;
-    if (await confirmed(question)) return `Erased ${count((await change("forget", { belief: belief.id })).erased, "event")}.`;
-  };
+  const forget = () => erase(`Forget “${belief.statement}”?`, { belief: belief.id });
   const value = element("input", { value: belief.subject, required: true, ariaLabel: "The right answer" });
   return [
     !isTaste(belief)
@@ -217,10 +236,16 @@ async function importFile(file, choices = {}) {
       const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result), onerror: () => reject(reader.error) });
       reader.readAsDataURL(file);
     });
-    const done = await change("import", { file: url.split(",")[1] ?? "", name: file.name, ...choices });
+    const request = { file: url.split(",")[1] ?? "", name: file.name, ...choices };
+    const { erasure } = await call("import", { ...request, dry_run: true });
+    if (erasure && !(await confirmed("Import this, and forget what the other device has erased?", erasure))) {
+      return report(quiet("Nothing was imported."));
+    }
+    const done = await change("import", { ...request, token: erasure?.token });
     report(
       element("p", {}, `Read ${count(done.events, "new event")} from this ${done.kind} file; ${done.already_known} already known, ${done.skipped} skipped.`),
       lines([
+        ...(done.erased ? [`Erased ${count(done.erased, "event")} that the other device had erased.`] : []),
         ...done.left_out.map((left) => `Left out ${count(left.rows, "row")}: ${left.reason}.`),
         ...done.problems.slice(0, 10).map((problem) => `Line ${problem.line}: ${problem.reason}.`),
         ...done.notes.map(capital),
@@ -285,11 +310,7 @@ $("export").onclick = attempt(async () => {
   element("a", { href, download: "nearlore-export.jsonl" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 });
-$("erase").onclick = attempt(async () => {
-  if (await confirmed("Forget everything about you? This cannot be undone.")) {
-    return `Erased ${count((await change("forget", { all: true })).erased, "event")}.`;
-  }
-});
+$("erase").onclick = attempt(() => erase("Forget everything about you?", { all: true }));
 $("confirm").onclick = (event) => event.target.matches("button") && $("confirm").close(event.target.value);
 window.onhashchange = attempt(() => refresh());
 attempt(() => refresh())();

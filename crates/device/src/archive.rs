@@ -22,6 +22,7 @@ pub struct Archive {
     pub(crate) items: Vec<Item>,
     pub(crate) erased: Erased,
     pub(crate) revives: bool,
+    pub(crate) token: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,6 +103,12 @@ impl Archive {
     /// Takes in even those events that were erased on this device.
     pub fn reviving(self) -> Self {
         Self { revives: true, ..self }
+    }
+
+    /// Lets it erase only what the [preview](crate::Device::preview_merge) with this token listed.
+    /// Otherwise the merge changes nothing and fails with [`Error::StalePreview`].
+    pub fn as_previewed(self, token: &str) -> Self {
+        Self { token: Some(token.to_owned()), ..self }
     }
 
     /// Whether `text` starts as [`Device::export`](crate::Device::export) does.

@@ -34,7 +34,8 @@ enum {
     NEARLORE_NOT_ALLOWED = 12,
     NEARLORE_UNREACHABLE = 13,
     NEARLORE_REFUSED = 14,
-    NEARLORE_INTERNAL = 15
+    NEARLORE_INTERNAL = 15,
+    NEARLORE_STALE_PREVIEW = 16
 };
 
 /* Why this thread's last failed call failed. It lasts until the next one, and is safe to log. */

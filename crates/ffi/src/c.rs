@@ -82,6 +82,7 @@ fn guard(call: impl FnOnce() -> Result<()>) -> i32 {
         Unreachable(_) => 13,
         Refused(_) => 14,
         Internal(_) => 15,
+        StalePreview(_) => 16,
     }
 }
 

@@ -18,6 +18,9 @@ pub enum NearloreError {
     /// Recording is paused.
     #[error("{0}")]
     Paused(String),
+    /// An erasure would no longer do what its preview said. Nothing was changed.
+    #[error("{0}")]
+    StalePreview(String),
     /// The store is open elsewhere.
     #[error("{0}")]
     Busy(String),
@@ -62,6 +65,7 @@ impl From<api::Error> for NearloreError {
             Code::InvalidInput | Code::TooLarge | Code::Setup => Self::InvalidInput,
             Code::NotFound | Code::NoCatalog => Self::NotFound,
             Code::Paused => Self::Paused,
+            Code::StalePreview => Self::StalePreview,
             Code::Busy => Self::Busy,
             Code::Closed => Self::Closed,
             Code::WrongKey => Self::WrongKey,

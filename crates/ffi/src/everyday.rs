@@ -17,7 +17,7 @@ pub enum Erasure {
     OneEvent { id: String },
     /// Those about this item.
     AboutItem { id: String },
-    /// Those with this text in their words, or in their item's title or tags.
+    /// Those with these whole words in what was said, or in their item's title or tags.
     Matching { text: String },
     /// Those that this belief rests on.
     BehindBelief { id: String },
@@ -88,6 +88,7 @@ impl Device {
     }
 
     /// Erases events and all that followed from them, down to the file's bytes. Says how many.
+    /// [`Api::forget`](crate::Api::forget) with `dry_run` says beforehand what will go.
     pub fn forget(&self, erasure: Erasure) -> Result<u32> {
         let mut request = api::Forget::default();
         match erasure {

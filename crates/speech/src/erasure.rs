@@ -1,29 +1,37 @@
 //! What an erasure takes from the messages that stay.
 
 use foldhash::HashSet;
-use nearlore_core::{Claim, Content, Event, ReadStatus};
-use nearlore_text::{Phrase, normalize};
+use nearlore_core::{Claim, Content, Event, EventId, ReadStatus};
+use nearlore_text::{Phrase, keywords, normalize};
 
 use crate::with_plain_relations;
 
 /// The reader sees earlier beliefs, so a claim can hold words from another event: the belief that
-/// it ends, or the name behind "she" or "it". Drops those whose source is gone, and each digest of what
-/// the reader saw.
-pub fn drop_borrowed_words(events: &mut Vec<Event>) {
-    events.sort_by_key(|event| event.at);
+/// it ends, or the name behind "she" or "it". Drops from `events` those whose source was among the
+/// `erased`, and each digest of what the reader saw. The events keep their order.
+pub fn drop_borrowed_words(events: &mut Vec<Event>, erased: &[&Event]) {
+    let erased = erased.iter().flat_map(|event| event.claims()).flat_map(Claim::texts);
+    let erased: HashSet<Vec<String>> = erased.map(keywords).collect();
+    let was_erased = |name: &str| erased.contains(&keywords(name));
     let (mut stated, mut names) = (HashSet::default(), HashSet::default());
-    events.retain_mut(|event| {
+    let mut emptied: HashSet<EventId> = HashSet::default();
+    let mut in_time: Vec<&mut Event> = events.iter_mut().filter(|it| it.item().is_none()).collect();
+    in_time.sort_by_key(|event| event.at);
+    for event in in_time {
         let words = with_plain_relations(event.words().unwrap_or_default());
         let mut lost = HashSet::default();
-        let mut stands = |claim: &Claim| {
-            let subject = (claim.key(), normalize(claim.subject.name()));
-            let is_borrowed = lost.contains(&subject.1) && !Phrase::new(&subject.1).is_in(&words);
+        let stands = |claim: &Claim| {
+            let name = claim.subject.name();
+            let subject = (claim.key(), keywords(name));
+            let is_borrowed = lost.contains(&subject.1) && !Phrase::new(name).is_in(&words);
             let is_named =
                 |name: &str| claim.holder.is_named_in(&words) || names.contains(&normalize(name));
             let stands = match claim.holder.name() {
                 _ if claim.ended => stated.contains(&subject),
-                _ if is_borrowed => false,
-                Some(name) if claim.by_model && !words.is_empty() => is_named(name),
+                _ if is_borrowed && was_erased(name) => false,
+                Some(name) if claim.by_model && !words.is_empty() => {
+                    is_named(name) || !was_erased(name)
+                }
                 _ => true,
             };
             if stands {
@@ -41,8 +49,8 @@ pub fn drop_borrowed_words(events: &mut Vec<Event>) {
         }
         match &mut event.content {
             Content::Said { claims, .. } => claims.retain(stands),
-            other => return other.claims().iter().all(&mut stands),
+            other => emptied.extend((!other.claims().iter().all(stands)).then(|| event.id.clone())),
         }
-        true
-    });
+    }
+    events.retain(|event| !emptied.contains(&event.id));
 }

@@ -1,11 +1,10 @@
-//! `nearlore record`, `tell`, `events`, `forget`, `pause` and `resume`.
+//! `nearlore record`, `tell`, `events`, `pause` and `resume`.
 
 use anyhow::Result;
 use nearlore_api::{self as api, Event, Recorded};
 use nearlore_import::Rating;
 
-use crate::output::{self, count};
-use crate::{Context, parse};
+use crate::{Context, output, parse};
 
 #[derive(clap::Args)]
 pub struct Record {
@@ -95,53 +94,6 @@ impl Events {
 
 pub fn event_line(event: &Event) -> String {
     format!("{:.10}  {}  [{}]", event.at, event.text, event.id)
-}
-
-#[derive(clap::Args)]
-#[group(required = true)]
-pub struct Forget {
-    /// The events with this text in their words, or in their item's title or tags
-    #[arg(long, value_name = "TEXT")]
-    matching: Option<String>,
-    /// The events that this belief rests on. To keep them, use `correct --strength 0`
-    #[arg(long, value_name = "ID")]
-    belief: Option<String>,
-    /// The events about this item
-    #[arg(long, value_name = "ITEM_ID")]
-    item: Option<String>,
-    /// One event
-    #[arg(long, value_name = "ID")]
-    event: Option<String>,
-    /// The events from this time on
-    #[arg(long, value_name = "TIME", value_parser = parse::time)]
-    since: Option<api::Time>,
-    /// The events before this time
-    #[arg(long, value_name = "TIME", value_parser = parse::time)]
-    until: Option<api::Time>,
-    /// The events of this task
-    #[arg(long, value_name = "NAME")]
-    task: Option<String>,
-    /// Everything that is known of this user
-    #[arg(long)]
-    all: bool,
-}
-
-impl Forget {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let Self { matching, belief, item: item_id, event, since, until, task, all } = self;
-        let forgotten = context.call(&api::Forget {
-            matching,
-            belief,
-            item_id,
-            event,
-            since,
-            until,
-            task,
-            all,
-        })?;
-        output::warn(&forgotten.warnings);
-        context.print(&forgotten, [format!("Erased {}.", count(forgotten.erased, "event"))])
-    }
 }
 
 pub fn pause(context: &Context, paused: bool) -> Result<()> {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use nearlore_api as api;
 use nearlore_device::Archive;
-use nearlore_import::Importer;
 
+use super::erasure::{self, Confirmation};
 use crate::output::{self, count};
 use crate::{Context, parse};
 
@@ -36,18 +36,19 @@ pub struct Import {
     /// Bring back events that were erased here
     #[arg(long)]
     revive: bool,
+    #[command(flatten)]
+    confirmation: Confirmation,
 }
 
 impl Import {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { file, date_order, rating_scale, profile, action, columns, revive } = self;
+        let Self { file, date_order, rating_scale, profile, action, columns, revive, confirmation } =
+            self;
         let name = file.file_name().map(|name| name.to_string_lossy().into_owned());
         let bytes = nearlore_import::read_file(&file)?;
-        // Sending a file takes several copies of it, so one that is past a limit stops here.
-        if !nearlore_import::decode_text(&bytes).is_ok_and(|text| Archive::is_export(&text)) {
-            Importer::check(&bytes).with_context(|| file.display().to_string())?;
-        }
-        let request = api::Import {
+        let is_export =
+            nearlore_import::decode_text(&bytes).is_ok_and(|it| Archive::is_export(&it));
+        let mut request = api::Import {
             name,
             date_order,
             rating_scale,
@@ -55,16 +56,36 @@ impl Import {
             action,
             columns,
             revive,
+            dry_run: confirmation.dry_run,
+            token: confirmation.token.clone(),
             file: api::Bytes(bytes),
         };
-        let imported = context.call(&request).with_context(|| file.display().to_string())?;
+        let call = |request: &api::Import| {
+            context.call(request).with_context(|| file.display().to_string())
+        };
+        // Only another device's export can erase anything.
+        if is_export && confirmation.is_unseen() {
+            request.dry_run = true;
+            if let Some(preview) = call(&request)?.erasure {
+                output::note("The other device erased events that are still here.");
+                erasure::lines(&preview).iter().for_each(output::note);
+                if confirmation.may_ask() {
+                    erasure::ask(&preview)?;
+                }
+                request.token = Some(preview.token);
+            }
+            request.dry_run = false;
+        }
+        let imported = call(&request)?;
+        let (import, add) =
+            if request.dry_run { ("Would import", "Would add") } else { ("Imported", "Added") };
 
         imported.notes.iter().for_each(|note| output::note(format!("note: {note}")));
         output::note_some(
             imported.problems.iter().map(|row| format!("line {}: {}", row.line, row.reason)),
         );
         let mut lines = vec![format!(
-            "Imported {} from this {} file; {} already known, {} skipped.",
+            "{import} {} from this {} file; {} already known, {} skipped.",
             count(imported.events, "event"),
             imported.kind,
             imported.already_known,
@@ -78,15 +99,13 @@ impl Import {
         );
         if imported.items_added > 0 {
             lines.push(format!(
-                "Added {} that no catalogue has, for this user alone.",
+                "{add} {} that no catalogue has, for this user alone.",
                 count(imported.items_added, "item")
             ));
         }
-        if imported.erased > 0 {
-            lines.push(format!(
-                "Erased {} that the other device had erased.",
-                count(imported.erased, "event")
-            ));
+        if let Some(forgotten) = &imported.erasure {
+            output::warn(&forgotten.warnings);
+            lines.extend(erasure::report(forgotten));
         }
         context.print(&imported, lines)
     }

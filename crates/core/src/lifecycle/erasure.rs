@@ -1,75 +1,190 @@
 //! Choosing the events that an erasure takes, and what it leaves in their place.
+//!
+//! Each `erase_` method takes events out of a list, and leaves the rest in their order. It is called
+//! on the memory of that list.
 
-use foldhash::HashSet;
-use nearlore_text::{Phrase, keywords, normalize, one_line};
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+use nearlore_protocol::codec;
+use nearlore_text::{Phrase, has_keywords, normalize, one_line};
 
 use super::Memory;
+use super::hearing::resolved;
 use crate::catalog::Catalog;
-use crate::{Belief, Claim, Content, Event, EventId, History, ItemId, Key, ReadStatus};
+use crate::{Action, Basis, Belief, Claim, Content, Event, EventId, Experience, Holder, ItemId};
+use crate::{ReadStatus, Source, Timestamp};
 
-/// Takes out the events that have `text` as whole words, or as their item's id. A hard rule about
-/// something else that was stated with it stays.
-pub fn erase_matching(catalog: &Catalog, text: &str, events: &mut Vec<Event>) {
-    let (phrase, words, id) = (Phrase::new(text), keywords(text), normalize(&one_line(text)));
-    let is_unrelated = |claim: &Claim| {
-        let statement = claim.statement();
-        !phrase.is_in(&statement) && !keywords(&statement).iter().any(|word| words.contains(word))
-    };
-    let matches = |event: &Event| {
-        event.items().iter().any(|item| normalize(&one_line(item.as_str())) == id)
-            || mentions(catalog, event, &phrase)
-    };
-    remove(events, matches, |claim| claim.is_rule() && is_unrelated(claim));
+/// What an erasure does to the belief about one subject.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct BeliefChange {
+    /// What was believed, if anything.
+    pub before: Option<Claim>,
+    /// What is believed afterwards, if anything.
+    pub after: Option<Claim>,
+}
+
+impl BeliefChange {
+    /// Whether a hard rule, an allergy or an intolerance ends, or becomes something else.
+    pub fn ends_protection(&self) -> bool {
+        let remains = |rule: &Claim| self.after.as_ref().is_some_and(|it| it.basis >= rule.basis);
+        self.before.as_ref().is_some_and(|before| before.is_rule() && !remains(before))
+    }
 }
 
 impl Memory {
-    /// Takes out every event that a belief with this key rests on. A belief cites only its newest
-    /// evidence, so older events may form it again, and this goes on until none does.
-    pub fn erase_evidence(&self, catalog: &Catalog, key: &Key, events: &mut Vec<Event>) {
-        let (mut memory, mut subjects) = (self.clone(), Vec::new());
-        loop {
-            let all = memory.beliefs.iter().chain(&memory.past);
-            let about = all.filter(|belief| belief.claim.key() == *key);
-            subjects.extend(about.clone().map(|belief| keywords(belief.claim.subject.name())));
-            let evidence: HashSet<&EventId> = about.flat_map(|belief| &belief.evidence).collect();
-            let is_evidence = |event: &Event| {
-                evidence.contains(&event.id)
-                    || event.claims().iter().any(|claim| claim.key() == *key)
-            };
-            if !events.iter().any(is_evidence) {
-                break;
+    /// Takes out the events that have `text` as whole words, or as their item's id. What a message
+    /// stated about something else stays.
+    pub fn erase_matching(&self, catalog: &Catalog, text: &str, events: &mut Vec<Event>) {
+        let (phrase, id) = (Phrase::new(text), normalize(&one_line(text)));
+        let is_related = |claim: &Claim| {
+            let statement = claim.statement();
+            let mut names = claim.holder.name().into_iter().chain([claim.subject.name()]);
+            phrase.is_in(&statement)
+                || has_keywords(&statement, text)
+                || names.any(|name| has_keywords(text, name))
+        };
+        let matches = |event: &Event| {
+            event.items().iter().any(|item| normalize(&one_line(item.as_str())) == id)
+                || mentions(catalog, event, &phrase)
+        };
+        self.remove(catalog, events, matches, is_related);
+    }
+
+    /// Takes out what the user said about the subject of `belief`, and `with_actions`, what they did
+    /// with the items that have it. A belief cites only its newest evidence, so both go by subject.
+    /// A hard rule on the subject stays, unless `belief` is one.
+    pub fn erase_evidence(
+        &self,
+        catalog: &Catalog,
+        belief: &Belief,
+        with_actions: bool,
+        events: &mut Vec<Event>,
+    ) {
+        let (key, subject) = (belief.claim.key(), &belief.claim.subject);
+        let held = self.beliefs.iter().map(|held| &held.claim).find(|held| held.key() == key);
+        let rule = held.filter(|held| held.is_rule() && !belief.claim.is_rule());
+        let is_related = |claim: &Claim| {
+            (with_actions || claim.basis != Basis::Observed)
+                && rule.is_none_or(|rule| claim.basis != rule.basis)
+                && resolved(catalog, claim).key() == key
+        };
+        let facet = catalog.facet(subject).filter(|_| belief.claim.holder == Holder::User);
+        let cited: HashSet<&EventId> = belief.evidence.iter().collect();
+        let is_evidence = |event: &Event| match &event.content {
+            Content::Action { action: Action::Impression | Action::Hide, rating: None, .. } => {
+                false
             }
-            remove(events, is_evidence, |claim| claim.key() != *key);
-            memory = Self::of(catalog, &History::new(events.clone()), None);
-        }
+            Content::Action { item, .. } => {
+                let has_subject = || Some(catalog.has(catalog.position(item)?, facet?));
+                with_actions
+                    && event.source == Source::User
+                    && (has_subject() == Some(true) || cited.contains(&event.id))
+            }
+            _ => event.claims().iter().any(is_related),
+        };
+        self.remove(catalog, events, is_evidence, is_related);
         // A reader could yet find the belief in other words that name its subject.
         for event in events {
-            let Some(words) = event.words().map(keywords) else { continue };
-            if subjects.iter().any(|subject| subject.iter().all(|word| words.contains(word))) {
+            if event.words().is_some_and(|words| has_keywords(words, subject.name())) {
                 event.status = ReadStatus::Final;
             }
         }
     }
-}
 
-/// Takes out the events that are `erased`, leaving a summary of each claim in their words that is
-/// `spared`.
-fn remove(
-    events: &mut Vec<Event>,
-    erased: impl Fn(&Event) -> bool,
-    spared: impl Fn(&Claim) -> bool,
-) {
-    for event in std::mem::take(events) {
-        if !erased(&event) {
-            events.push(event);
-        } else if matches!(event.content, Content::Said { .. }) {
-            let claims =
-                event.claims().iter().filter(|claim| claim.strength != 0.0 && spared(claim));
-            let beliefs =
-                claims.map(|claim| Belief::new(claim.clone(), event.id.clone(), event.at));
-            events.extend(beliefs.map(|belief| belief.summary(&event.id, event.at)));
+    /// Whether it has a belief on the subject of `claim` that leans the same way.
+    pub fn agrees_with(&self, claim: &Claim) -> bool {
+        let key = claim.key();
+        let mut held = self.beliefs.iter().map(|belief| &belief.claim);
+        held.any(|held| held.strength * claim.strength > 0.0 && held.key() == key)
+    }
+
+    /// The beliefs that differ in `after`. Protections that end come first, then other beliefs that
+    /// end, and last those whose wording stays.
+    pub fn changes_in(&self, after: &Self) -> Vec<BeliefChange> {
+        let keyed = after.beliefs.iter().map(|belief| (belief.claim.key(), &belief.claim));
+        let mut unpaired: HashMap<_, _> = keyed.collect();
+        let mut changes = Vec::new();
+        for before in self.beliefs.iter().map(|belief| &belief.claim) {
+            let after = unpaired.remove(&before.key());
+            if after != Some(before) {
+                changes.push(BeliefChange { before: Some(before.clone()), after: after.cloned() });
+            }
+        }
+        let new = after.beliefs.iter().filter(|belief| unpaired.contains_key(&belief.claim.key()));
+        changes.extend(new.map(|it| BeliefChange { before: None, after: Some(it.claim.clone()) }));
+        changes.sort_by_cached_key(|change| {
+            let [old, new] =
+                [&change.before, &change.after].map(|it| Some(it.as_ref()?.statement()));
+            (!change.ends_protection(), new.is_some(), old == new)
+        });
+        changes
+    }
+
+    /// Takes out the events that are `erased`. Each claim of a message that `is_related` turns down
+    /// stays as a summary. That includes a claim which ends a belief, or the belief would come back.
+    fn remove(
+        &self,
+        catalog: &Catalog,
+        events: &mut Vec<Event>,
+        erased: impl Fn(&Event) -> bool,
+        is_related: impl Fn(&Claim) -> bool,
+    ) {
+        for event in std::mem::take(events) {
+            if !erased(&event) {
+                events.push(event);
+            } else if matches!(event.content, Content::Said { .. }) {
+                for (place, claim) in event.claims().iter().enumerate() {
+                    if !is_related(claim) {
+                        events.push(self.summary_of(catalog, &event, place));
+                    }
+                }
+            }
         }
     }
+
+    /// An event that stands for the claim at `place` in `message`. Its belief keeps its id.
+    fn summary_of(&self, catalog: &Catalog, message: &Event, place: usize) -> Event {
+        let claim = &message.claims()[place];
+        let formed = Belief::new(resolved(catalog, claim), message.id.clone(), message.at);
+        // The place is part of the id, since two claims of one message can be about one subject.
+        let name = codec::digest::<10>([message.id.as_str(), &place.to_string()]);
+        let id = EventId::new(&format!("summary-{}", hex::encode(name))).expect("it is short");
+        let cites = |held: &&Belief| {
+            held.evidence.contains(&message.id) && held.claim.key() == formed.claim.key()
+        };
+        let belief = self.beliefs.iter().find(cites).unwrap_or(&formed).id;
+        let (claim, since) = (claim.clone().into(), message.at);
+        Event::new(id, message.at, Content::Summary { belief, claim, since })
+    }
+}
+
+/// Takes out the events in `range`. A summary that also stands for events outside the range stays,
+/// and the claims of those summaries are returned.
+pub fn erase_between(range: &Range<Timestamp>, events: &mut Vec<Event>) -> Vec<Claim> {
+    let mut straddling = Vec::new();
+    events.retain(|event| match &event.content {
+        Content::Summary { since, claim, .. } => {
+            let is_inside = range.contains(since) && range.contains(&event.at);
+            if !is_inside && *since < range.end && event.at >= range.start {
+                straddling.push((**claim).clone());
+            }
+            !is_inside
+        }
+        _ => !range.contains(&event.at),
+    });
+    straddling
+}
+
+/// The items that the user had disliked, rated poorly or hidden in the events `before`, and has not
+/// in those `after`. Both are oldest first.
+pub fn unblocked_items(catalog: &Catalog, before: &[Event], after: &[Event]) -> Vec<ItemId> {
+    let (before, after) = (Experience::of(catalog, before), Experience::of(catalog, after));
+    let is_unblocked =
+        |item| !before.standing(item).is_open(true) && after.standing(item).is_open(true);
+    let items = catalog.items().iter().enumerate();
+    items.filter(|&(at, _)| is_unblocked(at)).map(|(_, item)| item.id.clone()).collect()
 }
 
 fn mentions(catalog: &Catalog, event: &Event, phrase: &Phrase) -> bool {

@@ -1,28 +1,32 @@
-//! Erasing events, and all that followed from them.
+//! Erasing events, and all that followed from them. A preview and an erasure make the same plan.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use nearlore_core::lifecycle::{Memory, erase_matching};
-use nearlore_core::{BeliefId, Content, Event, EventId, History, ItemId, TaskId, Timestamp};
-use nearlore_protocol::Snapshot;
+use nearlore_core::lifecycle::erasure::{BeliefChange, erase_between, unblocked_items};
+use nearlore_core::lifecycle::{Memory, Schedule};
+use nearlore_core::{Basis, BeliefId, Claim, Content, Event, EventId, History};
+use nearlore_core::{ItemId, TaskId, Timestamp};
+use nearlore_protocol::{Snapshot, codec};
 use nearlore_speech::drop_borrowed_words;
 
 use super::personal::Personal;
 use super::{Device, State};
-use crate::store::{Domains, Embedded, Erased, Ledger, Record, Settings};
-use crate::{InvalidInput, Item, Result};
+use crate::store::{Domains, Embedded, Erased, Ledger, Record, Settings, VectorKey};
+use crate::{Error, InvalidInput, Item, Result};
 
 /// The records that owe nothing to any event's content. An erasure drops every other.
 const UNTOUCHED: &[&str] =
     &[Domains::NAME, Embedded::NAME, Ledger::NAME, Settings::NAME, Snapshot::NAME];
+/// How many of its events a preview shows.
+const SAMPLES: usize = 10;
 
 /// Which events to erase.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Erasure {
-    /// All of them, and any damaged copies of the store that were set aside. This is a fresh
-    /// start: unlike after the others, importing the same events again brings them back.
+    /// All of them. This is a fresh start: unlike after the others, importing the same events again
+    /// brings them back.
     Everything,
     /// The one with this id.
     Event(EventId),
@@ -31,82 +35,121 @@ pub enum Erasure {
     /// Those of this task.
     Task(TaskId),
     /// Those with these whole words, in any case, accent or number, in what was said or in their
-    /// item's title or tags, and those whose item has this id. "Ann" does not match "planning". A
-    /// hard rule about something else that was stated with it stays.
+    /// item's title or tags, and those whose item has this id. "Ann" does not match "planning".
+    /// What a message stated about something else stays.
     Matching(String),
-    /// Those that this belief rests on, and earlier beliefs about the same subject, until none
-    /// would form again. Whatever else was stated with it stays. To keep the events and only
-    /// disown the belief, [correct](Device::correct) it.
+    /// What the user said about this belief's subject and, if the belief rests on actions or they
+    /// would form it again, the actions on items with that subject. What a message stated about
+    /// something else stays. To keep the events and only disown the belief,
+    /// [correct](Device::correct) it.
     Belief(BeliefId),
     /// Those from the start of this range up to, but not at, its end.
     Between(Range<Timestamp>),
 }
 
+/// What an erasure would do, or did.
+#[derive(Debug, Clone, PartialEq, Default)]
+#[non_exhaustive]
+pub struct ErasureReport {
+    /// The events that go, oldest first.
+    pub events: Vec<EventId>,
+    /// Up to ten of them, from the oldest to the newest.
+    pub samples: Vec<Event>,
+    /// Every belief that ends, changes or appears. Protections that end come first.
+    pub changes: Vec<BeliefChange>,
+    /// What stays as a summary: claims about something else in an erased message, and summaries
+    /// that stand for events both inside and outside a range.
+    pub kept: Vec<Claim>,
+    /// The disliked or hidden items that can be recommended again.
+    pub unblocked: Vec<ItemId>,
+    /// Identifies all this, for [`Device::forget_as_previewed`].
+    pub token: String,
+}
+
+/// An erasure that has been worked out, and has changed nothing yet.
+pub(super) struct Plan {
+    pub report: ErasureReport,
+    rebuilt: Rebuilt,
+}
+
+/// The contents of a store that is to be written anew.
+struct Rebuilt {
+    /// In order of arrival.
+    events: Vec<Event>,
+    personal: Personal,
+    memory: Memory,
+    vectors: Vec<VectorKey>,
+}
+
 impl Device {
-    /// Erases events, and says how many.
+    /// Erases events, and says how many. [`Self::preview_forget`] says beforehand what will go.
     ///
     /// The store is written anew from the remaining events, so nothing of the erased ones stays in
     /// beliefs, their history, the log, the profile, learned weights, the outbox, the models'
     /// caches or the file's bytes. A digest of each id stays, so that a retry or another device
     /// cannot bring it back. What was already shared cannot be recalled, and the ledger stays.
     pub fn forget(&self, erasure: &Erasure) -> Result<usize> {
-        let erased = self.write(|state| {
-            let mut events = state.store.events()?;
-            let before: Vec<EventId> = events.iter().map(|event| event.id.clone()).collect();
-            state.select(erasure, &mut events)?;
-            let kept: HashSet<&EventId> = events.iter().map(|event| &event.id).collect();
-            let erased: Vec<&EventId> = before.iter().filter(|id| !kept.contains(id)).collect();
+        Ok(self.erase(erasure, None)?.events.len())
+    }
 
-            let everything = *erasure == Erasure::Everything;
+    /// What [`Self::forget`] would do. It changes nothing.
+    pub fn preview_forget(&self, erasure: &Erasure) -> Result<ErasureReport> {
+        self.read(|state| Ok(state.plan(erasure)?.report))
+    }
+
+    /// Erases exactly what the preview with this `token` listed. If the memory has since changed so
+    /// that the preview is no longer true, it erases nothing and fails with [`Error::StalePreview`].
+    pub fn forget_as_previewed(&self, erasure: &Erasure, token: &str) -> Result<ErasureReport> {
+        self.erase(erasure, Some(token))
+    }
+
+    pub(crate) fn erase(&self, erasure: &Erasure, token: Option<&str>) -> Result<ErasureReport> {
+        let report = self.write(|state| {
+            let plan = state.plan(erasure)?;
+            plan.report.check(token)?;
             let mut marks = state.erased()?.clone();
-            marks.0.extend(erased.iter().map(|id| (Erased::mark(id), true)));
-            if everything {
+            marks.0.extend(plan.report.events.iter().map(|id| (Erased::mark(id), true)));
+            if *erasure == Erasure::Everything {
                 marks.0.values_mut().for_each(|refuse| *refuse = false);
-                state.store.discard_set_aside()?;
+            } else if plan.report.events.is_empty() {
+                // A damaged copy can hold what this store does not.
+                return state.store.discard_set_aside().map(|()| plan.report);
             }
-            if everything || !erased.is_empty() {
-                state.keep_only(events, state.store.local_items()?, Some(&marks))?;
-            }
-            Ok(erased.len())
+            state.carry_out(plan, marks)
         })?;
         self.drop_caches();
-        Ok(erased)
+        Ok(report)
+    }
+}
+
+impl ErasureReport {
+    /// Refuses a token that came from another report.
+    pub(super) fn check(&self, token: Option<&str>) -> Result<()> {
+        token.is_none_or(|token| token == self.token).then_some(()).ok_or(Error::StalePreview)
+    }
+
+    /// Sets the token. It leaves out strengths, which any new action moves a little.
+    pub(super) fn sealed(mut self) -> Self {
+        let wording = |claim: &Option<Claim>| claim.as_ref().map(Claim::statement);
+        let changes = self.changes.iter().map(|it| [wording(&it.before), wording(&it.after)]);
+        let changes = changes.filter(|[before, after]| before != after).flatten();
+        let words: Vec<String> = changes.map(Option::unwrap_or_default).collect();
+        let parts = [
+            codec::digest::<16>(self.events.iter().map(EventId::as_str)),
+            codec::digest(words),
+            codec::digest(self.kept.iter().map(Claim::statement)),
+            codec::digest(self.unblocked.iter().map(ItemId::as_str)),
+        ];
+        self.token = hex::encode(codec::digest::<8>(parts));
+        self
     }
 }
 
 impl State {
-    /// Writes the store anew with only these events, and the `local` items that they name. With
-    /// `marks` it is an erasure, and drops every record that events could have shaped.
-    pub(super) fn keep_only(
-        &mut self,
-        mut events: Vec<Event>,
-        mut local: Vec<Item>,
-        marks: Option<&Erased>,
-    ) -> Result<()> {
-        if marks.is_some() {
-            drop_borrowed_words(&mut events);
-        }
-        let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
-        local.retain(|item| named.contains(&item.id));
-        let embedder = self.store.local_embedder()?;
-        let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
-        let history = History::new(events.clone());
-        let peers = self.peers_for(&personal.catalog)?;
-        let memory = Memory::of(&personal.catalog, &history, peers.as_deref());
-        let vectors = self.vectors_to_keep(&personal.catalog, &history)?;
-        let keeps = |name: &str| marks.is_none() || UNTOUCHED.contains(&name);
-        self.store.rewrite(keeps, &vectors, |writer| {
-            writer.append(events)?;
-            personal.write(writer)?;
-            writer.put(&memory)?;
-            marks.map_or(Ok(()), |marks| writer.put(marks))
-        })?;
-        self.rewritten(personal.catalog, memory);
-        Ok(())
-    }
-
-    /// Takes what is to be erased out of `events`.
-    fn select(&self, erasure: &Erasure, events: &mut Vec<Event>) -> Result<()> {
+    fn plan(&self, erasure: &Erasure) -> Result<Plan> {
+        let (catalog, memory) = (&*self.catalog, self.caught_up()?);
+        let (mut events, local) = (self.store.events()?, self.store.local_items()?);
+        let mut straddling = Vec::new();
         match erasure {
             Erasure::Everything => events.clear(),
             Erasure::Event(id) => events.retain(|event| event.id != *id),
@@ -115,18 +158,122 @@ impl State {
                 events.retain(|event| event.task().is_none_or(|(task, _)| task != id))
             }
             Erasure::Between(range) if range.is_empty() => return Err(InvalidInput::Range.into()),
-            Erasure::Between(range) => events.retain(|event| match event.content {
-                Content::Summary { since, .. } => event.at < range.start || since >= range.end,
-                _ => !range.contains(&event.at),
-            }),
+            Erasure::Between(range) => straddling = erase_between(range, &mut events),
             Erasure::Matching(text) => {
                 InvalidInput::check_text("the text to match", text, Content::MAX_TEXT_BYTES)?;
-                erase_matching(&self.catalog, text, events);
+                memory.erase_matching(catalog, text, &mut events);
             }
             Erasure::Belief(id) => {
-                self.heard()?.erase_evidence(&self.catalog, &self.belief(*id)?.claim.key(), events);
+                let belief = self.belief(*id)?;
+                let claim = &belief.claim;
+                let is_cited = |it: &Event| it.item().is_some() && belief.evidence.contains(&it.id);
+                let rests_on_actions =
+                    claim.basis == Basis::Observed || events.iter().any(is_cited);
+                if claim.is_rule() || !rests_on_actions {
+                    let mut events = events.clone();
+                    memory.erase_evidence(catalog, belief, false, &mut events);
+                    let plan = self.plan_keeping(&memory, events, Vec::new(), local.clone())?;
+                    if claim.is_rule() || !plan.rebuilt.memory.agrees_with(claim) {
+                        return Ok(plan);
+                    }
+                }
+                memory.erase_evidence(catalog, belief, true, &mut events);
             }
         }
+        let mut plan = self.plan_keeping(&memory, events, Vec::new(), local)?;
+        plan.report.kept.extend(straddling);
+        Ok(Plan { report: plan.report.sealed(), ..plan })
+    }
+
+    /// The memory as maintenance would leave it, so that no change that is merely pending is put
+    /// down to an erasure.
+    pub(super) fn caught_up(&self) -> Result<Memory> {
+        let (mut memory, mut schedule) = (self.memory().clone(), Schedule::BY_RULE);
+        memory.catch_up(&self.catalog, self.history()?, None, &mut schedule, || true);
+        Ok(memory)
+    }
+
+    /// The plan that erases all but `events` from this state, whose memory is `before`, and then
+    /// adds the `arriving` ones.
+    pub(super) fn plan_keeping(
+        &self,
+        before: &Memory,
+        mut events: Vec<Event>,
+        arriving: Vec<Event>,
+        local: Vec<Item>,
+    ) -> Result<Plan> {
+        let old = self.history()?.events();
+        let missing_from = |events: &[Event]| -> Vec<&Event> {
+            let kept: HashSet<&EventId> = events.iter().map(|event| &event.id).collect();
+            old.iter().filter(|event| !kept.contains(&event.id)).collect()
+        };
+        let known: HashSet<&EventId> = old.iter().map(|event| &event.id).collect();
+        let summaries = events.iter().filter(|event| !known.contains(&event.id));
+        let kept = summaries.flat_map(Event::claims).cloned().collect();
+        events.extend(arriving);
+        let mut erased = missing_from(&events);
+        if !erased.is_empty() {
+            drop_borrowed_words(&mut events, &erased);
+            erased = missing_from(&events);
+        }
+        let history = History::new(events.clone());
+        let rebuilt = self.rebuild(events, &history, local)?;
+
+        let shown = erased.len().min(SAMPLES);
+        let places = (0..shown).map(|at| at * (erased.len() - 1) / (shown - 1).max(1));
+        let report = ErasureReport {
+            events: erased.iter().map(|event| event.id.clone()).collect(),
+            samples: places.map(|place| erased[place].clone()).collect(),
+            changes: if erased.is_empty() {
+                Vec::new()
+            } else {
+                before.changes_in(&rebuilt.memory)
+            },
+            kept,
+            unblocked: unblocked_items(&self.catalog, old, history.events()),
+            token: String::new(),
+        };
+        Ok(Plan { report: report.sealed(), rebuilt })
+    }
+
+    /// Writes the store anew as planned, without any record that events could have shaped.
+    pub(super) fn carry_out(&mut self, plan: Plan, marks: Erased) -> Result<ErasureReport> {
+        self.store.discard_set_aside()?;
+        self.replace(plan.rebuilt, Some(&marks)).map(|()| plan.report)
+    }
+
+    /// Writes the store anew with only these events, and the `local` items that they name.
+    pub(super) fn keep_only(&mut self, events: Vec<Event>, local: Vec<Item>) -> Result<()> {
+        let history = History::new(events.clone());
+        self.replace(self.rebuild(events, &history, local)?, None)
+    }
+
+    fn rebuild(
+        &self,
+        events: Vec<Event>,
+        history: &History,
+        mut local: Vec<Item>,
+    ) -> Result<Rebuilt> {
+        let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
+        local.retain(|item| named.contains(&item.id));
+        let embedder = self.store.local_embedder()?;
+        let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
+        let peers = self.peers_for(&personal.catalog)?;
+        let memory = Memory::of(&personal.catalog, history, peers.as_deref());
+        let vectors = self.vectors_to_keep(&personal.catalog, history)?;
+        Ok(Rebuilt { events, personal, memory, vectors })
+    }
+
+    fn replace(&mut self, rebuilt: Rebuilt, marks: Option<&Erased>) -> Result<()> {
+        let Rebuilt { events, personal, memory, vectors } = rebuilt;
+        let keeps = |name: &str| marks.is_none() || UNTOUCHED.contains(&name);
+        self.store.rewrite(keeps, &vectors, |writer| {
+            writer.append(events)?;
+            personal.write(writer)?;
+            writer.put(&memory)?;
+            marks.map_or(Ok(()), |marks| writer.put(marks))
+        })?;
+        self.rewritten(personal.catalog, memory);
         Ok(())
     }
 }

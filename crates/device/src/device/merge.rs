@@ -4,12 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use nearlore_core::{Content, Event, History, merge};
 
+use super::erase::{ErasureReport, Plan};
 use super::personal::Personal;
 use super::{Device, State, record};
-use crate::{Archive, Item, Result, Warning};
+use crate::store::Erased;
+use crate::{Archive, Error, Item, Result};
 
-/// What [`Device::merge`] did.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+/// What [`Device::merge`] did, or would do.
+#[derive(Debug, Clone, PartialEq, Default)]
 #[non_exhaustive]
 pub struct Merged {
     /// Events that were new.
@@ -20,10 +22,25 @@ pub struct Merged {
     pub refused: usize,
     /// Events here that were erased, because the archive's device had erased them.
     pub erased: usize,
+    /// Those events, and what their erasure does.
+    pub erasure: ErasureReport,
     /// Items that no catalogue had, and that were added for this user.
     pub items: usize,
     /// Events and items in which a secret was blanked.
     pub blanked: usize,
+}
+
+/// A merge that has been worked out, and has changed nothing yet.
+struct Merge {
+    merged: Merged,
+    marks: Erased,
+    work: Work,
+}
+
+enum Work {
+    /// The new events, and the user's own items if they change.
+    Append(Vec<Event>, Option<Vec<Item>>),
+    Erase(Box<Plan>),
 }
 
 impl Device {
@@ -36,11 +53,24 @@ impl Device {
     }
 
     /// Takes in an archive, all or none. Two devices that merge each other's exports hold the same
-    /// events afterwards, and neither holds any that the other erased.
+    /// events afterwards, and neither holds any that the other erased. While the memory is
+    /// paused, it fails with [`Error::Paused`].
     pub fn merge(&self, mut archive: Archive) -> Result<Merged> {
-        let in_items = archive.items.iter_mut().map(Item::blank_secrets);
-        let found = archive.events.iter_mut().map(Event::blank_secrets).chain(in_items);
-        let mut blanked = found.filter(|&found| found).count();
+        self.read_words(&mut archive)?;
+        let merged = self.write(|state| state.merge(state.plan_merge(archive)?))?;
+        if merged.erased > 0 {
+            self.drop_caches();
+        }
+        Ok(merged)
+    }
+
+    /// What [`Self::merge`] would add and erase. It changes nothing.
+    pub fn preview_merge(&self, mut archive: Archive) -> Result<Merged> {
+        self.read_words(&mut archive)?;
+        self.read(|state| Ok(state.plan_merge(archive)?.merged))
+    }
+
+    fn read_words(&self, archive: &mut Archive) -> Result<()> {
         archive.events.iter().try_for_each(record::check)?;
         let said = archive.events.iter().filter(|it| matches!(it.content, Content::Said { .. }));
         let said = History::new(said.cloned().collect());
@@ -50,11 +80,7 @@ impl Device {
             blanked +=
                 usize::from(self.read_plainly(event, Some(question))? == Some(Warning::Secret));
         }
-        let merged = self.write(|state| state.merge(archive))?;
-        if merged.erased > 0 {
-            self.drop_caches();
-        }
-        Ok(Merged { blanked, ..merged })
+        Ok(())
     }
 
     /// The events, the user's own items and a mark for each erased event, as JSON Lines that
@@ -71,8 +97,11 @@ impl Device {
 }
 
 impl State {
-    fn merge(&mut self, archive: Archive) -> Result<Merged> {
-        let Archive { mut events, items, erased: theirs, revives } = archive;
+    fn plan_merge(&self, archive: Archive) -> Result<Merge> {
+        if self.settings.paused {
+            return Err(Error::Paused);
+        }
+        let Archive { mut events, items, erased: theirs, revives, token } = archive;
         let (offered, mut marks) = (events.len(), self.erased()?.clone());
         if revives {
             marks.revive(&events);
@@ -90,31 +119,45 @@ impl State {
             (merged.items, own) = (local.len() - before, changed.then_some(local));
         }
 
-        if !theirs.0.is_empty() && self.history()?.events().iter().any(|it| theirs.contains(it)) {
+        let old = self.history()?.events();
+        let mut ids: HashSet<_> = old.iter().map(|event| event.id.clone()).collect();
+        events.retain(|event| ids.insert(event.id.clone()));
+        (merged.added, merged.known) = (events.len(), offered - merged.refused - events.len());
+
+        let work = if old.iter().any(|event| theirs.contains(event)) {
             let mut kept = self.store.events()?;
-            merged.erased = kept.extract_if(.., |event| theirs.contains(event)).count();
-            let mut ids: HashSet<_> = kept.iter().map(|event| event.id.clone()).collect();
-            events.retain(|event| ids.insert(event.id.clone()));
-            merged.added = events.len();
-            kept.extend(events);
-            self.keep_only(kept, own.map_or_else(|| self.store.local_items(), Ok)?, Some(&marks))?;
+            kept.retain(|event| !theirs.contains(event));
+            let local = own.map_or_else(|| self.store.local_items(), Ok)?;
+            let plan = self.plan_keeping(&self.caught_up()?, kept, events, local)?;
+            (merged.erased, merged.erasure) = (plan.report.events.len(), plan.report.clone());
+            Work::Erase(plan.into())
         } else {
-            let derive = |items| {
-                let embedder = self.store.local_embedder()?;
-                Personal::derive(&self.store, &self.shipped, items, embedder.as_deref())
-            };
-            let personal = own.map(derive).transpose()?;
-            let marks_changed = marks != *self.erased()?;
-            merged.added = self.append(events, |writer| {
-                personal.iter().try_for_each(|personal| personal.write(writer))?;
-                if marks_changed { writer.put(&marks) } else { Ok(()) }
-            })?;
-            if marks_changed || personal.is_some() {
-                self.catalog = personal.map_or(self.catalog.clone(), |personal| personal.catalog);
-                self.invalidate();
-            }
+            merged.erasure = merged.erasure.sealed();
+            Work::Append(events, own)
+        };
+        merged.erasure.check(token.as_deref())?;
+        Ok(Merge { merged, marks, work })
+    }
+
+    fn merge(&mut self, Merge { merged, marks, work }: Merge) -> Result<Merged> {
+        let (events, own) = match work {
+            Work::Erase(plan) => return self.carry_out(*plan, marks).map(|_| merged),
+            Work::Append(events, own) => (events, own),
+        };
+        let derive = |items| {
+            let embedder = self.store.local_embedder()?;
+            Personal::derive(&self.store, &self.shipped, items, embedder.as_deref())
+        };
+        let personal = own.map(derive).transpose()?;
+        let marks_changed = marks != *self.erased()?;
+        self.append(events, |writer| {
+            personal.iter().try_for_each(|personal| personal.write(writer))?;
+            if marks_changed { writer.put(&marks) } else { Ok(()) }
+        })?;
+        if marks_changed || personal.is_some() {
+            self.catalog = personal.map_or(self.catalog.clone(), |personal| personal.catalog);
+            self.invalidate();
         }
-        merged.known = offered - merged.refused - merged.added;
         Ok(merged)
     }
 }

@@ -4,7 +4,7 @@ use nearlore_api::{self as api, Code, Result, Time};
 
 use super::replies::{self, count, texts};
 use super::{Session, one_of, parse};
-use crate::{Claim, Content, Draft, Erasure, Error, Rating, Recorded, Timestamp};
+use crate::{Claim, Content, Draft, Erasure, ErasureReport, Error, Rating, Recorded, Timestamp};
 
 impl Session {
     /// See [`api::Record`].
@@ -34,7 +34,18 @@ impl Session {
 
     /// See [`api::Forget`].
     pub fn forget(&self, request: api::Forget) -> Result<api::Forgotten> {
-        let api::Forget { matching, task, belief, item_id, event, since, until, all } = request;
+        let api::Forget {
+            matching,
+            task,
+            belief,
+            item_id,
+            event,
+            since,
+            until,
+            all,
+            dry_run,
+            token,
+        } = request;
         let bound = |time: Option<Time>, open| Timestamp(time.map_or(open, |time| time.0));
         let choices = [
             matching.map(Erasure::Matching),
@@ -48,12 +59,43 @@ impl Session {
             all.then_some(Erasure::Everything),
         ];
         let names = "matching, belief, item_id, event, task, a time range and all";
-        let erased = self.device.forget(&one_of(choices, names)?)?;
-        // An unfinished attempt may hold what was erased.
-        self.attempts.lock().clear();
-        let has_shared = erased > 0 && !self.device.ledger()?.is_empty();
+        let erasure = one_of(choices, names)?;
+        let report = match dry_run {
+            true => self.device.preview_forget(&erasure)?,
+            false => self.device.erase(&erasure, token.as_deref())?,
+        };
+        self.conclude_erasure(report, dry_run)
+    }
+
+    /// Drops what this session holds of erased events, and words the report.
+    pub(super) fn conclude_erasure(
+        &self,
+        report: ErasureReport,
+        dry_run: bool,
+    ) -> Result<api::Forgotten> {
+        if !dry_run {
+            // An unfinished attempt may hold what was erased.
+            self.attempts.lock().clear();
+        }
+        let has_shared = !report.events.is_empty() && !self.device.ledger()?.is_empty();
         let warning = has_shared.then_some("units that were already shared cannot be recalled");
-        Ok(api::Forgotten { erased: count(erased), warnings: texts(warning) })
+        // A reply may be logged, so it repeats no event that has been erased.
+        let samples = report.samples.iter().filter(|_| dry_run);
+        let changes = report.changes.iter().map(|change| api::BeliefChange {
+            before: change.before.as_ref().map(Claim::statement),
+            after: change.after.as_ref().map(Claim::statement),
+            ends_protection: change.ends_protection(),
+        });
+        Ok(api::Forgotten {
+            dry_run,
+            erased: count(report.events.len()),
+            samples: replies::events(samples, &*self.device.catalog()?),
+            changes: changes.collect(),
+            kept: report.kept.iter().map(Claim::statement).collect(),
+            unblocked: texts(report.unblocked),
+            token: report.token,
+            warnings: texts(warning),
+        })
     }
 
     /// See [`api::Pause`].

@@ -18,7 +18,8 @@ impl Session {
             true => (Archive::from_export(&text)?, nothing_of(FileKind::Nearlore)),
             false => self.read_history(&request)?,
         };
-        self.merge(if request.revive { archive.reviving() } else { archive }, imported)
+        let archive = Archive { revives: request.revive, token: request.token, ..archive };
+        self.merge(archive, imported, request.dry_run)
     }
 
     /// See [`api::RecordHistory`].
@@ -27,7 +28,7 @@ impl Session {
             request.actions.into_iter().map(|record| action(record).map(Draft::into_event));
         let archive =
             Archive::of(events.collect::<Result<_, _>>()?).with_items(items(request.items)?);
-        self.merge(archive, nothing_of(FileKind::Plain))
+        self.merge(archive, nothing_of(FileKind::Plain), false)
     }
 
     /// See [`api::Export`].
@@ -35,9 +36,15 @@ impl Session {
         Ok(api::Exported { text: self.device.export()? })
     }
 
-    fn merge(&self, archive: Archive, mut imported: api::Imported) -> Result<api::Imported> {
-        let merged = self.device.merge(archive)?;
-        imported.notes.extend((merged.blanked > 0).then(|| crate::Warning::Secret.to_string()));
+    fn merge(
+        &self,
+        archive: Archive,
+        mut imported: api::Imported,
+        dry_run: bool,
+    ) -> Result<api::Imported> {
+        let merged =
+            if dry_run { self.device.preview_merge(archive) } else { self.device.merge(archive) }?;
+        let erasure = (merged.erased > 0).then(|| self.conclude_erasure(merged.erasure, dry_run));
         if merged.refused > 0 {
             let reason = "erased earlier; --revive brings them back".to_owned();
             imported.left_out.push(api::LeftOut { reason, rows: count(merged.refused) });
@@ -47,6 +54,7 @@ impl Session {
             already_known: count(merged.known),
             items_added: count(merged.items),
             erased: count(merged.erased),
+            erasure: erasure.transpose()?,
             ..imported
         })
     }
@@ -129,6 +137,7 @@ fn nothing_of(kind: FileKind) -> api::Imported {
         left_out: Vec::new(),
         items_added: 0,
         erased: 0,
+        erasure: None,
         notes: Vec::new(),
     }
 }

@@ -124,7 +124,8 @@ fn a_forgotten_belief_does_not_form_again_and_spares_what_was_said_with_it() {
     let device = device();
     binge(&device, Action::Finish, "horror", 0..6);
     tell(&device, &["I love horror and I like tea", "I hate horror now"]);
-    assert_eq!(device.forget(&Erasure::Belief(belief(&device, "horror").id)).unwrap(), 8);
+    assert_eq!(device.forget(&Erasure::Belief(belief(&device, "horror").id)).unwrap(), 2);
+    assert_eq!(device.forget(&Erasure::Belief(belief(&device, "horror").id)).unwrap(), 6);
     force_rebuild(&device);
     device.maintain(AMPLE).unwrap();
     assert_eq!(statements(&device), ["Likes tea"]);
@@ -132,11 +133,11 @@ fn a_forgotten_belief_does_not_form_again_and_spares_what_was_said_with_it() {
 }
 
 #[test]
-fn forgetting_a_text_spares_an_allergy_that_was_stated_with_it() {
+fn forgetting_a_text_spares_what_else_was_stated_with_it() {
     let device = device();
     tell(&device, &["I like tea. I'm allergic to nuts. I like jazz."]);
     device.forget(&Erasure::Matching("tea".into())).unwrap();
-    assert_eq!(statements(&device), ["Is allergic to nuts"]);
+    assert_eq!(statements(&device), ["Is allergic to nuts", "Likes jazz"]);
 }
 
 #[test]
@@ -149,4 +150,110 @@ fn a_time_range_takes_its_start_and_leaves_its_end_and_a_retry_stays_out() {
     let times: Vec<i64> = device.events().unwrap().iter().map(|event| event.at.0).collect();
     assert_eq!(times, [0, 3, 4]);
     assert!(device.forget(&Erasure::Between(Timestamp(3)..Timestamp(1))).is_err());
+}
+
+#[test]
+fn forgetting_a_text_leaves_longer_words_that_hold_it() {
+    for (text, goes, stays) in [
+        ("art", "ARTS and crafts", "a party in Stuttgart"),
+        ("Jose", "José's birthday", "Joseph rang"),
+        ("crème brûlée", "two CREME BRULEES", "crème fraîche"),
+        ("C++", "learning c++ now", "learning C# now"),
+        ("Иван", "позвонил ИВАН", "Иванова звонила"),
+        ("12", "flat 12, upstairs", "back in 2012"),
+        ("berries", "one berry", "a strawberry"),
+    ] {
+        let device = device();
+        tell(&device, &[goes, stays]);
+        assert_eq!(device.forget(&Erasure::Matching(text.into())).unwrap(), 1, "{text}");
+        assert_eq!(device.events().unwrap()[0].words(), Some(stays));
+    }
+}
+
+#[test]
+fn an_erasure_changes_no_belief_about_something_else() {
+    for said in [
+        ["Never show me horror", "Horror is fine now. I like tea."],
+        ["I'm allergic to nuts", "I'm not allergic to nuts. I like tea."],
+        ["I hate westerns", "I like tea, and I love westerns now"],
+        ["I live in Leeds", "I live in York. I like tea."],
+        ["I like jazz", "I like tea. Never show me horror films. My sister adores musicals."],
+        ["Never show me horror", "Horror is fine now. I like tea. I hate horror."],
+    ] {
+        for by_belief in [true, false] {
+            let device = device();
+            tell(&device, &said);
+            let tea = belief(&device, "tea").id;
+            let held = || device.beliefs().unwrap().into_iter().map(|it| (it.id, it.claim));
+            let others: Vec<_> = held().filter(|(id, _)| *id != tea).collect();
+            let erasure =
+                if by_belief { Erasure::Belief(tea) } else { Erasure::Matching("tea".into()) };
+            assert_eq!(device.preview_forget(&erasure).unwrap().changes.len(), 1, "{said:?}");
+            device.forget(&erasure).unwrap();
+            assert_eq!(held().collect::<Vec<_>>(), others, "{said:?}");
+            assert!(!device.export().unwrap().contains("tea"));
+        }
+    }
+}
+
+#[test]
+fn forgetting_an_old_liking_spares_the_allergy_that_replaced_it() {
+    let device = device();
+    tell(&device, &["I love kiwis"]);
+    let liking = belief(&device, "kiwis").id;
+    tell(&device, &["I'm allergic to kiwis"]);
+    assert_eq!(device.forget(&Erasure::Belief(liking)).unwrap(), 1);
+    assert_eq!(statements(&device), ["Is allergic to kiwis"]);
+}
+
+#[test]
+fn forgetting_what_was_only_said_leaves_the_history_unless_that_says_the_same() {
+    for (words, erased) in [("Never show me horror", 1), ("I hate horror", 1), ("I love horror", 7)]
+    {
+        let device = device();
+        tell(&device, &[words]);
+        let pinned = device.correct(belief(&device, "horror").id, Correction::Pin).unwrap();
+        binge(&device, Action::Finish, "horror", 0..6);
+        assert_eq!(device.forget(&Erasure::Belief(pinned.id)).unwrap(), erased + 1, "{words}");
+    }
+}
+
+#[test]
+fn a_range_spares_what_was_folded_from_outside_it() {
+    let said = [(10, "I'm allergic to nuts"), (20, "I love jazz"), (30, "Never show me horror")];
+    for (range, left) in [
+        (100..150, &["Is allergic to nuts", "Loves jazz", "Never wants horror"][..]),
+        (35..1000, &["Is allergic to nuts", "Loves jazz", "Never wants horror"]),
+        (15..25, &["Is allergic to nuts", "Never wants horror"]),
+        (0..25, &["Never wants horror"]),
+    ] {
+        let device = builder().retention(Retention::Newest(1)).open_in_memory().unwrap();
+        for (at, words) in said {
+            device.record(Draft::said(words).at(Timestamp(at))).unwrap();
+        }
+        for at in 100..140 {
+            let shown = Draft::action(id("comedy-0"), Action::Impression);
+            device.record(shown.at(Timestamp(at))).unwrap();
+        }
+        assert!(device.maintain(AMPLE).unwrap().folded > 0);
+        device.forget(&Erasure::Between(Timestamp(range.start)..Timestamp(range.end))).unwrap();
+        let mut held = statements(&device);
+        held.sort();
+        assert_eq!(held, left, "{range:?}");
+    }
+}
+
+#[test]
+fn a_range_names_the_summary_that_it_covers_only_in_part() {
+    let device = builder().retention(Retention::Newest(0)).open_in_memory().unwrap();
+    for at in 0..40 {
+        device.record(Draft::said("I'm allergic to nuts").at(Timestamp(at))).unwrap();
+    }
+    assert!(device.maintain(AMPLE).unwrap().folded > 0);
+    for range in [0..10, 10..20, 30..50] {
+        let erasure = Erasure::Between(Timestamp(range.start)..Timestamp(range.end));
+        let preview = device.preview_forget(&erasure).unwrap();
+        assert_eq!(preview.events, []);
+        assert_eq!(preview.kept[0].statement(), "Is allergic to nuts");
+    }
 }
