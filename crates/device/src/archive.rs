@@ -1,14 +1,16 @@
 //! Events in bulk, and the export format: a header line, then one JSON object a line.
 
 use nearlore_core::merge::Erased;
-use nearlore_core::{Content, Event, InvalidInput, Rating, Timestamp};
+use nearlore_core::{Content, Event, Folded, InvalidInput, Rating, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::store::{StoredClaim, StoredItem, StoredStatus, StoredTaskEntry, StoredTurn};
 use crate::{Error, Item, Result};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+/// The version of an export with no order and nothing folded, which more devices can read.
+const PLAIN: u32 = 2;
 /// What an error says of a line. The parser's own messages quote the line, which is the user's text.
 const BROKEN: &str = "is cut off or is not an event";
 const FOREIGN: &str = "is not the header of a nearlore export";
@@ -21,6 +23,7 @@ pub struct Archive {
     pub(crate) events: Vec<Event>,
     pub(crate) items: Vec<Item>,
     pub(crate) erased: Erased,
+    pub(crate) folded: Folded,
     pub(crate) revives: bool,
     pub(crate) token: Option<String>,
 }
@@ -78,6 +81,12 @@ enum Line {
         mark: String,
         refuse: bool,
     },
+    Folded {
+        mark: String,
+    },
+    Finished {
+        mark: String,
+    },
 }
 
 /// What every event has.
@@ -85,6 +94,8 @@ enum Line {
 struct Stamp {
     id: String,
     at: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    order: Option<String>,
     source: String,
 }
 
@@ -155,7 +166,13 @@ impl Archive {
         let erased =
             erased.map(|(mark, &refuse)| Line::Erased { mark: format!("{mark:032x}"), refuse });
         let lines = items.chain(self.events.iter().map(Line::of)).chain(erased);
-        std::iter::once(json(Header { nearlore_export: VERSION })).chain(lines.map(json)).collect()
+        let Folded { events, finished } = &self.folded;
+        let lines = lines
+            .chain(events.iter().map(|mark| Line::Folded { mark: format!("{mark:016x}") }))
+            .chain(finished.iter().map(|mark| Line::Finished { mark: format!("{mark:016x}") }));
+        let is_plain = events.is_empty() && self.events.iter().all(|event| event.order.is_none());
+        let nearlore_export = if is_plain { PLAIN } else { VERSION };
+        std::iter::once(json(Header { nearlore_export })).chain(lines.map(json)).collect()
     }
 
     fn add(&mut self, line: Line) -> Result<(), InvalidInput> {
@@ -191,10 +208,17 @@ impl Archive {
                 self.erased.0.insert(mark, refuse);
                 return Ok(());
             }
+            Line::Folded { ref mark } | Line::Finished { ref mark } => {
+                let Folded { events, finished } = &mut self.folded;
+                let marks = if matches!(line, Line::Folded { .. }) { events } else { finished };
+                marks.insert(u64::from_str_radix(mark, 16).map_err(|_| unknown("a mark"))?);
+                return Ok(());
+            }
         };
         let event = Event::new(stamp.id.parse()?, read_time(&stamp.at)?, content);
         event.check()?;
         let mut event = event.with_source(stamp.source.parse()?);
+        event.order = stamp.order.as_deref().map(read_time).transpose()?;
         // Words with neither a status nor claims stay new, so that the grammar reads them.
         if status.is_some() || !event.claims().is_empty() {
             event.status = StoredStatus::read(status, &event);
@@ -207,7 +231,8 @@ impl Archive {
 impl Line {
     fn of(event: &Event) -> Self {
         let (id, source) = (event.id.to_string(), event.source.name().to_owned());
-        let stamp = Stamp { id, at: write_time(event.at), source };
+        let stamp =
+            Stamp { id, at: write_time(event.at), order: event.order.map(write_time), source };
         match &event.content {
             Content::Action { item, action, rating } => Self::Action {
                 stamp,

@@ -16,7 +16,7 @@ pub fn drop_borrowed_words(events: &mut Vec<Event>, erased: &[&Event]) {
     let (mut stated, mut names) = (HashSet::default(), HashSet::default());
     let mut emptied: HashSet<EventId> = HashSet::default();
     let mut in_time: Vec<&mut Event> = events.iter_mut().filter(|it| it.item().is_none()).collect();
-    in_time.sort_by_key(|event| event.at);
+    in_time.sort_by_key(|event| event.position());
     for event in in_time {
         let words = with_plain_relations(event.words().unwrap_or_default());
         let mut lost = HashSet::default();

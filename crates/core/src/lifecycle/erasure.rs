@@ -1,7 +1,4 @@
 //! Choosing the events that an erasure takes, and what it leaves in their place.
-//!
-//! Each `erase_` method takes events out of a list, and leaves the rest in their order. It is called
-//! on the memory of that list.
 
 use std::ops::Range;
 
@@ -11,9 +8,19 @@ use nearlore_text::{Phrase, has_keywords, normalize, one_line};
 
 use super::Memory;
 use super::hearing::resolved;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Item};
 use crate::{Action, Basis, Belief, Claim, Content, Event, EventId, Experience, Holder, ItemId};
-use crate::{ReadStatus, Source, Timestamp};
+use crate::{Folded, ReadStatus, Source, Timestamp};
+
+/// What an erasure leaves. It starts as all that is stored, of which a [`Memory`] that erases from it
+/// must be the memory.
+#[derive(Debug, Clone, Default)]
+pub struct Remainder {
+    /// In order of arrival.
+    pub events: Vec<Event>,
+    /// What is remembered of the events that retention summarised.
+    pub folded: Folded,
+}
 
 /// What an erasure does to the belief about one subject.
 #[derive(Debug, Clone, PartialEq)]
@@ -36,7 +43,7 @@ impl BeliefChange {
 impl Memory {
     /// Takes out the events that have `text` as whole words, or as their item's id. What a message
     /// stated about something else stays.
-    pub fn erase_matching(&self, catalog: &Catalog, text: &str, events: &mut Vec<Event>) {
+    pub fn erase_matching(&self, catalog: &Catalog, text: &str, from: &mut Remainder) {
         let (phrase, id) = (Phrase::new(text), normalize(&one_line(text)));
         let is_related = |claim: &Claim| {
             let statement = claim.statement();
@@ -45,11 +52,13 @@ impl Memory {
                 || has_keywords(&statement, text)
                 || names.any(|name| has_keywords(text, name))
         };
-        let matches = |event: &Event| {
-            event.items().iter().any(|item| normalize(&one_line(item.as_str())) == id)
-                || mentions(catalog, event, &phrase)
-        };
-        self.remove(catalog, events, matches, is_related);
+        let has_id = |item: &ItemId| normalize(&one_line(item.as_str())) == id;
+        let matches =
+            |event: &Event| event.items().iter().any(has_id) || mentions(catalog, event, &phrase);
+        self.remove(catalog, &mut from.events, matches, is_related);
+        from.erase_finished(catalog, |item| {
+            has_id(&item.id) || item.tags.iter().chain([&item.title]).any(|it| phrase.is_in(it))
+        });
     }
 
     /// Takes out what the user said about the subject of `belief`, and `with_actions`, what they did
@@ -60,7 +69,7 @@ impl Memory {
         catalog: &Catalog,
         belief: &Belief,
         with_actions: bool,
-        events: &mut Vec<Event>,
+        from: &mut Remainder,
     ) {
         let (key, subject) = (belief.claim.key(), &belief.claim.subject);
         let held = self.beliefs.iter().map(|held| &held.claim).find(|held| held.key() == key);
@@ -71,22 +80,25 @@ impl Memory {
                 && resolved(catalog, claim).key() == key
         };
         let facet = catalog.facet(subject).filter(|_| belief.claim.holder == Holder::User);
+        let has_subject = |item: &ItemId| {
+            facet.zip(catalog.position(item)).is_some_and(|(facet, at)| catalog.has(at, facet))
+        };
         let cited: HashSet<&EventId> = belief.evidence.iter().collect();
         let is_evidence = |event: &Event| match &event.content {
             Content::Action { action: Action::Impression | Action::Hide, rating: None, .. } => {
                 false
             }
             Content::Action { item, .. } => {
-                let has_subject = || Some(catalog.has(catalog.position(item)?, facet?));
                 with_actions
                     && event.source == Source::User
-                    && (has_subject() == Some(true) || cited.contains(&event.id))
+                    && (has_subject(item) || cited.contains(&event.id))
             }
             _ => event.claims().iter().any(is_related),
         };
-        self.remove(catalog, events, is_evidence, is_related);
+        self.remove(catalog, &mut from.events, is_evidence, is_related);
+        from.erase_finished(catalog, |item| with_actions && has_subject(&item.id));
         // A reader could yet find the belief in other words that name its subject.
-        for event in events {
+        for event in &mut from.events {
             if event.words().is_some_and(|words| has_keywords(words, subject.name())) {
                 event.status = ReadStatus::Final;
             }
@@ -156,31 +168,50 @@ impl Memory {
         };
         let belief = self.beliefs.iter().find(cites).unwrap_or(&formed).id;
         let (claim, since) = (claim.clone().into(), message.at);
-        Event::new(id, message.at, Content::Summary { belief, claim, since })
+        Event {
+            order: message.order,
+            ..Event::new(id, since, Content::Summary { belief, claim, since })
+        }
     }
 }
 
-/// Takes out the events in `range`. A summary that also stands for events outside the range stays,
-/// and the claims of those summaries are returned.
-pub fn erase_between(range: &Range<Timestamp>, events: &mut Vec<Event>) -> Vec<Claim> {
-    let mut straddling = Vec::new();
-    events.retain(|event| match &event.content {
-        Content::Summary { since, claim, .. } => {
-            let is_inside = range.contains(since) && range.contains(&event.at);
-            if !is_inside && *since < range.end && event.at >= range.start {
-                straddling.push((**claim).clone());
+impl Remainder {
+    /// Takes out the events about an item.
+    pub fn erase_item(&mut self, item: &ItemId) {
+        self.events.retain(|event| !event.items().contains(item));
+        self.folded.remove_finished(item);
+    }
+
+    /// Takes out the events in `range`. A summary that also stands for events outside the range
+    /// stays, and the claims of those summaries are returned.
+    pub fn erase_between(&mut self, range: &Range<Timestamp>) -> Vec<Claim> {
+        let mut straddling = Vec::new();
+        self.events.retain(|event| match &event.content {
+            Content::Summary { since, claim, .. } => {
+                // After a wrong clock, the first event can have the later date.
+                let (first, last) = (event.at.min(*since), event.at.max(*since));
+                let is_inside = range.contains(&first) && range.contains(&last);
+                if !is_inside && first < range.end && last >= range.start {
+                    straddling.push((**claim).clone());
+                }
+                !is_inside
             }
-            !is_inside
+            _ => !range.contains(&event.at),
+        });
+        straddling
+    }
+
+    fn erase_finished(&mut self, catalog: &Catalog, is_erased: impl Fn(&Item) -> bool) {
+        for item in catalog.items() {
+            if self.folded.has_finished(&item.id) && is_erased(item) {
+                self.folded.remove_finished(&item.id);
+            }
         }
-        _ => !range.contains(&event.at),
-    });
-    straddling
+    }
 }
 
-/// The items that the user had disliked, rated poorly or hidden in the events `before`, and has not
-/// in those `after`. Both are oldest first.
-pub fn unblocked_items(catalog: &Catalog, before: &[Event], after: &[Event]) -> Vec<ItemId> {
-    let (before, after) = (Experience::of(catalog, before), Experience::of(catalog, after));
+/// The items that the user had disliked, rated poorly or hidden `before`, and has not `after`.
+pub fn unblocked_items(catalog: &Catalog, before: &Experience, after: &Experience) -> Vec<ItemId> {
     let is_unblocked =
         |item| !before.standing(item).is_open(true) && after.standing(item).is_open(true);
     let items = catalog.items().iter().enumerate();

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use nearlore_core::lifecycle::erasure::{BeliefChange, erase_between, unblocked_items};
+use nearlore_core::lifecycle::erasure::{BeliefChange, Remainder, unblocked_items};
 use nearlore_core::lifecycle::{Memory, Schedule};
 use nearlore_core::{Basis, BeliefId, Claim, Content, Event, EventId, History};
-use nearlore_core::{ItemId, TaskId, Timestamp};
+use nearlore_core::{Experience, ItemId, TaskId, Timestamp, TrustedTime};
 use nearlore_protocol::{Snapshot, codec};
 use nearlore_speech::drop_borrowed_words;
 
@@ -16,8 +16,14 @@ use crate::store::{Domains, Embedded, Erased, Ledger, Record, Settings, VectorKe
 use crate::{Error, InvalidInput, Item, Result};
 
 /// The records that owe nothing to any event's content. An erasure drops every other.
-const UNTOUCHED: &[&str] =
-    &[Domains::NAME, Embedded::NAME, Ledger::NAME, Settings::NAME, Snapshot::NAME];
+const UNTOUCHED: &[&str] = &[
+    Domains::NAME,
+    Embedded::NAME,
+    Ledger::NAME,
+    Settings::NAME,
+    Snapshot::NAME,
+    TrustedTime::NAME,
+];
 /// How many of its events a preview shows.
 const SAMPLES: usize = 10;
 
@@ -69,13 +75,7 @@ pub struct ErasureReport {
 /// An erasure that has been worked out, and has changed nothing yet.
 pub(super) struct Plan {
     pub report: ErasureReport,
-    rebuilt: Rebuilt,
-}
-
-/// The contents of a store that is to be written anew.
-struct Rebuilt {
-    /// In order of arrival.
-    events: Vec<Event>,
+    remainder: Remainder,
     personal: Personal,
     memory: Memory,
     vectors: Vec<VectorKey>,
@@ -111,7 +111,7 @@ impl Device {
             marks.0.extend(plan.report.events.iter().map(|id| (Erased::mark(id), true)));
             if *erasure == Erasure::Everything {
                 marks.0.values_mut().for_each(|refuse| *refuse = false);
-            } else if plan.report.events.is_empty() {
+            } else if plan.report.events.is_empty() && plan.remainder.folded == *state.folded()? {
                 // A damaged copy can hold what this store does not.
                 return state.store.discard_set_aside().map(|()| plan.report);
             }
@@ -148,61 +148,67 @@ impl ErasureReport {
 impl State {
     fn plan(&self, erasure: &Erasure) -> Result<Plan> {
         let (catalog, memory) = (&*self.catalog, self.caught_up()?);
-        let (mut events, local) = (self.store.events()?, self.store.local_items()?);
+        let (mut left, local) = (self.remainder()?, self.store.local_items()?);
         let mut straddling = Vec::new();
         match erasure {
-            Erasure::Everything => events.clear(),
-            Erasure::Event(id) => events.retain(|event| event.id != *id),
-            Erasure::Item(id) => events.retain(|event| !event.items().contains(id)),
+            Erasure::Everything => left = Remainder::default(),
+            Erasure::Event(id) => left.events.retain(|event| event.id != *id),
+            Erasure::Item(id) => left.erase_item(id),
             Erasure::Task(id) => {
-                events.retain(|event| event.task().is_none_or(|(task, _)| task != id))
+                left.events.retain(|event| event.task().is_none_or(|(task, _)| task != id))
             }
             Erasure::Between(range) if range.is_empty() => return Err(InvalidInput::Range.into()),
-            Erasure::Between(range) => straddling = erase_between(range, &mut events),
+            Erasure::Between(range) => straddling = left.erase_between(range),
             Erasure::Matching(text) => {
                 InvalidInput::check_text("the text to match", text, Content::MAX_TEXT_BYTES)?;
-                memory.erase_matching(catalog, text, &mut events);
+                memory.erase_matching(catalog, text, &mut left);
             }
             Erasure::Belief(id) => {
                 let belief = self.belief(*id)?;
                 let claim = &belief.claim;
                 let is_cited = |it: &Event| it.item().is_some() && belief.evidence.contains(&it.id);
                 let rests_on_actions =
-                    claim.basis == Basis::Observed || events.iter().any(is_cited);
+                    claim.basis == Basis::Observed || left.events.iter().any(is_cited);
                 if claim.is_rule() || !rests_on_actions {
-                    let mut events = events.clone();
-                    memory.erase_evidence(catalog, belief, false, &mut events);
-                    let plan = self.plan_keeping(&memory, events, Vec::new(), local.clone())?;
-                    if claim.is_rule() || !plan.rebuilt.memory.agrees_with(claim) {
+                    let mut left = left.clone();
+                    memory.erase_evidence(catalog, belief, false, &mut left);
+                    let plan = self.plan_keeping(&memory, left, Vec::new(), local.clone())?;
+                    if claim.is_rule() || !plan.memory.agrees_with(claim) {
                         return Ok(plan);
                     }
                 }
-                memory.erase_evidence(catalog, belief, true, &mut events);
+                memory.erase_evidence(catalog, belief, true, &mut left);
             }
         }
-        let mut plan = self.plan_keeping(&memory, events, Vec::new(), local)?;
+        let mut plan = self.plan_keeping(&memory, left, Vec::new(), local)?;
         plan.report.kept.extend(straddling);
         Ok(Plan { report: plan.report.sealed(), ..plan })
+    }
+
+    /// All that is stored, for an erasure to take from.
+    pub(super) fn remainder(&self) -> Result<Remainder> {
+        Ok(Remainder { events: self.store.events()?, folded: self.folded()?.clone() })
     }
 
     /// The memory as maintenance would leave it, so that no change that is merely pending is put
     /// down to an erasure.
     pub(super) fn caught_up(&self) -> Result<Memory> {
-        let (mut memory, mut schedule) = (self.memory().clone(), Schedule::BY_RULE);
-        memory.catch_up(&self.catalog, self.history()?, None, &mut schedule, || true);
+        let (mut memory, mut savepoints) = (self.furthest()?.0.clone(), self.savepoints.clone());
+        let (catalog, history, mut schedule) = (&self.catalog, self.history()?, Schedule::BY_RULE);
+        memory.catch_up_from(&mut savepoints, catalog, history, None, &mut schedule, || true);
         Ok(memory)
     }
 
-    /// The plan that erases all but `events` from this state, whose memory is `before`, and then
-    /// adds the `arriving` ones.
+    /// The plan that leaves `remainder` of this state, whose memory is `before`, and adds the
+    /// `arriving` events. Of the `local` items, it keeps those that an event still names.
     pub(super) fn plan_keeping(
         &self,
         before: &Memory,
-        mut events: Vec<Event>,
+        mut remainder: Remainder,
         arriving: Vec<Event>,
-        local: Vec<Item>,
+        mut local: Vec<Item>,
     ) -> Result<Plan> {
-        let old = self.history()?.events();
+        let (old, events) = (self.history()?.events(), &mut remainder.events);
         let missing_from = |events: &[Event]| -> Vec<&Event> {
             let kept: HashSet<&EventId> = events.iter().map(|event| &event.id).collect();
             old.iter().filter(|event| !kept.contains(&event.id)).collect()
@@ -211,69 +217,50 @@ impl State {
         let summaries = events.iter().filter(|event| !known.contains(&event.id));
         let kept = summaries.flat_map(Event::claims).cloned().collect();
         events.extend(arriving);
-        let mut erased = missing_from(&events);
+        let mut erased = missing_from(events);
         if !erased.is_empty() {
-            drop_borrowed_words(&mut events, &erased);
-            erased = missing_from(&events);
+            drop_borrowed_words(events, &erased);
+            erased = missing_from(events);
         }
-        let history = History::new(events.clone());
-        let rebuilt = self.rebuild(events, &history, local)?;
 
-        let shown = erased.len().min(SAMPLES);
-        let places = (0..shown).map(|at| at * (erased.len() - 1) / (shown - 1).max(1));
-        let report = ErasureReport {
-            events: erased.iter().map(|event| event.id.clone()).collect(),
-            samples: places.map(|place| erased[place].clone()).collect(),
-            changes: if erased.is_empty() {
-                Vec::new()
-            } else {
-                before.changes_in(&rebuilt.memory)
-            },
-            kept,
-            unblocked: unblocked_items(&self.catalog, old, history.events()),
-            token: String::new(),
-        };
-        Ok(Plan { report: report.sealed(), rebuilt })
-    }
-
-    /// Writes the store anew as planned, without any record that events could have shaped.
-    pub(super) fn carry_out(&mut self, plan: Plan, marks: Erased) -> Result<ErasureReport> {
-        self.store.discard_set_aside()?;
-        self.replace(plan.rebuilt, Some(&marks)).map(|()| plan.report)
-    }
-
-    /// Writes the store anew with only these events, and the `local` items that they name.
-    pub(super) fn keep_only(&mut self, events: Vec<Event>, local: Vec<Item>) -> Result<()> {
-        let history = History::new(events.clone());
-        self.replace(self.rebuild(events, &history, local)?, None)
-    }
-
-    fn rebuild(
-        &self,
-        events: Vec<Event>,
-        history: &History,
-        mut local: Vec<Item>,
-    ) -> Result<Rebuilt> {
         let named: HashSet<&ItemId> = events.iter().flat_map(Event::items).collect();
         local.retain(|item| named.contains(&item.id));
         let embedder = self.store.local_embedder()?;
         let personal = Personal::derive(&self.store, &self.shipped, local, embedder.as_deref())?;
-        let peers = self.peers_for(&personal.catalog)?;
-        let memory = Memory::of(&personal.catalog, history, peers.as_deref());
-        let vectors = self.vectors_to_keep(&personal.catalog, history)?;
-        Ok(Rebuilt { events, personal, memory, vectors })
+        let (history, peers) = (History::new(events.clone()), self.peers_for(&personal.catalog)?);
+        let memory = Memory::of(&personal.catalog, &history, peers.as_deref());
+        let vectors = self.vectors_to_keep(&personal.catalog, &history)?;
+
+        let shown = erased.len().min(SAMPLES);
+        let places = (0..shown).map(|at| at * (erased.len() - 1) / (shown - 1).max(1));
+        let experience = Experience::of(&self.catalog, history.events());
+        let report = ErasureReport {
+            events: erased.iter().map(|event| event.id.clone()).collect(),
+            samples: places.map(|place| erased[place].clone()).collect(),
+            changes: if erased.is_empty() { Vec::new() } else { before.changes_in(&memory) },
+            kept,
+            unblocked: unblocked_items(&self.catalog, self.experience()?, &experience),
+            token: String::new(),
+        };
+        Ok(Plan { report: report.sealed(), remainder, personal, memory, vectors })
     }
 
-    fn replace(&mut self, rebuilt: Rebuilt, marks: Option<&Erased>) -> Result<()> {
-        let Rebuilt { events, personal, memory, vectors } = rebuilt;
-        let keeps = |name: &str| marks.is_none() || UNTOUCHED.contains(&name);
-        self.store.rewrite(keeps, &vectors, |writer| {
-            writer.append(events)?;
-            personal.write(writer)?;
-            writer.put(&memory)?;
-            marks.map_or(Ok(()), |marks| writer.put(marks))
-        })?;
+    /// Writes the store anew as planned, without any record that events could have shaped.
+    pub(super) fn carry_out(&mut self, plan: Plan, marks: Erased) -> Result<ErasureReport> {
+        let Plan { report, remainder, personal, memory, vectors } = plan;
+        self.store.discard_set_aside()?;
+        self.store.rewrite(
+            |name| UNTOUCHED.contains(&name),
+            &vectors,
+            |writer| {
+                writer.append(remainder.events)?;
+                personal.write(writer)?;
+                writer.put(&remainder.folded)?;
+                writer.put(&memory)?;
+                writer.put(&marks)
+            },
+        )?;
         self.rewritten(personal.catalog, memory);
-        Ok(())
+        Ok(report)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use nearlore_core::{Content, Event, History, merge};
+use nearlore_core::{Content, Event, Folded, History, merge};
 
 use super::erase::{ErasureReport, Plan};
 use super::personal::Personal;
@@ -38,8 +38,8 @@ struct Merge {
 }
 
 enum Work {
-    /// The new events, and the user's own items if they change.
-    Append(Vec<Event>, Option<Vec<Item>>),
+    /// The new events, the user's own items if they change, and what the archive had folded.
+    Append(Vec<Event>, Option<Vec<Item>>, Folded),
     Erase(Box<Plan>),
 }
 
@@ -90,6 +90,7 @@ impl Device {
             let mut archive = Archive::of(state.history()?.events().to_vec());
             archive.items = state.store.local_items()?;
             archive.erased = state.erased()?.clone();
+            archive.folded = state.folded()?.clone();
             archive.erased.revive(&archive.events);
             Ok(archive.to_export())
         })
@@ -101,7 +102,7 @@ impl State {
         if self.settings.paused {
             return Err(Error::Paused);
         }
-        let Archive { mut events, items, erased: theirs, revives, token } = archive;
+        let Archive { mut events, items, erased: theirs, folded, revives, token } = archive;
         let (offered, mut marks) = (events.len(), self.erased()?.clone());
         if revives {
             marks.revive(&events);
@@ -109,6 +110,7 @@ impl State {
         marks.extend(&theirs);
         events.retain(|event| !marks.refuses(&event.id));
         let mut merged = Merged { refused: offered - events.len(), ..Merged::default() };
+        self.admit(&mut events, revives)?;
 
         // The user's own items, if the archive changes them.
         let mut own = None;
@@ -125,24 +127,25 @@ impl State {
         (merged.added, merged.known) = (events.len(), offered - merged.refused - events.len());
 
         let work = if old.iter().any(|event| theirs.contains(event)) {
-            let mut kept = self.store.events()?;
-            kept.retain(|event| !theirs.contains(event));
+            let mut kept = self.remainder()?;
+            kept.events.retain(|event| !theirs.contains(event));
+            kept.folded.extend(folded);
             let local = own.map_or_else(|| self.store.local_items(), Ok)?;
             let plan = self.plan_keeping(&self.caught_up()?, kept, events, local)?;
             (merged.erased, merged.erasure) = (plan.report.events.len(), plan.report.clone());
             Work::Erase(plan.into())
         } else {
             merged.erasure = merged.erasure.sealed();
-            Work::Append(events, own)
+            Work::Append(events, own, folded)
         };
         merged.erasure.check(token.as_deref())?;
         Ok(Merge { merged, marks, work })
     }
 
     fn merge(&mut self, Merge { merged, marks, work }: Merge) -> Result<Merged> {
-        let (events, own) = match work {
+        let (events, own, folded) = match work {
             Work::Erase(plan) => return self.carry_out(*plan, marks).map(|_| merged),
-            Work::Append(events, own) => (events, own),
+            Work::Append(events, own, folded) => (events, own, folded),
         };
         let derive = |items| {
             let embedder = self.store.local_embedder()?;
@@ -158,6 +161,6 @@ impl State {
             self.catalog = personal.map_or(self.catalog.clone(), |personal| personal.catalog);
             self.invalidate();
         }
-        Ok(merged)
+        self.change_folded(|own| own.extend(folded)).map(|()| merged)
     }
 }

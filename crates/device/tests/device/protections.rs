@@ -2,6 +2,7 @@
 //! a plain set of the protections that should hold.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use nearlore_device::*;
 use proptest::prelude::*;
@@ -12,6 +13,7 @@ use crate::support::*;
 
 const HOUR: i64 = 3_600_000;
 const YEAR: i64 = 8760 * HOUR;
+const START: i64 = 50 * YEAR;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Effect {
@@ -51,6 +53,7 @@ enum Call {
     BackUp,
     /// Imports the last backup.
     Restore,
+    /// Moves the clock.
     Jump(i64),
 }
 
@@ -90,16 +93,18 @@ fn call() -> impl Strategy<Value = Call> {
     ]
 }
 
-fn folding_device() -> Device {
-    builder().retention(Retention::Newest(4)).open_in_memory().unwrap()
+fn keeping(retention: Retention) -> Device {
+    let device = builder().retention(retention).open_in_memory().unwrap();
+    device.set_clock(Timestamp(START)).unwrap();
+    device
 }
 
 fn archive(device: &Device) -> Archive {
     Archive::from_export(&device.export().unwrap()).unwrap()
 }
 
-fn copy_of(device: &Device) -> Device {
-    let copy = folding_device();
+fn copy_of(device: &Device, retention: Retention) -> Device {
+    let copy = keeping(retention);
     copy.merge(archive(device)).unwrap();
     copy
 }
@@ -191,12 +196,17 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 256, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn only_the_user_ends_a_protection_and_an_erasure_does_what_its_preview_lists(calls in prop::collection::vec(call(), 1..40)) {
-        let (mut device, mut backup, mut protected) = (folding_device(), None, BTreeSet::new());
-        let (mut clock, mut ids) = (now().0 - HOUR, 0..);
+    fn only_the_user_ends_a_protection_and_an_erasure_does_what_its_preview_lists(calls in prop::collection::vec(call(), 1..40), is_own_clock: bool, by_age: bool) {
+        // The clock moves a millisecond for each event.
+        let retention = if by_age { Retention::Within(Duration::from_millis(20)) } else { Retention::Newest(4) };
+        let (mut device, mut backup, mut protected) = (keeping(retention), None, BTreeSet::new());
+        let (mut clock, mut ids) = (START, 1..);
         let mut record = |device: &Device, draft: Draft, clock: &mut i64| {
             *clock += 1;
-            let id = ids.next().unwrap().to_string().parse().unwrap();
+            let number = ids.next().unwrap();
+            let id = number.to_string().parse().unwrap();
+            // The clock that jumps is the device's own, or only the caller's.
+            device.set_clock(Timestamp(if is_own_clock { *clock } else { START + number })).unwrap();
             device.record(draft.id(id).at(Timestamp(*clock))).unwrap();
         };
         for call in calls {
@@ -222,7 +232,7 @@ proptest! {
                     for _ in 0..36 {
                         record(&device, Draft::action(id("musicals-0"), Action::Impression), &mut clock);
                     }
-                    device.maintain(AMPLE).unwrap();
+                    prop_assert!(device.maintain(AMPLE).unwrap().folded > 0 || by_age);
                 }
                 Call::Erase(choice) | Call::EraseElsewhere(choice) => {
                     device.maintain(AMPLE).unwrap();
@@ -237,7 +247,7 @@ proptest! {
                         check_erasure(&device, &preview, subject.as_deref(), erase)?;
                         listed = preview.changes;
                     } else {
-                        let other = copy_of(&device);
+                        let other = copy_of(&device, Retention::Forever);
                         other.maintain(AMPLE).unwrap();
                         other.forget(&erasure).unwrap();
                         let preview = device.preview_merge(archive(&other)).unwrap().erasure;
@@ -248,7 +258,7 @@ proptest! {
                     // A fresh start is meant to let a backup bring everything back.
                     backup = backup.filter(|_| erasure != Erasure::Everything);
                 }
-                Call::Move => device = copy_of(&device),
+                Call::Move => device = copy_of(&device, retention),
                 Call::BackUp => backup = Some(archive(&device)),
                 Call::Restore => {
                     let merged = backup.clone().map(|backup| device.merge(backup).unwrap());
