@@ -107,7 +107,8 @@ types! {
         /// What stays as a summary: statements about something else in an erased message, and
         /// summaries that stand for events both inside and outside a time range.
         kept: Vec<String>,
-        /// The ids of disliked or hidden items that can be recommended again.
+        /// The ids of items that can be recommended again: disliked or hidden ones, and those that
+        /// retention remembered as finished.
         unblocked: Vec<String>,
         /// Pass it back to erase exactly this.
         token: String,

@@ -81,7 +81,7 @@ async function change(route, request) {
 function confirmed(question, preview) {
   const dialog = $("confirm");
   const changed = ({ before, after, ends_protection }) =>
-    !before ? `Appears: ${after}` : `${ends_protection ? "Protection ends" : "Ends"}: ${before}${after ? `; in its place: ${after}` : ""}`;
+    !before ? `Appears: ${after}` : `${ends_protection ? "Protection ends" : after ? "Changes" : "Ends"}: ${before}${after ? ` → ${after}` : ""}`;
   const reweighed = preview.changes.filter(({ before, after }) => before === after).map(({ before }) => before);
   $("question").textContent = `${question} This erases ${count(preview.erased, "event")} and cannot be undone.`;
   $("consequences").replaceChildren(
@@ -89,7 +89,7 @@ function confirmed(question, preview) {
       ...preview.changes.filter(({ before, after }) => before !== after).map(changed),
       ...(reweighed.length ? [`Weighed anew: ${reweighed.join("; ")}`] : []),
       ...preview.kept.map((statement) => `Stays: ${statement}`),
-      ...(preview.unblocked.length ? [`No longer disliked or hidden: ${count(preview.unblocked.length, "item")}`] : []),
+      ...(preview.unblocked.length ? [`Can be recommended again: ${count(preview.unblocked.length, "item")}`] : []),
       ...preview.warnings.map(capital),
     ]),
     quiet(preview.samples.length < preview.erased ? "Some of the events:" : "The events:"),

@@ -1,23 +1,24 @@
 //! What an erasure takes from the messages that stay.
 
 use foldhash::HashSet;
-use nearlore_core::{Claim, Content, Event, EventId, ReadStatus};
+use nearlore_core::{Claim, Content, Event, ReadStatus};
 use nearlore_text::{Phrase, keywords, normalize};
 
 use crate::with_plain_relations;
 
 /// The reader sees earlier beliefs, so a claim can hold words from another event: the belief that
 /// it ends, or the name behind "she" or "it". Drops from `events` those whose source was among the
-/// `erased`, and each digest of what the reader saw. The events keep their order.
+/// `erased`, and each digest of what the reader saw.
 pub fn drop_borrowed_words(events: &mut Vec<Event>, erased: &[&Event]) {
     let erased = erased.iter().flat_map(|event| event.claims()).flat_map(Claim::texts);
     let erased: HashSet<Vec<String>> = erased.map(keywords).collect();
     let was_erased = |name: &str| erased.contains(&keywords(name));
     let (mut stated, mut names) = (HashSet::default(), HashSet::default());
-    let mut emptied: HashSet<EventId> = HashSet::default();
-    let mut in_time: Vec<&mut Event> = events.iter_mut().filter(|it| it.item().is_none()).collect();
-    in_time.sort_by_key(|event| event.position());
-    for event in in_time {
+    events.sort_by_key(Event::position);
+    events.retain_mut(|event| {
+        if event.item().is_some() {
+            return true;
+        }
         let words = with_plain_relations(event.words().unwrap_or_default());
         let mut lost = HashSet::default();
         let stands = |claim: &Claim| {
@@ -49,8 +50,8 @@ pub fn drop_borrowed_words(events: &mut Vec<Event>, erased: &[&Event]) {
         }
         match &mut event.content {
             Content::Said { claims, .. } => claims.retain(stands),
-            other => emptied.extend((!other.claims().iter().all(stands)).then(|| event.id.clone())),
+            other => return other.claims().iter().all(stands),
         }
-    }
-    events.retain(|event| !emptied.contains(&event.id));
+        true
+    });
 }

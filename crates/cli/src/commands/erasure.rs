@@ -125,7 +125,7 @@ pub fn ask(preview: &Forgotten) -> Result<()> {
 /// The [`lines`] of a command's result, and after a dry run the way to go on.
 pub fn report(forgotten: &Forgotten) -> Vec<String> {
     let mut lines = lines(forgotten);
-    if forgotten.dry_run && forgotten.erased > 0 {
+    if forgotten.dry_run && (forgotten.erased > 0 || !forgotten.unblocked.is_empty()) {
         let token = &forgotten.token;
         lines.push(format!("To erase exactly this, replace --dry-run with --token {token}"));
     }
@@ -143,25 +143,31 @@ pub fn lines(forgotten: &Forgotten) -> Vec<String> {
     };
     let mut lines = vec![format!("{verb} {}{end}", count(erased, "event"))];
     lines.extend(samples.iter().map(|event| format!("  {}", event_line(event))));
-    lines.extend(changes.iter().map(change_line));
+    let (reweighed, reworded): (Vec<_>, Vec<_>) =
+        changes.iter().partition(|it| it.before == it.after);
+    lines.extend(reworded.into_iter().map(change_line));
+    if !reweighed.is_empty() {
+        let statements: Vec<&str> = reweighed.iter().filter_map(|it| it.after.as_deref()).collect();
+        lines.push(format!("Weighed anew: {}", statements.join("; ")));
+    }
     lines.extend(kept.iter().map(|statement| format!("Stays, as a summary: {statement}")));
     if !unblocked.is_empty() {
         let more = if unblocked.len() > LISTED { ", …" } else { "" };
         let (items, ids) =
             (count(unblocked.len(), "item"), &unblocked[..unblocked.len().min(LISTED)]);
-        lines.push(format!("No longer disliked or hidden: {items} ({}{more})", ids.join(", ")));
+        lines.push(format!("Can be recommended again: {items} ({}{more})", ids.join(", ")));
     }
     lines
 }
 
 fn change_line(change: &BeliefChange) -> String {
-    let label = if change.ends_protection { "PROTECTION ENDS" } else { "Belief ends" };
-    match (&change.before, &change.after) {
-        (Some(before), None) => format!("{label}: {before}"),
-        (Some(before), Some(after)) if before != after => {
-            format!("{label}: {before}; in its place: {after}")
-        }
-        (Some(same), _) => format!("Belief is weighed anew: {same}"),
-        (None, after) => format!("Belief appears: {}", after.as_deref().unwrap_or_default()),
-    }
+    let label = match change {
+        BeliefChange { ends_protection: true, .. } => "PROTECTION ENDS",
+        BeliefChange { before: None, .. } => "Belief appears",
+        BeliefChange { after: None, .. } => "Belief ends",
+        _ => "Belief changes",
+    };
+    let statements: Vec<&str> =
+        change.before.iter().chain(&change.after).map(String::as_str).collect();
+    format!("{label}: {}", statements.join(" → "))
 }

@@ -10,13 +10,13 @@ use super::Memory;
 use super::hearing::resolved;
 use crate::catalog::{Catalog, Item};
 use crate::{Action, Basis, Belief, Claim, Content, Event, EventId, Experience, Holder, ItemId};
-use crate::{Folded, ReadStatus, Source, Timestamp};
+use crate::{Folded, History, ReadStatus, Source, Timestamp};
 
 /// What an erasure leaves. It starts as all that is stored, of which a [`Memory`] that erases from it
 /// must be the memory.
 #[derive(Debug, Clone, Default)]
 pub struct Remainder {
-    /// In order of arrival.
+    /// Oldest first.
     pub events: Vec<Event>,
     /// What is remembered of the events that retention summarised.
     pub folded: Folded,
@@ -201,6 +201,23 @@ impl Remainder {
         straddling
     }
 
+    /// The items that were kept out by a dislike, a poor rating or being hidden in the experience
+    /// `before`, or as finished in `folded`, and are not in this remainder and its `history`.
+    pub fn unblocked(
+        &self,
+        catalog: &Catalog,
+        history: &History,
+        before: &Experience,
+        folded: &Folded,
+    ) -> Vec<ItemId> {
+        let after = Experience::of(catalog, history.events());
+        let items = catalog.items().iter().enumerate().filter(|&(at, item)| {
+            !before.standing(at).is_open(true) && after.standing(at).is_open(true)
+                || folded.has_finished(&item.id) && !self.folded.has_finished(&item.id)
+        });
+        items.map(|(_, item)| item.id.clone()).collect()
+    }
+
     fn erase_finished(&mut self, catalog: &Catalog, is_erased: impl Fn(&Item) -> bool) {
         for item in catalog.items() {
             if self.folded.has_finished(&item.id) && is_erased(item) {
@@ -208,14 +225,6 @@ impl Remainder {
             }
         }
     }
-}
-
-/// The items that the user had disliked, rated poorly or hidden `before`, and has not `after`.
-pub fn unblocked_items(catalog: &Catalog, before: &Experience, after: &Experience) -> Vec<ItemId> {
-    let is_unblocked =
-        |item| !before.standing(item).is_open(true) && after.standing(item).is_open(true);
-    let items = catalog.items().iter().enumerate();
-    items.filter(|&(at, _)| is_unblocked(at)).map(|(_, item)| item.id.clone()).collect()
 }
 
 fn mentions(catalog: &Catalog, event: &Event, phrase: &Phrase) -> bool {

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use nearlore_core::lifecycle::erasure::{BeliefChange, Remainder, unblocked_items};
+use nearlore_core::lifecycle::erasure::{BeliefChange, Remainder};
 use nearlore_core::lifecycle::{Memory, Schedule};
 use nearlore_core::{Basis, BeliefId, Claim, Content, Event, EventId, History};
-use nearlore_core::{Experience, ItemId, TaskId, Timestamp, TrustedTime};
+use nearlore_core::{ItemId, TaskId, Timestamp, TrustedTime};
 use nearlore_protocol::{Snapshot, codec};
 use nearlore_speech::drop_borrowed_words;
 
@@ -66,7 +66,8 @@ pub struct ErasureReport {
     /// What stays as a summary: claims about something else in an erased message, and summaries
     /// that stand for events both inside and outside a range.
     pub kept: Vec<Claim>,
-    /// The disliked or hidden items that can be recommended again.
+    /// The items that can be recommended again: disliked or hidden ones, and those that retention
+    /// remembered as finished.
     pub unblocked: Vec<ItemId>,
     /// Identifies all this, for [`Device::forget_as_previewed`].
     pub token: String,
@@ -187,7 +188,7 @@ impl State {
 
     /// All that is stored, for an erasure to take from.
     pub(super) fn remainder(&self) -> Result<Remainder> {
-        Ok(Remainder { events: self.store.events()?, folded: self.folded()?.clone() })
+        Ok(Remainder { events: self.history()?.events().to_vec(), folded: self.folded()?.clone() })
     }
 
     /// The memory as maintenance would leave it, so that no change that is merely pending is put
@@ -233,13 +234,17 @@ impl State {
 
         let shown = erased.len().min(SAMPLES);
         let places = (0..shown).map(|at| at * (erased.len() - 1) / (shown - 1).max(1));
-        let experience = Experience::of(&self.catalog, history.events());
         let report = ErasureReport {
             events: erased.iter().map(|event| event.id.clone()).collect(),
             samples: places.map(|place| erased[place].clone()).collect(),
             changes: if erased.is_empty() { Vec::new() } else { before.changes_in(&memory) },
             kept,
-            unblocked: unblocked_items(&self.catalog, self.experience()?, &experience),
+            unblocked: remainder.unblocked(
+                &self.catalog,
+                &history,
+                self.experience()?,
+                self.folded()?,
+            ),
             token: String::new(),
         };
         Ok(Plan { report: report.sealed(), remainder, personal, memory, vectors })

@@ -103,3 +103,19 @@ fn a_paused_memory_refuses_every_import() {
     assert!(matches!(device.preview_merge(archive(&other)), Err(Error::Paused)));
     assert_eq!(device.export().unwrap(), export);
 }
+
+#[test]
+fn a_preview_lists_the_folded_items_that_would_no_longer_count_as_finished() {
+    for erasure in [Erasure::Item(id("westerns-0")), Erasure::Matching("westerns".into())] {
+        let device = builder().retention(Retention::Newest(0)).open_in_memory().unwrap();
+        watch(
+            &device,
+            genre("westerns", 0..1).chain(genre("horror", 0..20)).chain(genre("comedy", 0..20)),
+        );
+        assert!(device.maintain(AMPLE).unwrap().folded > 0);
+        assert_eq!(device.preview_forget(&erasure).unwrap().unblocked, [id("westerns-0")]);
+        assert_eq!(score(&device, "westerns-0"), None);
+        device.forget(&erasure).unwrap();
+        assert!(score(&device, "westerns-0").is_some());
+    }
+}
