@@ -57,7 +57,7 @@ impl Device {
     /// paused, it fails with [`Error::Paused`].
     pub fn merge(&self, mut archive: Archive) -> Result<Merged> {
         self.read_words(&mut archive)?;
-        let merged = self.write(|state| state.merge(state.plan_merge(archive)?))?;
+        let merged = self.write(|state| state.merge(state.plan_merge(archive, false)?))?;
         if merged.erased > 0 {
             self.drop_caches();
         }
@@ -67,7 +67,7 @@ impl Device {
     /// What [`Self::merge`] would add and erase. It changes nothing.
     pub fn preview_merge(&self, mut archive: Archive) -> Result<Merged> {
         self.read_words(&mut archive)?;
-        self.read(|state| Ok(state.plan_merge(archive)?.merged))
+        self.read(|state| Ok(state.plan_merge(archive, true)?.merged))
     }
 
     fn read_words(&self, archive: &mut Archive) -> Result<()> {
@@ -98,7 +98,7 @@ impl Device {
 }
 
 impl State {
-    fn plan_merge(&self, archive: Archive) -> Result<Merge> {
+    fn plan_merge(&self, archive: Archive, is_preview: bool) -> Result<Merge> {
         if self.settings.paused {
             return Err(Error::Paused);
         }
@@ -121,9 +121,13 @@ impl State {
             (merged.items, own) = (local.len() - before, changed.then_some(local));
         }
 
-        let old = self.history()?.events();
-        let mut ids: HashSet<_> = old.iter().map(|event| event.id.clone()).collect();
-        events.retain(|event| ids.insert(event.id.clone()));
+        // Appending leaves out known events by itself, without loading the history.
+        let mut old: &[Event] = &[];
+        if is_preview || !theirs.0.is_empty() {
+            old = self.history()?.events();
+            let mut ids: HashSet<_> = old.iter().map(|event| event.id.clone()).collect();
+            events.retain(|event| ids.insert(event.id.clone()));
+        }
         (merged.added, merged.known) = (events.len(), offered - merged.refused - events.len());
 
         let work = if old.iter().any(|event| theirs.contains(event)) {
@@ -153,10 +157,11 @@ impl State {
         };
         let personal = own.map(derive).transpose()?;
         let marks_changed = marks != *self.erased()?;
-        self.append(events, |writer| {
+        let added = self.append(events, |writer| {
             personal.iter().try_for_each(|personal| personal.write(writer))?;
             if marks_changed { writer.put(&marks) } else { Ok(()) }
         })?;
+        let merged = Merged { added, known: merged.known + merged.added - added, ..merged };
         if marks_changed || personal.is_some() {
             self.catalog = personal.map_or(self.catalog.clone(), |personal| personal.catalog);
             self.invalidate();
