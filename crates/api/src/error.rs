@@ -48,6 +48,8 @@ pub enum Code {
     WrongMethod,
     /// The memory is paused.
     Paused,
+    /// An erasure would no longer do what its preview said. Nothing was changed.
+    StalePreview,
     /// There are no items yet.
     NoCatalog,
     /// Sharing is off.

@@ -13,8 +13,8 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::commands::{
-    call, catalog, chat, coordinator, demo, doctor, events, files, memory, model, recommend, relay,
-    serve, share, simulate,
+    call, catalog, chat, coordinator, demo, doctor, erasure, events, files, memory, model,
+    recommend, relay, serve, share, simulate,
 };
 use crate::context::{Context, Options};
 
@@ -90,7 +90,7 @@ enum Command {
     /// Record again
     Resume,
     /// Erase events, and everything learned from them
-    Forget(events::Forget),
+    Forget(erasure::Forget),
     /// Print every event as JSON Lines that `import` reads back
     Export,
     /// Carry out any operation, with its request and reply in JSON

@@ -7,8 +7,17 @@ use crate::InvalidInput;
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident, $what:literal) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Debug, Clone, Eq, PartialOrd, Ord, Hash)]
+        #[allow(clippy::derived_hash_with_manual_eq, reason = "it is the usual equality")]
         pub struct $name(Arc<str>);
+
+        impl PartialEq for $name {
+            /// A replay compares ids by the thousand for each event, and the last byte settles most.
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.0.as_bytes().last() == other.0.as_bytes().last() && self.0 == other.0
+            }
+        }
 
         impl $name {
             /// The longest id, in bytes.

@@ -52,6 +52,7 @@ pub(crate) fn http_status(code: Code) -> u16 {
         Code::NotFound => 404,
         Code::WrongMethod => 405,
         Code::Paused | Code::NoCatalog | Code::SharingOff | Code::NotAllowed => 409,
+        Code::StalePreview => 409,
         Code::TooLarge => 413,
         Code::Unreachable | Code::Refused => 502,
         Code::Busy | Code::Closed => 503,

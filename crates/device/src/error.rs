@@ -19,6 +19,8 @@ pub enum Error {
     UnknownBelief,
     #[error("the memory is paused, so this was not recorded; resume it first")]
     Paused,
+    #[error("the memory has changed since that preview, so nothing was done; preview it again")]
+    StalePreview,
     #[error(transparent)]
     UnknownCandidate(#[from] UnknownCandidate),
     #[error("line {line} of the export {problem}; nothing was imported")]

@@ -51,8 +51,8 @@ pub mod task {
 pub use archive::{Archive, write_time};
 pub use conversation::Conversation;
 pub use device::{
-    Builder, Device, Erasure, Heard, IntegrityReport, Maintenance, Merged, Profile, Recalled,
-    Recollection, Recorded, Recovery, Reranked,
+    Builder, Device, Erasure, ErasureReport, Heard, IntegrityReport, Maintenance, Merged, Profile,
+    Recalled, Recollection, Recorded, Recovery, Reranked,
 };
 pub use device::{Consent, Knowledge, Sharing, Synced};
 pub use draft::{Draft, now};
@@ -61,6 +61,7 @@ pub use nearlore_api as api;
 pub use nearlore_core::catalog::{Catalog, Item};
 pub use nearlore_core::converse::{Aim, Answer, Move, Prompt, Turn};
 pub use nearlore_core::explain::{BeliefExplanation, ItemExplanation, TracedCause};
+pub use nearlore_core::lifecycle::erasure::BeliefChange;
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
 pub use nearlore_core::privacy::SkipReason;
 pub use nearlore_core::profile::Fault;

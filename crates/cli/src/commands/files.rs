@@ -48,6 +48,10 @@ impl Import {
         let bytes = nearlore_import::read_file(&file)?;
         let is_export =
             nearlore_import::decode_text(&bytes).is_ok_and(|it| Archive::is_export(&it));
+        // Sending a file takes several copies of it, so one that is past a limit stops here.
+        if !is_export {
+            nearlore_import::Importer::check(&bytes).with_context(|| file.display().to_string())?;
+        }
         let mut request = api::Import {
             name,
             date_order,

@@ -6,6 +6,7 @@ pub mod chat;
 pub mod coordinator;
 pub mod demo;
 pub mod doctor;
+pub mod erasure;
 pub mod events;
 pub mod files;
 pub mod memory;

@@ -3,6 +3,7 @@
 mod chat;
 mod daemon;
 mod durability;
+mod erasure;
 mod everyday;
 mod federation;
 mod histories;

@@ -156,7 +156,7 @@ impl Memory {
 
 /// The claim, about a tag if its subject is one in other words. Words that set or lift an allergy
 /// stay as they are, since "fish food" must not become the tag "fish".
-fn resolved(catalog: &Catalog, claim: &Claim) -> Claim {
+pub(super) fn resolved(catalog: &Catalog, claim: &Claim) -> Claim {
     let subject = catalog.resolve(&claim.subject);
     let must_be_exact = claim.is_medical() || claim.strength == 0.0 && claim.basis == Basis::Stated;
     if must_be_exact && !is_exactly(subject.name(), claim.subject.name()) {
@@ -241,6 +241,8 @@ fn summarised(held: Option<&Belief>, new: Belief, summary: &Event) -> Vec<Change
     let is_older = |held: &Belief| new.since != summary.at && new.since <= held.since;
     match held {
         Some(held) if held.claim.is_rule() && !new.claim.is_rule() && is_older(held) => Vec::new(),
+        // What is left of a message that took back a dislike, a rule or an allergy.
+        _ if new.claim.basis != Basis::Corrected && new.claim.strength == 0.0 => said(held, new),
         Some(held) if held.claim.basis == Basis::Observed && !held.claim.pinned => {
             vec![Change::Forget { belief: held.id, ending: Ending::Merged }, Change::Extract(new)]
         }

@@ -4,7 +4,7 @@
 //! erased or a late event is handled by replaying, and leaves no trace of the difference.
 
 mod checkpoint;
-mod erasure;
+pub mod erasure;
 mod hearing;
 mod operation;
 mod planner;
@@ -14,7 +14,6 @@ mod rules;
 use std::collections::VecDeque;
 
 pub use self::checkpoint::{Checkpoint, Savepoints};
-pub use self::erasure::erase_matching;
 use self::hearing::Keys;
 pub use self::operation::{LogEntry, Operation, Operations, Why};
 pub use self::planner::{Health, Plan, Planner, Schedule};

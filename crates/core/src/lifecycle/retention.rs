@@ -36,11 +36,11 @@ impl Memory {
             }
         }
 
-        let old_ids: HashSet<&EventId> = old.iter().map(|event| &event.id).collect();
+        let old_ids: HashMap<&EventId, &Event> = old.iter().map(|it| (&it.id, it)).collect();
         let mut beliefs = earlier.beliefs;
         // A belief that began among the old events, but was formed only after them.
         for belief in self.beliefs.iter().filter(|belief| belief.claim.basis == Basis::Observed) {
-            let cited = belief.evidence.iter().filter(|id| old_ids.contains(id)).count();
+            let cited = belief.evidence.iter().filter(|id| old_ids.contains_key(id)).count();
             if cited > 0 && beliefs.iter().all(|held| held.claim.key() != belief.claim.key()) {
                 let mut belief = belief.clone();
                 let strength = &mut belief.claim.strength;
@@ -49,9 +49,21 @@ impl Memory {
                 beliefs.push(belief);
             }
         }
+        // An event that stays could be the last again, and would give two summaries one id.
+        let name = old.iter().rfind(|event| gone.contains(&event.id)).unwrap_or(last);
         let mut summaries = HashMap::default();
         for belief in beliefs {
-            let summary = Event { order: last.order, ..belief.summary(&last.id, last.at) };
+            // A summary of words spans only the events that bore on it, so that erasing a time
+            // range can tell whether they lie inside.
+            let facet = catalog.facet(&belief.claim.subject);
+            let moves = |event: &&Event| {
+                let has = || Some(catalog.has(catalog.position(event.item()?)?, facet?));
+                belief.claim.basis == Basis::Stated && has() == Some(true)
+            };
+            let cited = belief.evidence.iter().filter_map(|id| old_ids.get(id).copied());
+            let newest = cited.chain(kept.iter().rfind(moves)).max_by_key(|event| event.position());
+            let end = newest.filter(|_| belief.claim.basis != Basis::Observed).unwrap_or(last);
+            let summary = Event { order: end.order, ..belief.summary(&name.id, end.at) };
             summaries.insert(belief.claim.key(), summary.id.clone());
             kept.push(summary);
         }

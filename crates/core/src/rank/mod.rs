@@ -174,10 +174,7 @@ impl<'a> Ranker<'a> {
             .collect();
         let chosen = self.features(signal.item, signal.before, 1.0);
         let mut policy = self.policy;
-        // An item that is already in the user's taste resembles itself, which teaches nothing.
-        if signal.before.action.is_none() {
-            policy.learn(&chosen, &rivals, signal.weight, Pace::ON_DEVICE);
-        }
+        policy.learn(&chosen, &rivals, signal.weight, Pace::ON_DEVICE);
         policy
     }
 

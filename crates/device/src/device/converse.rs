@@ -49,9 +49,7 @@ impl Device {
             if state.settings.paused {
                 return Err(Error::Paused);
             }
-            let erased = state.erased()?;
-            let events = events.filter(|event| !erased.refuses(&event.id)).collect();
-            state.append(events, |_| Ok(()))
+            state.record(events.collect(), |_| Ok(()))
         })?;
         (conversation.turns, conversation.pending) = (conversation.turns + 1, None);
         Ok(())

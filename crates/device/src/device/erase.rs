@@ -12,7 +12,7 @@ use nearlore_speech::drop_borrowed_words;
 
 use super::personal::Personal;
 use super::{Device, State};
-use crate::store::{Domains, Embedded, Erased, Ledger, Record, Settings, VectorKey};
+use crate::store::{Domains, Embedded, Erased, Ledger, OpenAttempts, Record, Settings, VectorKey};
 use crate::{Error, InvalidInput, Item, Result};
 
 /// The records that owe nothing to any event's content. An erasure drops every other.
@@ -108,11 +108,14 @@ impl Device {
         let report = self.write(|state| {
             let plan = state.plan(erasure)?;
             plan.report.check(token)?;
+            // No event holds an unfinished attempt's words, so no plan would find them.
+            let has_attempts = state.store.get::<OpenAttempts>()?.is_some();
+            let is_idle = plan.report.events.is_empty() && !has_attempts;
             let mut marks = state.erased()?.clone();
             marks.0.extend(plan.report.events.iter().map(|id| (Erased::mark(id), true)));
             if *erasure == Erasure::Everything {
                 marks.0.values_mut().for_each(|refuse| *refuse = false);
-            } else if plan.report.events.is_empty() && plan.remainder.folded == *state.folded()? {
+            } else if is_idle && plan.remainder.folded == *state.folded()? {
                 // A damaged copy can hold what this store does not.
                 return state.store.discard_set_aside().map(|()| plan.report);
             }

@@ -8,7 +8,7 @@ use super::erase::{ErasureReport, Plan};
 use super::personal::Personal;
 use super::{Device, State, record};
 use crate::store::Erased;
-use crate::{Archive, Error, Item, Result};
+use crate::{Archive, Error, Item, Result, Warning};
 
 /// What [`Device::merge`] did, or would do.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -56,21 +56,25 @@ impl Device {
     /// events afterwards, and neither holds any that the other erased. While the memory is
     /// paused, it fails with [`Error::Paused`].
     pub fn merge(&self, mut archive: Archive) -> Result<Merged> {
-        self.read_words(&mut archive)?;
+        let blanked = self.read_words(&mut archive)?;
         let merged = self.write(|state| state.merge(state.plan_merge(archive, false)?))?;
         if merged.erased > 0 {
             self.drop_caches();
         }
-        Ok(merged)
+        Ok(Merged { blanked, ..merged })
     }
 
     /// What [`Self::merge`] would add and erase. It changes nothing.
     pub fn preview_merge(&self, mut archive: Archive) -> Result<Merged> {
-        self.read_words(&mut archive)?;
-        self.read(|state| Ok(state.plan_merge(archive, true)?.merged))
+        let blanked = self.read_words(&mut archive)?;
+        self.read(|state| Ok(Merged { blanked, ..state.plan_merge(archive, true)?.merged }))
     }
 
-    fn read_words(&self, archive: &mut Archive) -> Result<()> {
+    /// Blanks secrets and reads plain words. Says in how many events and items it found a secret.
+    fn read_words(&self, archive: &mut Archive) -> Result<usize> {
+        let in_items = archive.items.iter_mut().map(Item::blank_secrets);
+        let found = archive.events.iter_mut().map(Event::blank_secrets).chain(in_items);
+        let mut blanked = found.filter(|&found| found).count();
         archive.events.iter().try_for_each(record::check)?;
         let said = archive.events.iter().filter(|it| matches!(it.content, Content::Said { .. }));
         let said = History::new(said.cloned().collect());
@@ -80,7 +84,7 @@ impl Device {
             blanked +=
                 usize::from(self.read_plainly(event, Some(question))? == Some(Warning::Secret));
         }
-        Ok(())
+        Ok(blanked)
     }
 
     /// The events, the user's own items and a mark for each erased event, as JSON Lines that

@@ -33,7 +33,7 @@ use parking_lot::{Mutex, RwLock};
 pub use self::act::{Outcome, Stepped};
 pub use self::builder::Builder;
 pub use self::converse::Heard;
-pub use self::erase::Erasure;
+pub use self::erase::{Erasure, ErasureReport};
 pub use self::integrity::{IntegrityReport, Recovery};
 pub use self::maintain::{Maintenance, Profile};
 pub use self::merge::Merged;

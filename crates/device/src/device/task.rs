@@ -6,7 +6,7 @@ use std::time::Duration;
 use nearlore_agent::tracker::Call;
 use nearlore_agent::{Brief, Misfit, Projection, TaskState};
 use nearlore_core::task::{Entry, Schema, Step};
-use nearlore_core::{Content, EventId, History, InvalidInput, Source, TaskId, Timestamp};
+use nearlore_core::{Content, Event, EventId, History, InvalidInput, Position, Source, TaskId};
 use nearlore_model::Control;
 use nearlore_recall::estimate_tokens;
 use nearlore_speech::reader::ModelReader;
@@ -126,8 +126,8 @@ pub(super) struct ProjectionCache<T>(Mutex<Vec<Cached<T>>>);
 
 struct Cached<T> {
     task: TaskId,
-    /// The place in the store, and the time, that it has reached.
-    reached: (u64, Timestamp),
+    /// The place in the store, and the position, that it has reached.
+    reached: (u64, Option<Position>),
     value: Arc<T>,
 }
 
@@ -150,7 +150,7 @@ impl<T: Projection> Cached<T> {
     fn read(store: &Store, task: &TaskId) -> Result<Self> {
         let (events, next) = store.task_events(task, 0)?;
         let history = History::new(events);
-        let latest = history.events().last().map_or(Timestamp(i64::MIN), |last| last.at);
+        let latest = history.events().last().map(Event::position);
         let value = T::of(history.events()).into();
         Ok(Self { task: task.clone(), reached: (next, latest), value })
     }
@@ -159,11 +159,12 @@ impl<T: Projection> Cached<T> {
     fn extend(mut self, store: &Store) -> Result<Option<Self>> {
         let (events, next) = store.task_events(&self.task, self.reached.0)?;
         for event in events {
-            if event.at < self.reached.1 || matches!(event.task(), Some((_, Entry::Declared(_)))) {
+            let position = Some(event.position());
+            if position < self.reached.1 || matches!(event.task(), Some((_, Entry::Declared(_)))) {
                 return Ok(None);
             }
             Arc::make_mut(&mut self.value).apply(&event);
-            self.reached = (next, event.at);
+            self.reached = (next, position);
         }
         Ok(Some(self))
     }

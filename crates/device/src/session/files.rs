@@ -44,6 +44,7 @@ impl Session {
     ) -> Result<api::Imported> {
         let merged =
             if dry_run { self.device.preview_merge(archive) } else { self.device.merge(archive) }?;
+        imported.notes.extend((merged.blanked > 0).then(|| crate::Warning::Secret.to_string()));
         let erasure = (merged.erased > 0).then(|| self.conclude_erasure(merged.erasure, dry_run));
         if merged.refused > 0 {
             let reason = "erased earlier; --revive brings them back".to_owned();

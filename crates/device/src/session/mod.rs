@@ -109,6 +109,7 @@ impl From<Error> for api::Error {
             UnknownItem | UnknownBelief | UnknownCandidate(_) => Code::NotFound,
             BadExport { .. } | BadPack { .. } => Code::BadFile,
             Paused => Code::Paused,
+            StalePreview => Code::StalePreview,
             Busy => Code::Busy,
             Closed => Code::Closed,
             WrongKey | NotEncrypted => Code::WrongKey,

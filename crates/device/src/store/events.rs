@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{StoredClaim, StoredTaskEntry, StoredTurn};
 
 const EVENT: Format<{ 4 << 20 }> = Format::new("event", *b"NLev", 1);
+/// The same behind its order, for the few events that have one.
+const ORDERED: Format<{ 4 << 20 }> = Format::new("event", *b"NLeo", 1);
 
 #[derive(Serialize, Deserialize)]
 struct StoredEvent {
@@ -86,11 +88,20 @@ pub(super) fn encode(event: &Event) -> Vec<u8> {
         _ => unreachable!("every kind of event has a stored form"),
     };
     let (id, source) = (event.id.to_string(), event.source.name().to_owned());
-    EVENT.encode(&StoredEvent { id, at: event.at.0, source, content })
+    let stored = StoredEvent { id, at: event.at.0, source, content };
+    event.order.map_or_else(|| EVENT.encode(&stored), |order| ORDERED.encode(&(order.0, &stored)))
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Event, DecodeError> {
-    EVENT.decode::<StoredEvent>(bytes)?.read().ok_or(EVENT.damaged())
+    let (order, stored): (_, StoredEvent) = match EVENT.decode(bytes) {
+        Err(DecodeError::Foreign { .. }) => {
+            ORDERED.decode(bytes).map(|(order, stored)| (Some(Timestamp(order)), stored))?
+        }
+        plain => (None, plain?),
+    };
+    let mut event = stored.read().ok_or(EVENT.damaged())?;
+    event.order = order;
+    Ok(event)
 }
 
 impl StoredEvent {

@@ -17,6 +17,7 @@ mod recovery;
 mod salvage;
 mod sharing;
 mod tasks;
+mod time;
 mod turns;
 mod vectors;
 mod verifier;
@@ -40,6 +41,7 @@ pub(crate) use self::records::{Embedded, Record, Recovery, Settings, Worded};
 pub use self::sharing::LedgerEntry;
 pub(crate) use self::sharing::{Domain, Domains, Ledger, Outbox, Reflection, Sent};
 pub(crate) use self::tasks::StoredTaskEntry;
+pub(crate) use self::time::{Latest, Replay};
 pub(crate) use self::turns::{StoredMove, StoredTurn};
 pub(crate) use self::vectors::VectorKey;
 use crate::{Error, Result};
@@ -154,6 +156,12 @@ impl Store {
             events.push(read_event(place.value(), stored.value())?);
         }
         Ok(events)
+    }
+
+    /// The event that arrived last.
+    pub fn last_event(&self) -> Result<Option<Event>> {
+        let table = self.read()?.open_table(EVENTS)?;
+        table.last()?.map(|(place, stored)| read_event(place.value(), stored.value())).transpose()
     }
 
     /// A task's events from the place `from` on, in order of arrival, and the place after them.

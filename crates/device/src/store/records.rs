@@ -2,6 +2,7 @@
 
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::merge::Erased;
+use nearlore_core::{Folded, TrustedTime};
 use nearlore_protocol::Snapshot;
 use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use super::attempts::OpenAttempts;
 use super::items::{LocalItems, PersonalPack};
 use super::memory::StoredMemory;
 use super::sharing::{Domains, Ledger, Outbox, Reflection, Sent};
+use super::time::{Latest, Replay, StoredTime};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -92,6 +94,11 @@ records! {
     Embedded: "embedder", Format::<MIB>::new("embedder's id", *b"NLem", 1);
     Erased: "erased", Format::<GIB>::new("list of erasures", *b"NLer", 1),
         through(|erased: &Erased| erased.0.clone(), |marks| Some(Erased(marks)));
+    Folded: "folded", Format::<GIB>::new("list of summarised events", *b"NLfo", 1),
+        through(|it: &Folded| (it.events.clone(), it.finished.clone()),
+            |(events, finished)| Some(Folded { events, finished }));
+    Latest: "latest", Format::<KIB>::new("newest event's position", *b"NLla", 1),
+        through(Latest::stored, |it| Some(Latest::read(it)));
     Ledger: "ledger", Format::<{ 64 * MIB }>::new("ledger", *b"NLle", 2);
     LocalItems: "local items", Format::<GIB>::new("list of local items", *b"NLli", 1),
         through(LocalItems::stored, LocalItems::read);
@@ -102,8 +109,12 @@ records! {
     PersonalPack: "personal pack", Format::<{ 2 * GIB }>::new("personal catalogue", *b"NLpc", 1);
     Recoveries: "recoveries", Format::<MIB>::new("list of recoveries", *b"NLrc", 1);
     Reflection: "reflection", Format::<KIB>::new("reflection", *b"NLrf", 1);
+    Replay: "replay", Format::<{ 256 * MIB }>::new("replay", *b"NLrp", 1),
+        through(|it: &Replay| StoredMemory::of(&it.0), |it| StoredMemory::read(it).map(Replay));
     Sent: "sent", Format::<{ 64 * MIB }>::new("list of sent shares", *b"NLst", 2);
     Settings: "settings", Format::<KIB>::new("list of settings", *b"NLse", 1);
+    TrustedTime: "clock", Format::<KIB>::new("list of clock readings", *b"NLck", 1),
+        through(StoredTime::of, |it| Some(StoredTime::read(it)));
     Worded: "profile", Format::<MIB>::new("profile", *b"NLpr", 1);
 }
 

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use nearlore_core::lifecycle::Memory;
-use nearlore_core::{Event, EventId};
+use nearlore_core::{Event, EventId, Folded, TrustedTime};
 use nearlore_protocol::Snapshot;
 use redb::ReadableTableMetadata;
 
 use super::records::{Recoveries, Recovery};
 use super::salvage::Salvage;
 use super::{
-    Domains, EVENTS, Erased, Ledger, LocalItems, PersonalPack, Record, Sent, Settings, Store,
-    Writer,
+    Domains, EVENTS, Erased, Latest, Ledger, LocalItems, PersonalPack, Record, Sent, Settings,
+    Store, Writer,
 };
 use crate::{Error, Result};
 
@@ -78,7 +78,8 @@ impl Store {
         let (mut marks, memory) = (self.get_or_default::<Erased>()?, salvage.get::<Memory>());
         let was_empty = self.is_empty()?;
         let mut events = std::mem::take(&mut salvage.events);
-        events.retain(|event| !marks.contains(event));
+        let mut folded: Folded = self.get_or_default()?;
+        events.retain(|event| !marks.contains(event) && !folded.has_event(&event.id));
         let (recovered, lost) = (events.len() as u64, salvage.lost);
         match memory {
             Some(memory) if lost != Some(0) => events.extend(lost_rules(&memory, &events, &marks)),
@@ -86,7 +87,12 @@ impl Store {
             _ => {}
         }
         let events = writer.append(events)?;
+        writer.remove::<Latest>()?;
 
+        if let Some(theirs) = salvage.get() {
+            folded.extend(theirs);
+            writer.put(&folded)?;
+        }
         if let Some(theirs) = salvage.get() {
             marks.extend(&theirs);
             writer.put(&marks)?;
@@ -106,6 +112,7 @@ impl Store {
             self.adopt::<Sent>(&salvage, writer)?;
             self.adopt::<Settings>(&salvage, writer)?;
             self.adopt::<Snapshot>(&salvage, writer)?;
+            self.adopt::<TrustedTime>(&salvage, writer)?;
         }
 
         let copy = Some(file_name(copy));

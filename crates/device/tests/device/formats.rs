@@ -42,7 +42,7 @@ fn a_cut_off_or_newer_export_is_refused_whole() {
     let device = device();
     let cut = restore(&device, &EXPORT[..EXPORT.len() - 9]).unwrap_err();
     assert!(matches!(cut, Error::BadExport { line, .. } if line == EXPORT.lines().count()));
-    assert!(restore(&device, "{\"nearlore_export\":3}").unwrap_err().to_string().contains("newer"));
+    assert!(restore(&device, "{\"nearlore_export\":4}").unwrap_err().to_string().contains("newer"));
     assert_eq!(device.events().unwrap(), []);
 }
 

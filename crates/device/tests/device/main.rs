@@ -2,6 +2,7 @@
 
 mod allergies;
 mod attempting;
+mod clocks;
 mod controls;
 mod conversing;
 mod damage;
@@ -16,7 +17,9 @@ mod links;
 mod merging;
 mod models;
 mod packs;
+mod previews;
 mod properties;
+mod protections;
 mod ranking;
 mod reading;
 mod recalling;

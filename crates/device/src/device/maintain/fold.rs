@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use nearlore_core::lifecycle::{Memory, Schedule};
-use nearlore_core::{Event, Folded, ItemId, Timestamp, TrustedTime};
+use nearlore_core::{Event, ItemId, Timestamp, TrustedTime};
 use nearlore_model::Control;
-use nearlore_text::{Phrase, normalize};
 
 use super::share;
 use crate::device::personal::Personal;
 use crate::device::{Device, State};
 use crate::store::{Record, Replay};
-use crate::{Erasure, Error, Result, Retention};
+use crate::{Error, Result, Retention};
 
 /// The share of the time by which the old events must have been replayed, and the share by which
 /// the new store must have been filled. The rest is for committing it, which cannot be stopped.
@@ -77,25 +76,6 @@ impl Device {
 }
 
 impl State {
-    /// Forgets that the items which `erasure` names were finished. Summarising kept no more of them.
-    pub(in crate::device) fn erase_folded(&mut self, erasure: &Erasure) -> Result<()> {
-        let catalog = self.catalog.clone();
-        self.change_folded(|folded| match erasure {
-            Erasure::Everything => *folded = Folded::default(),
-            Erasure::Item(item) => folded.remove_finished(item),
-            Erasure::Matching(text) if !folded.finished.is_empty() => {
-                let (phrase, id) = (Phrase::new(text), normalize(text));
-                for item in catalog.items() {
-                    let mut texts = item.tags.iter().chain([&item.title]);
-                    if texts.any(|it| phrase.is_in(it)) || normalize(item.id.as_str()) == id {
-                        folded.remove_finished(&item.id);
-                    }
-                }
-            }
-            _ => {}
-        })
-    }
-
     /// Takes in a reading of the clock, and gives the time that has surely come.
     fn trusted_time(&self, now: Timestamp) -> Result<Timestamp> {
         // In a store from before there were readings, only the first event's time is sure.
