@@ -43,7 +43,7 @@ macro_rules! operations {
             lessons(Lessons) -> LessonList { reads: true }
             sharing(ReadSharing) -> SharingStatus { reads: true }
             share(Share) -> SharingStatus {}
-            sync(Synchronize) -> Synchronized {}
+            sync(Synchronize) -> SyncReport {}
         }
     };
 }

@@ -92,7 +92,7 @@ types! {
     }
 
     /// What a sync did.
-    reply Synchronized {
+    reply SyncReport {
         /// The coordinator's open epoch.
         epoch: u64,
         /// The units that left.

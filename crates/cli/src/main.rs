@@ -127,7 +127,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, options } = Arguments::parse();
+    let Arguments { command, options } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        // A bad value is one line, like every other failure.
+        Err(error) if error.kind() == clap::error::ErrorKind::ValueValidation => {
+            output::note(error.to_string().lines().next().unwrap_or_default());
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
     // A dependency's log may quote a request, and so the user's text.
     let only_ours = Targets::new().with_target("nearlore", tracing::Level::INFO);
     tracing_subscriber::fmt()

@@ -62,7 +62,7 @@ pub enum NearloreError {
 impl From<api::Error> for NearloreError {
     fn from(error: api::Error) -> Self {
         let kind = match error.code {
-            Code::InvalidInput | Code::TooLarge | Code::Setup => Self::InvalidInput,
+            Code::InvalidInput | Code::TooLarge => Self::InvalidInput,
             Code::NotFound | Code::NoCatalog => Self::NotFound,
             Code::Paused => Self::Paused,
             Code::StalePreview => Self::StalePreview,

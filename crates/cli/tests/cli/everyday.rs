@@ -96,6 +96,7 @@ fn each_failure_names_its_cause_and_the_way_out() {
     assert!(failure(offline).contains("--model none"));
 
     home.ok(&["catalog", "import", FILMS]);
+    assert!(home.fails(&["tell", "hello", "--at", "last week"]).contains("is not a date"));
     assert!(home.fails(&["record", "alien"]).contains("no item “alien”"));
     home.ok(&["record", "alien-1979"]);
     let pack = std::fs::read(home.path("catalog.pack")).unwrap();

@@ -34,7 +34,7 @@ pub(super) fn document() -> Value {
     }
     let health = json!({"type": "object", "properties": {"status": {"const": "ok"}, "version": {"type": "string"}}});
     let health = json!({"description": "The daemon is up.", "content": content(health)});
-    let metrics = json!({"description": "Prometheus text, for the owner's token.", "content": {"text/plain": {"schema": {"type": "string"}}}});
+    let metrics = json!({"description": "Prometheus text, for the owner's token.", "content": {"application/openmetrics-text": {"schema": {"type": "string"}}}});
     paths.insert("/v1/health".into(), json!({"get": {"operationId": "health", "security": [], "responses": {"200": health, "default": failure}}}));
     paths.insert("/v1/metrics".into(), json!({"get": {"operationId": "metrics", "responses": {"200": metrics, "default": failure}}}));
     json!({

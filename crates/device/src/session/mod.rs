@@ -105,7 +105,7 @@ impl From<Error> for api::Error {
         use Error::*;
         let code = match error {
             Invalid(InvalidInput::TooLarge { .. }) => Code::TooLarge,
-            Invalid(_) => Code::InvalidInput,
+            Invalid(_) | NoTracker => Code::InvalidInput,
             UnknownItem | UnknownBelief | UnknownCandidate(_) => Code::NotFound,
             BadExport { .. } | BadPack { .. } => Code::BadFile,
             Paused => Code::Paused,
@@ -114,7 +114,6 @@ impl From<Error> for api::Error {
             Closed => Code::Closed,
             WrongKey | NotEncrypted => Code::WrongKey,
             NewerStore => Code::NewerStore,
-            NoTracker => Code::Setup,
             Damaged { .. } => Code::Damaged,
             Io { .. } | Storage(_) => Code::Storage,
             Model(_) => Code::Model,

@@ -68,7 +68,7 @@ impl Session {
     }
 
     /// See [`api::Synchronize`].
-    pub fn sync(&self, request: api::Synchronize) -> Result<api::Synchronized> {
+    pub fn sync(&self, request: api::Synchronize) -> Result<api::SyncReport> {
         let consent = self.apply_consent()?.unwrap_or_default();
         let address =
             consent.coordinator.ok_or_else(|| Code::SharingOff.because("sharing is off"))?;
@@ -79,7 +79,7 @@ impl Session {
                 received_epoch = self.write_prose(&mut *connect()?)?;
             }
             let synced = self.sync_through(&mut *connect()?, request)?;
-            Ok(api::Synchronized {
+            Ok(api::SyncReport {
                 received_epoch: synced.received_epoch.or(received_epoch),
                 ..synced
             })
@@ -94,12 +94,12 @@ impl Session {
         &self,
         transport: &mut dyn Transport,
         request: api::Synchronize,
-    ) -> Result<api::Synchronized> {
+    ) -> Result<api::SyncReport> {
         let synced = match request.download_only {
             true => self.device.fetch(transport)?,
             false => self.device.sync(transport)?,
         };
-        Ok(api::Synchronized {
+        Ok(api::SyncReport {
             epoch: synced.epoch.number.into(),
             sent: self.units(&synced.sent)?,
             withheld: synced.withheld.map(|why| why.to_string()),
