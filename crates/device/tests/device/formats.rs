@@ -223,3 +223,17 @@ fn write_samples(samples: &Path) {
         fs::copy(store_file(folder.path()), samples.join(name)).unwrap();
     }
 }
+
+#[test]
+fn folded_events_a_corrected_order_and_an_open_attempt_open_from_a_store() {
+    let folder = folder_with(include_bytes!("golden/store-4-clocks.redb"));
+    let session = Session::new(open(&folder, None).unwrap(), "ann");
+    let device = session.device();
+    assert_eq!(device.check().unwrap().faults, [""; 0]);
+    device.maintain(AMPLE).unwrap();
+    assert_eq!((score(device, "comedy-1"), score(device, "horror-0")), (None, None));
+    assert!(score(device, "horror-1").is_some());
+    assert!(!device.record(Draft::said("Hello").id("folded".parse().unwrap())).unwrap().new);
+    session.finish(api::Finish { attempt: 279_768_386, success: true, progress: 1.0 }).unwrap();
+    assert!(device.export().unwrap().contains("boil kettle"));
+}
