@@ -28,7 +28,7 @@ def typed(annotation, value):
         given = {RENAMED.get(field, field): each for field, each in value.items()}
         return record(**{field: typed(fields[field].annotation, each) for field, each in given.items()})
     if name == "Time":
-        return round(datetime.datetime.fromisoformat(value.replace("Z", "+00:00")).timestamp() * 1000)
+        return round(datetime.datetime.fromisoformat(value).timestamp() * 1000)
     if name == "Budget":
         return int(value.removesuffix("s")) * 1000
     if name == "Bytes":
@@ -46,7 +46,7 @@ def plain(value, field=None):
     if isinstance(value, dict) or hasattr(value, "__dict__"):
         return {name: plain(each, name) for name, each in getattr(value, "__dict__", value).items()}
     if field in TIMES:
-        return datetime.datetime.fromtimestamp(value / 1000, datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return datetime.datetime.fromtimestamp(value / 1000, datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return json.loads(value) if field == "unit" else value
 
 
