@@ -8,7 +8,8 @@ use nearlore_fuzz::CATALOG;
 use nearlore_protocol::*;
 
 fuzz_target!(|bytes: &[u8]| {
-    let _ = (Vocabulary::from_bytes(bytes), Issuer::from_bytes(bytes), WireRequest::batch_token(bytes));
+    let _ =
+        (Vocabulary::from_bytes(bytes), Issuer::from_bytes(bytes), WireRequest::batch_token(bytes));
     let _ = hex::encode(bytes).parse::<Invitation>();
     if let Ok(response) = WireResponse::from_bytes(bytes) {
         assert!(WireResponse::from_bytes(&response.to_bytes()).is_ok());
