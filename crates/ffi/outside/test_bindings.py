@@ -95,6 +95,7 @@ def test_errors_are_typed(catalog):
         (n.NearloreError.InvalidInput, lambda: device.rekey(b"short")),
         (n.NearloreError.InvalidInput, lambda: device.api().tell(n.Tell(text="hi", at=2**62))),
         (n.NearloreError.BadFile, lambda: device.merge("{}")),
+        (n.NearloreError.BadFile, lambda: device.merge("title\nAlien")),
         (n.NearloreError.BadFile, lambda: n.Tracker(b"NLtr")),
         (n.NearloreError.Refused, lambda: n.Route.quic("127.0.0.1:1", "no certificate")),
     ]:

@@ -112,6 +112,9 @@ impl Device {
 
     /// Takes in another device's export, all or none.
     pub fn merge(&self, exported: String) -> Result<api::Imported> {
+        if !nearlore_device::Archive::is_export(&exported) {
+            return Err(api::Code::BadFile.because("the text is not a nearlore export").into());
+        }
         Ok(self
             .0
             .import(api::Import { file: api::Bytes(exported.into()), ..Default::default() })?)

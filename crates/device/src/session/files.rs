@@ -13,7 +13,7 @@ impl Session {
         #[cfg(feature = "import")]
         let text = nearlore_import::decode_text(&request.file.0).unwrap_or_default();
         #[cfg(not(feature = "import"))]
-        let text = std::str::from_utf8(&request.file.0).unwrap_or_default();
+        let text = std::borrow::Cow::from(str::from_utf8(&request.file.0).unwrap_or_default());
         let (archive, imported) = match Archive::is_export(&text) {
             true => (Archive::from_export(&text)?, nothing_of(FileKind::Nearlore)),
             false => self.read_history(&request)?,
