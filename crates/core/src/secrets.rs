@@ -7,7 +7,7 @@ use crate::task::{Entry, Kind, Observation};
 use crate::{Claim, Content, Event, Holder, Subject};
 
 impl Event {
-    /// Replaces each key, token, password and card number in its texts with "[redacted]", and says
+    /// Replaces each key, token, password and card number in its texts with `[redacted]`, and says
     /// whether there were any. Ids, and the names of variables and steps, stay as they are.
     pub fn blank_secrets(&mut self) -> bool {
         match &mut self.content {
