@@ -117,6 +117,11 @@ impl Description {
         })
     }
 
+    /// Refuses a request of this many bytes if it is over the limit.
+    pub fn check_size(&self, bytes: usize) -> Result<()> {
+        if bytes > self.limit { Err(self.too_large()) } else { Ok(()) }
+    }
+
     /// The error for a request over the limit.
     pub fn too_large(&self) -> Error {
         Code::TooLarge.because(format!("the request is over its limit of {} MiB", self.limit >> 20))

@@ -66,9 +66,7 @@ impl Client {
 
     /// Carries out a request whose text and reply are JSON.
     pub fn answer(&self, operation: &Description, request: &str) -> Result<String> {
-        if request.len() > operation.limit {
-            return Err(operation.too_large());
-        }
+        operation.check_size(request.len())?;
         let started = Instant::now();
         self.wait_for_daemon();
         loop {

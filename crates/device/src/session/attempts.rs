@@ -71,7 +71,7 @@ impl Session {
         Ok(api::LessonList { lessons: lessons.collect() })
     }
 
-    /// The store has every open attempt's acts, and this session's own have their stage as well.
+    /// The store has every open attempt's acts, and those in memory have their stage as well.
     fn attempt(&self, number: u32) -> Result<Attempt> {
         let own = self.attempts.lock().iter().find(|open| open.0 == number).cloned();
         let found = own

@@ -67,7 +67,7 @@ impl Session {
         self.conclude_erasure(report, dry_run)
     }
 
-    /// Drops what this session holds of erased events, and words the report.
+    /// Drops the open attempts in memory after an erasure, and words the report.
     pub(super) fn conclude_erasure(
         &self,
         report: ErasureReport,

@@ -10,13 +10,9 @@ use crate::{Archive, Draft, Error, Item};
 impl Session {
     /// See [`api::Import`].
     pub fn import(&self, request: api::Import) -> Result<api::Imported> {
-        #[cfg(feature = "import")]
-        let text = nearlore_import::decode_text(&request.file.0).unwrap_or_default();
-        #[cfg(not(feature = "import"))]
-        let text = std::borrow::Cow::from(str::from_utf8(&request.file.0).unwrap_or_default());
-        let (archive, imported) = match Archive::is_export(&text) {
-            true => (Archive::from_export(&text)?, nothing_of(FileKind::Nearlore)),
-            false => self.read_history(&request)?,
+        let (archive, imported) = match read_export(&request.file.0)? {
+            Some(archive) => (archive, nothing_of(FileKind::Nearlore)),
+            None => self.read_history(&request)?,
         };
         let archive = Archive { revives: request.revive, token: request.token, ..archive };
         self.merge(archive, imported, request.dry_run)
@@ -115,6 +111,15 @@ impl Session {
         };
         Ok((Archive::of(read.events).with_items(read.items), imported))
     }
+}
+
+/// `None` if the file is not nearlore's own export.
+fn read_export(file: &[u8]) -> Result<Option<Archive>, Error> {
+    #[cfg(feature = "import")]
+    let text = &*nearlore_import::decode_text(file).unwrap_or_default();
+    #[cfg(not(feature = "import"))]
+    let text = str::from_utf8(file).unwrap_or_default();
+    Archive::is_export(text).then(|| Archive::from_export(text)).transpose()
 }
 
 /// A request's items, as a catalogue takes them.

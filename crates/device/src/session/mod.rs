@@ -71,9 +71,7 @@ macro_rules! dispatch {
         impl Session {
             /// Carries out an operation whose request and reply are JSON.
             pub fn call(&self, operation: &api::Description, request: &[u8]) -> Result<String> {
-                if request.len() > operation.limit {
-                    return Err(operation.too_large());
-                }
+                operation.check_size(request.len())?;
                 match operation.name {
                     $(stringify!($name) => {
                         let reply: api::$reply = self.$name(api::from_json::<api::$request>(request)?)?;
