@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Destination, Direction, Prose, Reasoning, Vocabulary};
+use crate::{Condition, Destination, Direction, Reasoning, Vocabulary};
 
 /// One way that people go from a condition, and why. Its siblings are the other directions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,8 +13,6 @@ pub struct Branch {
     pub destinations: Vec<Destination>,
     /// The reasons given for it, commonest first.
     pub reasons: Vec<Reason>,
-    /// A reason in words on which enough devices agreed.
-    pub prose: Option<Prose>,
 }
 
 /// Reasons that mean the same, consolidated into one.
@@ -35,8 +33,6 @@ impl Branch {
     }
 
     /// The branch for a person to read, if it fits the vocabulary.
-    ///
-    /// Apart from any prose, the words come from the reader's own vocabulary, not from a peer.
     pub fn sentence(&self, vocabulary: &Vocabulary) -> Option<String> {
         if !self.fits(vocabulary) {
             return None;
@@ -55,9 +51,6 @@ impl Branch {
             sentence += &format!(", above all when {}", whens.join(" or "));
         } else if let Some(reason) = self.reasons.first() {
             sentence += &format!(", mostly because {}", vocabulary.because(reason.reasoning));
-        }
-        if let Some(prose) = &self.prose {
-            sentence += &format!(" (in their devices' words, “{prose}”)");
         }
         Some(sentence + ".")
     }

@@ -6,8 +6,8 @@
 //! message can hold one.
 
 mod branch;
+mod cells;
 pub mod codec;
-mod cohorts;
 mod counts;
 mod enrolment;
 mod epoch;
@@ -17,21 +17,23 @@ mod message;
 mod privacy;
 mod share;
 mod snapshot;
+mod tastes;
 mod transport;
 mod unit;
 mod vocabulary;
 
 pub use branch::{Branch, Reason};
-pub use cohorts::{Cohorts, Node};
+pub use cells::Cells;
 pub use counts::Counts;
 pub use enrolment::{Invitation, Issuer, Role, Token, TokenId};
 pub use epoch::{Epoch, Fingerprint, Slot, Status, Terms};
 pub use keys::{Envelope, PublicKeys, SecretKeys, SignedStatus};
-pub use layout::Layout;
+pub use layout::{ItemKey, Layout, Seed};
 pub use message::{Batch, Refusal, Sealed, Upload, WireRequest, WireResponse};
 pub use privacy::{Epsilon, InvalidEpsilon};
-pub use share::{Prose, Share};
-pub use snapshot::{ItemCounts, Snapshot};
+pub use share::{Share, Side, Target};
+pub use snapshot::Snapshot;
+pub use tastes::{AXES, Detail, Row, Tastes};
 pub use transport::{ALPN, Transport, TransportError};
 pub use unit::{Condition, Destination, Direction, ReasonKind, Reasoning, Topic, Transition, Unit};
 pub use vocabulary::{Table, Vocabulary, VocabularyId};

@@ -10,7 +10,8 @@ const FORMAT: Format<{ 64 << 20 }> = Format::new("vocabulary", *b"NLvo", 1);
 /// The names of everything that a [`Unit`] can mention, for one catalogue or task domain.
 ///
 /// It also fixes the cells that a coordinator tallies: noise covers all of them, reported or not.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Names", try_from = "Names")]
 pub struct Vocabulary {
     id: VocabularyId,
     names: Names,
@@ -66,8 +67,7 @@ impl Vocabulary {
 
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let Names { meaning, conditions, destinations, topics } = FORMAT.decode(bytes)?;
-        Self::new(meaning, conditions, destinations, topics).ok_or(FORMAT.damaged())
+        FORMAT.decode(bytes)
     }
 
     /// The vocabulary as a coordinator stores it.
@@ -179,6 +179,21 @@ impl Vocabulary {
 
     fn reasons(&self) -> usize {
         ReasonKind::ALL.len() + self.topics().len()
+    }
+}
+
+impl From<Vocabulary> for Names {
+    fn from(vocabulary: Vocabulary) -> Self {
+        vocabulary.names
+    }
+}
+
+impl TryFrom<Names> for Vocabulary {
+    type Error = DecodeError;
+
+    fn try_from(names: Names) -> Result<Self, DecodeError> {
+        let Names { meaning, conditions, destinations, topics } = names;
+        Self::new(meaning, conditions, destinations, topics).ok_or(FORMAT.damaged())
     }
 }
 
