@@ -30,7 +30,7 @@ pub use epoch::{Epoch, Fingerprint, Slot, Status, Terms};
 pub use keys::{Envelope, PublicKeys, SecretKeys, SignedStatus};
 pub use layout::{ItemKey, Layout, Seed};
 pub use message::{Batch, Refusal, Sealed, Upload, WireRequest, WireResponse};
-pub use privacy::{Epsilon, InvalidEpsilon};
+pub use privacy::{Epsilon, InvalidEpsilon, Loss};
 pub use share::{Share, Side, Target};
 pub use snapshot::Snapshot;
 pub use tastes::{AXES, Detail, Row, Tastes};

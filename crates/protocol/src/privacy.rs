@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,16 +27,7 @@ impl Epsilon {
     /// The largest ρ for which ρ-zCDP implies this epsilon. Unlike epsilon, ρ adds up over the
     /// tables of a release and over epochs.
     pub fn rho(self) -> f64 {
-        let (mut low, mut high) = (0.0, self.0);
-        for _ in 0..50 {
-            let middle = (low + high) / 2.0;
-            if epsilon_of(middle) <= self.0 {
-                low = middle;
-            } else {
-                high = middle;
-            }
-        }
-        low
+        rho_of(self.0)
     }
 
     /// The loss of several releases together.
@@ -44,14 +36,68 @@ impl Epsilon {
     }
 }
 
-/// The conversion of Canonne, Kamath and Steinke (2020). It holds at every Rényi order, so a
-/// coarse search can only overstate the loss.
-fn epsilon_of(rho: f64) -> f64 {
-    let at_order = |order: f64| {
-        order * rho + (1.0 - 1.0 / order).ln() - (Epsilon::DELTA.ln() + order.ln()) / (order - 1.0)
-    };
+/// What one upload costs its device in privacy.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Loss {
+    /// It goes into a sum that gets Gaussian noise.
+    Gaussian(Epsilon),
+    /// The device randomises it, which is pure epsilon-differential privacy. Such losses add up in
+    /// full, where Gaussian ones grow about as their square root.
+    Pure(Epsilon),
+    /// It gets no noise, so there is no formal guarantee.
+    Unbounded,
+}
+
+impl Loss {
+    /// Its epsilon, if it has one.
+    pub fn epsilon(self) -> Option<Epsilon> {
+        match self {
+            Self::Gaussian(epsilon) | Self::Pure(epsilon) => Some(epsilon),
+            Self::Unbounded => None,
+        }
+    }
+
+    /// The epsilon of several uploads together, at [`Epsilon::DELTA`]. It is infinite if any has
+    /// no bound.
+    pub fn total(uploads: impl IntoIterator<Item = Self>) -> f64 {
+        let (mut rho, mut pure) = (0.0, 0.0);
+        for upload in uploads {
+            match upload {
+                Self::Gaussian(epsilon) => rho += epsilon.rho(),
+                Self::Pure(epsilon) => pure += epsilon.0,
+                Self::Unbounded => return f64::INFINITY,
+            }
+        }
+        epsilon_of(rho) + pure
+    }
+
+    /// The part of a `total` epsilon that it takes, among uploads like itself.
+    pub fn part_of(self, total: f64) -> f64 {
+        match self {
+            Self::Gaussian(epsilon) => epsilon.rho() / rho_of(total),
+            Self::Pure(epsilon) => epsilon.0 / total,
+            Self::Unbounded => f64::INFINITY,
+        }
+    }
+}
+
+/// The conversion of Canonne, Kamath and Steinke (2020): at each Rényi order, ρ-zCDP implies an
+/// epsilon of `order * ρ + offset`. It holds at every order, so trying only some can only overstate
+/// the loss.
+static ORDERS_AND_OFFSETS: LazyLock<Vec<(f64, f64)>> = LazyLock::new(|| {
+    let offset =
+        |order: f64| (1.0 - 1.0 / order).ln() - (Epsilon::DELTA.ln() + order.ln()) / (order - 1.0);
     let orders = (-100..=250).map(|step| 1.0 + (f64::from(step) / 25.0).exp());
-    if rho > 0.0 { orders.map(at_order).fold(f64::INFINITY, f64::min).max(0.0) } else { 0.0 }
+    orders.map(|order| (order, offset(order))).collect()
+});
+
+fn epsilon_of(rho: f64) -> f64 {
+    let bounds = ORDERS_AND_OFFSETS.iter().map(|(order, offset)| order * rho + offset);
+    if rho > 0.0 { bounds.fold(f64::INFINITY, f64::min).max(0.0) } else { 0.0 }
+}
+
+fn rho_of(epsilon: f64) -> f64 {
+    ORDERS_AND_OFFSETS.iter().map(|(order, offset)| (epsilon - offset) / order).fold(0.0, f64::max)
 }
 
 impl TryFrom<f64> for Epsilon {
@@ -86,6 +132,15 @@ mod tests {
         assert_eq!(total(0), 0.0);
         assert!((total(1) - 4.0).abs() < 1e-6);
         assert!((8.0..9.5).contains(&total(4)), "{}", total(4));
+    }
+
+    #[test]
+    fn pure_losses_add_up_in_full() {
+        let (pure, gaussian) = (Loss::Pure(Epsilon::DEFAULT), Loss::Gaussian(Epsilon::DEFAULT));
+        assert_eq!(Loss::total([pure; 4]), 16.0);
+        assert_eq!(Loss::total([gaussian; 4]), Epsilon::total([Epsilon::DEFAULT; 4]));
+        assert!((Loss::total([pure, gaussian]) - 8.0).abs() < 1e-6);
+        assert_eq!(Loss::total([pure, Loss::Unbounded]), f64::INFINITY);
     }
 
     #[test]

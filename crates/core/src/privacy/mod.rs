@@ -10,7 +10,7 @@ use nearlore_protocol::{
 };
 use nearlore_text::{normalize, one_line};
 
-pub use self::budget::{SkipReason, check_budget};
+pub use self::budget::{Budget, SkipReason, Spending};
 pub use self::prose::Occasion;
 use crate::catalog::{Catalog, Item, ItemIndex, Tree};
 use crate::rank::{PeerModel, choose_cohort};
