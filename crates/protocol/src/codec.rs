@@ -79,20 +79,6 @@ pub enum DecodeError {
     Damaged { format: &'static str },
 }
 
-/// `value` with no tag, and then zeros up to `size` bytes. `None` if it does not fit.
-pub(crate) fn pad(value: &impl Serialize, size: usize) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; size];
-    bincode::serde::encode_into_slice(value, &mut bytes, bincode::config::standard()).ok()?;
-    Some(bytes)
-}
-
-/// Reads what [`pad`] wrote.
-pub(crate) fn unpad<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let config = bincode::config::standard().with_limit::<256>();
-    let (value, used) = bincode::serde::decode_from_slice(bytes, config).ok()?;
-    bytes[used..].iter().all(|&byte| byte == 0).then_some(value)
-}
-
 /// The first `N` bytes of a SHA-256 over `parts`, each prefixed by its length so that no two
 /// lists share an input.
 pub fn digest<const N: usize>(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u8; N] {

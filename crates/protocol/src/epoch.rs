@@ -4,70 +4,109 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Epsilon, VocabularyId, codec};
+use crate::codec::{self, Format};
+use crate::{Cells, Epsilon, Loss, VocabularyId};
+
+pub(crate) const STATUS: Format<1024> = Format::new("status", *b"NLss", 2);
 
 /// A period whose uploads are released together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Epoch {
     /// Random bytes that tell one coordinator's epochs from another's.
     pub coordinator: [u8; 8],
-    /// Counts up from 1.
+    /// Counts up from 1, and jumps ahead when a backup is restored.
     pub number: u32,
 }
 
-/// Where a coordinator stands.
+/// Where a coordinator stands. An epoch has one status.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Status {
-    /// The vocabulary that it serves.
+    /// The vocabulary of the snapshot.
     pub vocabulary: VocabularyId,
     /// The epoch that takes uploads.
     pub open: Epoch,
     /// What that epoch takes, and promises.
     pub terms: Terms,
-    /// The snapshot of the epoch before, if there was one.
-    pub published: Option<Fingerprint>,
+    /// The latest snapshot, which numbers the open epoch's cells.
+    pub published: Fingerprint,
+    /// A digest of the key with which the servers verify this epoch's uploads. It keeps either
+    /// from choosing that key after it has seen an upload.
+    pub commitment: [u8; 32],
+}
+
+impl Status {
+    /// What an upload is bound to. One that was made for any other epoch, epsilon, snapshot or
+    /// verification key fails at both servers.
+    pub fn digest(&self) -> [u8; 32] {
+        codec::digest([STATUS.encode(self)])
+    }
 }
 
 /// What an epoch takes, and what it promises in return.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
-    /// The privacy of its release. `None` is a threshold alone, with no formal guarantee.
+    /// The privacy of one upload. `None` is a threshold alone, with no formal guarantee.
     pub epsilon: Option<Epsilon>,
-    /// How many of the catalogue's items, from the first, can be shared. 0 is `concepts` only.
-    pub items: u32,
-    /// Whether it takes prose.
-    pub prose: bool,
+    /// The length of the vector that is summed.
+    pub cells: u32,
+    /// How many of its cells, from the first, a device with no relay can name.
+    pub local_cells: u32,
 }
 
 impl Terms {
-    /// The most units in one upload, and the most steps and the most reasons in a sealed one.
-    /// The noise is calibrated to this.
-    pub const UNITS: usize = 8;
-
-    /// The most items in one upload. Each one more calls for more noise, if there is any.
-    pub fn choices(&self) -> usize {
-        if self.epsilon.is_some() { Self::UNITS } else { 2 * Self::UNITS }
+    /// The most cells in one upload, with a relay or without.
+    pub fn most_cells(&self, relayed: bool) -> usize {
+        if relayed || self.epsilon.is_none() { Cells::ONES } else { 1 }
     }
 
-    /// The slots of a sealed upload, in order.
-    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
-        (0..self.coded_slots() as u8).map(Slot).chain(self.prose.then_some(Slot::PROSE))
+    /// What one upload costs its device, with a relay or without.
+    pub fn loss(&self, relayed: bool) -> Loss {
+        self.epsilon.map_or(Loss::Unbounded, if relayed { Loss::Gaussian } else { Loss::Pure })
     }
 
-    /// Several times more than there are shares, so that few collide.
-    pub(crate) fn coded_slots(&self) -> usize {
-        4 * (self.choices() + Self::UNITS)
+    /// Whether `cells` are in order, each once, and within what one upload may name.
+    pub fn admits(&self, cells: &[u32], relayed: bool) -> bool {
+        let end = if relayed { self.cells } else { self.local_cells };
+        cells.len() <= self.most_cells(relayed) && is_set_within(cells, end)
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        (1..=self.cells).contains(&self.local_cells) && self.cells as usize <= Cells::MAX
     }
 }
 
-/// A place in a sealed upload. A share can go in only one, and an upload has one envelope for
-/// each, so a device cannot count twice for anything although nobody can see what it sent.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Slot(pub u8);
+pub(crate) fn is_set_within(cells: &[u32], end: u32) -> bool {
+    cells.is_sorted_by(|a, b| a < b) && cells.last().is_none_or(|&last| last < end)
+}
 
-impl Slot {
-    /// The larger slot that prose goes in.
-    pub const PROSE: Self = Self(u8::MAX);
+/// The past epochs in which every upload that one server acknowledged went into the snapshot.
+///
+/// An epoch is missing if that server's sum was late or lost, or if a restore undid it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counted(Vec<(u32, u32)>);
+
+impl Counted {
+    /// The most unbroken runs of epochs that are remembered.
+    const MAX_RUNS: usize = 64;
+
+    /// Every epoch before `open`.
+    pub fn before(open: Epoch) -> Self {
+        Self(vec![(0, open.number.saturating_sub(1))])
+    }
+
+    /// Whether the uploads to this epoch counted.
+    pub fn contains(&self, epoch: Epoch) -> bool {
+        self.0.iter().any(|&(first, last)| (first..=last).contains(&epoch.number))
+    }
+
+    /// Adds the epoch that has just been published.
+    pub fn push(&mut self, Epoch { number, .. }: Epoch) {
+        match self.0.last_mut() {
+            Some((_, last)) if last.checked_add(1) == Some(number) => *last = number,
+            _ => self.0.push((number, number)),
+        }
+        self.0.drain(..self.0.len().saturating_sub(Self::MAX_RUNS));
+    }
 }
 
 /// The SHA-256 that identifies a snapshot. Devices with equal ones hold the same snapshot.

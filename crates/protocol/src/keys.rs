@@ -1,4 +1,8 @@
 //! A coordinator's keys: Ed25519 for what it publishes, and HPKE (RFC 9180) for what it is sent.
+//!
+//! An invitation holds the coordinator's first keys and the enrolment key's public half. Later
+//! keys come with the status, endorsed by the enrolment key. So a thief of the coordinator's
+//! secret cannot name its successor, and devices follow a rotation by themselves.
 
 use std::fmt;
 
@@ -8,18 +12,19 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{self, DecodeError, Format};
-use crate::{Epoch, Share, Slot, Status};
+use crate::epoch::STATUS;
+use crate::{Invitation, Status};
 
 type Kem = hpke::kem::X25519HkdfSha256;
 type Kdf = hpke::kdf::HkdfSha256;
 type Aead = hpke::aead::ChaCha20Poly1305;
 
-const SECRET: Format<256> = Format::new("coordinator key", *b"NLsk", 1);
-const STATUS: Format<1024> = Format::new("status", *b"NLss", 1);
-const INFO: &[u8] = b"nearlore envelope 1";
-/// The sender's one-time key, before the ciphertext, and the tag after it.
+const SECRET_1: Format<256> = Format::new("coordinator key", *b"NLsk", 1);
+const SECRET: Format<512> = Format::new("coordinator key", *b"NLsk", 2);
+const ENDORSED: Format<256> = Format::new("endorsement", *b"NLke", 1);
+const INFO: &[u8] = b"nearlore helper share 1";
+/// The sender's one-time key, which comes before the ciphertext.
 const KEY_BYTES: usize = 32;
-const TAG_BYTES: usize = 16;
 
 /// What only the coordinator holds.
 #[derive(Clone)]
@@ -27,27 +32,26 @@ pub struct SecretKeys {
     seed: [u8; 32],
     signing: SigningKey,
     opening: <Kem as hpke::Kem>::PrivateKey,
-    pub(crate) public: PublicKeys,
+    public: PublicKeys,
+    /// The first keys have none.
+    pub(crate) endorsement: Option<Endorsement>,
 }
 
-/// The keys by which devices and relays know a coordinator. They come with the app, in an
-/// [`Invitation`](crate::Invitation), and never from the network.
+/// The keys by which devices and relays know a coordinator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PublicKeys {
     verifying: [u8; 32],
     sealing: [u8; 32],
     pub(crate) enrolment: [u8; 32],
-    /// Never encoded, so nothing that is read can turn sealing off.
-    #[serde(skip)]
-    pub(crate) transparent: bool,
 }
 
-/// A share or a dummy, padded to its slot's one size and sealed to the coordinator.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Envelope {
-    /// Its place in the upload.
-    pub slot: Slot,
-    bytes: ByteBuf,
+/// The enrolment key's word that these are the coordinator's keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Endorsement {
+    keys: PublicKeys,
+    /// When they were made, in milliseconds since 1970. The newest keys outrank the others.
+    pub rotated: u64,
+    signature: Signed,
 }
 
 /// A [`Status`] under the coordinator's signature, which anyone can pass on.
@@ -55,6 +59,27 @@ pub struct Envelope {
 pub struct SignedStatus {
     status: ByteBuf,
     signature: Signed,
+    endorsement: Option<Endorsement>,
+}
+
+/// A status whose signature has been checked, and the keys that made it. A device or a relay
+/// stores the latest, to [check](Self::check_follows) the next against.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct VerifiedStatus {
+    /// What was signed.
+    pub status: Status,
+    pub(crate) keys: PublicKeys,
+    rotated: u64,
+}
+
+/// Why a status cannot come after another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Conflict {
+    #[error("its status is older than one received before; try again later")]
+    Stale,
+    #[error("it has signed two versions of one epoch")]
+    Equivocation,
 }
 
 /// An Ed25519 signature.
@@ -62,14 +87,16 @@ pub struct SignedStatus {
 pub(crate) struct Signed(#[serde(with = "serde_bytes")] [u8; 64]);
 
 impl SecretKeys {
-    /// Reads what [`Self::to_bytes`] wrote.
+    /// Reads what [`Self::to_bytes`] wrote, in this release or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        SECRET.decode(bytes).map(|(seed, enrolment)| Self::new(seed, enrolment))
+        let first = SECRET_1.decode(bytes).map(|(seed, enrolment)| (seed, enrolment, None));
+        let (seed, enrolment, endorsement) = first.or_else(|_| SECRET.decode(bytes))?;
+        Ok(Self { endorsement, ..Self::new(seed, enrolment) })
     }
 
     /// The keys as they are stored.
     pub fn to_bytes(&self) -> Vec<u8> {
-        SECRET.encode(&(self.seed, self.public.enrolment))
+        SECRET.encode(&(self.seed, self.public.enrolment, self.endorsement))
     }
 
     /// Their public halves.
@@ -80,34 +107,16 @@ impl SecretKeys {
     /// Vouches for a status, and so for the snapshot whose fingerprint it gives.
     pub fn sign(&self, status: &Status) -> SignedStatus {
         let status = STATUS.encode(status);
-        SignedStatus { signature: Signed::of(&self.signing, &status), status: status.into() }
+        let signature = Signed::of(&self.signing, &status);
+        SignedStatus { status: status.into(), signature, endorsement: self.endorsement }
     }
 
-    /// What the envelope holds: `None` for a dummy. Fails unless it was sealed to these keys, for
-    /// this epoch and its own slot.
-    pub fn open(&self, epoch: Epoch, envelope: &Envelope) -> Result<Option<Share>, DecodeError> {
-        let damaged = DecodeError::Damaged { format: "envelope" };
-        if !envelope.is_whole() {
-            return Err(damaged);
-        }
-        let (key, sealed) = envelope.bytes.split_at(KEY_BYTES);
-        if self.public.transparent {
-            return codec::unpad(sealed).ok_or(damaged);
-        }
-        let open = || {
-            let key = <Kem as hpke::Kem>::EncappedKey::from_bytes(key).ok()?;
-            let (mode, bound) = (OpModeR::Base, binding(epoch, envelope.slot));
-            hpke::single_shot_open::<Aead, Kdf, Kem>(
-                &mode,
-                &self.opening,
-                &key,
-                INFO,
-                sealed,
-                &bound,
-            )
-            .ok()
-        };
-        open().and_then(|plain| codec::unpad(&plain)).ok_or(damaged)
+    /// What was sealed to these keys along with `bound`.
+    pub fn open(&self, sealed: &[u8], bound: &[u8]) -> Option<Vec<u8>> {
+        let (key, sealed) = sealed.split_at_checked(KEY_BYTES)?;
+        let key = <Kem as hpke::Kem>::EncappedKey::from_bytes(key).ok()?;
+        let (mode, secret) = (OpModeR::Base, &self.opening);
+        hpke::single_shot_open::<Aead, Kdf, Kem>(&mode, secret, &key, INFO, sealed, bound).ok()
     }
 
     pub(crate) fn new(seed: [u8; 32], enrolment: [u8; 32]) -> Self {
@@ -115,46 +124,76 @@ impl SecretKeys {
         let signing = SigningKey::from_bytes(&part("signing"));
         let (opening, sealing) = Kem::derive_keypair(&part("sealing"));
         let (verifying, sealing) = (signing.verifying_key().to_bytes(), sealing.to_bytes().into());
-        let public = PublicKeys { verifying, sealing, enrolment, transparent: false };
-        Self { seed, signing, opening, public }
+        let public = PublicKeys { verifying, sealing, enrolment };
+        Self { seed, signing, opening, public, endorsement: None }
     }
 }
 
 impl PublicKeys {
-    /// The status, if this coordinator signed it.
+    /// The status, if these very keys signed it. Devices use [`Invitation::verify`].
     pub fn verify(&self, signed: &SignedStatus) -> Option<Status> {
         let genuine = signed.signature.is_by(&self.verifying, &signed.status);
-        STATUS.decode(&signed.status).ok().filter(|_| genuine)
+        let status: Status = STATUS.decode(&signed.status).ok()?;
+        (genuine && status.terms.is_sound()).then_some(status)
     }
 
-    /// Seals a share, or with `None` a dummy that nobody but the coordinator can tell from one.
-    /// `None` if the share is too large for the slot, or these keys are not valid ones.
-    pub fn seal(&self, epoch: Epoch, slot: Slot, share: Option<&Share>) -> Option<Envelope> {
-        let plain = codec::pad(&share, padded_size(slot))?;
-        let bytes = if self.transparent {
-            let key = if share.is_some() { random() } else { [0; KEY_BYTES] };
-            [&key, &plain[..], &[0; TAG_BYTES]].concat()
-        } else {
-            let to = <Kem as hpke::Kem>::PublicKey::from_bytes(&self.sealing).ok()?;
-            let (mode, bound) = (OpModeS::Base, binding(epoch, slot));
-            let (key, sealed) =
-                hpke::single_shot_seal::<Aead, Kdf, Kem>(&mode, &to, INFO, &plain, &bound).ok()?;
-            [&key.to_bytes()[..], &sealed].concat()
-        };
-        Some(Envelope { slot, bytes: bytes.into() })
+    /// Whether both take the same invitations.
+    pub fn is_same_federation(&self, other: &Self) -> bool {
+        self.enrolment == other.enrolment
+    }
+
+    /// Encrypts `plain`, so that it opens only along with `bound`. `None` if the keys are invalid.
+    pub fn seal(&self, plain: &[u8], bound: &[u8]) -> Option<Vec<u8>> {
+        let to = <Kem as hpke::Kem>::PublicKey::from_bytes(&self.sealing).ok()?;
+        let sealed =
+            hpke::single_shot_seal::<Aead, Kdf, Kem>(&OpModeS::Base, &to, INFO, plain, bound);
+        sealed.ok().map(|(key, sealed)| [&key.to_bytes()[..], &sealed].concat())
     }
 }
 
-impl Envelope {
-    /// Whether it has the one size that its slot allows.
-    pub fn is_whole(&self) -> bool {
-        self.bytes.len() == KEY_BYTES + padded_size(self.slot) + TAG_BYTES
+impl Endorsement {
+    pub fn new(enrolment: &SigningKey, keys: PublicKeys, rotated: u64) -> Self {
+        Self { keys, rotated, signature: Signed::of(enrolment, &ENDORSED.encode(&(keys, rotated))) }
     }
 
-    /// Tells a copy of an envelope from another that holds the same: the start of its one-time
-    /// key, which cannot be changed without breaking the seal.
-    pub fn serial(&self) -> u64 {
-        self.bytes.first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
+    fn is_by(&self, enrolment: &[u8; 32]) -> bool {
+        self.signature.is_by(enrolment, &ENDORSED.encode(&(self.keys, self.rotated)))
+    }
+}
+
+impl Invitation {
+    /// The status, if this invitation's coordinator signed it, with keys no older than itself.
+    pub fn verify(&self, signed: &SignedStatus) -> Option<VerifiedStatus> {
+        let (keys, rotated) = match signed.endorsement {
+            None => (self.keys, 0),
+            Some(it) => it.is_by(&self.keys.enrolment).then_some((it.keys, it.rotated))?,
+        };
+        let status = keys.verify(signed).filter(|_| rotated >= self.rotated)?;
+        Some(VerifiedStatus { status, keys, rotated })
+    }
+}
+
+impl VerifiedStatus {
+    /// The coordinator's keys, as of this status.
+    pub fn keys(&self) -> &PublicKeys {
+        &self.keys
+    }
+
+    /// One federation's epochs and keys only go forward, and each epoch has one status. Newer keys
+    /// may name an earlier epoch, since a thief of the older ones could have signed any.
+    pub fn check_follows(&self, held: &Self) -> Result<(), Conflict> {
+        let (new, old) = (self.status.open, held.status.open);
+        if !self.keys.is_same_federation(&held.keys) {
+            Ok(())
+        } else if (self.rotated, new.number) < (held.rotated, old.number) {
+            Err(Conflict::Stale)
+        } else if (new == old && self.status != held.status)
+            || (new.coordinator != old.coordinator && self.rotated == held.rotated)
+        {
+            Err(Conflict::Equivocation)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -173,18 +212,4 @@ impl fmt::Debug for SecretKeys {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SecretKeys").field("public", &self.public).finish_non_exhaustive()
     }
-}
-
-fn padded_size(slot: Slot) -> usize {
-    if slot == Slot::PROSE { 112 } else { 16 }
-}
-
-fn binding(epoch: Epoch, slot: Slot) -> Vec<u8> {
-    [&epoch.coordinator[..], &epoch.number.to_le_bytes(), &[slot.0]].concat()
-}
-
-pub(crate) fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-    bytes
 }

@@ -2,76 +2,81 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{DecodeError, Format};
-use crate::{Envelope, Epoch, Share, SignedStatus, Token, VocabularyId};
+use crate::{Counted, Report, SignedStatus, Token, TokenId, Upload};
 
-const REQUEST: Format<{ WireRequest::MAX_BATCH_BYTES }> = Format::new("request", *b"NLrq", 2);
-const RESPONSE: Format<{ WireResponse::MAX_BYTES }> = Format::new("response", *b"NLrs", 2);
+const REQUEST: Format<{ WireRequest::MAX_BYTES }> = Format::new("request", *b"NLrq", 3);
+const RESPONSE: Format<{ WireResponse::MAX_BYTES }> = Format::new("response", *b"NLrs", 3);
 
 /// Everything that a device or a relay can send.
+///
+/// Each but the first two begins with its sender's token, for [`WireRequest::sender`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum WireRequest {
-    /// From a relay to the coordinator. It comes first so that [`WireRequest::batch_token`] can tell.
-    Batch(Batch),
     /// Asks for the [`Status`](crate::Status).
     Status,
     /// Asks for the whole of the latest snapshot, so that no request shows an interest.
     Snapshot,
     /// From a device to the coordinator.
-    Upload(Upload),
+    Report(Report),
     /// From a device to a relay.
-    Sealed(Sealed),
+    Upload(Upload),
+    /// From a relay to the coordinator.
+    Relay {
+        /// The relay's own.
+        token: Token,
+        /// The [digest](crate::Status::digest) of the status that the request is for.
+        status: [u8; 32],
+        /// What it asks.
+        request: RelayRequest,
+    },
 }
 
-/// One device's contribution to one epoch, for the coordinator to read.
+/// What a relay asks of its coordinator in one epoch, in this order. Each can be repeated safely.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Upload {
-    /// Whose it is.
-    pub token: Token,
-    /// The vocabulary of the shares.
-    pub vocabulary: VocabularyId,
-    /// The epoch that they are meant for.
-    pub epoch: Epoch,
-    /// At most [`Terms::UNITS`](crate::Terms::UNITS) whole units and one piece of prose, sorted so
-    /// that their order tells nothing.
-    pub shares: Vec<Share>,
+#[allow(missing_docs, reason = "the variants describe their fields")]
+pub enum RelayRequest {
+    /// Takes part in the epoch, and asks for its [`Phase`]. `sum` is a random name for the relay's
+    /// sum, so that the coordinator can tell when that was lost. `latest` is the newest status
+    /// that the relay has seen, so that a coordinator can tell when it has itself been set back.
+    Join { sum: [u8; 16], latest: SignedStatus },
+    /// Asks the coordinator to verify an upload with it. The upload's `leader_share` is replaced
+    /// by the relay's verifier share.
+    Verify(Upload),
+    /// Says that these verified uploads are in the relay's sum, so that they go into the other.
+    Confirm(Vec<ReportId>),
+    /// Gives up the relay's sum with its noise. `checksum` is the exclusive or of the SHA-256 of
+    /// each upload's id.
+    Collect { uploads: u64, checksum: [u8; 32], noisy_sum: ByteBuf },
 }
 
-/// One device's contribution to one epoch, for a relay to pass on unread.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sealed {
-    /// Whose it is.
-    pub token: Token,
-    /// The vocabulary of the shares.
-    pub vocabulary: VocabularyId,
-    /// The epoch that they are meant for.
-    pub epoch: Epoch,
-    /// One for each of [`Terms::slots`](crate::Terms::slots), in order, so that all uploads look
-    /// alike.
-    pub envelopes: Vec<Envelope>,
+/// One try of one device to upload.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReportId {
+    /// The device.
+    pub device: TokenId,
+    /// The upload's nonce.
+    pub nonce: [u8; 16],
 }
 
-/// Part of a shuffle of many devices' envelopes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Batch {
-    /// The relay's.
-    pub token: Token,
-    /// The epoch that they were sealed for.
-    pub epoch: Epoch,
-    /// At most [`Batch::MAX_ENVELOPES`].
-    pub envelopes: Vec<Envelope>,
-}
-
-impl Batch {
-    /// The most envelopes in one request.
-    pub const MAX_ENVELOPES: usize = 1024;
+/// What the coordinator wants of one relay in the open epoch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    /// It takes uploads, which are verified with this key. No device may learn it.
+    Open([u8; 32]),
+    /// It is closing, and waits for the relay's sum.
+    Collecting,
+    /// It has the relay's sum, or is closing without one.
+    Done,
+    /// It knows another sum of this relay, which must therefore have lost its own.
+    Lost,
 }
 
 /// Everything that a coordinator or a relay can answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum WireResponse {
-    /// The request changed nothing.
+    /// The request changed no sum.
     Refused(Refusal),
     /// The answer to [`WireRequest::Status`].
     Status {
@@ -79,11 +84,24 @@ pub enum WireResponse {
         signed: SignedStatus,
         /// Whether it is a relay that answers.
         relayed: bool,
+        /// Whether this server takes no more uploads in the open epoch.
+        closed: bool,
+        /// The earlier epochs in which this server's uploads counted.
+        counted: Counted,
     },
     /// The answer to [`WireRequest::Snapshot`]: the bytes that the status has the fingerprint of.
     Snapshot(ByteBuf),
-    /// The upload or the batch is stored durably.
+    /// The upload is verified, and durably in the epoch's sum; or the relay's request is done.
     Accepted,
+    /// The answer to [`RelayRequest::Join`].
+    Joined {
+        /// What the relay is to do.
+        phase: Phase,
+        /// The earlier epochs in which its sum counted.
+        counted: Counted,
+    },
+    /// The answer to [`RelayRequest::Verify`]: Prio3's verifier message.
+    Verified(ByteBuf),
 }
 
 /// Why a coordinator or a relay refused a request.
@@ -95,19 +113,19 @@ pub enum Refusal {
     Version,
     #[error("it could not read the request")]
     Malformed,
-    #[error("it serves another catalogue; give both sides the same pack")]
-    Vocabulary,
+    #[error("the upload failed verification; sync again")]
+    Invalid,
     #[error("the epoch closed before the upload arrived; sync again")]
     EpochClosed,
-    #[error("it has not published a snapshot yet")]
-    NothingPublished,
+    #[error("the two servers' sums are not over the same uploads")]
+    Mismatch,
     #[error("it cannot take requests just now; try again later")]
     Unavailable,
     #[error("the request is too large")]
     TooLarge,
     #[error("the invitation is not one of its own, or has been revoked; ask for a new one")]
     NotEnrolled,
-    #[error("the invitation is for another relay or node; use the address that came with it")]
+    #[error("the invitation is for another server; use the address that came with it")]
     WrongWayIn,
     #[error("this epoch already has an upload with that invitation")]
     AlreadyCounted,
@@ -116,16 +134,13 @@ pub enum Refusal {
 }
 
 impl WireRequest {
-    /// The largest request from a device.
-    pub const MAX_BYTES: usize = 8000;
-    /// The largest [`Batch`].
-    pub const MAX_BATCH_BYTES: usize = 256 << 10;
+    /// The largest request.
+    pub const MAX_BYTES: usize = 2_000_000;
+    /// How much of a request a server reads before it checks the [sender](Self::sender).
+    pub const HEAD_BYTES: usize = 8000;
 
     /// Reads a peer's request.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Refusal> {
-        if bytes.len() > Self::MAX_BYTES && Self::batch_token(bytes).is_none() {
-            return Err(Refusal::TooLarge);
-        }
         REQUEST.decode(bytes).map_err(|error| match error {
             DecodeError::Version { .. } => Refusal::Version,
             DecodeError::TooLarge { .. } => Refusal::TooLarge,
@@ -133,13 +148,11 @@ impl WireRequest {
         })
     }
 
-    /// The token of the batch that `start` is the start of, so that a server can decide whether
+    /// The token in the request that `head` is the start of, so that a server can decide whether
     /// to read the rest.
-    pub fn batch_token(start: &[u8]) -> Option<Token> {
-        REQUEST
-            .decode_start(start)
-            .filter(|&(variant, _): &(u32, _)| variant == 0)
-            .map(|(_, token)| token)
+    pub fn sender(head: &[u8]) -> Option<Token> {
+        let (variant, token): (u32, _) = REQUEST.decode_start(head)?;
+        (variant >= 2).then_some(token)
     }
 
     /// The request on the wire.
