@@ -1,14 +1,17 @@
-use nearlore_protocol::{Epsilon, Layout, Terms, Vocabulary};
+use nearlore_protocol::codec::{DecodeError, Format};
+use nearlore_protocol::{Epsilon, Layout, Vocabulary};
+use serde::{Deserialize, Serialize};
+
+const FORMAT: Format<{ 128 << 20 }> = Format::new("coordinator's settings", *b"NLcs", 2);
 
 /// What a [`Coordinator`](crate::Coordinator) is created with.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[must_use]
 pub struct Settings {
     pub(crate) vocabulary: Vocabulary,
     pub(crate) layout: Layout,
     pub(crate) epsilon: Option<Epsilon>,
     pub(crate) items: bool,
-    pub(crate) prose: bool,
     pub(crate) consolidate: bool,
 }
 
@@ -16,7 +19,12 @@ impl Settings {
     /// `concepts` sharing at epsilon 4, over a catalogue's or a task domain's vocabulary.
     pub fn new(vocabulary: Vocabulary, layout: Layout) -> Self {
         let epsilon = Some(Epsilon::DEFAULT);
-        Self { vocabulary, layout, epsilon, items: false, prose: false, consolidate: true }
+        Self { vocabulary, layout, epsilon, items: false, consolidate: true }
+    }
+
+    /// The same settings over another edition of the catalogue.
+    pub fn with_catalogue(self, vocabulary: Vocabulary, layout: Layout) -> Self {
+        Self { vocabulary, layout, ..self }
     }
 
     /// The privacy loss of each epoch. With `None`, only a threshold of five devices guards what
@@ -30,19 +38,22 @@ impl Settings {
         Self { items, ..self }
     }
 
-    /// Whether it also takes prose, which is outside the privacy guarantee. Default: no.
-    pub fn prose(self, prose: bool) -> Self {
-        Self { prose, ..self }
-    }
-
     /// Whether evidence is carried from epoch to epoch and related reasons are merged. Default:
     /// yes. Without it, each snapshot rests on one epoch alone.
     pub fn consolidate(self, consolidate: bool) -> Self {
         Self { consolidate, ..self }
     }
 
-    pub(crate) fn terms(&self) -> Terms {
-        let items = if self.items { self.layout.items.len() as u32 } else { 0 };
-        Terms { epsilon: self.epsilon, items, prose: self.prose }
+    pub(crate) fn takes_items(&self) -> bool {
+        self.items && !self.layout.items.is_empty()
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let fits = |settings: &Self| settings.layout.fits(&settings.vocabulary);
+        Some(FORMAT.decode(bytes)?).filter(fits).ok_or(FORMAT.damaged())
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        FORMAT.encode(self)
     }
 }

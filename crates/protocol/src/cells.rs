@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use crate::{AXES, Detail, Share, Snapshot, Table};
+use crate::{Share, Snapshot, Table, Target, Vocabulary};
 
 /// The numbering of the vector that is summed in the epoch after a snapshot.
 ///
 /// The vocabulary's tables come first, and then the cells of each row of the tastes. It follows
 /// from the snapshot alone, so which cells get noise never depends on what was uploaded.
 #[derive(Debug, Clone)]
-pub struct Cells<'a> {
-    snapshot: &'a Snapshot,
+pub struct Cells {
+    vocabulary: Vocabulary,
+    items: usize,
     windows: [Window; 3],
     /// Where each row's cells begin, and then where the last one's end.
     starts: Vec<u32>,
@@ -26,12 +27,12 @@ struct Window {
 
 impl Snapshot {
     /// The cells of the next epoch.
-    pub fn cells(&self) -> Cells<'_> {
+    pub fn cells(&self) -> Cells {
         let mut next = 0;
         let windows = Table::ALL.map(|table| {
             let size = self.vocabulary.cells(table);
             let limit = Cells::limit(table, self.tastes.is_some());
-            let first = self.epoch.number as usize % size.div_ceil(limit) * limit;
+            let first = self.releases as usize % size.div_ceil(limit) * limit;
             let window = Window { start: next, part: first..size.min(first + limit) };
             next += window.part.len();
             window
@@ -41,12 +42,13 @@ impl Snapshot {
             next += row.detail.cells();
             starts.push(next as u32);
         }
-        Cells { snapshot: self, windows, starts }
+        let (vocabulary, items) = (self.vocabulary.clone(), self.layout.items.len());
+        Cells { vocabulary, items, windows, starts }
     }
 }
 
 #[expect(clippy::len_without_is_empty, reason = "every table has a cell")]
-impl Cells<'_> {
+impl Cells {
     /// The most ones in an upload. The noise is calibrated to this.
     pub const ONES: usize = 32;
     /// The most cells, which keeps an upload under 2 MB.
@@ -73,7 +75,7 @@ impl Cells<'_> {
 
     /// The share's cell, if it has one in this epoch.
     pub fn cell(&self, share: &Share) -> Option<u32> {
-        let vocabulary = &self.snapshot.vocabulary;
+        let vocabulary = &self.vocabulary;
         let (table, cell) = match *share {
             Share::Arrival(to) => {
                 (Table::Destinations, vocabulary.has_destination(to).then_some(to.0 as usize)?)
@@ -91,15 +93,14 @@ impl Cells<'_> {
                 (Table::Reasons, cell)
             }
             Share::Choice { target, side } => {
-                let row = self.snapshot.layout.row(target)?;
-                let within = match (self.snapshot.tastes.as_ref()?.rows.get(row)?.detail, side) {
-                    (Detail::Count, None) => 0,
-                    (Detail::Sides, Some(side)) if usize::from(side.axis) < AXES => {
-                        2 * side.axis + u8::from(side.positive)
-                    }
-                    _ => return None,
+                let row = match target {
+                    Target::Item(item) => Some(item as usize).filter(|&item| item < self.items)?,
+                    Target::Concept(concept) => self.items + concept.0 as usize,
                 };
-                return Some(self.starts[row] + u32::from(within));
+                let within =
+                    side.map_or(0, |it| 1 + 2 * u32::from(it.axis) + u32::from(it.positive));
+                let cell = self.starts.get(row)? + within;
+                return (cell < *self.starts.get(row + 1)?).then_some(cell);
             }
         };
         let Window { start, part } = &self.windows[table as usize];
@@ -112,7 +113,8 @@ impl Cells<'_> {
         (*start..start + part.len(), part.start)
     }
 
-    /// The cells of each row of the tastes: for each axis, the negative side and then the positive.
+    /// The cells of each row of the tastes: its count, and then for each axis the negative side and
+    /// the positive.
     pub fn of_rows(&self) -> impl Iterator<Item = Range<usize>> {
         self.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
     }

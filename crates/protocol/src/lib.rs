@@ -36,7 +36,7 @@ pub use message::{Phase, Refusal, RelayRequest, ReportId, WireRequest, WireRespo
 pub use privacy::{Epsilon, InvalidEpsilon, Loss};
 pub use randomiser::Randomiser;
 pub use share::{Share, Side, Target};
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, SnapshotV2};
 pub use tastes::{AXES, Detail, Row, Tastes};
 pub use transport::{ALPN, Transport, TransportError};
 pub use unit::{Condition, Destination, Direction, ReasonKind, Reasoning, Topic, Transition, Unit};

@@ -15,7 +15,7 @@ pub enum Share {
     Step { condition: Condition, destination: Destination },
     /// A unit's reasoning.
     Reason { condition: Condition, direction: Direction, reasoning: Reasoning },
-    /// Someone who leans this way chose this. A target that is only counted has no side.
+    /// Someone chose this, or with a side, someone who leans that way did.
     Choice { target: Target, side: Option<Side> },
 }
 

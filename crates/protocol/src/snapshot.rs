@@ -2,6 +2,7 @@ mod upgrade;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::upgrade::SnapshotV2;
 use crate::codec::{DecodeError, Format};
 use crate::{Branch, Cells, Counts, Epoch, Layout, Tastes, Vocabulary, WireResponse};
 
@@ -19,6 +20,8 @@ pub struct Snapshot {
     pub layout: Layout,
     /// The newest epoch that it covers. A federation opens with a snapshot of epoch 0.
     pub epoch: Epoch,
+    /// How many epochs have been released.
+    pub releases: u32,
     /// The counts of [`Table::Destinations`](crate::Table).
     pub destinations: Counts,
     /// The counts of [`Table::Transitions`](crate::Table).
@@ -36,6 +39,7 @@ impl Snapshot {
             vocabulary,
             layout,
             epoch: Epoch { coordinator: [0; 8], number: 0 },
+            releases: 0,
             destinations: Counts::default(),
             transitions: Counts::default(),
             branches: Vec::new(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Layout, Target};
+use crate::{Destination, Layout, codec};
 
 /// How many taste axes a federation has. Under noise, more would only spread the budget.
 pub const AXES: usize = 6;
@@ -41,7 +41,7 @@ pub enum Detail {
     None,
     /// In one cell.
     Count,
-    /// In a cell for each side of each axis.
+    /// In that, and in a cell for each side of each axis.
     Sides,
 }
 
@@ -51,7 +51,7 @@ impl Detail {
         match self {
             Self::None => 0,
             Self::Count => 1,
-            Self::Sides => 2 * AXES,
+            Self::Sides => 1 + 2 * AXES,
         }
     }
 }
@@ -60,6 +60,11 @@ impl Row {
     /// What 1 in a vector stands for.
     pub const STEP: f32 = 1.0 / 32.0;
 
+    /// A position as it is stored.
+    pub fn steps(position: [f32; AXES]) -> [i8; AXES] {
+        position.map(|place| (place / Self::STEP).round() as i8)
+    }
+
     /// The vector, in standard deviations.
     pub fn position(&self) -> [f32; AXES] {
         self.vector.map(|steps| f32::from(steps) * Self::STEP)
@@ -67,6 +72,36 @@ impl Row {
 }
 
 impl Tastes {
+    /// Where a federation starts: from the pack's taste vectors, or else with the items of a concept
+    /// together. Each item is also moved at random, so that groups which no word reveals can emerge.
+    pub fn opening(layout: &Layout) -> Self {
+        let concept = |at: u32| {
+            let (broad, narrow) =
+                (scattered(0, layout.destinations[at as usize].0), scattered(1, at));
+            std::array::from_fn(|axis| 0.6 * broad[axis] + 0.4 * narrow[axis])
+        };
+        let concepts: Vec<[f32; AXES]> =
+            (0..layout.destinations.len() as u32).map(concept).collect();
+        let squares = layout.seeds.iter().flat_map(|seed| seed.vector).map(|part| part * part);
+        let scale = (squares.sum::<f32>() / (AXES * layout.seeds.len()) as f32).sqrt().max(1e-9);
+        let item = |(item, within): (u32, &Destination)| {
+            let (start, chance) = match layout.seeds.get(item as usize) {
+                Some(seed) => (seed.vector.map(|part| part / scale), 0.2),
+                None => (concepts[within.0 as usize], 0.7),
+            };
+            let own = scattered(2, item);
+            std::array::from_fn(|axis| start[axis] + chance * own[axis])
+        };
+        let row = |at| Row { vector: Row::steps(at), detail: Detail::Sides, ..Row::default() };
+        let positions = (0..).zip(&layout.items).map(item).chain(concepts.iter().copied());
+        Self {
+            generation: 0,
+            noise: 0.0,
+            strengths: [0.0; AXES],
+            rows: positions.map(row).collect(),
+        }
+    }
+
     pub(crate) fn fits(&self, layout: &Layout) -> bool {
         self.rows.len() == layout.items.len() + layout.destinations.len()
             && (0.0..1e9).contains(&self.noise)
@@ -74,13 +109,8 @@ impl Tastes {
     }
 }
 
-impl Layout {
-    /// The target's position in [`Tastes::rows`], if it is in this layout.
-    pub fn row(&self, target: Target) -> Option<usize> {
-        let (first, count, at) = match target {
-            Target::Item(item) => (0, self.items.len(), item),
-            Target::Concept(concept) => (self.items.len(), self.destinations.len(), concept.0),
-        };
-        ((at as usize) < count).then(|| first + at as usize)
-    }
+/// A vector that looks random and follows from its arguments, with a variance of 1 on each axis.
+fn scattered(kind: u32, number: u32) -> [f32; AXES] {
+    let bytes: [u8; AXES] = codec::digest([kind, number].map(u32::to_le_bytes));
+    bytes.map(|byte| (f32::from(byte) - 127.5) / 74.0)
 }

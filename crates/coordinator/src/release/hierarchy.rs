@@ -5,7 +5,7 @@ use nearlore_protocol::{
     Branch, Condition, Destination, Direction, Reason, ReasonKind, Reasoning, Topic,
 };
 
-use super::TableEvidence;
+use super::tables::TableEvidence;
 use crate::Settings;
 
 /// What is put into words for a person must stand this many deviations clear of the noise.
@@ -61,7 +61,6 @@ pub(super) fn branches(
                 direction,
                 destinations: examples(settings, transitions, condition, direction),
                 reasons: groups[direction as usize].iter().map(reason).collect(),
-                prose: None,
             });
         }
     }

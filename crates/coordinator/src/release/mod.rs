@@ -1,105 +1,130 @@
-//! From one epoch's tallies to what may be published.
+//! From the noisy sums of each epoch to what is published.
 //!
-//! Tallies are read only to add noise to them. Every later step works on the noisy counts, and so
-//! costs no privacy however often it is repeated.
+//! Everything here works on counts that already have their noise, and so costs no privacy however
+//! often it is repeated.
 
-mod cohorts;
+mod allotment;
+mod estimate;
 mod hierarchy;
-mod items;
-mod noise;
-mod prose;
+pub(crate) mod legacy;
+mod succession;
+mod tables;
+mod tastes;
 
-use nearlore_protocol::{Counts, Epoch, Snapshot, Table, Terms};
+use nearlore_protocol::codec::{DecodeError, Format};
+use nearlore_protocol::{Cells, Epoch, Snapshot, Table};
 use serde::{Deserialize, Serialize};
 
-use self::items::ItemEvidence;
-use self::noise::{Budget, Noise};
-use crate::{Cell, Settings, Tallies};
+use self::tables::TableEvidence;
+use self::tastes::TasteEvidence;
+use crate::Settings;
 
-/// No count under this is published, so that none rests on a few devices.
-const MIN_DEVICES: u32 = 5;
-/// What earlier epochs' evidence is multiplied by at each release.
-const FADE: f32 = 0.75;
+const FORMAT: Format<{ 1 << 30 }> = Format::new("coordinator's evidence", *b"NLev", 1);
+/// With no noise, nothing is taken from an epoch in which fewer devices reported it.
+const MIN_DEVICES: f32 = 5.0;
 
-/// The fading sum of every release so far.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Evidence {
-    destinations: TableEvidence,
-    transitions: TableEvidence,
-    reasons: TableEvidence,
-    items: Option<ItemEvidence>,
+/// One noisy sum of an epoch's uploads.
+#[derive(Debug, Clone)]
+pub(crate) struct Sum {
+    /// An unbiased count for each of the epoch's cells, or for each of its local ones.
+    pub counts: Vec<f32>,
+    /// The variance of the noise in each count.
+    pub variance: f32,
 }
 
+/// What every release so far adds up to.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct TableEvidence {
-    counts: Vec<f32>,
-    /// The variance of the noise in each count.
-    variance: f32,
+pub(crate) struct Evidence {
+    releases: u32,
+    /// In the order of [`Table::ALL`].
+    tables: [TableEvidence; 3],
+    tastes: Option<TasteEvidence>,
 }
 
 impl Evidence {
     pub fn new(settings: &Settings) -> Self {
-        let [destinations, transitions, reasons] = Table::ALL.map(|table| TableEvidence {
-            counts: vec![0.0; settings.vocabulary.cells(table)],
-            variance: 0.0,
-        });
-        let items = settings.items.then(|| ItemEvidence::new(settings));
-        Self { destinations, transitions, reasons, items }
+        let tables = Table::ALL.map(|table| TableEvidence::new(settings.vocabulary.cells(table)));
+        let tastes = settings.takes_items().then(|| TasteEvidence::new(&settings.layout));
+        let mut evidence = Self { releases: 0, tables, tastes };
+        evidence.allot(settings);
+        evidence
     }
 
-    /// Takes in one epoch, and publishes what is known after it.
-    pub fn release(&mut self, settings: &Settings, epoch: Epoch, tallies: &Tallies) -> Snapshot {
-        let fade = if settings.consolidate { FADE } else { 0.0 };
-        // A device adds 1 to at most `UNITS` cells of each table.
-        let released = |table, budget| {
-            let noise = Noise::new(settings.epsilon, budget, (Terms::UNITS as f64).sqrt());
-            let tally = |cell| tallies.get(&Cell::Concept(table, cell)).copied().unwrap_or(0);
-            let cells = 0..settings.vocabulary.cells(table) as u32;
-            let counts = cells.map(|cell| noise.guard(tally(cell))).collect();
-            TableEvidence { counts, variance: noise.deviation().powi(2) }
-        };
-        let destinations = released(Table::Destinations, Budget::DESTINATIONS);
-        // Where nobody shares concepts, these two tables would publish nothing but noise.
-        let concepts = destinations.is_clear_of_noise();
-        let transitions = concepts.then(|| released(Table::Transitions, Budget::TRANSITIONS));
-        self.destinations.add(fade, concepts.then_some(destinations));
-        self.transitions.add(fade, transitions);
-        self.reasons.add(fade, Some(released(Table::Reasons, Budget::REASONS)));
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        FORMAT.decode(bytes)
+    }
 
-        let mut branches = hierarchy::branches(settings, &self.reasons, &self.transitions);
-        prose::attach(&mut branches, tallies);
+    pub fn to_bytes(&self) -> Vec<u8> {
+        FORMAT.encode(self)
+    }
+
+    /// What is known after `epoch`, and the cells of the next.
+    pub fn snapshot(&self, settings: &Settings, epoch: Epoch) -> Snapshot {
+        let [destinations, transitions, reasons] = &self.tables;
         Snapshot {
-            vocabulary: settings.vocabulary.id(),
             epoch,
-            destinations: self.destinations.publish(),
-            transitions: self.transitions.publish(),
-            branches,
-            items: self.items.as_mut().map(|items| items.release(settings, fade, tallies)),
+            releases: self.releases,
+            destinations: destinations.publish(),
+            transitions: transitions.publish(),
+            branches: hierarchy::branches(settings, reasons, transitions),
+            tastes: self.tastes.as_ref().map(|tastes| tastes.publish(&settings.layout)),
+            ..Snapshot::blank(settings.vocabulary.clone(), settings.layout.published())
+        }
+    }
+
+    /// Takes in the sums of the epoch that followed [`Self::snapshot`].
+    pub fn add(&mut self, settings: &Settings, sums: &[Sum]) {
+        let cells = self.snapshot(settings, Epoch { coordinator: [0; 8], number: 0 }).cells();
+        for (evidence, table) in self.tables.iter_mut().zip(Table::ALL) {
+            let (range, first) = cells.of_table(table);
+            let parts = sums.iter().filter_map(|sum| sum.part(range.clone()));
+            if let Some(sum) = Sum::pool(parts.collect()) {
+                evidence.add(settings.consolidate, first, &sum);
+            }
+        }
+        if let Some(tastes) = &mut self.tastes {
+            let parts = sums.iter().filter_map(|sum| sum.part(cells.local_len()..cells.len()));
+            if let Some(sum) = Sum::pool(parts.collect()) {
+                tastes.add(settings, &cells, &sum);
+            }
+        }
+        self.releases = self.releases.wrapping_add(1);
+        self.allot(settings);
+    }
+
+    /// Shares out the cells that the vocabulary's tables leave.
+    fn allot(&mut self, settings: &Settings) {
+        let size = |table| settings.vocabulary.cells(table).min(Cells::limit(table, true));
+        let room = Cells::MAX - Table::ALL.into_iter().map(size).sum::<usize>();
+        if let Some(tastes) = &mut self.tastes {
+            tastes.allot(&settings.layout, room, self.releases);
         }
     }
 }
 
-impl TableEvidence {
-    fn add(&mut self, fade: f32, release: Option<Self>) {
-        self.counts.iter_mut().for_each(|count| *count *= fade);
-        self.variance *= fade * fade;
-        if let Some(Self { counts, variance }) = release {
-            self.counts.iter_mut().zip(counts).for_each(|(count, released)| *count += released);
-            self.variance += variance;
+impl Sum {
+    /// The same for some of its cells, if it has them and they hold more than noise.
+    fn part(&self, range: std::ops::Range<usize>) -> Option<Self> {
+        let (counts, deviation) = (self.counts.get(range)?, self.variance.sqrt());
+        let is_clear = counts.iter().sum::<f32>() > 3.0 * deviation * (counts.len() as f32).sqrt()
+            || counts.iter().any(|&count| count > 6.0 * deviation);
+        is_clear.then(|| Self { counts: counts.to_vec(), variance: self.variance })
+    }
+
+    fn total(&self) -> f32 {
+        self.counts.iter().sum::<f32>().max(self.counts.iter().copied().fold(1.0, f32::max))
+    }
+
+    /// Adds sums of the same cells, each weighted by how far it stands above its noise.
+    fn pool(sums: Vec<Self>) -> Option<Self> {
+        let worth = |sum: &Self| if sum.variance > 0.0 { sum.total() / sum.variance } else { 1.0 };
+        let best = sums.iter().map(worth).reduce(f32::max)?;
+        let mut pooled = Self { counts: vec![0.0; sums[0].counts.len()], variance: 0.0 };
+        for sum in &sums {
+            let weight = worth(sum) / best;
+            pooled.counts.iter_mut().zip(&sum.counts).for_each(|(all, own)| *all += weight * own);
+            pooled.variance += weight * weight * sum.variance;
         }
-    }
-
-    fn is_clear_of_noise(&self) -> bool {
-        self.counts.iter().sum::<f32>() > 3.0 * (self.variance * self.counts.len() as f32).sqrt()
-    }
-
-    /// The least count that stands this many deviations clear of the noise in a sum of `cells`.
-    fn floor(&self, deviations: f32, cells: usize) -> f32 {
-        (deviations * (self.variance * cells as f32).sqrt()).ceil().max(MIN_DEVICES as f32)
-    }
-
-    fn publish(&self) -> Counts {
-        let counts = self.counts.iter().map(|count| count.round() as u32).enumerate();
-        Counts::new(counts, self.variance.sqrt(), self.floor(2.0, 1) as u32)
+        Some(pooled)
     }
 }

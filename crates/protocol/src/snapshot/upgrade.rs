@@ -1,6 +1,6 @@
 //! Reading the snapshots of version 2, which devices and relays have stored.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::codec::Format;
 use crate::{
@@ -12,8 +12,9 @@ const FORMAT: Format<{ WireResponse::MAX_BYTES }> = Format::new("snapshot", *b"N
 /// How many cells each item had, one for each node of a tree of cohorts.
 const NODES: usize = 64;
 
-#[derive(Deserialize)]
-struct Stored {
+/// A snapshot of version 2, for reading the records that hold one. See [`Snapshot::upgrade`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SnapshotV2 {
     vocabulary: VocabularyId,
     epoch: Epoch,
     destinations: Counts,
@@ -26,11 +27,18 @@ struct Stored {
 
 type StoredBranch = (Condition, Direction, Vec<Destination>, Vec<Reason>, Option<String>);
 
+impl SnapshotV2 {
+    /// The snapshot as it was stored by itself.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        FORMAT.encode(self)
+    }
+}
+
 impl Snapshot {
     /// The snapshot that `bytes` held in version 2, if it is over this vocabulary. An item's counts
     /// in all cohorts become its popularity.
     pub fn upgrade(bytes: &[u8], vocabulary: &Vocabulary, layout: &Layout) -> Option<Self> {
-        let stored: Stored = FORMAT.decode(bytes).ok()?;
+        let stored: SnapshotV2 = FORMAT.decode(bytes).ok()?;
         let branch = |(condition, direction, destinations, reasons, _): StoredBranch| Branch {
             condition,
             direction,
@@ -49,6 +57,7 @@ impl Snapshot {
             vocabulary: vocabulary.clone(),
             layout: layout.published(),
             epoch: stored.epoch,
+            releases: stored.epoch.number,
             destinations: stored.destinations,
             transitions: stored.transitions,
             branches: stored.branches.into_iter().map(branch).collect(),
