@@ -36,7 +36,7 @@ struct StageCount {
 impl Shared {
     /// What a snapshot says, if it is over this [`vocabulary`].
     pub fn new(vocabulary: &Vocabulary, snapshot: &Snapshot) -> Self {
-        if !snapshot.fits(vocabulary) {
+        if snapshot.vocabulary != *vocabulary {
             return Self::default();
         }
         let (stages, counts) = (vocabulary.destinations(), &snapshot.transitions);

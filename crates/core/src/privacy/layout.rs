@@ -1,20 +1,17 @@
-use nearlore_protocol::{Layout, Topic};
+use nearlore_protocol::{ItemKey, Layout, Seed, Snapshot, Tastes, Topic};
 
-use crate::catalog::{Catalog, Tree};
+use crate::catalog::{Catalog, ItemIndex, Reception, Tree};
 
 /// Two tags mean much the same if they share this much of all the items that have either.
 const SYNONYMOUS: f32 = 0.5;
 
 impl Catalog {
     /// What a coordinator needs to know of this catalogue, beside its vocabulary.
-    ///
-    /// Only the items that the concepts were derived from are in it, since the vocabulary's id
-    /// fixes the positions of no others.
     pub fn layout(&self) -> Layout {
         if self.built_from() < Tree::MIN_ITEMS {
             return Layout::default();
         }
-        let (tree, tags, items) = (&self.tree, &self.tags, 0..self.built_from());
+        let (tree, tags, items) = (&self.tree, &self.tags, 0..self.items().len());
         let names = (0..).map(Topic).zip(self.vocabulary().topics());
         let topics: Vec<(Topic, u32)> =
             names.filter_map(|(topic, name)| Some((topic, tags.find(name)?))).collect();
@@ -30,10 +27,30 @@ impl Catalog {
             }
         }
         let within = |leaf| tree.members(leaf).first().map(|&item| tree.condition(item));
+        // The pack's leading axes come first.
+        let seed = |(item, reception): (ItemIndex, &Reception)| {
+            let mut seed = Seed { people: reception.people, ..Seed::default() };
+            self.tastes.vectors.add_to(&mut seed.vector, item, 1.0);
+            seed
+        };
         Layout {
             destinations: tree.all_leaves().map(within).collect::<Option<_>>().unwrap_or_default(),
-            items: items.map(|item| tree.condition(item)).collect(),
+            items: items.clone().map(|item| tree.destination(item)).collect(),
+            keys: items.map(|item| self.key(item)).collect(),
             synonyms,
+            seeds: self.tastes.receptions.iter().enumerate().map(seed).collect(),
         }
+    }
+
+    /// What a new federation over this catalogue would open with, for showing what would be shared
+    /// before any snapshot has been downloaded.
+    pub fn blank_snapshot(&self) -> Snapshot {
+        let layout = self.layout();
+        let tastes = (!layout.items.is_empty()).then(|| Tastes::opening(&layout));
+        Snapshot { tastes, ..Snapshot::blank(self.vocabulary().clone(), layout.published()) }
+    }
+
+    pub(crate) fn key(&self, item: ItemIndex) -> ItemKey {
+        ItemKey::of(self.items()[item].id.as_str())
     }
 }

@@ -1,55 +1,54 @@
 //! The privacy filter: the only code that builds something to leave the device.
 
 mod budget;
+mod choices;
 mod layout;
-mod prose;
 
-use nearlore_protocol::{
-    Epoch, Invitation, Sealed, Share, Terms, Transition, Unit, Upload, Vocabulary, VocabularyId,
-    WireRequest,
-};
+use nearlore_protocol::{Cells, Destination, ItemKey, Share, Snapshot, Target, Unit, Vocabulary};
 use nearlore_text::{normalize, one_line};
 
 pub use self::budget::{Budget, SkipReason, Spending};
-pub use self::prose::Occasion;
-use crate::catalog::{Catalog, Item, ItemIndex, Tree};
-use crate::rank::{PeerModel, choose_cohort};
-use crate::{Event, Experience, unit};
+use crate::catalog::{Catalog, Item, Tree};
+use crate::rank::PeerModel;
+use crate::unit::{self, Steps};
+use crate::{Event, Experience};
 
 /// How many of the newest choices can be shared or serve as context.
 const CHOICES: usize = 32;
+/// How many of an upload's ones go to arrivals, to steps and to reasons: where concepts are shared,
+/// for a task, and beside items.
+const FOR_CONCEPTS: [usize; 3] = [14, 14, 4];
+const FOR_TASKS: [usize; 3] = [0, 28, 4];
+const FOR_ITEMS: [usize; 3] = [0, 0, 2];
+/// With no relay a device has one share. Most go to the smallest table, where the noise does least
+/// harm.
+const LOCAL_ODDS: [usize; 8] = [0, 0, 0, 0, 0, 0, 1, 2];
 
 /// What an upload is made of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Form {
-    /// Whole units between concepts, for the coordinator to read.
-    Units,
-    /// The same units in parts, each sealed.
-    Steps,
-    /// Items with their cohorts, and reasons, each sealed.
-    Choices,
+    /// One part of one unit between concepts, which this seed picks, for the device to randomise.
+    Local(u64),
+    /// The parts of units between concepts.
+    Concepts,
+    /// Items with their sides, and a few reasons.
+    Items,
 }
 
 /// The part of a history that sharing may draw on.
 #[derive(Debug, Clone)]
 pub struct Shareable {
-    /// Those that turned out well, newest first.
-    units: Vec<Unit>,
-    /// The items that the user took to, newest first.
-    choices: Vec<ItemIndex>,
-    /// The step to the newest of them.
-    latest: Option<Unit>,
+    steps: Steps,
+    keys: Vec<ItemKey>,
 }
 
-/// Shares that may be sent: a few, within the bounds that the noise assumes, in an order that
-/// tells nothing.
+/// Shares that may be sent: each in a cell of its own, within the bound that the noise assumes.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Disclosure {
-    vocabulary: VocabularyId,
-    form: Form,
-    terms: Terms,
     shares: Vec<Share>,
+    cells: Vec<u32>,
+    sentences: Vec<String>,
 }
 
 impl Shareable {
@@ -70,141 +69,144 @@ impl Shareable {
                 experience.observe(own, event);
             }
         }
-        let steps: Vec<_> = unit::steps(catalog, &experience).collect();
-        Self {
-            units: unit::rewarding(&steps),
-            choices: experience.liked().take(CHOICES).collect(),
-            latest: steps.iter().find(|&&(_, outcome)| outcome > 0.0).map(|&(unit, _)| unit),
-        }
+        let steps = Steps::of(catalog, &experience, CHOICES);
+        let keys = steps.liked.iter().take(CHOICES).map(|&item| catalog.key(item)).collect();
+        Self { steps, keys }
     }
 
-    /// The newest shares that fit in one upload. Cohorts are chosen by what `peers` knows.
-    pub fn disclose(
-        &self,
-        catalog: &Catalog,
-        peers: Option<&PeerModel>,
-        form: Form,
-        terms: Terms,
-    ) -> Disclosure {
-        let choice = |at: usize| Share::Choice {
-            cohort: choose_cohort(catalog, peers, &self.choices, at),
-            item: self.choices[at] as u32,
-        };
-        let choices = (0..self.choices.len()).filter(|_| form == Form::Choices).map(choice);
-        // In a smaller catalogue, the one concept would all but name the item.
-        let hides = catalog.built_from() >= Tree::MIN_ITEMS;
-        let candidates = choices.chain(shares_of(&self.units, form)).filter(|_| hides);
-        Disclosure::filter(catalog.vocabulary(), form, terms, candidates)
+    /// The recent choices that an upload draws on, newest first.
+    pub fn choices(&self) -> &[ItemKey] {
+        &self.keys
+    }
+
+    /// The shares that fit in one upload, in the epoch after the snapshot of `peers`.
+    pub fn disclose(&self, catalog: &Catalog, peers: &PeerModel, form: Form) -> Disclosure {
+        let describe = |share: &Share| describe(catalog, peers, share);
+        Disclosure::of(self.shares(catalog, peers, form), &peers.cells, describe)
+    }
+
+    /// The [cells](Disclosure::cells) of that upload, with no time spent on wording it.
+    pub fn cells(&self, catalog: &Catalog, peers: &PeerModel, form: Form) -> Vec<u32> {
+        Disclosure::of(self.shares(catalog, peers, form), &peers.cells, |_| None).cells
+    }
+
+    fn shares(&self, catalog: &Catalog, peers: &PeerModel, form: Form) -> Vec<Share> {
+        // A smaller concept would all but name the item.
+        let hides = |to: Destination| peers.places.sizes[to.0 as usize] >= Tree::MIN_ITEMS;
+        let mut units = unit::rewarding(&self.steps.units(catalog, &peers.places));
+        units.retain(|unit| hides(unit.transition.destination));
+        match form {
+            Form::Local(seed) => {
+                let table = LOCAL_ODDS[(seed >> 32) as usize % LOCAL_ODDS.len()];
+                one_of(&units, table, seed, &peers.cells)
+            }
+            Form::Concepts => parts(&units, FOR_CONCEPTS, &peers.cells),
+            Form::Items => {
+                let choices = &self.steps.liked[..self.keys.len()];
+                let items = choices::shares(catalog, peers, choices);
+                [parts(&units, FOR_ITEMS, &peers.cells), items].concat()
+            }
+        }
     }
 }
 
-/// The units, whole or in the parts that `form` takes.
-pub fn shares_of(units: &[Unit], form: Form) -> Vec<Share> {
-    let units = units.iter().copied();
-    let step = |Unit { condition, transition: Transition { destination, .. }, .. }| Share::Step {
-        condition,
-        destination,
-    };
-    let reasons = units.clone().map(|Unit { condition, transition, reasoning }| Share::Reason {
-        condition,
-        direction: transition.direction,
-        reasoning,
-    });
-    match form {
-        Form::Units => units.map(Share::Unit).collect(),
-        Form::Steps => units.map(step).chain(reasons).collect(),
-        Form::Choices => reasons.collect(),
+/// The first few different arrivals, steps and reasons of `units` that have a cell.
+fn parts(units: &[Unit], most: [usize; 3], cells: &Cells) -> Vec<Share> {
+    let mut shares = Vec::new();
+    for (table, most) in most.into_iter().enumerate() {
+        let end = shares.len() + most;
+        for share in units.iter().map(|&unit| Share::parts(unit)[table]) {
+            if shares.len() < end && !shares.contains(&share) && cells.cell(&share).is_some() {
+                shares.push(share);
+            }
+        }
     }
+    shares
+}
+
+/// One of the newest parts of `units` that belong to this table.
+fn one_of(units: &[Unit], table: usize, seed: u64, cells: &Cells) -> Vec<Share> {
+    let newest = parts(units, std::array::from_fn(|at| if at == table { 8 } else { 0 }), cells);
+    Vec::from_iter((seed as u32 as usize).checked_rem(newest.len()).map(|at| newest[at]))
 }
 
 impl Disclosure {
-    /// Keeps the first of `candidates` that there is room for, such as those from the outbox.
-    pub fn filter(
-        vocabulary: &Vocabulary,
-        form: Form,
-        terms: Terms,
-        candidates: impl IntoIterator<Item = Share>,
-    ) -> Self {
-        let mut disclosure = Self { vocabulary: vocabulary.id(), form, terms, shares: Vec::new() };
-        for share in candidates.into_iter().filter(|share| share.fits(vocabulary, &terms)) {
-            if disclosure.has_room(&share) {
-                disclosure.shares.push(share);
-            }
-        }
-        disclosure.shares.sort_unstable();
-        disclosure
+    /// The shares of a task's `units`, newest first, in the epoch after `snapshot`.
+    pub fn of_units(snapshot: &Snapshot, units: &[Unit], form: Form) -> Self {
+        let cells = snapshot.cells();
+        let shares = match form {
+            Form::Local(seed) => one_of(units, 1, seed, &cells),
+            Form::Concepts | Form::Items => parts(units, FOR_TASKS, &cells),
+        };
+        Self::of(shares, &cells, |share| describe_part(&snapshot.vocabulary, share))
     }
 
-    /// Exactly what would be sent.
+    /// Keeps the first of `candidates` that there is room for, in an order that tells nothing.
+    fn of(
+        candidates: Vec<Share>,
+        cells: &Cells,
+        describe: impl Fn(&Share) -> Option<String>,
+    ) -> Self {
+        let mut kept: Vec<(u32, Share)> = Vec::new();
+        for new in candidates.into_iter().filter_map(|share| Some((cells.cell(&share)?, share))) {
+            if kept.len() < Cells::ONES && !kept.contains(&new) {
+                kept.push(new);
+            }
+        }
+        kept.sort_unstable();
+        let (cells, shares): (_, Vec<Share>) = kept.into_iter().unzip();
+        let sentences = shares.iter().map(|share| describe(share).unwrap_or_default()).collect();
+        Self { shares, cells, sentences }
+    }
+
+    /// Exactly what would be sent, before it is split or randomised.
     pub fn shares(&self) -> &[Share] {
         &self.shares
     }
 
-    /// The message that carries the shares. `None` if the invitation's keys cannot seal.
-    pub fn request(&self, invitation: &Invitation, epoch: Epoch) -> Option<WireRequest> {
-        let (token, vocabulary) = (invitation.token, self.vocabulary);
-        if self.form == Form::Units {
-            let shares = self.shares.clone();
-            return Some(WireRequest::Upload(Upload { token, vocabulary, epoch, shares }));
-        }
-        let slots: Vec<_> = self.shares.iter().map(|share| share.slot(&self.terms)).collect();
-        let seal = |slot| {
-            let share = slots.iter().position(|&own| own == Some(slot)).map(|at| &self.shares[at]);
-            invitation.keys.seal(epoch, slot, share)
-        };
-        let envelopes = self.terms.slots().map(seal).collect::<Option<_>>()?;
-        Some(WireRequest::Sealed(Sealed { token, vocabulary, epoch, envelopes }))
+    /// The cell of each share, in ascending order.
+    pub fn cells(&self) -> Vec<u32> {
+        self.cells.clone()
     }
 
-    fn has_room(&self, share: &Share) -> bool {
-        let limit = match (share, self.form) {
-            (Share::Unit(_), Form::Units)
-            | (Share::Step { .. }, Form::Steps)
-            | (Share::Reason { .. }, Form::Steps | Form::Choices) => Terms::UNITS,
-            (Share::Choice { .. }, Form::Choices) => self.terms.choices(),
-            (Share::Prose { .. }, _) => 1,
-            _ => 0,
-        };
-        let alike = |kept: &&Share| std::mem::discriminant(*kept) == std::mem::discriminant(share);
-        let clashes = |kept: &Share| match (kept, share) {
-            (Share::Unit(a), Share::Unit(b)) => {
-                a.transition.destination == b.transition.destination
-            }
-            _ => kept.slot(&self.terms) == share.slot(&self.terms),
-        };
-        self.shares.iter().filter(alike).count() < limit && !self.shares.iter().any(clashes)
+    /// Each share in words.
+    pub fn sentences(&self) -> &[String] {
+        &self.sentences
     }
 }
 
-/// A share in words, saying all that it holds and no more. `None` if it is of another catalogue.
-pub fn describe(
-    vocabulary: &Vocabulary,
-    catalog: &Catalog,
-    peers: Option<&PeerModel>,
-    share: &Share,
-) -> Option<String> {
-    let name = |names: &[String], at: u32| names.get(at as usize).cloned();
-    let after = |at| Some(format!("After “{}”", name(vocabulary.conditions(), at)?));
-    Some(match share {
-        Share::Unit(unit) => vocabulary.sentence(unit)?,
-        Share::Step { condition, destination } => {
-            let destination = name(vocabulary.destinations(), destination.0)?;
-            format!("{}, went to “{destination}”.", after(condition.0)?)
+/// A share in words, saying all that it holds and no more. `None` if it is of another federation.
+pub fn describe(catalog: &Catalog, peers: &PeerModel, share: &Share) -> Option<String> {
+    let Share::Choice { target, side } = *share else {
+        return describe_part(&peers.places.vocabulary, share);
+    };
+    let chosen = match target {
+        Target::Item(at) => format!("“{}”", catalog.items().get(peers.places.item(at)?)?.label()),
+        Target::Concept(concept) => {
+            let group = peers.places.vocabulary.destinations().get(concept.0 as usize)?;
+            format!("something from the “{group}” group")
         }
-        Share::Choice { cohort, item } => {
-            let title = catalog.items().get(*item as usize)?.label();
-            let learned = peers.and_then(|peers| peers.cohort_name(*cohort)).map(str::to_owned);
-            match learned.or_else(|| name(vocabulary.conditions(), cohort.0))? {
-                _ if *cohort == Tree::FRESH_START => format!("Someone chose “{title}”."),
-                cohort => format!("Someone in the “{cohort}” cohort chose “{title}”."),
-            }
+    };
+    Some(match side {
+        Some(side) => {
+            format!("Someone who leans {} chose {chosen}.", peers.axes.as_ref()?.leaning(side)?)
+        }
+        None => format!("Someone chose {chosen}."),
+    })
+}
+
+/// The same for a share that names no item, as those of a task do not.
+pub fn describe_part(vocabulary: &Vocabulary, share: &Share) -> Option<String> {
+    let after = |at: u32| Some(format!("After “{}”", vocabulary.conditions().get(at as usize)?));
+    let place = |to: &Destination| vocabulary.destinations().get(to.0 as usize);
+    Some(match share {
+        Share::Arrival(destination) => format!("Someone went to “{}”.", place(destination)?),
+        Share::Step { condition, destination } => {
+            format!("{}, went to “{}”.", after(condition.0)?, place(destination)?)
         }
         Share::Reason { condition, direction, reasoning } => {
             let because = vocabulary.because(*reasoning);
             format!("{}, {}, because {because}.", after(condition.0)?, direction.past())
-        }
-        Share::Prose { condition, direction, text } => {
-            format!("{}, {}, because “{text}”.", after(condition.0)?, direction.past())
         }
         _ => return None,
     })

@@ -22,7 +22,8 @@ named! {
         TagBelief = "tag_belief",
         PhraseBelief = "phrase_belief",
         ConceptBelief = "concept_belief",
-        // From here to `Trend`, each is zero until the pack has learned a log.
+        // From here to `Trend`, each is zero until the pack has learned a log. A snapshot adds to
+        // the first four.
         TasteLasting = "taste_lasting",
         TasteSitting = "taste_sitting",
         TasteLatest = "taste_latest",
@@ -39,11 +40,6 @@ named! {
         // From here to `Topic`, each is zero without a snapshot.
         Popular = "popular",
         Follows = "follows",
-        Chosen = "chosen",
-        CohortLasting = "cohort_lasting",
-        CohortSitting = "cohort_sitting",
-        CohortLatest = "cohort_latest",
-        CohortLift = "cohort_lift",
         Branch = "branch",
         OwnBranch = "own_branch",
         Topic = "topic",
@@ -79,7 +75,7 @@ pub type Features = [f32; FEATURES];
 pub type RankingPolicy = Policy<FEATURES>;
 
 impl Feature {
-    /// Whether it comes from a snapshot.
+    /// Whether it comes only from a snapshot.
     pub fn is_shared(self) -> bool {
         (Self::Popular as usize..=Self::Topic as usize).contains(&(self as usize))
     }
@@ -107,7 +103,9 @@ pub fn policy(shift: impl Fn(Feature) -> f32) -> RankingPolicy {
 /// How much shared knowledge counts in this policy, where 1 is as shipped: the geometric mean of
 /// the multipliers that have been learned for the features that a snapshot gives.
 pub fn trust(policy: &RankingPolicy) -> f32 {
-    let shifts = &policy.shifts()[Feature::Popular as usize..=Feature::Topic as usize];
+    let tastes = Feature::TasteLasting as usize..=Feature::People as usize;
+    let shared = tastes.chain(Feature::Popular as usize..=Feature::Topic as usize);
+    let shifts = Vec::from_iter(shared.map(|at| policy.shifts()[at]));
     let learned = shifts.iter().filter(|&&shift| shift != 0.0).count().max(1);
     libm::expf(shifts.iter().sum::<f32>() / learned as f32)
 }

@@ -30,13 +30,13 @@ impl<'a> Learned<'a> {
         Some(Self { tastes, queries: sums.each_ref().map(|sum| Query::new(sum)), sums })
     }
 
-    /// Fills in the learned features of an item. `popularity` scales its count of people.
+    /// Adds the learned features of an item. `popularity` scales its count of people.
     pub fn describe(&self, item: ItemIndex, popularity: f32, features: &mut Features) {
         for (feature, query) in features[TASTE..].iter_mut().zip(&self.queries) {
-            *feature = self.tastes.vectors.dot(item, query);
+            *feature += self.tastes.vectors.dot(item, query);
         }
         let [people, rating, trend] = self.reception(item);
-        features[Feature::People as usize] = popularity * people;
+        features[Feature::People as usize] += popularity * people;
         features[Feature::Rating as usize] = rating;
         features[Feature::Trend as usize] = trend;
     }

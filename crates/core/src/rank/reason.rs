@@ -1,7 +1,7 @@
 //! Taking a score apart into its causes, and putting the largest into words.
 
 use super::due::Schedule;
-use super::{Cause, CauseKind, Feature, Ranker, Reaction};
+use super::{Cause, CauseKind, FEATURES, Feature, Ranker, Reaction};
 use crate::catalog::{Catalog, ItemIndex};
 use crate::experience::Encounter;
 
@@ -13,7 +13,11 @@ impl Ranker<'_> {
     pub(super) fn causes(&self, item: ItemIndex, popularity: f32) -> Vec<Cause> {
         let (weights, standing) = (self.policy.weights(), self.experience.standing(item));
         let features = self.features(item, standing, popularity);
-        let part = |feature: Feature| weights[feature as usize] * features[feature as usize];
+        // A snapshot adds to some features that the pack also gives.
+        let shared =
+            self.peers.as_ref().map_or([0.0; FEATURES], |it| it.features(item, popularity));
+        let part =
+            |it: Feature| weights[it as usize] * (features[it as usize] - shared[it as usize]);
 
         let (helping, hurting): (Vec<_>, Vec<_>) =
             self.taste.contributions(item, weights).into_iter().partition(|&(_, part)| part > 0.0);
@@ -74,6 +78,7 @@ impl Ranker<'_> {
         let fit = if part(Feature::Model) > 0.0 { "good" } else { "poor" };
         let text = format!("the language model finds it a {fit} fit");
         causes.push(Cause::new(CauseKind::Model, part(Feature::Model), text));
+        let part = |feature: Feature| weights[feature as usize] * shared[feature as usize];
         let shared = self.peers.iter().flat_map(|peers| peers.causes(item, part));
         causes.extend(shared.map(|(part, text)| Cause::new(CauseKind::Shared, part, text)));
         causes.retain(|cause| cause.contribution != 0.0);

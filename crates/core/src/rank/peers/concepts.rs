@@ -2,6 +2,7 @@
 
 use nearlore_protocol::{Condition, Counts, Destination, Snapshot, Table};
 
+use super::places::Places;
 use super::{FIRM, bounded_log};
 use crate::catalog::{Catalog, Tree};
 use crate::rank::taste::Taste;
@@ -27,8 +28,8 @@ pub(super) struct Mix(Vec<(Condition, f32)>);
 
 impl Concepts {
     /// `None` if no concept is published.
-    pub fn new(catalog: &Catalog, snapshot: &Snapshot) -> Option<Self> {
-        let (vocabulary, tree) = (catalog.vocabulary(), &catalog.tree);
+    pub fn new(places: &Places, snapshot: &Snapshot) -> Option<Self> {
+        let vocabulary = &snapshot.vocabulary;
         if snapshot.destinations.is_empty() {
             return None;
         }
@@ -38,10 +39,7 @@ impl Concepts {
             within.for_each(|(cell, count)| cells[cell] = Some(count as f32));
             cells
         };
-        let sizes: Vec<f32> = tree
-            .all_leaves()
-            .map(|leaf| tree.size(leaf) as f32 / catalog.items().len() as f32)
-            .collect();
+        let sizes = places.shares();
         let Snapshot { destinations, transitions, .. } = snapshot;
         let popularity = estimates(destinations, &dense(Table::Destinations, destinations), &sizes);
         let shares: Vec<f32> =
@@ -114,12 +112,12 @@ fn estimates(counts: &Counts, row: &[Option<f32>], shares: &[f32]) -> Vec<Estima
 }
 
 impl Mix {
-    pub fn new(catalog: &Catalog, taste: &Taste) -> Self {
+    pub fn new(catalog: &Catalog, places: &Places, taste: &Taste) -> Self {
         let mut mix: Vec<(Condition, f32)> = Vec::new();
         for (met, [lasting, _, latest]) in
             taste.recent.iter().filter(|(met, _)| met.standing.weight() > 0.0)
         {
-            let condition = catalog.tree.condition(met.item);
+            let condition = places.condition(catalog, met.item);
             match mix.iter_mut().find(|(held, _)| *held == condition) {
                 Some((_, weight)) => *weight += lasting + latest,
                 None => mix.push((condition, lasting + latest)),

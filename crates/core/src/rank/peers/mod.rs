@@ -1,20 +1,21 @@
 //! What other devices' units say about where people go, and how much of it fits this user.
 
+mod axes;
 mod branches;
-mod cohorts;
 mod concepts;
-mod estimator;
+mod likeness;
+mod places;
 
 use std::sync::OnceLock;
 
-use nearlore_protocol::{Condition, Snapshot};
+use nearlore_protocol::{Cells, Snapshot};
 
+use self::axes::{Axes, Stance};
 use self::branches::{Hierarchy, Leaning};
-pub(crate) use self::cohorts::choose_cohort;
-use self::cohorts::{Affinities, Belonging};
 use self::concepts::{Concepts, Mix};
+pub(crate) use self::places::Places;
 use super::taste::Taste;
-use super::{Feature, Features};
+use super::{FEATURES, Feature, Features};
 use crate::Experience;
 use crate::catalog::{Catalog, Facet, ItemIndex, Tree};
 
@@ -26,34 +27,43 @@ const FIRM: f32 = 4.0;
 /// A [`Snapshot`], read against a catalogue. It holds nothing of any one user.
 #[derive(Debug)]
 pub struct PeerModel {
+    pub(crate) places: Places,
+    pub(crate) cells: Cells,
+    pub(crate) axes: Option<Axes>,
     concepts: Option<Concepts>,
-    affinities: Option<Affinities>,
     hierarchy: Hierarchy,
 }
 
 /// What the snapshot implies for one user now.
 pub(super) struct View<'a> {
     catalog: &'a Catalog,
+    places: &'a Places,
     concepts: Option<(&'a Concepts, Mix)>,
     /// For each destination, its lift and its popularity, worked out for the first of its items.
     by_destination: Vec<OnceLock<[f32; 2]>>,
-    cohorts: Option<Belonging<'a>>,
+    stance: Option<Stance<'a>>,
     branches: Option<Leaning<'a>>,
 }
 
 impl PeerModel {
-    /// `None` if the snapshot is not over this catalogue's vocabulary.
+    /// `None` if the snapshot is of another catalogue, and not of an edition of this one. It must
+    /// [be sound](Snapshot::is_sound), as one that was read from bytes is.
     pub fn new(catalog: &Catalog, snapshot: &Snapshot) -> Option<Self> {
-        snapshot.fits(catalog.vocabulary()).then(|| Self {
-            concepts: Concepts::new(catalog, snapshot),
-            affinities: snapshot.items.as_ref().map(|items| Affinities::new(catalog, items)),
-            hierarchy: Hierarchy::new(catalog, &snapshot.branches),
+        let (places, listed) = (Places::new(catalog, snapshot)?, snapshot.layout.items.len());
+        Some(Self {
+            cells: snapshot.cells(),
+            axes: snapshot.tastes.as_ref().map(|it| Axes::new(catalog, &places, it, listed)),
+            concepts: Concepts::new(&places, snapshot),
+            hierarchy: Hierarchy::new(&places, &snapshot.branches),
+            places,
         })
     }
 
-    /// What the cohort with this seed has come to be about.
-    pub(crate) fn cohort_name(&self, seed: Condition) -> Option<&str> {
-        self.affinities.as_ref()?.name(seed)
+    /// Each taste axis and each branch of the hierarchy, as a sentence in this catalogue's words.
+    pub fn sentences(&self) -> Vec<String> {
+        let branches = self.hierarchy.branches.iter();
+        let branches = branches.filter_map(|branch| branch.sentence(&self.places.vocabulary));
+        self.axes.iter().flat_map(Axes::sentences).chain(branches).collect()
     }
 
     /// `liking` is the user's semantic memory: how strongly they are believed to like a facet.
@@ -64,13 +74,14 @@ impl PeerModel {
         taste: &Taste,
         liking: impl Fn(Facet) -> f32,
     ) -> View<'a> {
-        let informed = self.affinities.as_ref().filter(|affinities| affinities.is_informed());
+        let places = &self.places;
         View {
             catalog,
-            concepts: self.concepts.as_ref().map(|concepts| (concepts, Mix::new(catalog, taste))),
-            by_destination: vec![OnceLock::new(); catalog.vocabulary().destinations().len()],
-            cohorts: informed.map(|affinities| Belonging::new(catalog, affinities, taste)),
-            branches: self.hierarchy.leaning(catalog, experience, liking),
+            places,
+            concepts: self.concepts.as_ref().map(|it| (it, Mix::new(catalog, places, taste))),
+            by_destination: vec![OnceLock::new(); places.sizes.len()],
+            stance: self.axes.as_ref().and_then(|axes| axes.stance(catalog, places, taste)),
+            branches: self.hierarchy.leaning(catalog, places, experience, liking),
         }
     }
 }
@@ -80,37 +91,49 @@ impl View<'_> {
     /// every user.
     pub fn describe(&self, item: ItemIndex, popularity: f32, features: &mut Features) {
         if let Some((concepts, mix)) = &self.concepts {
-            let destination = self.catalog.tree.destination(item);
+            let destination = self.places.destination(self.catalog, item);
             let &[lift, popular] = self.by_destination[destination.0 as usize].get_or_init(|| {
                 [concepts.lift(mix, destination), concepts.popularity(destination)]
             });
             features[Feature::Follows as usize] = lift;
             // An item's own count says all that its concept's would.
-            if self.cohorts.is_none() {
+            if self.stance.is_none() {
                 features[Feature::Popular as usize] = popularity * popular;
             }
         }
-        if let Some(cohorts) = &self.cohorts {
-            cohorts.describe(self.catalog, item, features);
-            features[Feature::Chosen as usize] *= popularity;
+        if let Some(stance) = &self.stance {
+            stance.describe(item, popularity, features);
         }
         if let Some(branches) = &self.branches {
             branches.describe(self.catalog, item, features);
         }
     }
 
+    /// The features of an item that come from the snapshot, and no others.
+    pub fn features(&self, item: ItemIndex, popularity: f32) -> Features {
+        let mut features = [0.0; FEATURES];
+        self.describe(item, popularity, &mut features);
+        features
+    }
+
+    /// What the user's reasons multiply the weights of some features by.
+    pub fn emphasis(&self) -> impl Iterator<Item = (Feature, f32)> {
+        self.branches.iter().flat_map(Leaning::emphasis)
+    }
+
     /// What the shared features add to an item's score, each part with the unit behind it in words.
     pub fn causes(&self, item: ItemIndex, part: impl Fn(Feature) -> f32) -> Vec<(f32, String)> {
         let mut causes = Vec::new();
         if let Some((concepts, mix)) = &self.concepts {
-            let tree = &self.catalog.tree;
-            let (destination, group) = (tree.destination(item), tree.name(tree.leaf(item)));
+            let vocabulary = &self.places.vocabulary;
+            let destination = self.places.destination(self.catalog, item);
+            let group = &vocabulary.destinations()[destination.0 as usize];
             let (popular, follows) = (part(Feature::Popular), part(Feature::Follows));
             let often = how_often(popular, concepts.is_firmly_popular(destination));
             causes.push((popular, format!("other people {often} choose the “{group}” group")));
             if let Some((condition, firm)) = concepts.leading_condition(mix, destination) {
                 let often = how_often(follows, firm);
-                let from = &self.catalog.vocabulary().conditions()[condition.0 as usize];
+                let from = &vocabulary.conditions()[condition.0 as usize];
                 let text = match condition {
                     Tree::FRESH_START => {
                         format!("other people {often} start with the “{group}” group")
@@ -120,7 +143,7 @@ impl View<'_> {
                 causes.push((follows, text));
             }
         }
-        causes.extend(self.cohorts.iter().flat_map(|view| view.causes(self.catalog, item, &part)));
+        causes.extend(self.stance.iter().flat_map(|stance| stance.causes(item, &part)));
         causes.extend(self.branches.iter().flat_map(|view| view.causes(self.catalog, item, &part)));
         causes
     }
