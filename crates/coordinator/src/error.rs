@@ -1,6 +1,6 @@
 use std::{io, net::SocketAddr, path::PathBuf};
 
-use nearlore_protocol::{Refusal, TransportError, codec::DecodeError};
+use nearlore_protocol::{Conflict, Refusal, TransportError, codec::DecodeError};
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -22,16 +22,24 @@ pub enum Error {
     Storage(String),
     #[error("the layout does not fit the vocabulary, or has no items to share")]
     Layout,
-    #[error("only node 0 closes an epoch; export this node's tallies and merge them there")]
-    IngestNode,
-    #[error("the tallies cannot be merged: {0}")]
-    Merge(String),
-    #[error("line {line} of {} is not a token id; correct or remove it", path.display())]
-    BadRevocation { path: PathBuf, line: usize },
+    #[error("the server of {} has moved to a database; name that database", .0.display())]
+    InDatabase(PathBuf),
+    #[error("the database cannot be used: {0}")]
+    Database(String),
+    #[error("line {line} of revoked.txt is not a token id; correct or remove it")]
+    BadRevocation { line: usize },
+    #[error("no invitation has that id, since its check digits do not fit; look for a typing mistake")]
+    MistypedId,
+    #[error("the enrolment key is not this coordinator's")]
+    WrongIssuer,
     #[error("the invitation is a device's; a relay needs a relay's")]
     NotARelay,
-    #[error("a relay's batches must hold at least {smallest} uploads")]
-    SmallBatch { smallest: usize },
+    #[error(
+        "the coordinator knows another sum of this relay, which was lost or belongs to a second relay with this invitation; uploads resume in the next epoch"
+    )]
+    SumLost,
+    #[error("the coordinator cannot be followed: {0}")]
+    Conflict(#[from] Conflict),
     #[error(transparent)]
     Transport(#[from] TransportError),
     #[error("the coordinator refused: {0}")]
@@ -44,6 +52,19 @@ pub enum Error {
     Identity(String),
     #[error("cannot listen on {address}: {cause}; choose another address or port")]
     Listen { address: SocketAddr, cause: io::Error },
+}
+
+/// What a peer is told. The cause of a failure on this side is for the operator.
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(refusal) => refusal,
+            other => {
+                tracing::warn!("A request failed: {other}");
+                Self::Unavailable
+            }
+        }
+    }
 }
 
 impl Error {

@@ -10,7 +10,7 @@ use crate::{Error, Result, files};
 const KEY_FILE: &str = "key.pem";
 
 /// The certificate by which devices know a coordinator or a relay, and its private key.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Identity {
     certificate: String,
     key: String,
@@ -45,6 +45,14 @@ impl Identity {
         nearlore_files::write(&certificate, &self.certificate).map_err(Error::io(certificate))
     }
 
+    /// Deletes what [`Self::save`] wrote, and the folder if that leaves it empty.
+    pub fn delete(folder: &Path) -> Result<()> {
+        files::remove(&folder.join(Self::CERTIFICATE_FILE))?;
+        files::remove(&folder.join(KEY_FILE))?;
+        _ = fs::remove_dir(folder);
+        Ok(())
+    }
+
     /// The certificate as PEM, to ship with the app.
     pub fn certificate(&self) -> &str {
         &self.certificate
@@ -55,14 +63,7 @@ impl Identity {
             .collect::<Result<_, _>>()
             .map_err(unusable)?;
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(unusable)?;
-        // Named explicitly: if a host brings a second provider, rustls has no default.
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but is small and cross-compiles simply"
-        )]
-        let builder = rustls::ServerConfig::builder_with_provider(Arc::new(
-            rustls::crypto::ring::default_provider(),
-        ));
+        let builder = rustls::ServerConfig::builder_with_provider(Arc::new(ring()));
         let builder =
             builder.with_protocol_versions(&[&rustls::version::TLS13]).map_err(unusable)?;
         let mut tls =
@@ -71,6 +72,15 @@ impl Identity {
         tls.send_tls13_tickets = 0;
         Ok(tls)
     }
+}
+
+/// Named explicitly: if a host brings a second provider, rustls has no default.
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but is small and cross-compiles simply"
+)]
+pub(crate) fn ring() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 fn unusable(cause: impl ToString) -> Error {

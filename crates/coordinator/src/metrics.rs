@@ -11,23 +11,26 @@ pub(crate) struct Outcomes(pub Family<[(&'static str, String); 1], Counter>);
 
 impl Outcomes {
     /// Counts an answer, and gives its bytes.
-    pub fn count(&self, answer: Result<Vec<u8>, Refusal>) -> Vec<u8> {
+    pub fn count(&self, answer: Result<WireResponse, Refusal>) -> Vec<u8> {
         let outcome = answer.as_ref().map_or_else(|why| format!("{why:?}"), |_| "Answered".into());
         self.0.get_or_create(&[("outcome", outcome)]).inc();
-        answer.unwrap_or_else(|refusal| WireResponse::Refused(refusal).to_bytes())
+        answer.unwrap_or_else(WireResponse::Refused).to_bytes()
     }
 }
 
 /// The metrics of one scrape. Each name gets `nearlore_` before it, and a counter's `_total` after.
-pub(crate) struct Report(Registry);
+pub(crate) struct Scrape(Registry);
 
-impl Report {
+impl Scrape {
     pub fn new() -> Self {
         Self(Registry::with_prefix("nearlore"))
     }
 
-    pub fn gauge(mut self, name: &str, help: &str, value: u64) -> Self {
-        self.0.register(name, help, ConstGauge::new(value as i64));
+    /// A value that could not be read is left out.
+    pub fn gauge(mut self, name: &str, help: &str, value: Option<u64>) -> Self {
+        if let Some(value) = value {
+            self.0.register(name, help, ConstGauge::new(value as i64));
+        }
         self
     }
 

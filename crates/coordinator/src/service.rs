@@ -1,4 +1,4 @@
-use nearlore_protocol::{Transport, TransportError};
+use nearlore_protocol::{Refusal, Token, Transport, TransportError};
 
 use crate::Result;
 
@@ -7,8 +7,9 @@ pub trait Service: Send + Sync {
     /// Answers one encoded request. Whatever the bytes are, the answer is a well-formed response.
     fn handle(&self, request: &[u8]) -> Vec<u8>;
 
-    /// Whether a request that starts like this is an enrolled relay's, and so may be large.
-    fn trusts(&self, start: &[u8]) -> bool;
+    /// Whether it takes requests from this sender, so that a large one is worth reading. It must
+    /// not block.
+    fn admit(&self, sender: &Token) -> Result<(), Refusal>;
 
     /// Reads the list of revoked tokens again. If it cannot be read, the old list stays.
     fn reload(&self) -> Result<()>;

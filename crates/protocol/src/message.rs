@@ -50,6 +50,11 @@ pub enum RelayRequest {
     Collect { uploads: u64, checksum: [u8; 32], noisy_sum: ByteBuf },
 }
 
+impl RelayRequest {
+    /// The most uploads in one confirmation. Each takes a vector's worth of the coordinator's memory.
+    pub const MAX_CONFIRMED: usize = 32;
+}
+
 /// One try of one device to upload.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReportId {

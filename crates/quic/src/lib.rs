@@ -94,6 +94,8 @@ impl QuicTransport {
             .map_err(|_| unreachable("its host name is not known"))?;
         let mut transport = quinn::TransportConfig::default();
         transport.max_idle_timeout(self.idle_timeout.try_into().ok());
+        // A busy server may take longer than that to verify an upload, but still answers these.
+        transport.keep_alive_interval(Some(self.idle_timeout / 4));
         transport.max_concurrent_bidi_streams(0u8.into()).max_concurrent_uni_streams(0u8.into());
         let mut config = self.config.clone();
         config.transport_config(Arc::new(transport));

@@ -1,176 +1,195 @@
-//! The relay: it knows who uploads but not what, and keeps the coordinator from knowing who.
+//! The relay: the second server of the secure sum, and the only one that its devices talk to.
 
-mod queue;
+mod state;
+mod sync;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use nearlore_protocol::{
-    Batch, Fingerprint, Invitation, Refusal, Role, Sealed, Status, Transport, TransportError,
-    WireRequest, WireResponse,
+    Invitation, Phase, Refusal, RelayRequest, Role, Token, TokenId, Transport, TransportError,
+    Upload, WireRequest, WireResponse,
 };
-use parking_lot::{Mutex, RwLock};
-use prometheus_client::metrics::counter::Counter;
 
-use self::queue::Queue;
-use crate::gate::Gate;
-use crate::metrics::{Outcomes, Report};
-use crate::{Error, Result, Service, files};
+use self::state::{Mirror, State};
+use crate::gate::{self, Gate};
+use crate::metrics::{Outcomes, Scrape};
+use crate::storage::{Cached, Memory, Owner, Records, Storage, StorageExt};
+use crate::sums::{Addend, Key, Receipt, Sums, Tally, Vector};
+use crate::verification::Verifier;
+use crate::{Error, Location, Result, Service, files};
 
-const STATE_FILE: &str = "relay.redb";
+/// Carries one request to the coordinator, and gives its answer. Many threads call it at once.
+pub trait Upstream: Fn(&[u8]) -> Result<Vec<u8>, TransportError> + Send + Sync + 'static {}
 
-/// Takes one sealed upload an epoch from each enrolled device, and forwards only large shuffles of
-/// their envelopes. Safe to share between threads.
+impl<F: Fn(&[u8]) -> Result<Vec<u8>, TransportError> + Send + Sync + 'static> Upstream for F {}
+
+/// Verifies one upload an epoch from each enrolled device, together with the coordinator, and sums
+/// its shares of them. It gives that sum up once, with noise. Safe to share between threads, and
+/// with a [database](Location::database), to run in many processes.
 ///
 /// It also passes on the coordinator's status and snapshot, so its devices never contact the
 /// coordinator and all get the same.
 pub struct Relay {
     invitation: Invitation,
-    min_batch: usize,
+    upstream: Box<dyn Upstream>,
+    storage: Arc<dyn Storage>,
+    current: Cached<Option<Arc<Current>>>,
     gate: Gate,
-    queue: Queue,
-    mirror: RwLock<Option<Arc<Mirror>>>,
-    /// Held while talking to the coordinator.
-    upstream: Mutex<()>,
     outcomes: Outcomes,
-    forwarded: Counter,
-    dropped: Counter,
 }
 
-/// What the coordinator last said.
-struct Mirror {
-    status: Status,
-    status_response: Vec<u8>,
-    snapshot_response: Option<Vec<u8>>,
+/// What the coordinator last said, and the sum of that epoch.
+struct Current {
+    mirror: Mirror,
+    sums: Sums,
 }
 
-/// What one call to [`Relay::forward`] did.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Forwarded {
-    /// The uploads that were shuffled and sent.
-    pub uploads: usize,
-    /// Those still waiting for enough company.
-    pub waiting: usize,
-}
+/// What an operator does to a relay, whether or not it is serving.
+pub struct RelayAdmin(Arc<dyn Storage>);
 
 impl Relay {
-    /// How many uploads a shuffle should have at least, unless the population is smaller.
-    pub const DEFAULT_BATCH: usize = 1000;
-    /// A shuffle of fewer uploads than this hides next to nothing.
-    pub const SMALLEST_BATCH: usize = 10;
+    /// Opens or creates a relay. `invitation` must be a relay's. A new one answers no device until
+    /// it has [synced](Self::sync).
+    pub fn open(
+        location: impl Into<Location>,
+        invitation: Invitation,
+        upstream: impl Upstream,
+    ) -> Result<Self> {
+        Self::assemble(RelayAdmin::open(location)?.0, invitation, Box::new(upstream))
+    }
 
-    /// Opens or creates a relay's queue in `folder`, or with none, in memory.
-    ///
-    /// `invitation` must be a relay's. It forwards nothing until it has `min_batch` uploads, and
-    /// answers no device until it has been [refreshed](Self::refresh).
-    pub fn open(folder: Option<&Path>, invitation: Invitation, min_batch: usize) -> Result<Self> {
+    /// A new relay that keeps nothing on disk.
+    pub fn in_memory(invitation: Invitation, upstream: impl Upstream) -> Result<Self> {
+        Self::assemble(Arc::new(Memory::default()), invitation, Box::new(upstream))
+    }
+
+    /// Its revocations.
+    pub fn admin(&self) -> RelayAdmin {
+        RelayAdmin(self.storage.clone())
+    }
+
+    /// Whether it takes uploads, as of its last look at the coordinator.
+    pub fn is_open(&self) -> bool {
+        self.latest().is_some_and(|current| matches!(current.mirror.phase, Phase::Open(_)))
+    }
+
+    /// How many uploads are in its sum for the open epoch.
+    pub fn uploads(&self) -> Result<u64> {
+        let tally = self.current()?.map(|current| current.sums.read::<Tally>(Key::Tally(None)));
+        Ok(tally.transpose()?.flatten().unwrap_or_default().uploads)
+    }
+
+    fn assemble(
+        storage: Arc<dyn Storage>,
+        invitation: Invitation,
+        upstream: Box<dyn Upstream>,
+    ) -> Result<Self> {
         if invitation.token.role != Role::Relay {
             return Err(Error::NotARelay);
-        } else if min_batch < Self::SMALLEST_BATCH {
-            return Err(Error::SmallBatch { smallest: Self::SMALLEST_BATCH });
         }
-        folder.map(files::create_folder).transpose()?;
-        Ok(Self {
-            gate: Gate::new(invitation.keys, invitation.token.node, folder)?,
-            queue: Queue::open(folder.map(|folder| folder.join(STATE_FILE)).as_deref())?,
-            invitation,
-            min_batch,
-            mirror: RwLock::default(),
-            upstream: Mutex::default(),
-            outcomes: Outcomes::default(),
-            forwarded: Counter::default(),
-            dropped: Counter::default(),
-        })
+        storage.locked(|records| state::keep_only(&invitation.keys, &*storage, records))?;
+        let current = Cached::load(&*storage, |records| Current::load(&storage, records))?;
+        let (gate, outcomes) = (Gate::new(&*storage)?, Outcomes::default());
+        Ok(Self { invitation, upstream, storage, current, gate, outcomes })
     }
 
-    /// Fetches the coordinator's status, and its snapshot if that is new. Uploads that still wait
-    /// for an epoch that has closed are dropped: too few to hide among, they are never sent.
-    pub fn refresh(&self, coordinator: &mut dyn Transport) -> Result<Status> {
-        let _upstream = self.upstream.lock();
-        let WireResponse::Status { signed, .. } = exchange(coordinator, &WireRequest::Status)?
-        else {
-            return Err(Error::Upstream("its answer does not fit the request"));
-        };
-        let status = self.invitation.keys.verify(&signed);
-        let status = status.ok_or(Error::Upstream("its signature is not the invitation's"))?;
-        let held = self.mirror().ok().map(|mirror| mirror.status);
-        if held == Some(status) {
-            return Ok(status);
-        }
-        let snapshot = |fingerprint| match exchange(coordinator, &WireRequest::Snapshot)? {
-            WireResponse::Snapshot(bytes) if Fingerprint::of(&bytes) == fingerprint => {
-                Ok(WireResponse::Snapshot(bytes).to_bytes())
-            }
-            _ => Err(Error::Upstream("its snapshot is not the one that it signed")),
-        };
-        let snapshot_response = status.published.map(snapshot).transpose()?;
-        self.dropped.inc_by(self.queue.follow(&status)?);
-        let status_response = WireResponse::Status { signed, relayed: true }.to_bytes();
-        *self.mirror.write() =
-            Some(Arc::new(Mirror { status, status_response, snapshot_response }));
-        Ok(status)
+    fn current(&self) -> Result<Option<Arc<Current>>> {
+        let read = |records: &mut dyn Records| Current::load(&self.storage, records);
+        Ok(self.current.fresh(&*self.storage, read)?.as_ref().clone())
     }
 
-    /// Shuffles the waiting uploads, if there are enough, and sends them. After a failure nothing
-    /// is lost, and the coordinator counts a repeated envelope once.
-    pub fn forward(&self, coordinator: &mut dyn Transport) -> Result<Forwarded> {
-        let epoch = self.refresh(coordinator)?.open;
-        let _upstream = self.upstream.lock();
-        let mut uploads = 0;
-        loop {
-            while let Some((number, envelopes)) = self.queue.next_batch()? {
-                let batch = Batch { token: self.invitation.token, epoch, envelopes };
-                if exchange(coordinator, &WireRequest::Batch(batch))? != WireResponse::Accepted {
-                    return Err(Error::Upstream("its answer does not fit the request"));
-                }
-                self.queue.sent(number)?;
-            }
-            match self.queue.shuffle(self.min_batch)? {
-                0 => return Ok(Forwarded { uploads, waiting: self.waiting()? }),
-                shuffled => {
-                    uploads += shuffled;
-                    self.forwarded.inc_by(shuffled as u64);
-                }
-            }
-        }
+    /// Downloads go on while the storage is away.
+    fn latest(&self) -> Option<Arc<Current>> {
+        self.current().unwrap_or_else(|_| self.current.held().as_ref().clone())
     }
 
-    /// How many uploads are waiting to be shuffled.
-    pub fn waiting(&self) -> Result<usize> {
-        self.queue.waiting()
-    }
-
-    fn mirror(&self) -> Result<Arc<Mirror>, Refusal> {
-        self.mirror.read().clone().ok_or(Refusal::Unavailable)
-    }
-
-    fn answer(&self, request: &[u8]) -> Result<Vec<u8>, Refusal> {
-        let (request, mirror) = (WireRequest::from_bytes(request)?, self.mirror()?);
+    fn answer(&self, request: &[u8]) -> Result<WireResponse, Refusal> {
+        let request = WireRequest::from_bytes(request)?;
+        let current = self.latest().ok_or(Refusal::Unavailable)?;
+        let Mirror { signed, phase, counted, snapshot, .. } = &current.mirror;
         match request {
-            WireRequest::Status => Ok(mirror.status_response.clone()),
-            WireRequest::Snapshot => {
-                mirror.snapshot_response.clone().ok_or(Refusal::NothingPublished)
-            }
-            WireRequest::Sealed(sealed) => {
-                self.take(&mirror.status, &sealed).map(|()| WireResponse::Accepted.to_bytes())
-            }
+            WireRequest::Status => Ok(WireResponse::Status {
+                signed: signed.clone(),
+                relayed: true,
+                closed: !matches!(phase, Phase::Open(_)),
+                counted: counted.clone(),
+            }),
+            WireRequest::Snapshot => Ok(WireResponse::Snapshot(snapshot.clone())),
+            WireRequest::Upload(upload) => self.take(&current, upload).map(|()| WireResponse::Accepted),
             _ => Err(Refusal::WrongWayIn),
         }
     }
 
-    fn take(&self, status: &Status, sealed: &Sealed) -> Result<(), Refusal> {
-        let slots =
-            sealed.envelopes.iter().map(|envelope| envelope.is_whole().then_some(envelope.slot));
-        if sealed.vocabulary != status.vocabulary {
-            return Err(Refusal::Vocabulary);
-        } else if sealed.epoch != status.open {
+    /// An upload is bound to the status that its device saw. So one is taken only if that has the
+    /// epsilon for which this relay will add noise.
+    fn take(&self, Current { mirror, sums }: &Current, upload: Upload) -> Result<(), Refusal> {
+        self.admit(&upload.token)?;
+        let (status, id) = (mirror.verified.status, upload.id());
+        if upload.status != status.digest() {
             return Err(Refusal::EpochClosed);
-        } else if !slots.eq(status.terms.slots().map(Some)) {
-            return Err(Refusal::Malformed);
+        } else if sums.read::<Receipt>(Key::Device(id.device))?.is_some() {
+            return Err(Refusal::AlreadyCounted);
         }
-        self.gate.admit(&sealed.token, Role::RelayedDevice)?;
-        self.queue.push(sealed)
+        let Phase::Open(key) = mirror.phase else { return Err(Refusal::EpochClosed) };
+        let verifier = Verifier::new(&status, key)?;
+        let (state, upload) = verifier.lead(upload)?;
+        let message = match self.ask(&status, RelayRequest::Verify(upload)) {
+            Ok(WireResponse::Verified(message)) => message,
+            // The device is not to be blamed if it is the relay's invitation that was refused.
+            Err(Error::Refused(Refusal::NotEnrolled))
+                if self.ask(&status, RelayRequest::Confirm(Vec::new())).is_err() =>
+            {
+                return Err(Refusal::Unavailable);
+            }
+            other => return Err(other.err().unwrap_or_else(sync::unexpected).into()),
+        };
+        sums.add_one(Addend {
+            way: None,
+            id,
+            vector: Vector::Share(verifier.finish(state, &message)?),
+            admit: |rows, addend| {
+                rows.check_new(addend.id.device, None)?;
+                rows.write(Key::Pending(addend.id), &addend.id)
+            },
+        })
+    }
+}
+
+impl RelayAdmin {
+    /// The relay at `location`, or a new one. A folder of an earlier release is migrated.
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        files::create_folder(&location.folder)?;
+        state::migrate(&location)?;
+        Ok(Self(location.open(Owner::Relay)?))
+    }
+
+    /// Reads a token's id as an operator typed it. A mistyped one is an error.
+    pub fn parse_id(&self, text: &str) -> Result<TokenId> {
+        gate::parse_id(text, self.0.locked(State::load)?.is_migrated)
+    }
+
+    /// Refuses every invitation with this id that has been issued so far, from each serving
+    /// process's next [`Service::reload`].
+    pub fn revoke(&self, id: TokenId) -> Result<()> {
+        gate::revoke(&*self.0, id)
+    }
+
+    /// Makes a backup safe to serve, by deleting its sums, which may have been given up since.
+    pub fn restore(&self) -> Result<()> {
+        self.0.locked(|records| state::forget(&*self.0, records))
+    }
+}
+
+impl Current {
+    fn load(
+        storage: &Arc<dyn Storage>,
+        records: &mut dyn Records,
+    ) -> Result<Option<Arc<Self>>> {
+        Ok(State::load(records)?.mirror.map(|mirror| {
+            let sums = Sums::new(storage.clone(), mirror.verified.status.open.number);
+            Self { mirror, sums }.into()
+        }))
     }
 }
 
@@ -179,22 +198,22 @@ impl Service for Relay {
         self.outcomes.count(self.answer(request))
     }
 
-    fn trusts(&self, _: &[u8]) -> bool {
-        false
+    fn admit(&self, sender: &Token) -> Result<(), Refusal> {
+        self.gate.admit(sender, &[Role::RelayedDevice], &self.invitation.keys)
     }
 
     fn reload(&self) -> Result<()> {
-        self.gate.reload()
+        self.gate.reload(&*self.storage)
     }
 
     fn metrics(&self) -> String {
-        let epoch = self.mirror().map_or(0, |mirror| mirror.status.open.number);
-        let waiting = self.waiting().unwrap_or(0) as u64;
-        Report::new()
-            .gauge("epoch", "The coordinator's open epoch", epoch.into())
-            .gauge("waiting_uploads", "Uploads not yet shuffled", waiting)
-            .counter("shuffled_uploads", "Uploads shuffled for forwarding", &self.forwarded)
-            .counter("dropped_uploads", "Uploads whose epoch closed first", &self.dropped)
+        let current = self.latest();
+        let epoch = current.as_ref().map_or(0, |it| it.mirror.verified.status.open.number);
+        let waiting = current.and_then(|current| sync::unconfirmed(&current.sums, u32::MAX).ok());
+        Scrape::new()
+            .gauge("epoch", "The coordinator's open epoch", Some(epoch.into()))
+            .gauge("epoch_uploads", "Its uploads", self.uploads().ok())
+            .gauge("waiting_uploads", "Those not yet confirmed", waiting.map(|it| it.len() as u64))
             .counter("requests", "Requests, answered or refused", &self.outcomes.0)
             .text()
     }
@@ -204,13 +223,5 @@ impl Service for Relay {
 impl Transport for &Relay {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
         Ok(self.handle(request))
-    }
-}
-
-fn exchange(coordinator: &mut dyn Transport, request: &WireRequest) -> Result<WireResponse> {
-    match WireResponse::from_bytes(&coordinator.exchange(&request.to_bytes())?) {
-        Ok(WireResponse::Refused(refusal)) => Err(refusal.into()),
-        Ok(response) => Ok(response),
-        Err(_) => Err(Error::Upstream("its answer is damaged, or of another version")),
     }
 }

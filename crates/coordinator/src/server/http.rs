@@ -11,6 +11,8 @@ use axum::serve::Listener;
 use futures_util::TryStreamExt;
 use hyper::server::conn::http1;
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
+use nearlore_protocol::WireRequest;
+use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
@@ -18,7 +20,7 @@ use tokio::time::timeout;
 use tokio_util::io::StreamReader;
 
 use super::{MAX_CONNECTIONS, REQUEST_TIMEOUT, Shared};
-use crate::metrics::Report;
+use crate::metrics::Scrape;
 
 const MAX_HEAD_BYTES: usize = 8 << 10;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -26,8 +28,12 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// A POST to any path.
 pub(super) fn requests(shared: Arc<Shared>) -> Router {
     Router::new().fallback_service(post(async move |body: Body| {
-        let request = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
-        shared.answer(request, || true).await.ok_or(StatusCode::BAD_REQUEST)
+        let mut request = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
+        let answer = shared.answer(&mut request, || true, || ()).await;
+        // Closing with a refused upload unread would reset the connection, and lose the answer.
+        let mut rest = request.take(WireRequest::MAX_BYTES as u64);
+        _ = tokio::io::copy(&mut rest, &mut tokio::io::sink()).await;
+        answer.ok_or(StatusCode::BAD_REQUEST)
     }))
 }
 
@@ -35,7 +41,7 @@ pub(super) fn requests(shared: Arc<Shared>) -> Router {
 pub(super) fn metrics(shared: Arc<Shared>) -> Router {
     let page = move || {
         let refused =
-            Report::new().counter("turned_away", "Requests refused unread", &shared.refused.0);
+            Scrape::new().counter("turned_away", "Requests refused unread", &shared.refused.0);
         let text = shared.service.metrics() + &refused.text() + "# EOF\n";
         ([(CONTENT_TYPE, OPEN_METRICS)], text)
     };

@@ -1,10 +1,11 @@
-//! Limits on how often one address may ask.
+//! Limits on how often one address may ask, and on how much one device may send at once.
 
 use std::collections::HashSet;
 use std::net::{IpAddr, Ipv6Addr};
 use std::num::NonZeroU32;
 
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use nearlore_protocol::TokenId;
 use parking_lot::Mutex;
 
 pub(super) struct Limiter {
@@ -41,6 +42,26 @@ impl Limiter {
         self.requests.retain_recent();
         self.refusals.retain_recent();
         self.flooding.lock().clear();
+    }
+}
+
+/// The devices whose upload is being read. One token must not take the room of many.
+#[derive(Default)]
+pub(super) struct Uploading(Mutex<HashSet<TokenId>>);
+
+pub(super) struct Turn<'a>(&'a Uploading, TokenId);
+
+impl Uploading {
+    /// `None` while this device has another turn.
+    pub fn enter(&self, device: TokenId) -> Option<Turn<'_>> {
+        let is_first = self.0.lock().insert(device);
+        is_first.then(|| Turn(self, device))
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.0.lock().remove(&self.1);
     }
 }
 

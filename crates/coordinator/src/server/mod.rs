@@ -9,17 +9,19 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use nearlore_protocol::{Refusal, WireRequest};
+use nearlore_protocol::{Refusal, Role, WireRequest};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::sync::{RwLock, oneshot};
+use tokio::sync::{RwLock, Semaphore, oneshot};
 use tokio::time::timeout;
 
-use self::limiter::Limiter;
+use self::limiter::{Limiter, Uploading};
 use crate::metrics::Outcomes;
 use crate::{Error, Identity, Result, Service};
 
 /// Connections beyond this are refused, which bounds memory.
 const MAX_CONNECTIONS: usize = 10_000;
+/// Large uploads beyond this wait to be read, which bounds their memory at 1 GB.
+const MAX_UPLOADS: usize = 512;
 /// How long a request may take to arrive, and its answer to leave.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long stopping waits for the requests under way.
@@ -59,7 +61,7 @@ impl Listen {
         Self { metrics, ..self }
     }
 
-    /// The most QUIC requests a minute from one address, a relay's batches apart, or no limit.
+    /// The most QUIC requests a minute from one address, a relay's apart, or no limit.
     pub fn rate(self, rate: Option<u32>) -> Self {
         Self { rate, ..self }
     }
@@ -69,6 +71,9 @@ impl Listen {
 /// way have been answered.
 pub struct Server {
     bound: Listen,
+    endpoint: quinn::Endpoint,
+    /// Kept so that it is dropped outside the runtime, since dropping it may block.
+    _service: Arc<dyn Service>,
     stop: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -76,6 +81,8 @@ pub struct Server {
 struct Shared {
     service: Arc<dyn Service>,
     limiter: Option<Limiter>,
+    uploading: Uploading,
+    room: Semaphore,
     /// Refusals that the service never sees.
     refused: Outcomes,
     /// Read-locked by each request under way, so that stopping can wait for them.
@@ -91,8 +98,14 @@ impl Server {
             .enable_all()
             .build()
             .map_err(failed(listen.quic))?;
-        let (limiter, refused) = (listen.rate.map(Limiter::per_minute), Outcomes::default());
-        let shared = Arc::new(Shared { service, limiter, refused, running: RwLock::default() });
+        let shared = Arc::new(Shared {
+            service: service.clone(),
+            limiter: listen.rate.map(Limiter::per_minute),
+            uploading: Uploading::default(),
+            room: Semaphore::new(MAX_UPLOADS),
+            refused: Outcomes::default(),
+            running: RwLock::default(),
+        });
 
         let context = runtime.enter();
         let endpoint = quic::bind(identity, listen.quic)?;
@@ -118,16 +131,23 @@ impl Server {
         drop(context);
 
         let (stop, mut stopped) = oneshot::channel();
+        let closing = endpoint.clone();
         let run = async move {
             while timeout(PRUNE_INTERVAL, &mut stopped).await.is_err() {
                 shared.limiter.iter().for_each(Limiter::prune);
             }
             let _drained = timeout(SHUTDOWN_TIMEOUT, shared.running.write()).await;
-            endpoint.close(0u8.into(), b"shutting down");
-            let _ = timeout(Duration::from_secs(1), endpoint.wait_idle()).await;
+            closing.close(0u8.into(), b"shutting down");
+            let _ = timeout(Duration::from_secs(1), closing.wait_idle()).await;
         };
         let thread = std::thread::Builder::new().spawn(move || runtime.block_on(run));
-        Ok(Self { bound, stop: Some((stop, thread.map_err(failed(listen.quic))?)) })
+        let stop = Some((stop, thread.map_err(failed(listen.quic))?));
+        Ok(Self { bound, endpoint, _service: service, stop })
+    }
+
+    /// Shows another certificate to new connections. If it cannot be used, the old one stays.
+    pub fn set_identity(&self, identity: &Identity) -> Result<()> {
+        quic::config(identity).map(|config| self.endpoint.set_server_config(Some(config)))
     }
 
     /// Where it listens for QUIC.
@@ -157,31 +177,39 @@ impl Drop for Server {
 }
 
 impl Shared {
-    /// Reads one request from `stream` and answers it. Only an enrolled relay gets more read than
-    /// a device may send. `None` if the stream failed.
+    /// Reads one request from `stream` and answers it. Only an enrolled sender gets more than its
+    /// head read, and `widen` is called before that. `None` if the stream failed.
     async fn answer(
         &self,
         mut stream: impl AsyncRead + Unpin,
         within_rate: impl FnOnce() -> bool,
+        widen: impl FnOnce(),
     ) -> Option<Vec<u8>> {
+        let refuse = |refusal| Some(self.refused.count(Err(refusal)));
         let mut request = Vec::new();
-        (&mut stream)
-            .take(WireRequest::MAX_BYTES as u64 + 1)
-            .read_to_end(&mut request)
-            .await
-            .ok()?;
-        if self.service.trusts(&request) {
-            stream
-                .take(WireRequest::MAX_BATCH_BYTES as u64)
-                .read_to_end(&mut request)
-                .await
-                .ok()?;
-        } else if !within_rate() {
-            return Some(self.refused.count(Err(Refusal::RateLimited)));
-        } else if request.len() > WireRequest::MAX_BYTES {
-            let batch = WireRequest::batch_token(&request).is_some();
-            let refusal = if batch { Refusal::NotEnrolled } else { Refusal::TooLarge };
-            return Some(self.refused.count(Err(refusal)));
+        let head = WireRequest::HEAD_BYTES as u64 + 1;
+        (&mut stream).take(head).read_to_end(&mut request).await.ok()?;
+        let sender = WireRequest::sender(&request);
+        let is_relay = sender
+            .is_some_and(|token| token.role == Role::Relay && self.service.admit(&token).is_ok());
+        if !is_relay && !within_rate() {
+            return refuse(Refusal::RateLimited);
+        }
+        let mut _room = None;
+        if request.len() > WireRequest::HEAD_BYTES {
+            let Some(token) = sender else { return refuse(Refusal::TooLarge) };
+            if !is_relay {
+                if let Err(refusal) = self.service.admit(&token) {
+                    return refuse(refusal);
+                }
+                let Some(turn) = self.uploading.enter(token.id) else {
+                    return refuse(Refusal::Unavailable);
+                };
+                _room = Some((turn, self.room.acquire().await.ok()?));
+            }
+            widen();
+            let rest = WireRequest::MAX_BYTES as u64 + 1 - head;
+            stream.take(rest).read_to_end(&mut request).await.ok()?;
         }
         let service = self.service.clone();
         tokio::task::spawn_blocking(move || service.handle(&request)).await.ok()

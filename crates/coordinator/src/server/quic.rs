@@ -16,22 +16,29 @@ use crate::{Error, Identity, Result};
 const BUSY_CONNECTIONS: usize = 1000;
 /// How long a connection is kept with no request on it.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How much a peer can send ahead of what has been read, until its token has been checked.
+const NARROW_WINDOW: u32 = 4 * WireRequest::HEAD_BYTES as u32;
 
 /// Must be called within a runtime.
 pub(super) fn bind(identity: &Identity, address: SocketAddr) -> Result<Endpoint> {
+    let config = config(identity)?;
+    let listen = |socket| {
+        Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))
+    };
+    UdpSocket::bind(address).and_then(listen).map_err(|cause| Error::Listen { address, cause })
+}
+
+pub(super) fn config(identity: &Identity) -> Result<ServerConfig> {
     let tls = QuicServerConfig::try_from(identity.tls()?).expect("ring has QUIC's cipher suite");
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(2u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        .receive_window((4 * WireRequest::MAX_BYTES as u32).into())
+        .receive_window(NARROW_WINDOW.into())
         .datagram_receive_buffer_size(None);
     let mut config = ServerConfig::with_crypto(Arc::new(tls));
     config.transport_config(Arc::new(transport));
-    let listen = |socket| {
-        Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))
-    };
-    UdpSocket::bind(address).and_then(listen).map_err(|cause| Error::Listen { address, cause })
+    Ok(config)
 }
 
 pub(super) async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
@@ -59,7 +66,10 @@ async fn serve(incoming: Incoming, shared: Arc<Shared>) -> Option<()> {
         let (mut send, receive) = timeout(IDLE_TIMEOUT, connection.accept_bi()).await.ok()?.ok()?;
         let _running = shared.running.read().await;
         let exchange = async {
-            send.write_all(&shared.answer(receive, within_rate).await?).await.ok()?;
+            let widen = || connection.set_receive_window((WireRequest::MAX_BYTES as u32).into());
+            let answer = shared.answer(receive, within_rate, widen).await?;
+            connection.set_receive_window(NARROW_WINDOW.into());
+            send.write_all(&answer).await.ok()?;
             send.finish().ok()?;
             // Until the peer has the answer, closing would lose it.
             send.stopped().await.ok()

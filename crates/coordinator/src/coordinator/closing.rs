@@ -1,0 +1,147 @@
+//! The end of an epoch: uploads stop, the relays give up their sums, and a snapshot is published.
+//!
+//! Nothing here depends on how many uploads a relay had. Any process can take any step, and
+//! nobody sees a release before it is saved, so no epoch is published twice.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use nearlore_protocol::{Epoch, Randomiser, Snapshot, Terms};
+use prio::field::Field64;
+
+use super::state::{State, now};
+use super::{Coordinator, helper};
+use crate::release::{Evidence, Sum};
+use crate::storage::{Rows, StorageExt};
+use crate::sums::{Header, Key, Sums, Way};
+use crate::{Result, Settings, noise};
+
+impl Coordinator {
+    /// Takes no more uploads for the open epoch, and asks each relay for its sum.
+    pub fn begin_close(&self) -> Result<()> {
+        self.admin.begin_close(self.current()?.state.status.open)
+    }
+
+    /// Publishes the open epoch now, with the sums that it has, and opens the next. Where there
+    /// are relays, first [begin the close](Self::begin_close) and let each [sync](crate::Relay::sync).
+    pub fn close_epoch(&self) -> Result<Snapshot> {
+        self.close_with(None)
+    }
+
+    /// For a server to call every so often. It begins to close an epoch that has lasted `length`,
+    /// and publishes it once every relay has given its sum, or has had `patience` to do so.
+    /// Gives the epoch, if this call published one.
+    pub fn advance(&self, length: Duration, patience: Duration) -> Result<Option<Epoch>> {
+        let State { status, opened, closing, .. } = self.current()?.state;
+        let has_passed = |since: u64, time: Duration| now().saturating_sub(since) >= time.as_secs();
+        if closing.is_none() && !has_passed(opened, length.max(Duration::from_secs(1))) {
+            return Ok(None);
+        } else if closing.is_none() {
+            self.admin.begin_close(status.open)?;
+        }
+        // No relay can give its sum to a coordinator that is not running.
+        let is_due = has_passed(closing.unwrap_or_else(now).max(self.started), patience);
+        let is_complete = self.storage().write(status.open.number, |rows| {
+            // First, so that no relay joins after this look.
+            if rows.is_open()? {
+                rows.close()?;
+            }
+            Ok(!helper::members(rows)?.iter().any(|relay| self.awaits(relay)))
+        })?;
+        let is_published = (is_complete || is_due) && self.publish(status.open, None)?;
+        Ok(is_published.then_some(status.open))
+    }
+
+    /// What the open epoch would publish from: the estimates from its direct reports, if there
+    /// are any, and the noisy sum of each relay that has given its own up.
+    pub fn sums(&self) -> Result<Vec<Sum>> {
+        let current = self.current()?;
+        let sums = current.sums.write(|rows| gather(rows, &current.state.status.terms))?;
+        Ok(sums.into_iter().filter_map(|(_, sum)| sum).collect())
+    }
+
+    pub(super) fn close_with(&self, more: Option<Sum>) -> Result<Snapshot> {
+        let open = self.current()?.state.status.open;
+        self.admin.begin_close(open)?;
+        self.publish(open, more).map(|_| self.snapshot())
+    }
+
+    /// Deletes the sums of closed epochs. If those of the open one are missing, the state is from
+    /// a backup, and that epoch may have been published since.
+    pub(super) fn settle(&self) -> Result<()> {
+        if self.current()?.sums.read::<Header>(Key::Header)?.is_none() {
+            self.storage().locked(|records| {
+                let state = State::load(records)?;
+                let sums = Sums::new(self.admin.0.clone(), state.status.open.number);
+                if sums.read::<Header>(Key::Header)?.is_some() {
+                    return Ok(());
+                }
+                tracing::warn!("The open epoch's sums are gone, as after a restore: skipping ahead.");
+                state.skip_ahead(self.storage(), records, 0)
+            })?;
+        }
+        let open = self.current()?.state.status.open.number;
+        if self.swept.load(Relaxed) != open {
+            self.storage().discard_before(open)?;
+            self.swept.store(open, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// False if another process was first.
+    fn publish(&self, epoch: Epoch, more: Option<Sum>) -> Result<bool> {
+        let is_published = self.storage().locked(|records| {
+            let state = State::load(records)?;
+            if state.status.open != epoch {
+                return Ok(false);
+            }
+            let gathered = self.storage().write(epoch.number, |rows| {
+                rows.close()?;
+                gather(rows, &state.status.terms)
+            })?;
+            let mut counted = state.counted.clone();
+            for &(way, _) in &gathered {
+                counted.entry(way).or_insert_with(|| state.counted(way)).push(epoch);
+            }
+            let sums: Vec<Sum> = gathered.into_iter().filter_map(|(_, it)| it).chain(more).collect();
+            let mut settings = Settings::from_bytes(&state.settings)?;
+            let mut evidence = Evidence::from_bytes(&state.evidence)?;
+            evidence.add(&settings, &sums);
+            if let Some(next) = &state.next_settings {
+                let next = Settings::from_bytes(next)?;
+                evidence.carry_over(&settings, &next);
+                settings = next;
+            }
+            let next = State::after(epoch, &settings, &evidence)?;
+            State { counted, inherited: state.inherited, ..next }.begin(self.storage(), records)?;
+            Ok(true)
+        })?;
+        self.settle().map(|()| is_published)
+    }
+}
+
+/// Each way whose uploads count, and its sum.
+fn gather(rows: &mut dyn Rows, terms: &Terms) -> Result<Vec<(Way, Option<Sum>)>> {
+    let (reports, named) = (rows.tally(None)?.uploads, rows.vector(Key::Sum(None))?);
+    let mut sums = vec![(None, (reports > 0).then(|| direct_sum(terms, reports, &named)))];
+    for way in helper::members(rows)?.iter().map(|relay| Some(relay.token.id)) {
+        let released = rows.vector(Key::Released(way))?;
+        sums.extend((!released.is_empty()).then(|| (way, Some(relayed_sum(terms, &released)))));
+    }
+    Ok(sums)
+}
+
+fn direct_sum(terms: &Terms, reports: u64, named: &[Field64]) -> Sum {
+    let randomiser = Randomiser::new(terms);
+    let count = |cell: u32| {
+        let named = named.get(cell as usize).map_or(0, |&named| named.into());
+        randomiser.map_or(named as f64, |it| it.estimate(named, reports)) as f32
+    };
+    let variance = randomiser.map_or(0.0, |it| it.variance(reports) as f32);
+    Sum { counts: (0..terms.local_cells).map(count).collect(), variance, local: true }
+}
+
+pub(super) fn relayed_sum(terms: &Terms, noisy: &[Field64]) -> Sum {
+    let counts = noisy.iter().copied().map(noise::count).collect();
+    Sum { counts, variance: noise::total_variance(terms), local: false }
+}
