@@ -13,6 +13,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::commands::serving::Located;
 use crate::commands::{
     call, catalog, chat, connect, coordinator, demo, doctor, encryption, erasure, events, files,
     hook, memory, model, recall, recommend, relay, serve, share, simulate,
@@ -130,11 +131,9 @@ enum Command {
     #[command(subcommand)]
     Share(share::Command),
     /// Run the server that adds up what devices share
-    #[command(subcommand)]
-    Coordinator(coordinator::Command),
+    Coordinator(Located<coordinator::Command>),
     /// Run the second server, which keeps a coordinator from reading any one upload
-    #[command(subcommand)]
-    Relay(relay::Command),
+    Relay(Located<relay::Command>),
     /// List, download, convert and measure models
     #[command(subcommand)]
     Model(model::Command),

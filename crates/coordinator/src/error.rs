@@ -28,7 +28,9 @@ pub enum Error {
     Database(String),
     #[error("line {line} of revoked.txt is not a token id; correct or remove it")]
     BadRevocation { line: usize },
-    #[error("no invitation has that id, since its check digits do not fit; look for a typing mistake")]
+    #[error(
+        "no invitation has that id, since its check digits do not fit; look for a typing mistake"
+    )]
     MistypedId,
     #[error("the enrolment key is not this coordinator's")]
     WrongIssuer,

@@ -77,10 +77,12 @@ pub(crate) enum Vector {
     Ones(Vec<u32>),
 }
 
+type Reply = mpsc::Sender<Result<(), Refusal>>;
+
 pub(crate) struct Sums {
     storage: Arc<dyn Storage>,
     epoch: u32,
-    waiting: Mutex<Vec<(Addend, mpsc::Sender<Result<(), Refusal>>)>>,
+    waiting: Mutex<Vec<(Addend, Reply)>>,
     /// Held during a commit. Those who wait for it are then added together, in one write of the sum.
     committing: Mutex<()>,
 }
@@ -239,7 +241,8 @@ impl Key {
     pub const RELAYS: Self = Self::Relay(TokenId([0; 16]));
 
     fn bytes(self) -> Vec<u8> {
-        let of_way = |kind, way: Way| [kind].into_iter().chain(way.iter().flat_map(|id| id.0)).collect();
+        let of_way =
+            |kind, way: Way| [kind].into_iter().chain(way.iter().flat_map(|id| id.0)).collect();
         match self {
             Self::Header => vec![b'h'],
             Self::Device(id) => of_way(b'd', Some(id)),

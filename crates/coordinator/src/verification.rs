@@ -73,7 +73,8 @@ impl Verifier {
         share: &[u8],
     ) -> Result<(VerifyState, Prio3VerifierShare<Field64, 32>), Refusal> {
         let Self { vdaf, key, context } = self;
-        let (public, share) = (decode(vdaf, &upload.public_share)?, decode(&(vdaf, server), share)?);
+        let (public, share) =
+            (decode(vdaf, &upload.public_share)?, decode(&(vdaf, server), share)?);
         let started = vdaf.verify_init(key, context, server, &(), &upload.nonce, &public, &share);
         started.or(Err(Refusal::Invalid))
     }

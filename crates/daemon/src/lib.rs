@@ -11,7 +11,7 @@ mod encryption;
 mod home;
 mod http;
 mod key;
-mod link;
+pub mod link;
 mod mcp;
 mod metrics;
 mod models;

@@ -18,7 +18,7 @@ struct Web {
 }
 
 /// `address` is `host:port`, which needs the server's `certificate`, or a URL.
-pub(crate) fn open(address: &str, certificate: Option<&str>) -> Result<Box<dyn Transport>> {
+pub fn open(address: &str, certificate: Option<&str>) -> Result<Box<dyn Transport>> {
     let invalid = |why: &str| Code::InvalidInput.because(why);
     if !address.contains("://") {
         return session::connect_quic(address, certificate);

@@ -80,6 +80,7 @@ pub enum Phase {
 /// Everything that a coordinator or a relay can answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "only one is held at a time")]
 pub enum WireResponse {
     /// The request changed no sum.
     Refused(Refusal),

@@ -68,7 +68,8 @@ impl VerifiedStatus {
         let mut vector = vec![false; self.status.terms.cells as usize];
         cells.iter().for_each(|&cell| vector[cell as usize] = true);
         let (status, nonce) = (self.status.digest(), rand::random());
-        let (public, shares) = vdaf::new(&self.status.terms)?.shard(&status, &vector, &nonce).ok()?;
+        let (public, shares) =
+            vdaf::new(&self.status.terms)?.shard(&status, &vector, &nonce).ok()?;
         let mut upload = Upload {
             token,
             status,

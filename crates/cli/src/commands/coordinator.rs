@@ -1,24 +1,27 @@
-//! `nearlore coordinator`. Its state lives in the home folder, beside the catalogue that it serves.
+//! `nearlore coordinator`. Its folder lies in the home, beside the catalogue that it serves.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use nearlore_coordinator::{
-    Coordinator, Error, Identity, Role, Settings, TokenId, load_issuer, revoke,
+    Admin, Coordinator, Error, Identity, Location, Overview, Role, SecretKeys, Settings, TokenId,
+    load_issuer, save_issuer,
 };
-use nearlore_protocol::{Terms, codec};
 use serde_json::{Value, json};
 
-use super::serving::{Hosts, Listening};
+use super::serving::{self, Certificate, Hosts, Listening, Located};
 use crate::Context;
 use crate::output::{self, count};
 use crate::parse::{self, Privacy};
 
-/// What a serving coordinator last said of itself, since it holds its database.
+/// What a serving coordinator last said of itself, since it holds the open epoch's file.
 const STATUS_FILE: &str = "status.json";
+/// How long `publish` waits for the relays, and how often it looks.
+const PUBLISH_TIMEOUT: Duration = Duration::from_secs(120);
+const PUBLISH_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,9 +35,6 @@ pub enum Command {
         /// Also take `items` sharing, through a relay
         #[arg(long)]
         items: bool,
-        /// Also take reasons in prose, which the privacy guarantee does not cover
-        #[arg(long)]
-        prose: bool,
     },
     /// Answer devices and relays, and publish a snapshot at the end of each epoch
     Serve {
@@ -43,27 +43,39 @@ pub enum Command {
         /// The length of an epoch
         #[arg(long, default_value = "7d", value_parser = parse::duration)]
         epoch: Duration,
-        /// Serve a copy of the folder as this further ingest node, which closes no epoch
-        #[arg(long, default_value_t = 0)]
-        node: u8,
+        /// How long to wait for a relay's sum before publishing without it
+        #[arg(long, default_value = "1d", value_parser = parse::duration)]
+        wait: Duration,
     },
     /// Print an invitation for a device or a relay
     Invite(Invite),
-    /// Refuse an invitation from now on
+    /// Refuse the invitations that have been issued with an id
     Revoke {
         /// The id that `invite` printed
-        id: TokenId,
+        id: String,
     },
     /// Show the open epoch
     Status,
-    /// End the open epoch now and publish its snapshot, while not serving
-    Publish,
-    /// Print each branch of the latest snapshot as a sentence, while not serving
+    /// End the open epoch now and publish its snapshot
+    Publish {
+        /// Do not wait for relays; the uploads that they hold are then not counted
+        #[arg(long)]
+        force: bool,
+    },
+    /// Print each branch of the latest snapshot as a sentence
     Branches,
-    /// Write an ingest node's raw tallies to a file, while not serving
-    Export { file: PathBuf },
-    /// Add the tallies that an ingest node exported, while not serving
-    Merge { file: PathBuf },
+    /// Use this home's present catalogue from the next epoch
+    Update,
+    /// Replace the coordinator's keys; devices and relays follow by themselves
+    Rotate {
+        /// Replace the enrolment key too, which ends every invitation and drops the open epoch
+        #[arg(long)]
+        enrolment: bool,
+    },
+    /// Replace the TLS certificate, in two steps
+    Certificate(Certificate),
+    /// Make a backup that has been put back safe to serve, by skipping its open epoch
+    Restore,
 }
 
 #[derive(clap::Args)]
@@ -77,19 +89,20 @@ pub struct Invite {
     /// The back end's name for the holder; invitations to one name count as one [default: random]
     #[arg(long)]
     name: Option<String>,
-    /// The ingest node that takes the holder's uploads
-    #[arg(long, default_value_t = 0)]
-    node: u8,
 }
 
-pub fn run(command: Command, context: &Context) -> Result<()> {
-    let folder = context.home.folder().join("coordinator");
+pub fn run(located: Located<Command>, context: &Context) -> Result<()> {
+    let (folder, location) = located.locate("coordinator", context);
+    run_at(located.command, &folder, location, context).map_err(serving::with_remedy)
+}
+
+fn run_at(command: Command, folder: &Path, location: Location, context: &Context) -> Result<()> {
     match command {
-        Command::Init { hosts, epsilon, items, prose } => {
+        Command::Init { hosts, epsilon, items } => {
             let (identity, catalog) = (hosts.identity()?, context.catalog()?);
             let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout());
-            Coordinator::create(&folder, settings.epsilon(epsilon.0).items(items).prose(prose))?;
-            identity.save(&folder)?;
+            Coordinator::create(location, settings.epsilon(epsilon.0).items(items))?;
+            identity.save(folder)?;
             let (certificate, pack) =
                 (folder.join(Identity::CERTIFICATE_FILE), context.home.pack_path());
             let json = json!({"certificate": certificate.to_string_lossy(), "pack": pack.to_string_lossy(), "epsilon": epsilon.0});
@@ -100,58 +113,71 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             context
                 .print(json, [format!("Created a coordinator with {}.", epsilon.describe()), ship])
         }
-        Command::Serve { listening, epoch, node } => {
+        Command::Serve { listening, epoch, wait } => {
             ensure!(epoch >= Duration::from_secs(1), "an epoch must last at least a second");
-            let coordinator = Arc::new(open(&folder, node)?);
-            listening.serve(coordinator.clone(), &folder, context, || {
-                if node == 0
-                    && coordinator.overview().opened.elapsed().is_ok_and(|age| age >= epoch)
-                {
-                    let (_, published) = publish(&coordinator)?;
-                    tracing::info!("{published}");
+            let is_shared = location.has_database();
+            let (coordinator, mut written) = (Arc::new(Coordinator::open(location)?), Value::Null);
+            listening.serve(coordinator.clone(), folder, context, || {
+                if let Some(published) = coordinator.advance(epoch, wait)? {
+                    tracing::info!("{}", describe_published(&published));
                 }
-                let path = folder.join(STATUS_FILE);
-                nearlore_files::write(&path, status(&coordinator).to_string())
-                    .with_context(|| format!("cannot write {}", path.display()))
+                let (path, status) = (folder.join(STATUS_FILE), status(&coordinator.overview()?));
+                if !is_shared && status != written {
+                    nearlore_files::write(&path, status.to_string())
+                        .with_context(|| format!("cannot write {}", path.display()))?;
+                    written = status;
+                }
+                Ok(())
             })
         }
-        Command::Invite(invite) => invite.run(&folder, context),
+        Command::Invite(invite) => invite.run(folder, context),
         Command::Revoke { id } => {
-            ensure!(
-                folder.exists(),
-                "there is no coordinator here; create one with `nearlore coordinator init`"
-            );
-            revoke(&folder, id)?;
-            let line = format!("Revoked {id}. If it goes through a relay, revoke it there.");
-            context.print(json!({"revoked": id.to_string()}), [line])
+            let admin = Admin::open(location)?;
+            let id = admin.parse_id(&id)?;
+            admin.revoke(id)?;
+            context.print(json!({"revoked": id.to_string()}), [format!("Revoked {id}.")])
         }
-        Command::Status => show_status(&folder, context),
-        Command::Publish => {
-            let (epoch, line) = publish(&open(&folder, 0)?)?;
-            context.print(json!({"published_epoch": epoch}), [line])
-        }
+        Command::Status => show_status(folder, location, context),
+        Command::Publish { force } => publish(location, force, context),
         Command::Branches => {
-            let coordinator = open(&folder, 0)?;
-            let snapshot = coordinator.snapshot().context("no snapshot has been published yet")?;
-            let sentences: Vec<String> = snapshot
-                .branches
-                .iter()
-                .filter_map(|branch| branch.sentence(coordinator.vocabulary()))
-                .collect();
+            let snapshot = Admin::open(location)?.snapshot()?;
+            ensure!(snapshot.epoch.number > 0, "no snapshot has been published yet");
+            let sentences = snapshot.branches.iter().map(|it| it.sentence(&snapshot.vocabulary));
+            let sentences: Vec<String> = sentences.flatten().collect();
             context.print(json!(sentences), sentences)
         }
-        Command::Export { file } => {
-            let export = open(&folder, 0)?.export();
-            fs::write(&file, export).with_context(|| format!("cannot write {}", file.display()))?;
-            let line =
-                format!("Wrote {}. It has no noise: delete it once it is merged.", file.display());
-            context.print(json!({"file": file.to_string_lossy()}), [line])
+        Command::Update => {
+            let (admin, catalog) = (Admin::open(location)?, context.catalog()?);
+            let (vocabulary, layout) = (catalog.vocabulary().clone(), catalog.layout());
+            let items = layout.items.len();
+            admin.update(admin.settings()?.with_catalogue(vocabulary, layout))?;
+            let (open, listed) = (admin.status()?.open.number, count(items, "item"));
+            let line = format!("The catalogue of {listed} takes over when epoch {open} ends.");
+            context.print(json!({"items": items, "after_epoch": open}), [line])
         }
-        Command::Merge { file } => {
-            let export =
-                fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            open(&folder, 0)?.merge(&export)?;
-            show_status(&folder, context)
+        Command::Rotate { enrolment: false } => {
+            let admin = Admin::open(location)?;
+            let mut issuer = load_issuer(folder).context("rotation needs the enrolment key")?;
+            admin.rotate(&mut issuer)?;
+            save_issuer(folder, &issuer)?;
+            let line =
+                "Replaced the coordinator's keys. Invitations stay valid. Make a new backup.";
+            context.print(json!({"rotated": ["coordinator"]}), [line])
+        }
+        Command::Rotate { enrolment: true } => {
+            let (admin, (keys, issuer)) = (Admin::open(location)?, SecretKeys::generate());
+            admin.replace_keys(&keys)?;
+            save_issuer(folder, &issuer)?;
+            let line = "Replaced all keys. Every device and relay now needs a new invitation. Make a new backup.";
+            context.print(json!({"rotated": ["coordinator", "enrolment"]}), [line])
+        }
+        Command::Certificate(certificate) => certificate.run(folder, context),
+        Command::Restore => {
+            let admin = Admin::open(location)?;
+            admin.restore()?;
+            let open = admin.status()?.open.number;
+            let line = format!("Ready to serve, at epoch {open}, a number that was never used.");
+            context.print(json!({"epoch": open}), [line])
         }
     }
 }
@@ -165,10 +191,8 @@ impl Invite {
             (_, true) => Role::RelayedDevice,
             _ => Role::Device,
         };
-        // Keyed by the issuer's secret, so that an id does not give away the name.
-        let named = |name: String| codec::digest([issuer.to_bytes(), name.into_bytes()]);
-        let id = TokenId(self.name.map_or_else(rand::random, named));
-        let invitation = issuer.invite_as(id, role, self.node).to_string();
+        let id = self.name.map_or_else(|| TokenId(rand::random()), |name| issuer.id_of(&name));
+        let invitation = issuer.invite_as(id, role).to_string();
         if !context.json {
             output::note(format!("Its id, should it need revoking, is {id}."));
         }
@@ -176,51 +200,78 @@ impl Invite {
     }
 }
 
-fn open(folder: &Path, node: u8) -> Result<Coordinator> {
-    match Coordinator::open_as(folder, node) {
-        Err(error @ Error::Missing(_)) => bail!("{error} with `nearlore coordinator init`"),
-        opened => Ok(opened?),
-    }
-}
-
-fn status(coordinator: &Coordinator) -> Value {
-    let overview = coordinator.overview();
-    let (status, Terms { epsilon, items, prose }) = (overview.status, overview.status.terms);
+fn status(overview: &Overview) -> Value {
+    let Overview { status, .. } = overview;
     json!({
         "epoch": status.open.number,
         "uploads": overview.uploads,
-        "sealed_shares": overview.sealed_shares,
-        "epsilon": epsilon,
-        "items": items > 0,
-        "prose": prose,
-        "snapshot": status.published.map(|fingerprint| fingerprint.to_string()),
+        "relayed_uploads": overview.relayed_uploads,
+        "closing": overview.closing,
+        "awaited_relays": overview.awaited_relays,
+        "epsilon": status.terms.epsilon,
+        "items": status.terms.cells > status.terms.local_cells,
+        "snapshot": status.published.to_string(),
     })
 }
 
-fn show_status(folder: &Path, context: &Context) -> Result<()> {
-    let json = match open(folder, 0) {
-        Err(error) if matches!(error.downcast_ref(), Some(Error::Busy)) => {
+fn show_status(folder: &Path, location: Location, context: &Context) -> Result<()> {
+    let json = match Coordinator::open(location) {
+        Err(Error::Busy) => {
             let written = fs::read(folder.join(STATUS_FILE)).ok();
-            written.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or(error)?
+            written.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or(Error::Busy)?
         }
-        opened => status(&opened?),
+        opened => status(&opened?.overview()?),
     };
-    let counted = |key: &str, noun| count(json[key].as_u64().unwrap_or(0) as usize, noun);
     let privacy = Privacy(json["epsilon"].as_f64().and_then(|epsilon| epsilon.try_into().ok()));
-    let (uploads, sealed) =
-        (counted("uploads", "upload"), counted("sealed_shares", "sealed share"));
-    let epoch =
-        format!("Epoch {} has {uploads} and {sealed}, with {}.", json["epoch"], privacy.describe());
+    let uploads = describe_uploads(&json["uploads"], &json["relayed_uploads"]);
+    let epoch = format!("Epoch {} has {uploads}, with {}.", json["epoch"], privacy.describe());
+    let closing = (json["closing"] == true).then(|| {
+        format!("It is closing, and waits for {}.", count(&json["awaited_relays"], "relay"))
+    });
     let snapshot =
         json["snapshot"].as_str().map(|id| format!("The snapshot's fingerprint is {id}."));
-    context.print(json, [epoch].into_iter().chain(snapshot))
+    context.print(json, [epoch].into_iter().chain(closing).chain(snapshot))
 }
 
-fn publish(coordinator: &Coordinator) -> Result<(u32, String)> {
-    let overview = coordinator.overview();
-    let uploads = count(overview.uploads as usize, "upload");
-    let sealed = count(overview.sealed_shares as usize, "sealed share");
-    let snapshot = coordinator.close_epoch()?;
-    let (epoch, size) = (snapshot.epoch.number, count(snapshot.to_bytes().len(), "byte"));
-    Ok((epoch, format!("Published epoch {epoch} from {uploads} and {sealed}: {size}.")))
+fn publish(location: Location, force: bool, context: &Context) -> Result<()> {
+    let (admin, started) = (Admin::open(location.clone())?, Instant::now());
+    let is_shared = location.has_database();
+    // A process that is serving the folder does the work.
+    let coordinator = match Coordinator::open(location) {
+        Err(Error::Busy) => None,
+        opened => Some(opened?),
+    };
+    let open = admin.status()?.open;
+    if force { admin.stop_waiting(open) } else { admin.begin_close(open) }?;
+    let mut published = None;
+    while admin.status()?.open == open {
+        let advanced = coordinator.as_ref().map(|it| it.advance(Duration::MAX, Duration::MAX));
+        published = advanced.transpose()?.flatten();
+        let is_unserved = coordinator.is_some() && !is_shared;
+        if published.is_some() {
+            break;
+        } else if is_unserved || started.elapsed() > PUBLISH_TIMEOUT {
+            bail!(
+                "epoch {} is closing, and is published once `coordinator serve` has each relay's sum; --force publishes without them",
+                open.number
+            );
+        }
+        std::thread::sleep(PUBLISH_INTERVAL);
+    }
+    let line = published.as_ref().map(describe_published);
+    let line = line.unwrap_or_else(|| format!("Published epoch {}.", open.number));
+    context.print(json!({"published_epoch": open.number}), [line])
+}
+
+fn describe_published(epoch: &Overview) -> String {
+    let uploads = describe_uploads(&epoch.uploads.into(), &epoch.relayed_uploads.into());
+    let missing = match epoch.awaited_relays {
+        0 => String::new(),
+        relays => format!(", without the sum of {}", count(relays, "relay")),
+    };
+    format!("Published epoch {} from {uploads}{missing}.", epoch.status.open.number)
+}
+
+fn describe_uploads(direct: &Value, relayed: &Value) -> String {
+    format!("{} sent directly and {relayed} through relays", count(direct, "upload"))
 }

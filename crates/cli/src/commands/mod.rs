@@ -22,6 +22,6 @@ pub mod recall;
 pub mod recommend;
 pub mod relay;
 pub mod serve;
-mod serving;
+pub mod serving;
 pub mod share;
 pub mod simulate;

@@ -60,6 +60,15 @@ impl Admin {
         })
     }
 
+    /// The same, but the epoch is published at the next [advance](crate::Coordinator::advance),
+    /// without any relay's sum that has not come.
+    pub fn stop_waiting(&self, epoch: Epoch) -> Result<()> {
+        self.0.locked(|records| match State::load(records)? {
+            state if state.status.open != epoch => Ok(()),
+            state => State { closing: Some(now()), is_forced: true, ..state }.save(records),
+        })
+    }
+
     /// Reads a token's id as an operator typed it. A mistyped one is an error.
     pub fn parse_id(&self, text: &str) -> Result<TokenId> {
         gate::parse_id(text, self.0.locked(State::load)?.inherited.is_some())

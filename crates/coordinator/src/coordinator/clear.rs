@@ -43,7 +43,8 @@ impl ClearRelay {
 
     /// The open epoch's sum, with both servers' noise drawn anew.
     pub fn sum(&self) -> Sum {
-        let (terms, mut sum) = (self.coordinator.latest().state.status.terms, self.epoch.lock().1.clone());
+        let (terms, mut sum) =
+            (self.coordinator.latest().state.status.terms, self.epoch.lock().1.clone());
         for _ in ["relay", "coordinator"] {
             Vector::Share(noise::draw(&terms)).add_to(&mut sum);
         }

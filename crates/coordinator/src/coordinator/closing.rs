@@ -10,7 +10,7 @@ use nearlore_protocol::{Epoch, Randomiser, Snapshot, Terms};
 use prio::field::Field64;
 
 use super::state::{State, now};
-use super::{Coordinator, helper};
+use super::{Coordinator, Overview, helper};
 use crate::release::{Evidence, Sum};
 use crate::storage::{Rows, StorageExt};
 use crate::sums::{Header, Key, Sums, Way};
@@ -30,26 +30,25 @@ impl Coordinator {
 
     /// For a server to call every so often. It begins to close an epoch that has lasted `length`,
     /// and publishes it once every relay has given its sum, or has had `patience` to do so.
-    /// Gives the epoch, if this call published one.
-    pub fn advance(&self, length: Duration, patience: Duration) -> Result<Option<Epoch>> {
-        let State { status, opened, closing, .. } = self.current()?.state;
+    /// Gives the epoch as it ended, if this call published one.
+    pub fn advance(&self, length: Duration, patience: Duration) -> Result<Option<Overview>> {
+        let current = self.current()?;
+        let State { status, opened, closing, is_forced, .. } = current.state;
         let has_passed = |since: u64, time: Duration| now().saturating_sub(since) >= time.as_secs();
         if closing.is_none() && !has_passed(opened, length.max(Duration::from_secs(1))) {
             return Ok(None);
         } else if closing.is_none() {
             self.admin.begin_close(status.open)?;
         }
+        // First, so that no relay joins after the look at who has.
+        current.sums.write(|rows| if rows.is_open()? { rows.close() } else { Ok(()) })?;
+        let ended = self.overview_of(&current)?;
         // No relay can give its sum to a coordinator that is not running.
-        let is_due = has_passed(closing.unwrap_or_else(now).max(self.started), patience);
-        let is_complete = self.storage().write(status.open.number, |rows| {
-            // First, so that no relay joins after this look.
-            if rows.is_open()? {
-                rows.close()?;
-            }
-            Ok(!helper::members(rows)?.iter().any(|relay| self.awaits(relay)))
-        })?;
-        let is_published = (is_complete || is_due) && self.publish(status.open, None)?;
-        Ok(is_published.then_some(status.open))
+        let is_due =
+            is_forced || has_passed(closing.unwrap_or_else(now).max(self.started), patience);
+        let is_published =
+            (ended.awaited_relays == 0 || is_due) && self.publish(status.open, None)?;
+        Ok(is_published.then_some(ended))
     }
 
     /// What the open epoch would publish from: the estimates from its direct reports, if there
@@ -76,7 +75,9 @@ impl Coordinator {
                 if sums.read::<Header>(Key::Header)?.is_some() {
                     return Ok(());
                 }
-                tracing::warn!("The open epoch's sums are gone, as after a restore: skipping ahead.");
+                tracing::warn!(
+                    "The open epoch's sums are gone, as after a restore: skipping ahead."
+                );
                 state.skip_ahead(self.storage(), records, 0)
             })?;
         }
@@ -103,7 +104,8 @@ impl Coordinator {
             for &(way, _) in &gathered {
                 counted.entry(way).or_insert_with(|| state.counted(way)).push(epoch);
             }
-            let sums: Vec<Sum> = gathered.into_iter().filter_map(|(_, it)| it).chain(more).collect();
+            let sums: Vec<Sum> =
+                gathered.into_iter().filter_map(|(_, it)| it).chain(more).collect();
             let mut settings = Settings::from_bytes(&state.settings)?;
             let mut evidence = Evidence::from_bytes(&state.evidence)?;
             evidence.add(&settings, &sums);
@@ -138,10 +140,10 @@ fn direct_sum(terms: &Terms, reports: u64, named: &[Field64]) -> Sum {
         randomiser.map_or(named as f64, |it| it.estimate(named, reports)) as f32
     };
     let variance = randomiser.map_or(0.0, |it| it.variance(reports) as f32);
-    Sum { counts: (0..terms.local_cells).map(count).collect(), variance, local: true }
+    Sum { counts: (0..terms.local_cells).map(count).collect(), variance }
 }
 
 pub(super) fn relayed_sum(terms: &Terms, noisy: &[Field64]) -> Sum {
     let counts = noisy.iter().copied().map(noise::count).collect();
-    Sum { counts, variance: noise::total_variance(terms), local: false }
+    Sum { counts, variance: noise::total_variance(terms) }
 }

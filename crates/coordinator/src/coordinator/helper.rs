@@ -2,7 +2,8 @@
 //! it checks each device's token and proof itself, and adds its own noise.
 
 use nearlore_protocol::{
-    Phase, Refusal, RelayRequest, ReportId, Role, SignedStatus, Token, TokenId, Upload, WireResponse,
+    Phase, Refusal, RelayRequest, ReportId, Role, SignedStatus, Token, TokenId, Upload,
+    WireResponse,
 };
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +13,6 @@ use crate::storage::{Rows, StorageExt};
 use crate::sums::{self, Addend, Key, Receipt, Tally, Vector};
 use crate::verification::{HelperState, Verifier};
 use crate::{Error, Result, noise};
-
-
 
 /// A relay that takes part in the open epoch.
 #[derive(Serialize, Deserialize)]
@@ -69,7 +68,9 @@ impl Coordinator {
         }
         self.storage().locked(|records| match State::load(records)? {
             state if is_behind(&state) => {
-                tracing::warn!("A relay has seen a later epoch, so this is a backup: skipping ahead.");
+                tracing::warn!(
+                    "A relay has seen a later epoch, so this is a backup: skipping ahead."
+                );
                 state.skip_ahead(self.storage(), records, seen.open.number)
             }
             _ => Ok(()),
@@ -100,7 +101,8 @@ fn join(current: &Current, token: Token, sum: [u8; 16]) -> Result<WireResponse> 
     let member = match current.sums.read::<Member>(key)? {
         Some(member) if member.token.issued >= token.issued => Some(member),
         _ => current.sums.write(|rows| {
-            let new = (!is_closing && rows.is_open()?).then_some(Member { token, sum, done: false });
+            let new =
+                (!is_closing && rows.is_open()?).then_some(Member { token, sum, done: false });
             let member = rows.read(key)?.map(|member| Member { token, ..member }).or(new);
             member.iter().try_for_each(|member| rows.write(key, member))?;
             Ok(member)

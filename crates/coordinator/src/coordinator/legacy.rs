@@ -35,8 +35,10 @@ pub(super) fn migrate(location: &Location) -> Result<()> {
             return Ok(());
         }
         let (vocabulary, settings) = (records.get("vocabulary")?, records.get("settings")?);
-        let (settings, mut evidence, open) = release::legacy::upgrade(&vocabulary, &settings, &old)?;
-        let (mut state, inherited) = (State::after(open, &settings, &evidence)?, Counted::before(open));
+        let (settings, mut evidence, open) =
+            release::legacy::upgrade(&vocabulary, &settings, &old)?;
+        let (mut state, inherited) =
+            (State::after(open, &settings, &evidence)?, Counted::before(open));
         let tallies = tallies(&folder, open.number)?;
         if !tallies.is_empty() {
             evidence.add(&settings, &[noisy_sum(&state, &tallies)?]);
@@ -63,7 +65,7 @@ fn noisy_sum(state: &State, tallies: &[(Cell, u32)]) -> Result<Sum> {
         }
     }
     let counts = sum[..cells.local_len()].iter().copied().map(noise::count).collect();
-    Ok(Sum { counts, variance: noise::total_variance(&terms) / 2.0, local: true })
+    Ok(Sum { counts, variance: noise::total_variance(&terms) / 2.0 })
 }
 
 fn tallies(folder: &Folder, epoch: u32) -> Result<Vec<(Cell, u32)>> {

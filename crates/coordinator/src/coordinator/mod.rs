@@ -12,8 +12,8 @@ use std::sync::atomic::AtomicU32;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use nearlore_protocol::{
-    Issuer, Randomiser, Refusal, Report, ReportId, Role, SecretKeys, SignedStatus, Snapshot, Status,
-    Token, Transport, TransportError, WireRequest, WireResponse,
+    Issuer, Randomiser, Refusal, Report, ReportId, Role, SecretKeys, SignedStatus, Snapshot,
+    Status, Token, Transport, TransportError, WireRequest, WireResponse,
 };
 use prometheus_client::metrics::counter::Counter;
 
@@ -76,7 +76,8 @@ impl Coordinator {
             return Err(Error::Exists(location.folder));
         }
         files::create_folder(&location.folder)?;
-        let (storage, (keys, issuer)) = (location.open(Owner::Coordinator)?, SecretKeys::generate());
+        let (storage, (keys, issuer)) =
+            (location.open(Owner::Coordinator)?, SecretKeys::generate());
         storage.locked(|records| {
             if !records.get(STATE)?.is_empty() {
                 return Err(Error::Database("it already holds a coordinator".into()));
@@ -111,7 +112,10 @@ impl Coordinator {
 
     /// Where it stands.
     pub fn overview(&self) -> Result<Overview> {
-        let current = self.current()?;
+        self.overview_of(&*self.current()?)
+    }
+
+    fn overview_of(&self, current: &Current) -> Result<Overview> {
         current.sums.write(|rows| {
             let relays = helper::members(rows)?;
             let tallies = relays.iter().map(|relay| Ok(rows.tally(Some(relay.token.id))?.uploads));
@@ -160,7 +164,9 @@ impl Coordinator {
     fn answer(&self, request: &[u8]) -> Result<WireResponse, Refusal> {
         match WireRequest::from_bytes(request)? {
             WireRequest::Status => Ok(self.latest().status_response(false)),
-            WireRequest::Snapshot => Ok(WireResponse::Snapshot(self.latest().state.snapshot.clone())),
+            WireRequest::Snapshot => {
+                Ok(WireResponse::Snapshot(self.latest().state.snapshot.clone()))
+            }
             WireRequest::Report(report) => self.count(report).map(|()| WireResponse::Accepted),
             WireRequest::Relay { token, status, request } => {
                 Ok(self.help(&*self.current()?, token, status, request)?)
@@ -230,7 +236,13 @@ impl Current {
         let (state, keys) = (State::load(records)?, admin::keys(records)?);
         Snapshot::from_bytes(&state.snapshot)?;
         let sums = Sums::new(storage.clone(), state.status.open.number);
-        Ok(Self { signed: keys.sign(&state.status), digest: state.status.digest(), sums, state, keys })
+        Ok(Self {
+            signed: keys.sign(&state.status),
+            digest: state.status.digest(),
+            sums,
+            state,
+            keys,
+        })
     }
 
     fn status_response(&self, relayed: bool) -> WireResponse {

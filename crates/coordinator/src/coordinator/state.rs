@@ -24,6 +24,8 @@ pub(super) struct State {
     /// When the open epoch began, and when it began to close, in seconds since 1970.
     pub opened: u64,
     pub closing: Option<u64>,
+    /// Whether the close is not to wait for relays.
+    pub is_forced: bool,
     pub settings: ByteBuf,
     /// What replaces the settings when the open epoch ends.
     pub next_settings: Option<ByteBuf>,
@@ -54,6 +56,7 @@ impl State {
             verify_key,
             opened: now(),
             closing: None,
+            is_forced: false,
             settings: settings.to_bytes().into(),
             next_settings: None,
             evidence: evidence.to_bytes().into(),
@@ -102,6 +105,7 @@ impl State {
         let used = storage.epochs()?.into_iter().chain([self.status.open.number, seen, clock]);
         self.status.open.number = used.max().unwrap_or(0).saturating_add(1);
         (self.verify_key, self.opened, self.closing) = (rand::random(), now(), None);
+        self.is_forced = false;
         self.status.commitment = vdaf::commitment(&self.verify_key);
         self.begin(storage, records)
     }

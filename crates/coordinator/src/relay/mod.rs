@@ -90,7 +90,9 @@ impl Relay {
         storage.locked(|records| state::keep_only(&invitation.keys, &*storage, records))?;
         let current = Cached::load(&*storage, |records| Current::load(&storage, records))?;
         let (gate, outcomes) = (Gate::new(&*storage)?, Outcomes::default());
-        Ok(Self { invitation, upstream, storage, current, gate, outcomes })
+        let relay = Self { invitation, upstream, storage, current, gate, outcomes };
+        // This fails if another process is serving the folder.
+        relay.uploads().map(|_| relay)
     }
 
     fn current(&self) -> Result<Option<Arc<Current>>> {
@@ -115,7 +117,9 @@ impl Relay {
                 counted: counted.clone(),
             }),
             WireRequest::Snapshot => Ok(WireResponse::Snapshot(snapshot.clone())),
-            WireRequest::Upload(upload) => self.take(&current, upload).map(|()| WireResponse::Accepted),
+            WireRequest::Upload(upload) => {
+                self.take(&current, upload).map(|()| WireResponse::Accepted)
+            }
             _ => Err(Refusal::WrongWayIn),
         }
     }
@@ -182,10 +186,7 @@ impl RelayAdmin {
 }
 
 impl Current {
-    fn load(
-        storage: &Arc<dyn Storage>,
-        records: &mut dyn Records,
-    ) -> Result<Option<Arc<Self>>> {
+    fn load(storage: &Arc<dyn Storage>, records: &mut dyn Records) -> Result<Option<Arc<Self>>> {
         Ok(State::load(records)?.mirror.map(|mirror| {
             let sums = Sums::new(storage.clone(), mirror.verified.status.open.number);
             Self { mirror, sums }.into()

@@ -69,7 +69,8 @@ impl Relay {
         } else if held.is_some_and(|it| (it.verified, it.phase) == (verified, phase)) {
             return Ok(phase);
         }
-        let snapshot = match held.filter(|held| held.verified.status.published == status.published) {
+        let snapshot = match held.filter(|held| held.verified.status.published == status.published)
+        {
             Some(held) => held.snapshot.clone(),
             None => self.download(status.published)?,
         };
@@ -113,7 +114,11 @@ impl Relay {
         let collect = sums.write(|rows| {
             let noisy_sum = rows.read(Key::Released(None))?.ok_or(Refusal::EpochClosed)?;
             let tally = rows.tally(None)?;
-            Ok(RelayRequest::Collect { uploads: tally.uploads, checksum: tally.checksum, noisy_sum })
+            Ok(RelayRequest::Collect {
+                uploads: tally.uploads,
+                checksum: tally.checksum,
+                noisy_sum,
+            })
         })?;
         self.tell(status, collect)
     }

@@ -25,7 +25,7 @@ const MIN_DEVICES: f32 = 5.0;
 
 /// One noisy sum of an epoch's uploads.
 #[derive(Debug, Clone)]
-pub(crate) struct Sum {
+pub struct Sum {
     /// An unbiased count for each of the epoch's cells, or for each of its local ones.
     pub counts: Vec<f32>,
     /// The variance of the noise in each count.

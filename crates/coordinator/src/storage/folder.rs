@@ -36,6 +36,12 @@ pub(crate) struct Folder {
 
 struct Locked<'a>(&'a Folder);
 
+struct Changes<'a> {
+    table: Table<'a, &'static [u8], &'static [u8]>,
+    /// Work that only reads need not wait for the disk.
+    is_empty: bool,
+}
+
 impl Folder {
     pub fn new(path: &Path, owner: Owner, disk: Option<Disk>) -> Self {
         let records = path.join(match owner {
@@ -118,8 +124,12 @@ impl Storage for Folder {
         };
         let mut commit = || {
             let transaction = database.begin_write().map_err(Error::storage)?;
-            work(&mut transaction.open_table(ROWS).map_err(Error::storage)?)?;
-            transaction.commit().map_err(Error::storage)
+            let table = transaction.open_table(ROWS).map_err(Error::storage)?;
+            let mut changes = Changes { table, is_empty: true };
+            work(&mut changes)?;
+            let is_empty = changes.is_empty;
+            drop(changes);
+            if is_empty { Ok(()) } else { transaction.commit().map_err(Error::storage) }
         };
         commit().inspect_err(|error| {
             // After a failed write redb takes no more until the file is opened again.
@@ -185,22 +195,24 @@ impl Records for Locked<'_> {
     }
 }
 
-impl Rows for Table<'_, &'static [u8], &'static [u8]> {
+impl Rows for Changes<'_> {
     fn get(&mut self, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        let found = ReadableTable::get(self, key).map_err(Error::storage)?;
+        let found = self.table.get(key).map_err(Error::storage)?;
         Ok(found.map(|bytes| bytes.value().to_vec()))
     }
 
     fn put(&mut self, key: &[u8], bytes: &[u8]) -> Result<()> {
-        self.insert(key, bytes).map(drop).map_err(Error::storage)
+        self.is_empty = false;
+        self.table.insert(key, bytes).map(drop).map_err(Error::storage)
     }
 
     fn delete(&mut self, key: &[u8]) -> Result<()> {
-        self.remove(key).map(drop).map_err(Error::storage)
+        self.is_empty = false;
+        self.table.remove(key).map(drop).map_err(Error::storage)
     }
 
     fn range(&mut self, start: &[u8], end: &[u8], most: u32) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
-        let rows = ReadableTable::range(self, start..end).map_err(Error::storage)?;
+        let rows = self.table.range(start..end).map_err(Error::storage)?;
         let rows = rows.map(|row| row.map(|(k, v)| (k.value().to_vec(), v.value().to_vec())));
         rows.take(most as usize).collect::<Result<_, _>>().map_err(Error::storage)
     }

@@ -89,6 +89,11 @@ impl Location {
         Self { database: url, ..self }
     }
 
+    /// Whether it has one.
+    pub fn has_database(&self) -> bool {
+        self.database.is_some()
+    }
+
     /// Puts something between redb and its files. No part of the API.
     #[doc(hidden)]
     pub fn disk(self, disk: Disk) -> Self {
@@ -137,7 +142,9 @@ impl Location {
                     rows.iter().try_for_each(|(key, bytes)| copy.put(key, bytes))
                 })?;
             }
-            [KEYS, REVOKED, STATE].iter().try_for_each(|name| records.put(name, &old.get(name)?))?;
+            [KEYS, REVOKED, STATE]
+                .iter()
+                .try_for_each(|name| records.put(name, &old.get(name)?))?;
             Ok(true)
         })?;
         self.mark_if_in_database()?;

@@ -140,7 +140,8 @@ impl Records for Changes<'_, '_> {
             self.prefix
         );
         for (name, bytes) in [(name, bytes), (STAMP, &rand::random::<[u8; 16]>())] {
-            let put = self.transaction.query_typed(&query, &[(&name, Type::TEXT), (&bytes, Type::BYTEA)]);
+            let put =
+                self.transaction.query_typed(&query, &[(&name, Type::TEXT), (&bytes, Type::BYTEA)]);
             put.map_err(failure)?;
         }
         Ok(())
