@@ -4,5 +4,4 @@ mod durability;
 mod intake;
 mod network;
 mod relay;
-mod release;
 mod support;
