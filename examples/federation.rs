@@ -3,7 +3,7 @@
 use std::{error::Error, sync::Arc};
 
 use nearlore_coordinator::{
-    Coordinator, Identity, Listen, Relay, Role, SecretKeys, Server, Settings,
+    Coordinator, Identity, Listen, Relay, Role, SecretKeys, Server, Service, Settings,
 };
 use nearlore_device::{
     Action, Catalog, Consent, Device, Draft, Item, QuicTransport, Request, Sharing,
@@ -21,11 +21,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let catalog = Arc::new(Catalog::build(items, None)?);
     let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout()).items(true);
     let (keys, back_end) = SecretKeys::generate();
-    let coordinator = Coordinator::in_memory(settings, keys)?;
+    let coordinator = Arc::new(Coordinator::in_memory(settings, keys)?);
 
     // In earnest, another party runs the relay, and reaches the coordinator over QUIC too.
-    let relay = Arc::new(Relay::open(None, back_end.invite(Role::Relay), 50)?);
-    relay.refresh(&mut &coordinator)?;
+    let upstream = coordinator.clone();
+    let upstream = move |request: &[u8]| Ok(upstream.handle(request));
+    let relay = Arc::new(Relay::in_memory(back_end.invite(Role::Relay), upstream)?);
+    relay.sync()?;
     let identity = Identity::generate(&["127.0.0.1"])?;
     let server = Server::start(relay.clone(), &identity, Listen::on("127.0.0.1:0".parse()?))?;
 
@@ -42,12 +44,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
 
     // Nothing in the catalogue says which stove is the good one, but these simulated shoppers know.
-    for _ in 0..60 {
+    for _ in 0..200 {
         shopper(&["tents1", "stoves1"])?.sync(&mut connect()?)?;
     }
-    relay.forward(&mut &coordinator)?;
+    // The epoch ends. Each server adds its own noise to its own sum before the two meet.
+    coordinator.begin_close()?;
+    relay.sync()?;
     coordinator.close_epoch()?;
-    relay.refresh(&mut &coordinator)?;
+    relay.sync()?;
 
     let device = shopper(&["tents0"])?;
     let request =

@@ -8,7 +8,7 @@ use libfuzzer_sys::fuzz_target;
 use nearlore_device::model::{
     self, Control, Embedder, LanguageModel, Prompt, Reply, Scope, Score, Stop,
 };
-use nearlore_device::{Consent, Device, Planning, Reader, Request, Sharing};
+use nearlore_device::{Device, Planning, Reader, Request};
 use nearlore_fuzz::{AMPLE, CATALOG, exercise, watch};
 
 struct Oracle(String, Vec<f32>);
@@ -61,11 +61,10 @@ fuzz_target!(|bytes: &[u8]| {
         .embedder(oracle)
         .reader(Reader::prompted())
         .planning(Planning::Model);
-    let device = builder.sharing(Consent::new(Sharing::Concepts).prose()).open_in_memory().unwrap();
+    let device = builder.open_in_memory().unwrap();
     watch(&device);
     let _ = (device.tell("I love horror"), device.tell(&text), device.recall(&text, 100));
     exercise(&device);
-    device.reflect(AMPLE).unwrap();
     let request = Request::top(3).instructed(&text).unwrap_or(Request::top(3));
     assert!(
         device.rerank(&request, AMPLE).unwrap().items.iter().all(|item| item.score.is_finite())

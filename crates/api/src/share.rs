@@ -1,6 +1,6 @@
 //! Seeing and controlling what leaves the device.
 
-use crate::Json;
+use crate::{Json, Time};
 
 types! {
     share_types:
@@ -14,16 +14,43 @@ types! {
         mode: Sharing,
         /// Where units go: a coordinator, or its relay.
         coordinator: Option<String>,
-        /// Exactly the units that the next upload would hold.
+        /// Who could see what under this consent, in plain sentences.
+        visibility: Vec<String>,
+        /// The tags whose items shape nothing that leaves.
+        sensitive: Vec<String>,
+        /// Exactly the units that the next upload would hold. Empty while there is nothing new.
         preview: Vec<SharedUnit>,
+        /// Why a sync now would send nothing, by the coordinator's latest word.
+        withheld: Option<String>,
         /// The units that have left since the last erasure, oldest first.
         sent: Vec<SharedUnit>,
         /// Every upload, oldest first.
         ledger: Vec<Upload>,
         /// The privacy loss over them all. Null if there is no formal bound.
         total_epsilon: Option<f64>,
+        /// The bound on that loss, and what remains of it.
+        budget: PrivacyBudget,
         /// What other devices have taught this one, once a snapshot has arrived.
         learned: Option<Learned>,
+    }
+
+    /// The bound on one user's privacy loss.
+    reply PrivacyBudget {
+        /// What period it covers.
+        kind: BudgetKind,
+        /// The bound, as a total epsilon.
+        epsilon: Option<f64>,
+        /// The loss within that period. Null if there is no formal bound.
+        spent: Option<f64>,
+        /// How many more uploads fit within the bound now, on the coordinator's latest terms.
+        uploads_left: Option<u32>,
+        /// When the next upload can go, if it must wait for the allowance.
+        next_upload: Option<Time>,
+        /// Whether the bound is the lifetime limit that an earlier release had by default. Ask the
+        /// user before you set an allowance in its place.
+        earlier_default: bool,
+        /// All of this in plain words.
+        sentence: String,
     }
 
     /// The snapshot in use.
@@ -38,9 +65,9 @@ types! {
         branches: Vec<String>,
     }
 
-    /// A unit, or a part of one that is sealed on its own.
+    /// A unit, or the part of one that a table counts.
     reply SharedUnit {
-        /// The numbers that it is sent as.
+        /// The numbers that stand for it.
         unit: Json,
         /// What they mean.
         sentence: String,
@@ -50,12 +77,18 @@ types! {
     reply Upload {
         /// The epoch that it went to.
         epoch: u64,
-        /// That epoch's privacy. Null is no formal guarantee.
+        /// When it left. An upload by an earlier release has the time of the upgrade.
+        at: Time,
+        /// Its privacy loss. Null is no formal guarantee.
         epsilon: Option<f64>,
+        /// Whether the device randomised it, as it does with no relay.
+        randomised: bool,
         /// How many units it held.
         units: u32,
-        /// False if it may or may not have arrived.
+        /// Whether it is known to be received or counted.
         acknowledged: bool,
+        /// What became of it.
+        outcome: UploadOutcome,
     }
 
     /// Turns sharing on, or with no coordinator off. Nothing leaves until a sync.
@@ -70,22 +103,23 @@ types! {
         items: Option<bool> = default,
         /// Declares that another party than the coordinator runs the relay.
         independent_relay: Option<bool> = default,
-        /// The total epsilon at which to stop contributing. Default: as it was last set, or 16.
+        /// The most total epsilon in any 52 weeks. Default: the allowance or limit that was last
+        /// set, or an allowance of 16.
+        allowance: Option<f64> = default,
+        /// The total epsilon at which to stop contributing for good, in place of an allowance.
         limit: Option<f64> = default,
-        /// Contribute with no limit, even to a coordinator that adds no noise.
+        /// Contribute with no allowance or limit, even to a coordinator that adds no noise.
         unlimited: Option<bool> = default,
         /// Tags whose items shape nothing that leaves. Default: those that were last set.
         sensitive: Option<Vec<String>> = default,
-        /// Also send a reason in the model's words, which the privacy guarantee does not cover.
-        prose: Option<bool> = default,
         /// Share the stages of this task, in place of the catalogue's units.
         task: Option<String> = default,
         /// That task's public vocabulary.
         stages: Vec<String> = default,
     }
 
-    /// Sends this epoch's units and fetches what everyone has shared. The daemon does this on a
-    /// schedule.
+    /// Fetches what everyone has shared, and sends this epoch's units if there is anything new. The
+    /// daemon does this on a schedule.
     request Synchronize {
         /// Only fetch, and send nothing of the user's.
         download_only: bool = default,
@@ -97,10 +131,12 @@ types! {
         epoch: u64,
         /// The units that left.
         sent: Vec<SharedUnit>,
-        /// Why none would, if the device has stopped contributing.
+        /// Why none did, if none did.
         withheld: Option<String>,
         /// The epoch of the snapshot that arrived, if there was a new one.
         received_epoch: Option<u64>,
+        /// The earlier epochs in which, as this sync found, the device's upload was not counted.
+        not_counted: Vec<u64>,
     }
 
     /// What may leave the device.
@@ -109,7 +145,29 @@ types! {
         Off = "off",
         /// A few units between concepts. No item is named.
         Concepts = "concepts",
-        /// A few recent items, sealed, through an independent relay.
+        /// A few recent items, in two secret shares, through an independent relay.
         Items = "items",
+    }
+
+    /// The period that a privacy budget covers.
+    enum BudgetKind {
+        /// Any 52 weeks.
+        Yearly = "yearly",
+        /// The whole life of the memory.
+        Lifetime = "lifetime",
+        /// There is no bound.
+        Unlimited = "unlimited",
+    }
+
+    /// What became of an upload.
+    enum UploadOutcome {
+        /// It may or may not have arrived.
+        Unconfirmed = "unconfirmed",
+        /// It arrived, and is not known to be in a published sum yet.
+        Received = "received",
+        /// It is in its epoch's sum.
+        Counted = "counted",
+        /// Its epoch ended without it.
+        NotCounted = "not_counted",
     }
 }

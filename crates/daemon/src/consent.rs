@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use nearlore_api::{Code, Result, Share, to_json};
+use nearlore_device::Consent;
 use nearlore_protocol::codec;
 use nearlore_text::compose;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Home, home};
+
+const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct ConsentFile {
@@ -25,7 +29,7 @@ pub(crate) fn read(home: &Home, user: &str) -> Result<Option<Share>> {
 /// With `None`, withdraws it.
 pub(crate) fn write(home: &Home, user: &str, share: Option<Share>) -> Result<()> {
     let path = path(home, user);
-    match share.map(|share| ConsentFile { version: 2, user: Some(user.to_owned()), share }) {
+    match share.map(|share| ConsentFile { version: VERSION, user: Some(user.to_owned()), share }) {
         Some(file) => home::write_private(&path, &to_json(&file), true),
         None => nearlore_files::remove(&path).map_err(home::io_error(&path)),
     }
@@ -55,7 +59,19 @@ fn read_file(path: &Path) -> Result<Option<ConsentFile>> {
         Code::Setup
             .because(format!("cannot read {}; run `nearlore share on` again", path.display()))
     };
-    home::read(path)?.map(|text| serde_json::from_str(&text).map_err(unreadable)).transpose()
+    home::read(path)?.map(|text| parse(&text).map_err(unreadable)).transpose()
+}
+
+/// Version 2 could allow prose, and its default was a lifetime limit, which its user agreed to.
+fn parse(text: &str) -> serde_json::Result<ConsentFile> {
+    let mut json: Value = serde_json::from_str(text)?;
+    json.get_mut("share").and_then(Value::as_object_mut).map(|share| share.remove("prose"));
+    let mut file: ConsentFile = serde_json::from_value(json)?;
+    let share = &mut file.share;
+    if file.version < VERSION && share.coordinator.is_some() && share.unlimited != Some(true) {
+        share.limit.get_or_insert(Consent::EARLIER_LIMIT);
+    }
+    Ok(file)
 }
 
 fn path(home: &Home, user: &str) -> PathBuf {

@@ -216,6 +216,10 @@ impl Host for UserHost {
         consent::read(&self.home, &self.user)
     }
 
+    fn stores_consent(&self) -> bool {
+        true
+    }
+
     fn set_consent(&self, share: Option<Share>) -> Result<()> {
         consent::write(&self.home, &self.user, share)
     }

@@ -2,13 +2,16 @@
 
 use nearlore_core::merge::Erased;
 use nearlore_core::{Content, Event, Folded, InvalidInput, Rating, Timestamp};
+use nearlore_protocol::{Epoch, Epsilon, ItemKey, Loss};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{StoredClaim, StoredItem, StoredStatus, StoredTaskEntry, StoredTurn};
-use crate::{Error, Item, Result};
+use crate::store::{
+    Ledger, Reported, StoredClaim, StoredItem, StoredStatus, StoredTaskEntry, StoredTurn,
+};
+use crate::{Error, Item, LedgerEntry, Result, UploadOutcome};
 
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 /// What an error says of a line. The parser's own messages quote the line, which is the user's text.
 const BROKEN: &str = "is cut off or is not an event";
 const FOREIGN: &str = "is not the header of a nearlore export";
@@ -22,6 +25,8 @@ pub struct Archive {
     pub(crate) items: Vec<Item>,
     pub(crate) erased: Erased,
     pub(crate) folded: Folded,
+    pub(crate) ledger: Ledger,
+    pub(crate) reported: Reported,
     pub(crate) revives: bool,
     pub(crate) token: Option<String>,
 }
@@ -85,6 +90,28 @@ enum Line {
     Finished {
         mark: String,
     },
+    Upload(Upload),
+    /// An upload to this coordinator has drawn on the choice with this digest.
+    Reported {
+        coordinator: String,
+        mark: String,
+    },
+    /// The user may have agreed only to the lifetime limit that earlier releases had by default.
+    EarlierDefault,
+}
+
+/// An entry of the privacy ledger.
+#[derive(Serialize, Deserialize)]
+struct Upload {
+    coordinator: String,
+    epoch: u32,
+    at: String,
+    epsilon: Option<Epsilon>,
+    randomised: bool,
+    units: usize,
+    outcome: UploadOutcome,
+    generation: Option<u32>,
+    repeat: bool,
 }
 
 /// What every event has.
@@ -172,6 +199,15 @@ impl Archive {
         let lines = lines
             .chain(events.iter().map(|mark| Line::Folded { mark: format!("{mark:016x}") }))
             .chain(finished.iter().map(|mark| Line::Finished { mark: format!("{mark:016x}") }));
+        let Ledger { entries, has_earlier_default, .. } = &self.ledger;
+        let reported = self.reported.0.iter();
+        let lines = lines
+            .chain(entries.iter().map(|entry| Line::Upload(Upload::of(entry))))
+            .chain(reported.map(|(coordinator, mark)| Line::Reported {
+                coordinator: hex::encode(coordinator),
+                mark: hex::encode(mark.0),
+            }))
+            .chain((*has_earlier_default && !entries.is_empty()).then_some(Line::EarlierDefault));
         let header = Header { nearlore_export: self.version() };
         std::iter::once(json(header)).chain(lines.map(json)).collect()
     }
@@ -179,8 +215,10 @@ impl Archive {
     /// The oldest version that can hold all of it, since more devices can read that.
     fn version(&self) -> u32 {
         let any = |has: fn(&Event) -> bool| self.events.iter().any(has);
-        if any(|event| event.project.is_some() || event.utc_offset.is_some()) {
+        if !self.ledger.entries.is_empty() {
             VERSION
+        } else if any(|event| event.project.is_some() || event.utc_offset.is_some()) {
+            4
         } else if any(|event| event.order.is_some()) || !self.folded.events.is_empty() {
             3
         } else {
@@ -225,6 +263,15 @@ impl Archive {
                 let Folded { events, finished } = &mut self.folded;
                 let marks = if matches!(line, Line::Folded { .. }) { events } else { finished };
                 marks.insert(u64::from_str_radix(mark, 16).map_err(|_| unknown("a mark"))?);
+                return Ok(());
+            }
+            Line::Upload(upload) => return upload.read().map(|it| self.ledger.entries.push(it)),
+            Line::Reported { coordinator, mark } => {
+                self.reported.0.insert((read_digest(&coordinator)?, ItemKey(read_digest(&mark)?)));
+                return Ok(());
+            }
+            Line::EarlierDefault => {
+                self.ledger.has_earlier_default = true;
                 return Ok(());
             }
         };
@@ -278,9 +325,44 @@ impl Line {
     }
 }
 
+impl Upload {
+    fn of(entry: &LedgerEntry) -> Self {
+        Self {
+            coordinator: hex::encode(entry.epoch.coordinator),
+            epoch: entry.epoch.number,
+            at: write_time(entry.at),
+            epsilon: entry.loss.epsilon(),
+            randomised: matches!(entry.loss, Loss::Pure(_)),
+            units: entry.shares,
+            outcome: entry.outcome,
+            generation: entry.generation,
+            repeat: entry.is_repeat,
+        }
+    }
+
+    fn read(self) -> Result<LedgerEntry, InvalidInput> {
+        let loss = if self.randomised { Loss::Pure } else { Loss::Gaussian };
+        Ok(LedgerEntry {
+            epoch: Epoch { coordinator: read_digest(&self.coordinator)?, number: self.epoch },
+            at: read_time(&self.at)?,
+            loss: self.epsilon.map_or(Loss::Unbounded, loss),
+            shares: self.units,
+            outcome: self.outcome,
+            token: None,
+            generation: self.generation,
+            is_repeat: self.repeat,
+        })
+    }
+}
+
 /// A time in RFC 3339, in UTC.
 pub fn write_time(at: Timestamp) -> String {
     jiff::Timestamp::from_millisecond(at.0).unwrap_or_default().to_string()
+}
+
+fn read_digest<const N: usize>(text: &str) -> Result<[u8; N], InvalidInput> {
+    let bytes = hex::decode(text).ok().and_then(|bytes| bytes.try_into().ok());
+    bytes.ok_or(InvalidInput::Unknown { what: "a digest" })
 }
 
 fn read_time(text: &str) -> Result<Timestamp, InvalidInput> {

@@ -62,6 +62,8 @@ pub enum Error {
         "the coordinator has signed two versions of one epoch, so devices may be treated differently; stop sharing with it"
     )]
     Equivocation,
+    #[error("the coordinator serves another catalogue or task; check the address and the pack")]
+    OtherCatalog,
     #[error(transparent)]
     Transport(#[from] TransportError),
     #[error("the server refused: {0}")]

@@ -54,7 +54,7 @@ pub use device::{
     Builder, Context, Device, Erasure, ErasureReport, Heard, Inquiry, IntegrityReport, Linking,
     Maintenance, Merged, Profile, Recalled, Recollection, Recorded, Recovery, Reranked,
 };
-pub use device::{Consent, Knowledge, Sharing, Synced};
+pub use device::{Consent, Knowledge, Outlook, Sharing, Synced};
 pub use draft::{Draft, now};
 pub use error::{Error, Result, Warning};
 pub use nearlore_api as api;
@@ -65,7 +65,7 @@ pub use nearlore_core::converse::{Aim, Answer, Move, Prompt, Turn};
 pub use nearlore_core::explain::{BeliefExplanation, ItemExplanation, TracedCause};
 pub use nearlore_core::lifecycle::erasure::BeliefChange;
 pub use nearlore_core::lifecycle::{LogEntry, Operation, Operations, Why};
-pub use nearlore_core::privacy::SkipReason;
+pub use nearlore_core::privacy::{Budget, SkipReason};
 pub use nearlore_core::profile::Fault;
 pub use nearlore_core::rank::{Cause, CauseKind, CitedItem, Reaction, Recommendation, Request};
 pub use nearlore_core::{
@@ -75,7 +75,7 @@ pub use nearlore_core::{
 };
 pub use nearlore_model as model;
 pub use nearlore_protocol::{
-    Epoch, Epsilon, Fingerprint, Invitation, Refusal, Share, Transport, TransportError, Unit,
+    Epoch, Epsilon, Fingerprint, Invitation, Loss, Refusal, Share, Transport, TransportError, Unit,
     Vocabulary,
 };
 #[cfg(feature = "quic")]
@@ -86,4 +86,4 @@ pub use planning::Planning;
 pub use session::Session;
 #[doc(hidden)]
 pub use store::{Disk, read_stored};
-pub use store::{Key, LedgerEntry};
+pub use store::{Key, LedgerEntry, SentShare, UploadOutcome};

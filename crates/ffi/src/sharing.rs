@@ -6,7 +6,7 @@ use nearlore_api::{self as api, Sharing};
 use nearlore_device::{self as lore, session};
 
 use crate::host::Carrier;
-use crate::{Device, HostTransport, Result, budget};
+use crate::{Device, HostTransport, Result};
 
 /// The way to a coordinator or a relay. It holds no connection between syncs.
 #[derive(uniffi::Object)]
@@ -23,21 +23,23 @@ pub struct Consent {
     /// Declares that another party than the coordinator runs the relay.
     #[uniffi(default)]
     pub independent_relay: bool,
-    /// The total epsilon past which the device stops contributing. Default: 16. Infinity lifts it.
+    /// The total epsilon past which the device stops contributing for good, in place of an
+    /// allowance. Infinity lifts every bound.
     #[uniffi(default)]
     pub limit: Option<f64>,
     /// Tags whose items shape nothing that leaves.
     #[uniffi(default)]
     pub sensitive: Vec<String>,
-    /// Whether the model's wording of a reason is sent too.
-    #[uniffi(default)]
-    pub prose: bool,
     /// Shares this task's stages, in place of the catalogue's units.
     #[uniffi(default)]
     pub task: Option<String>,
     /// That task's public vocabulary.
     #[uniffi(default)]
     pub stages: Vec<String>,
+    /// The most total epsilon in any 52 weeks. Default: 16, except that a store from an earlier
+    /// release keeps its lifetime limit of 16 until this is set.
+    #[uniffi(default)]
+    pub allowance: Option<f64>,
 }
 
 /// What a sync did.
@@ -45,7 +47,7 @@ pub struct Consent {
 pub struct Synced {
     /// What left, each as a sentence.
     pub sent: Vec<String>,
-    /// Why the device would not contribute, if it would not.
+    /// Why nothing left, if nothing did.
     pub withheld: Option<String>,
     /// Whether a new snapshot arrived.
     pub received: bool,
@@ -80,7 +82,7 @@ impl Device {
             limit: consent.limit.filter(|&limit| limit != f64::INFINITY),
             unlimited: Some(consent.limit == Some(f64::INFINITY)),
             sensitive: Some(consent.sensitive),
-            prose: Some(consent.prose),
+            allowance: consent.allowance,
             task: consent.task,
             stages: consent.stages,
             ..Default::default()
@@ -99,7 +101,7 @@ impl Device {
         Ok(self.0.device().describe(&self.0.device().preview()?)?)
     }
 
-    /// Downloads the latest snapshot, and uploads once an epoch. A retry counts once.
+    /// Downloads the latest snapshot, and uploads any news, once an epoch. A retry counts once.
     pub fn sync(&self, route: &Route) -> Result<Synced> {
         self.sync_through(&mut *route.0()?, false)
     }
@@ -107,12 +109,6 @@ impl Device {
     /// Downloads the latest snapshot, and sends nothing of the user's.
     pub fn fetch(&self, route: &Route) -> Result<Synced> {
         self.sync_through(&mut *route.0()?, true)
-    }
-
-    /// Has the model word a reason for the next upload, if prose is allowed.
-    pub fn reflect(&self, budget_ms: u32) -> Result<Option<String>> {
-        let device = self.0.device();
-        Ok(device.describe(device.reflect(budget(budget_ms).0)?.as_slice())?.pop())
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Layout {
 
 /// A short digest of an item's id.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ItemKey([u8; 6]);
+pub struct ItemKey(pub [u8; 6]);
 
 /// Where a federation's estimates for an item start.
 #[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]

@@ -3,10 +3,12 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearlore_coordinator::{Coordinator, Identity, Listen, Relay, Server, Service, Settings};
+use nearlore_coordinator::{
+    ClearRelay, Coordinator, Identity, Listen, Relay, Server, Service, Settings,
+};
 use nearlore_device::{
     Catalog, Consent, Device, Epsilon, Event, ItemId, QuicTransport, Request, Sharing, Synced,
-    Transport,
+    Transport, TransportError,
 };
 use nearlore_protocol::{Issuer, Role, SecretKeys, Snapshot};
 use parking_lot::Mutex;
@@ -16,140 +18,170 @@ use crate::{Dataset, Result, User};
 
 /// How many items a case without candidates gets.
 pub(crate) const TOP: usize = 10;
-/// The relay shuffles no fewer uploads than this, and not many more than ten times as many.
-const BATCH: usize = 100;
 
-/// How devices reach the coordinator.
+/// How devices reach the servers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Carrier {
-    /// The same messages, with no socket and with envelopes that are not encrypted.
+    /// With no socket, and no secret shares: the uploads are summed in the clear, and then get both
+    /// servers' noise. The sums are the same.
     Memory,
-    /// QUIC on loopback, with a new, verified connection for each sync, and real seals.
+    /// QUIC on loopback, with a new, verified connection for each sync, and real secret shares.
     Quic,
 }
 
-/// A coordinator, for `items` sharing a relay too, and the ways to them.
+/// A coordinator, usually with a relay, and the ways to them.
 pub struct Federation {
     catalog: Arc<Catalog>,
     sharing: Sharing,
     issuer: Issuer,
-    coordinator: Endpoint<Coordinator>,
-    relay: Option<Endpoint<Relay>>,
+    coordinator: Arc<Coordinator>,
+    front: Front,
     /// While one device holds the latest snapshot, the others need not read it anew.
     reader: Mutex<Option<Device>>,
 }
 
-struct Endpoint<S> {
-    service: Arc<S>,
-    quic: Option<(Server, Identity)>,
+/// The server that devices talk to.
+enum Front {
+    Coordinator(Option<Socket>),
+    Clear(ClearRelay),
+    Relay { relay: Arc<Relay>, socket: Socket },
 }
 
+/// A server on loopback.
+struct Socket(Server, Identity);
+
 impl Federation {
-    /// Starts the servers that devices sharing this much need.
+    /// Starts a coordinator and a relay for devices that share this much.
     pub fn start(
         catalog: Arc<Catalog>,
         sharing: Sharing,
         epsilon: Option<Epsilon>,
         carrier: Carrier,
     ) -> Result<Self> {
-        let items = sharing == Sharing::Items;
+        Self::new(catalog, sharing, epsilon, |coordinator, issuer| {
+            if carrier == Carrier::Memory {
+                return Ok(Front::Clear(ClearRelay::new(coordinator)));
+            }
+            let upstream = Socket::start(coordinator)?;
+            let exchange = move |request: &[u8]| upstream.connect()?.exchange(request);
+            let relay = Arc::new(Relay::in_memory(issuer.invite(Role::Relay), exchange)?);
+            relay.sync()?;
+            Ok(Front::Relay { socket: Socket::start(relay.clone())?, relay })
+        })
+    }
+
+    /// Starts a coordinator alone. Its devices share concepts, and randomise them.
+    pub fn without_relay(
+        catalog: Arc<Catalog>,
+        epsilon: Option<Epsilon>,
+        carrier: Carrier,
+    ) -> Result<Self> {
+        Self::new(catalog, Sharing::Concepts, epsilon, |coordinator, _| {
+            let socket = (carrier == Carrier::Quic).then(|| Socket::start(coordinator));
+            Ok(Front::Coordinator(socket.transpose()?))
+        })
+    }
+
+    fn new(
+        catalog: Arc<Catalog>,
+        sharing: Sharing,
+        epsilon: Option<Epsilon>,
+        front: impl FnOnce(Arc<Coordinator>, &Issuer) -> Result<Front>,
+    ) -> Result<Self> {
         let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout());
-        let (keys, issuer) = match carrier {
-            Carrier::Memory => SecretKeys::transparent(),
-            Carrier::Quic => SecretKeys::generate(),
-        };
-        let coordinator = Coordinator::in_memory(settings.epsilon(epsilon).items(items), keys)?;
-        let relay =
-            || Endpoint::start(Relay::open(None, issuer.invite(Role::Relay), BATCH)?, carrier);
-        let federation = Self {
-            coordinator: Endpoint::start(coordinator, carrier)?,
-            relay: items.then(relay).transpose()?,
-            reader: Mutex::default(),
-            catalog,
-            sharing,
-            issuer,
-        };
-        federation.forward().map(|()| federation)
+        let settings = settings.epsilon(epsilon).items(sharing == Sharing::Items);
+        let (keys, issuer) = SecretKeys::generate();
+        let coordinator = Arc::new(Coordinator::in_memory(settings, keys)?);
+        let front = front(coordinator.clone(), &issuer)?;
+        let reader = Mutex::default();
+        let federation = Self { catalog, sharing, issuer, coordinator, front, reader };
+        federation.hold_snapshot().map(|()| federation)
     }
 
-    /// The coordinator, for a look at its tallies.
+    /// The coordinator.
     pub fn coordinator(&self) -> &Coordinator {
-        &self.coordinator.service
+        &self.coordinator
     }
 
-    /// A new device's consent, with its own invitation and no limit on its privacy loss.
+    /// A new device's consent, with its own invitation and the default allowance.
+    pub fn invite(&self) -> Consent {
+        let invitation = match self.front {
+            Front::Coordinator(_) => self.issuer.invite(Role::Device),
+            Front::Clear(_) => self.issuer.invite(Role::RelayedDevice).transparent(),
+            Front::Relay { .. } => self.issuer.invite(Role::RelayedDevice),
+        };
+        Consent::new(self.sharing).invitation(invitation).independent_relay()
+    }
+
+    /// The same with no bound on its privacy loss, so that any epsilon can be tried.
     pub fn enrol(&self) -> Consent {
-        let role = if self.relay.is_some() { Role::RelayedDevice } else { Role::Device };
-        Consent::new(self.sharing)
-            .invitation(self.issuer.invite(role))
-            .independent_relay()
-            .limit(None)
+        self.invite().limit(None)
     }
 
-    /// Syncs a device that was opened with a consent from [`Self::enrol`].
+    /// Syncs a device that was opened with a consent from this federation.
     pub fn sync(&self, device: &Device) -> Result<Synced> {
         Ok(device.sync(self.connect()?.as_mut())?)
     }
 
-    /// Has each user's device sync in the open epoch, calling `done` after each.
+    /// Has each user's device report in the open epoch, calling `done` after each.
     ///
     /// A device is built from its history and dropped after its sync, so memory does not grow
     /// with the population. What it shares does not depend on maintenance, so there is none.
+    ///
+    /// So each reports as if it had news. A lasting device with the default consent does the same
+    /// in a federation's first four epochs of items, while the taste axes still move.
     pub fn contribute(&self, users: &[User], done: impl Fn() + Sync) -> Result<()> {
-        // In even parts, so that the last is not too small for the relay.
-        let parts = (users.len() / (10 * BATCH)).max(1);
-        for part in users.chunks(users.len().div_ceil(parts).max(1)) {
-            part.par_iter().try_for_each(|user| {
-                self.sync(&device(&self.catalog, &user.events, self.enrol())?).map(|_| done())
-            })?;
-            self.forward()?;
-        }
-        Ok(())
+        users.par_iter().try_for_each(|user| {
+            self.sync(&device(&self.catalog, &user.events, self.enrol())?).map(|_| done())
+        })
     }
 
     /// Ends the open epoch, and makes its snapshot available to devices.
     pub fn close_epoch(&self) -> Result<Snapshot> {
-        self.forward()?;
-        let snapshot = self.coordinator().close_epoch()?;
-        self.forward()?;
+        let snapshot = match &self.front {
+            Front::Coordinator(_) => self.coordinator.close_epoch()?,
+            Front::Clear(relay) => relay.close_epoch()?,
+            Front::Relay { relay, .. } => {
+                self.coordinator.begin_close()?;
+                relay.sync()?;
+                let snapshot = self.coordinator.close_epoch()?;
+                relay.sync()?;
+                snapshot
+            }
+        };
+        self.hold_snapshot().map(|()| snapshot)
+    }
+
+    fn hold_snapshot(&self) -> Result<()> {
         let reader = device(&self.catalog, &[], self.enrol())?;
         reader.fetch(self.connect()?.as_mut())?;
         reader.recommend(&Request::top(0))?;
         *self.reader.lock() = Some(reader);
-        Ok(snapshot)
-    }
-
-    fn forward(&self) -> Result<()> {
-        if let Some(relay) = &self.relay {
-            relay.service.forward(self.coordinator.connect()?.as_mut())?;
-        }
         Ok(())
     }
 
     fn connect(&self) -> Result<Box<dyn Transport + '_>> {
-        self.relay.as_ref().map_or_else(|| self.coordinator.connect(), Endpoint::connect)
+        Ok(match &self.front {
+            Front::Coordinator(None) => Box::new(&*self.coordinator),
+            Front::Clear(relay) => Box::new(relay),
+            Front::Coordinator(Some(socket)) | Front::Relay { socket, .. } => {
+                Box::new(socket.connect().map_err(nearlore_device::Error::from)?)
+            }
+        })
     }
 }
 
-impl<S: Service + 'static> Endpoint<S> {
-    fn start(service: S, carrier: Carrier) -> Result<Self> {
-        let (service, mut quic) = (Arc::new(service), None);
-        if carrier == Carrier::Quic {
-            let identity = Identity::generate(&[Ipv4Addr::LOCALHOST.to_string()])?;
-            // Every simulated device has the same address.
-            let listen = Listen::on((Ipv4Addr::LOCALHOST, 0).into()).rate(None);
-            quic = Some((Server::start(service.clone(), &identity, listen)?, identity));
-        }
-        Ok(Self { service, quic })
+impl Socket {
+    fn start<S: Service + 'static>(service: Arc<S>) -> Result<Self> {
+        let identity = Identity::generate(&[Ipv4Addr::LOCALHOST.to_string()])?;
+        // Every simulated device has the same address.
+        let listen = Listen::on((Ipv4Addr::LOCALHOST, 0).into()).rate(None);
+        Ok(Self(Server::start(service, &identity, listen)?, identity))
     }
 
-    fn connect(&self) -> Result<Box<dyn Transport + '_>> {
-        let Some((server, identity)) = &self.quic else {
-            return Ok(Box::new(self.service.as_ref() as &dyn Service));
-        };
-        let transport = QuicTransport::new(&server.address().to_string(), identity.certificate());
-        Ok(Box::new(transport.map_err(nearlore_device::Error::from)?))
+    fn connect(&self) -> Result<QuicTransport, TransportError> {
+        QuicTransport::new(&self.0.address().to_string(), self.1.certificate())
     }
 }
 

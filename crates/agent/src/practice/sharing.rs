@@ -34,24 +34,23 @@ struct StageCount {
 }
 
 impl Shared {
-    /// What a snapshot says, if it is over this [`vocabulary`].
-    pub fn new(vocabulary: &Vocabulary, snapshot: &Snapshot) -> Self {
-        if snapshot.vocabulary != *vocabulary {
-            return Self::default();
-        }
+    /// What a snapshot of this task says of the stages in `known`, its [`vocabulary`]. The
+    /// coordinator may list others, but its words must not become advice.
+    pub fn new(known: &Vocabulary, snapshot: &Snapshot) -> Self {
+        let vocabulary = &snapshot.vocabulary;
         let (stages, counts) = (vocabulary.destinations(), &snapshot.transitions);
         // A lower cut would let through stages that nobody took.
         let clear = counts.iter().filter(|&(_, count)| count as f32 > 3.0 * counts.noise());
         let read = |(cell, count): (usize, u32)| {
             let last = vocabulary.conditions().get(cell / stages.len())?;
             let last = WordList::new(if cell < stages.len() { "" } else { last });
-            Some(StageCount {
+            known.destinations().contains(&stages[cell % stages.len()]).then(|| StageCount {
                 last,
                 next: WordList::new(&stages[cell % stages.len()]),
                 count: count as f32,
             })
         };
-        Self(clear.map_while(read).collect())
+        Self(clear.filter_map(read).collect())
     }
 
     /// Each stage that has followed the attempt's last one, spelled as among `actions` if it is there.

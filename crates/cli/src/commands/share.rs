@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use nearlore_api::{self as api, SharedUnit, SharingStatus};
+use nearlore_api::{self as api, BudgetKind, SharedUnit, SharingStatus, UploadOutcome};
 
 use crate::Context;
 use crate::output::{self, count};
@@ -16,9 +16,9 @@ pub enum Command {
     On(Box<On>),
     /// Stop sharing
     Off,
-    /// Send this epoch's units and fetch what everyone has shared
+    /// Fetch what everyone has shared, and send this epoch's units if there is anything new
     Sync,
-    /// Show whether sharing is on, and the ledger of uploads
+    /// Show whether sharing is on, who could see what, the uploads and the allowance
     Status,
     /// Print what other devices have taught this one, a sentence for each branch
     Learned,
@@ -41,11 +41,14 @@ pub struct On {
     /// Declare that another party than the coordinator runs the relay, as --items requires
     #[arg(long)]
     independent_relay: bool,
-    /// The total epsilon at which to stop contributing [default: as last set, or 16]
-    #[arg(long)]
+    /// The most total epsilon in any 52 weeks [default: the allowance or limit last set, or 16]
+    #[arg(long, value_name = "EPSILON")]
+    allowance: Option<f64>,
+    /// The total epsilon at which to stop contributing for good, in place of an allowance
+    #[arg(long, value_name = "EPSILON", conflicts_with = "allowance")]
     limit: Option<f64>,
-    /// Contribute with no limit, even to a coordinator that adds no noise
-    #[arg(long, conflicts_with = "limit")]
+    /// Contribute with no allowance or limit, even to a coordinator that adds no noise
+    #[arg(long, conflicts_with_all = ["allowance", "limit"])]
     unlimited: bool,
     /// A tag whose items must shape nothing that leaves; may be repeated [default: as last set]
     #[arg(long, value_name = "TAG")]
@@ -53,19 +56,16 @@ pub struct On {
     /// Drop the sensitive tags that were set before
     #[arg(long, conflicts_with = "sensitive")]
     no_sensitive: bool,
-    /// Also send a reason in the model's words, which the privacy guarantee does not cover
-    #[arg(long)]
-    prose: bool,
 }
 
 pub fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Preview => {
-            let units = context.call(&api::ReadSharing {})?.preview;
-            if units.is_empty() {
-                output::note("There is nothing to share yet.");
+            let SharingStatus { preview, withheld, .. } = context.call(&api::ReadSharing {})?;
+            if let Some(why) = withheld {
+                output::note(format!("A sync now would send nothing: {why}."));
             }
-            context.print(&units, sentences(&units))
+            context.print(&preview, sentences(&preview))
         }
         Command::On(on) => {
             let read = |file: PathBuf| {
@@ -78,30 +78,32 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 invitation: Some(read(on.invitation)?),
                 items: Some(on.items),
                 independent_relay: Some(on.independent_relay),
+                allowance: on.allowance,
                 limit: on.limit,
                 unlimited: Some(on.unlimited),
                 sensitive: Some(on.sensitive).filter(|tags| on.no_sensitive || !tags.is_empty()),
-                prose: Some(on.prose),
                 ..Default::default()
             })?;
-            context.print(sharing, ["Sharing is on. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will."])
+            let head = "Sharing is on. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will.";
+            context.print(&sharing, [head.to_owned()].into_iter().chain(terms(&sharing)))
         }
         Command::Off => context.print(context.call(&api::Share::default())?, ["Sharing is off."]),
         Command::Sync => {
             let synced = context.call(&api::Synchronize::default())?;
-            let sent =
-                format!("Sent {} to epoch {}.", count(synced.sent.len(), "unit"), synced.epoch);
+            let sent = match &synced.withheld {
+                Some(why) => format!("Sent nothing to epoch {}: {why}.", synced.epoch),
+                None => {
+                    format!("Sent {} to epoch {}.", count(synced.sent.len(), "unit"), synced.epoch)
+                }
+            };
             let units = sentences(&synced.sent).map(|sentence| format!("  {sentence}"));
             let received =
                 synced.received_epoch.map_or("There is no new snapshot.".to_owned(), |epoch| {
                     format!("Received the snapshot of epoch {epoch}.")
                 });
-            let withheld = synced
-                .withheld
-                .iter()
-                .map(|why| format!("This device does not contribute: {why}."));
-            context
-                .print(&synced, [sent].into_iter().chain(units).chain(withheld).chain([received]))
+            let lost = synced.not_counted.iter();
+            let lost = lost.map(|epoch| format!("The upload to epoch {epoch} was not counted."));
+            context.print(&synced, [sent].into_iter().chain(units).chain(lost).chain([received]))
         }
         Command::Status => status(&context.call(&api::ReadSharing {})?, context),
         Command::Learned => {
@@ -121,8 +123,13 @@ fn status(sharing: &SharingStatus, context: &Context) -> Result<()> {
         let privacy = entry
             .epsilon
             .map_or("no formal guarantee".to_owned(), |epsilon| format!("epsilon {epsilon}"));
-        let doubt = if entry.acknowledged { "" } else { "; not acknowledged" };
-        format!("  epoch {}: {}, {privacy}{doubt}", entry.epoch, count(entry.units, "unit"))
+        let outcome = match entry.outcome {
+            UploadOutcome::Unconfirmed => "not acknowledged",
+            UploadOutcome::Received => "received",
+            UploadOutcome::Counted => "counted",
+            UploadOutcome::NotCounted => "not counted",
+        };
+        format!("  epoch {}: {}, {privacy}; {outcome}", entry.epoch, count(entry.units, "unit"))
     });
     let total = sharing
         .total_epsilon
@@ -133,7 +140,19 @@ fn status(sharing: &SharingStatus, context: &Context) -> Result<()> {
         let (epoch, trust, fingerprint) = (learned.epoch, learned.trust, &learned.fingerprint);
         format!("The snapshot of epoch {epoch} counts {trust:.2} times as much as usual here. Its fingerprint is {fingerprint}.")
     });
-    context.print(sharing, [head].into_iter().chain(uploads).chain([total]).chain(learned))
+    let lines = [head].into_iter().chain(terms(sharing)).chain(uploads);
+    context.print(sharing, lines.chain([total]).chain(learned))
+}
+
+/// What the user has agreed to.
+fn terms(sharing: &SharingStatus) -> impl Iterator<Item = String> {
+    let sensitive = (!sharing.sensitive.is_empty())
+        .then(|| format!("Items with these tags are held back: {}.", sharing.sensitive.join(", ")));
+    let renewal = (sharing.budget.kind == BudgetKind::Lifetime).then(|| {
+        "To keep contributing within a yearly allowance instead, add `--allowance 16` to `nearlore share on`.".to_owned()
+    });
+    let budget = sharing.budget.sentence.clone();
+    sharing.visibility.iter().cloned().chain(sensitive).chain([budget]).chain(renewal)
 }
 
 pub fn sentences(units: &[SharedUnit]) -> impl Iterator<Item = String> {

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
-use nearlore_device::{ItemId, Sharing};
+use anyhow::{Context as _, Result, ensure};
+use nearlore_device::{ItemId, Loss, Sharing};
 use nearlore_simulation::{Carrier, Dataset, Federation, User, rank_cases};
 use serde_json::json;
 
@@ -20,16 +20,19 @@ pub struct Simulate {
     /// What devices share
     #[arg(long)]
     sharing: Mode,
+    /// Simulate a coordinator alone, whose devices randomise their concepts themselves
+    #[arg(long)]
+    no_relay: bool,
     /// The privacy loss of each round, or `none` for no noise and no formal guarantee
     #[arg(long, default_value = "4", value_parser = parse::privacy)]
     epsilon: Privacy,
-    /// How many epochs; every device reports in each
+    /// How many epochs; every device reports in each, as if it had something new
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     rounds: u32,
     /// How much it counts that other people choose an item, from 0 to 1
     #[arg(long, default_value = "1", value_parser = parse::share)]
     popularity: f32,
-    /// How devices reach the coordinator; `memory` skips only the sockets and the encryption
+    /// How devices reach the servers; `memory` gives the same sums with no sockets or secret shares
     #[arg(long, default_value = "memory")]
     transport: Route,
     /// Where to write a {"case", "ranking"} line for each case
@@ -52,6 +55,10 @@ enum Route {
 
 impl Simulate {
     pub fn run(self, context: &Context) -> Result<()> {
+        ensure!(
+            !(self.no_relay && self.sharing == Mode::Items),
+            "items are shared only through a relay; leave out --no-relay, or use --sharing concepts"
+        );
         let dataset = Dataset::read(&self.dir)?;
         output::note_some(dataset.warnings.iter());
         // Finds out now, not after minutes of work, that the rankings have nowhere to go.
@@ -70,7 +77,10 @@ impl Simulate {
             let carrier =
                 if self.transport == Route::Quic { Carrier::Quic } else { Carrier::Memory };
             let epsilon = self.epsilon.0;
-            let started = Federation::start(catalog.clone(), sharing, epsilon, carrier)?;
+            let started = match self.no_relay {
+                true => Federation::without_relay(catalog.clone(), epsilon, carrier)?,
+                false => Federation::start(catalog.clone(), sharing, epsilon, carrier)?,
+            };
             run_rounds(federation.insert(started), &dataset.users, self.rounds)?;
         }
         let rankings = rank_cases(&catalog, &dataset, federation.as_ref(), self.popularity)?;
@@ -80,8 +90,14 @@ impl Simulate {
         fs::write(&self.out, lines.collect::<String>()).with_context(unwritable)?;
 
         let (users, cases) = (dataset.users.len(), dataset.cases.len());
+        let loss = if self.no_relay { Loss::Pure } else { Loss::Gaussian };
+        let total = self.epsilon.0.filter(|_| federation.is_some());
+        let total = total.map(|epsilon| Loss::total(vec![loss(epsilon); self.rounds as usize]));
         let how = federation.map_or("sharing off".to_owned(), |_| {
-            format!("{} at {}", count(self.rounds as usize, "round"), self.epsilon.describe())
+            let (rounds, each) = (count(self.rounds as usize, "round"), self.epsilon.describe());
+            let way = if self.no_relay { "with no relay" } else { "through a relay" };
+            let total = total.map_or(String::new(), |total| format!(" ({total:.1} in all)"));
+            format!("{rounds} {way} at {each}{total}")
         });
         let line = format!(
             "Ranked {} into {}: {}, {how}.",
@@ -90,7 +106,7 @@ impl Simulate {
             count(users, "user")
         );
         context.print(
-            json!({"users": users, "cases": cases, "out": self.out.to_string_lossy()}),
+            json!({"users": users, "cases": cases, "total_epsilon": total, "out": self.out.to_string_lossy()}),
             [line],
         )
     }

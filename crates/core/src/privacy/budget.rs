@@ -38,6 +38,8 @@ pub enum SkipReason {
     NothingNew,
     #[error("this epoch has had its upload")]
     OncePerEpoch,
+    #[error("the epoch is closing, so the upload waits for the next")]
+    Closing,
 }
 
 /// When an upload left, and what it cost.

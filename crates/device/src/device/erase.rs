@@ -7,12 +7,15 @@ use nearlore_core::lifecycle::erasure::{BeliefChange, Remainder};
 use nearlore_core::lifecycle::{Memory, Schedule};
 use nearlore_core::{Basis, BeliefId, Claim, Content, Event, EventId, History};
 use nearlore_core::{ItemId, Project, TaskId, Timestamp, TrustedTime};
-use nearlore_protocol::{Snapshot, codec};
+use nearlore_protocol::codec;
 use nearlore_speech::drop_borrowed_words;
 
 use super::personal::Personal;
 use super::{Device, State};
-use crate::store::{Domains, Embedded, Erased, Ledger, OpenAttempts, Record, Settings, VectorKey};
+use crate::store::{
+    Domains, Embedded, Erased, Ledger, OpenAttempts, Record, Reported, Settings, StoredSnapshot,
+    VectorKey,
+};
 use crate::{Error, InvalidInput, Item, Result};
 
 /// The records that owe nothing to any event's content. An erasure drops every other.
@@ -21,7 +24,7 @@ const UNTOUCHED: &[&str] = &[
     Embedded::NAME,
     Ledger::NAME,
     Settings::NAME,
-    Snapshot::NAME,
+    StoredSnapshot::NAME,
     TrustedTime::NAME,
 ];
 /// How many of its events a preview shows.
@@ -260,6 +263,8 @@ impl State {
     /// Writes the store anew as planned, without any record that events could have shaped.
     pub(super) fn carry_out(&mut self, plan: Plan, marks: Erased) -> Result<ErasureReport> {
         let Plan { report, remainder, personal, memory, vectors } = plan;
+        let mut reported: Reported = self.store.get_or_default()?;
+        reported.keep_those_of(&remainder.events, &personal.catalog);
         self.store.discard_set_aside()?;
         self.store.rewrite(
             |name| UNTOUCHED.contains(&name),
@@ -269,6 +274,7 @@ impl State {
                 personal.write(writer)?;
                 writer.put(&remainder.folded)?;
                 writer.put(&memory)?;
+                writer.put(&reported)?;
                 writer.put(&marks)
             },
         )?;

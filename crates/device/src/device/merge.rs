@@ -9,7 +9,7 @@ use super::erase::{ErasureReport, Plan};
 use super::linking::Linking;
 use super::personal::Personal;
 use super::{Device, State, record};
-use crate::store::Erased;
+use crate::store::{Erased, Ledger, Reported};
 use crate::{Archive, Error, Item, Result, Warning};
 
 /// What [`Device::merge`] did, or would do.
@@ -39,6 +39,8 @@ struct Merge {
     merged: Merged,
     marks: Erased,
     work: Work,
+    ledger: Ledger,
+    reported: Reported,
 }
 
 enum Work {
@@ -100,14 +102,15 @@ impl Device {
         Ok(blanked)
     }
 
-    /// The events, the user's own items and a mark for each erased event, as JSON Lines that
-    /// [`Archive::from_export`] reads. Beliefs follow from them.
+    /// The events, the user's own items, a mark for each erased event and the privacy ledger, as
+    /// JSON Lines that [`Archive::from_export`] reads. Beliefs follow from them.
     pub fn export(&self) -> Result<String> {
         self.read(|state| {
             let mut archive = Archive::of(state.history()?.events().to_vec());
             archive.items = state.store.local_items()?;
             archive.erased = state.erased()?.clone();
             archive.folded = state.folded()?.clone();
+            (archive.ledger, archive.reported) = (state.ledger()?, state.store.get_or_default()?);
             archive.erased.revive(&archive.events);
             Ok(archive.to_export())
         })
@@ -119,7 +122,8 @@ impl State {
         if self.settings.paused {
             return Err(Error::Paused);
         }
-        let Archive { mut events, items, erased: theirs, folded, revives, token } = archive;
+        let Archive { mut events, items, erased: theirs, folded, ledger, reported, revives, token } =
+            archive;
         let (offered, mut marks) = (events.len(), self.erased()?.clone());
         if revives {
             marks.revive(&events);
@@ -163,10 +167,17 @@ impl State {
             Work::Append(events, own, folded)
         };
         merged.erasure.check(token.as_deref())?;
-        Ok(Merge { merged, marks, work })
+        Ok(Merge { merged, marks, work, ledger, reported })
     }
 
-    fn merge(&mut self, Merge { merged, marks, work }: Merge) -> Result<Merged> {
+    /// The ledger comes first, so that no failure can leave the events here without what they cost.
+    fn merge(&mut self, Merge { merged, marks, work, ledger, reported }: Merge) -> Result<Merged> {
+        self.merge_ledger(ledger)?;
+        let merged = self.merge_events(merged, marks, work)?;
+        self.merge_reported(reported).map(|()| merged)
+    }
+
+    fn merge_events(&mut self, merged: Merged, marks: Erased, work: Work) -> Result<Merged> {
         let (events, own, folded) = match work {
             Work::Erase(plan) => return self.carry_out(*plan, marks).map(|_| merged),
             Work::Append(events, own, folded) => (events, own, folded),

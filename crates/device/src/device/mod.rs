@@ -46,7 +46,7 @@ pub use self::merge::Merged;
 pub use self::recall::{Inquiry, Recalled, Recollection};
 pub use self::recommend::Reranked;
 pub use self::record::Recorded;
-pub use self::share::{Consent, Knowledge, Sharing, Synced};
+pub use self::share::{Consent, Knowledge, Outlook, Sharing, Synced};
 use self::state::State;
 pub use self::task::Observed;
 use crate::{Catalog, Error, Planning, Reader, Result, Retention};

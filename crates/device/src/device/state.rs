@@ -11,11 +11,11 @@ use nearlore_core::rank::PeerModel;
 use nearlore_core::{
     Belief, BeliefId, Event, Experience, Folded, History, Position, Project, Timestamp, TrustedTime,
 };
-use nearlore_protocol::Snapshot;
 
 use super::event_index::EventIndex;
+use super::personal;
+use super::snapshots::Published;
 use super::task::ProjectionCache;
-use super::{personal, snapshots};
 use crate::store::{Erased, Latest, Replay, Settings, Store, Writer};
 use crate::{Catalog, Error, Result};
 
@@ -65,6 +65,7 @@ struct Cache {
     /// Shared with maintenance, which reads it while nothing is locked.
     history: OnceLock<Arc<History>>,
     experience: OnceLock<Experience>,
+    snapshot: OnceLock<Option<Arc<Published>>>,
     peers: OnceLock<Option<Arc<PeerModel>>>,
 }
 
@@ -196,12 +197,21 @@ impl State {
         })
     }
 
+    /// The latest snapshot of the catalogue's federation.
+    pub fn snapshot(&self) -> Result<Option<&Arc<Published>>> {
+        let read = || {
+            let Some(stored) = self.store.get()? else { return Ok(None) };
+            Ok(Published::read(stored, self.shipped.vocabulary(), || self.shipped.layout())?)
+        };
+        load(&self.cache.snapshot, read).map(Option::as_ref)
+    }
+
     pub fn peers(&self) -> Result<Option<&Arc<PeerModel>>> {
         load(&self.cache.peers, || self.peers_for(&self.catalog)).map(Option::as_ref)
     }
 
     pub fn peers_for(&self, catalog: &Catalog) -> Result<Option<Arc<PeerModel>>> {
-        Ok(self.store.get()?.and_then(|snapshot| snapshots::read(catalog, &snapshot)))
+        Ok(self.snapshot()?.and_then(|published| published.peers(catalog)))
     }
 
     /// Stores the events whose ids are new and whatever `also` writes, all or none, and says how
@@ -334,10 +344,9 @@ impl State {
         self.cache.history = Arc::new(history).into();
     }
 
-    pub fn set_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
-        self.store.put(snapshot)?;
-        self.cache.peers.take();
-        Ok(())
+    /// Takes up a snapshot that has been stored.
+    pub fn set_snapshot(&mut self, published: Arc<Published>) {
+        (self.cache.snapshot, self.cache.peers) = (Some(published).into(), OnceLock::new());
     }
 
     /// Drops everything that was loaded, and disowns work in progress.

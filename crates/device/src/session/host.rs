@@ -30,6 +30,12 @@ pub trait Host: Send + Sync {
     /// What the user has agreed to share, if anything.
     fn consent(&self) -> Result<Option<Share>>;
 
+    /// Whether [`Self::consent`] outlasts the program, and so would show one that the user gave to an
+    /// earlier release.
+    fn stores_consent(&self) -> bool {
+        false
+    }
+
     /// Keeps a new consent, or with `None` withdraws it.
     fn set_consent(&self, consent: Option<Share>) -> Result<()>;
 

@@ -117,7 +117,7 @@ impl From<Error> for api::Error {
             SharingOff => Code::SharingOff,
             NotInvited | NoRelay => Code::NotAllowed,
             Transport(crate::TransportError::Unreachable(_)) => Code::Unreachable,
-            Transport(_) | Equivocation | Refused(_) | BadAnswer(_) => Code::Refused,
+            Transport(_) | Equivocation | OtherCatalog | Refused(_) | BadAnswer(_) => Code::Refused,
         };
         code.because(error)
     }

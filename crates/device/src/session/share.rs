@@ -1,45 +1,52 @@
 //! Seeing and controlling what leaves the device.
 
-use std::time::Duration;
+mod wording;
 
 use nearlore_api::{self as api, Code, Result};
 use nearlore_text::normalize;
 
 use super::replies::count;
 use super::{Session, parse};
-use crate::{Consent, Epsilon, Share, Sharing, Transport, task};
-
-/// How long the model may take over a reason in prose.
-const PROSE_BUDGET: Duration = Duration::from_secs(30);
+use crate::{
+    Budget, Consent, Epsilon, LedgerEntry, Loss, Outlook, SentShare, Share, Sharing, Transport,
+    UploadOutcome, task,
+};
 
 impl Session {
     /// See [`api::ReadSharing`].
     pub fn sharing(&self, _: api::ReadSharing) -> Result<api::SharingStatus> {
-        let (consent, ledger) = (self.apply_consent()?, self.device.ledger()?);
-        let uploads = ledger.iter().map(|entry| api::Upload {
-            epoch: entry.epoch.number.into(),
-            epsilon: entry.epsilon.map(Epsilon::get),
-            units: count(entry.shares),
-            acknowledged: entry.acknowledged,
-        });
-        let epsilons: Option<Vec<_>> = ledger.iter().map(|entry| entry.epsilon).collect();
+        let record = self.apply_consent()?.unwrap_or_default();
+        let (consent, ledger) = (self.device.consent(), self.device.ledger()?);
+        let outlook = self.device.outlook()?;
+        let sent = |SentShare { json, sentence }| api::SharedUnit {
+            unit: serde_json::from_str(&json).unwrap_or_default(),
+            sentence,
+        };
         Ok(api::SharingStatus {
             mode: match self.device.sharing() {
                 Sharing::Off => api::Sharing::Off,
                 Sharing::Concepts => api::Sharing::Concepts,
                 Sharing::Items => api::Sharing::Items,
             },
-            coordinator: consent.and_then(|consent| consent.coordinator),
-            preview: self.units(&self.device.preview()?)?,
-            sent: self.units(&self.device.sent()?)?,
+            coordinator: record.coordinator,
+            visibility: wording::visibility(
+                self.device.sharing(),
+                consent.is_direct(),
+                outlook.loss,
+            ),
+            sensitive: consent.sensitive,
+            preview: self.units(&outlook.shares)?,
+            withheld: outlook.withheld.map(|why| why.to_string()),
+            sent: self.device.sent()?.into_iter().map(sent).collect(),
+            budget: budget(&outlook),
             learned: self.device.knowledge()?.map(|known| api::Learned {
                 epoch: known.epoch.number.into(),
                 fingerprint: known.fingerprint.to_string(),
                 trust: known.trust,
                 branches: known.branches,
             }),
-            ledger: uploads.collect(),
-            total_epsilon: epsilons.map(Epsilon::total),
+            ledger: ledger.iter().map(upload).collect(),
+            total_epsilon: finite(Loss::total(ledger.iter().map(|entry| entry.loss))),
         })
     }
 
@@ -50,7 +57,15 @@ impl Session {
         // be read must not stop them from replacing it.
         let earlier = self.host.consent().ok().flatten().unwrap_or_default();
         request.sensitive = request.sensitive.or(earlier.sensitive).filter(|tags| !tags.is_empty());
-        request.limit = request.limit.or(earlier.limit.filter(|_| request.unlimited != Some(true)));
+        if request.limit.or(request.allowance).is_none() && request.unlimited != Some(true) {
+            (request.limit, request.allowance) = (earlier.limit, earlier.allowance);
+            if earlier.limit.is_none()
+                && request.coordinator.is_some()
+                && self.is_first_consent()?
+            {
+                request.allowance.get_or_insert(Consent::DEFAULT_ALLOWANCE);
+            }
+        }
         match &request.coordinator {
             Some(address) => {
                 if request.invitation.is_none() {
@@ -65,8 +80,9 @@ impl Session {
                     .because("turning sharing on needs the coordinator's address"));
             }
             None => {
-                let api::Share { sensitive, limit, .. } = request;
-                let kept = api::Share { sensitive, limit, ..Default::default() };
+                let api::Share { sensitive, allowance, limit, .. } = request;
+                let kept = api::Share { sensitive, allowance, limit, ..Default::default() };
+                let _ = Consent::try_from(&kept)?;
                 self.host.set_consent(Some(kept).filter(|kept| *kept != api::Share::default()))?
             }
         }
@@ -82,17 +98,7 @@ impl Session {
         let address =
             consent.coordinator.ok_or_else(|| Code::SharingOff.because("sharing is off"))?;
         let connect = || self.host.connect(&address, consent.certificate.as_deref());
-        let sync = || {
-            let mut received_epoch = None;
-            if consent.prose == Some(true) && !request.download_only {
-                received_epoch = self.write_prose(&mut *connect()?)?;
-            }
-            let synced = self.sync_through(&mut *connect()?, request)?;
-            Ok(api::SyncReport {
-                received_epoch: synced.received_epoch.or(received_epoch),
-                ..synced
-            })
-        };
+        let sync = || self.sync_through(&mut *connect()?, request);
         sync().map_err(|error: api::Error| {
             error.code.because(format!("cannot sync with {address} (nothing is lost): {error}"))
         })
@@ -113,28 +119,24 @@ impl Session {
             sent: self.units(&synced.sent)?,
             withheld: synced.withheld.map(|why| why.to_string()),
             received_epoch: synced.received.map(|epoch| epoch.number.into()),
+            not_counted: synced.not_counted.iter().map(|epoch| epoch.number.into()).collect(),
         })
     }
 
-    /// Has the model word a reason if an upload is due. Gives the epoch of any snapshot that arrived.
-    fn write_prose(&self, transport: &mut dyn Transport) -> Result<Option<u64>> {
-        let fetched = self.device.fetch(transport)?;
-        if self.device.ledger()?.iter().all(|entry| entry.epoch != fetched.epoch) {
-            self.host.load_model()?;
-            // Without prose, the upload is still worth making.
-            let _ = self.device.reflect(PROSE_BUDGET);
-        }
-        Ok(fetched.received.map(|epoch| epoch.number.into()))
+    /// Whether the user, who has no limit on record, cannot have agreed to an earlier release's.
+    fn is_first_consent(&self) -> Result<bool> {
+        Ok(self.host.stores_consent() && self.device.ledger()?.is_empty())
     }
 
     /// Holds the device to the host's record of consent, if that has changed, and gives the record.
     fn apply_consent(&self) -> Result<Option<api::Share>> {
         let mut applied = self.consent.lock();
-        let current = self.host.consent()?.filter(|share| share.coordinator.is_some());
+        let current = self.host.consent()?;
         if *applied != current {
-            self.device.set_sharing(
-                current.as_ref().map(Consent::try_from).transpose()?.unwrap_or_default(),
-            );
+            let consent = current.as_ref().map(Consent::try_from).transpose()?.unwrap_or_default();
+            // While sharing is off, a preview still leaves out what the user holds back.
+            let is_on = current.as_ref().is_some_and(|share| share.coordinator.is_some());
+            self.device.set_sharing(if is_on { consent } else { consent.turned_off() });
             applied.clone_from(&current);
         }
         Ok(current)
@@ -164,14 +166,26 @@ impl TryFrom<&api::Share> for Consent {
 
     fn try_from(share: &api::Share) -> Result<Self> {
         let is_set = |flag: Option<bool>| flag == Some(true);
-        let limit = share.limit.unwrap_or(Self::DEFAULT_LIMIT);
-        if !(limit >= 0.0 && limit.is_finite()) {
-            return Err(Code::InvalidInput.because("the limit must be a number of at least 0"));
-        }
         let mut consent =
             Self::new(if is_set(share.items) { Sharing::Items } else { Sharing::Concepts })
-                .limit(Some(limit).filter(|_| !is_set(share.unlimited)))
                 .sensitive(share.sensitive.iter().flatten());
+        let is_bad = |epsilon: f64| !(epsilon >= 0.0 && epsilon.is_finite());
+        let refuse = |why| Err(Code::InvalidInput.because(why));
+        consent = match (share.allowance, share.limit) {
+            (_, Some(limit)) if is_bad(limit) => {
+                return refuse("the limit must be a number of at least 0");
+            }
+            (Some(allowance), _) if is_bad(allowance) => {
+                return refuse("the allowance must be a number of at least 0");
+            }
+            (Some(_), limit) if limit.is_some() || is_set(share.unlimited) => {
+                return refuse("an allowance replaces a limit, so give only one of them");
+            }
+            _ if is_set(share.unlimited) => consent.limit(None),
+            (Some(allowance), _) => consent.allowance(allowance),
+            (None, Some(limit)) => consent.limit(Some(limit)),
+            (None, None) => consent,
+        };
         if let Some(invitation) = &share.invitation {
             let invitation = invitation.trim().parse();
             consent =
@@ -182,9 +196,43 @@ impl TryFrom<&api::Share> for Consent {
                 .ok_or_else(|| Code::InvalidInput.because("a task shares 1 to 2,800 stages"))?;
             consent = consent.task(task, vocabulary);
         }
-        if is_set(share.independent_relay) {
-            consent = consent.independent_relay();
-        }
-        Ok(if is_set(share.prose) { consent.prose() } else { consent })
+        Ok(if is_set(share.independent_relay) { consent.independent_relay() } else { consent })
     }
+}
+
+fn budget(outlook: &Outlook) -> api::PrivacyBudget {
+    api::PrivacyBudget {
+        kind: match outlook.budget {
+            Budget::Yearly(_) => api::BudgetKind::Yearly,
+            Budget::Lifetime(_) => api::BudgetKind::Lifetime,
+            Budget::Unlimited => api::BudgetKind::Unlimited,
+        },
+        epsilon: outlook.budget.epsilon().and_then(finite),
+        spent: finite(outlook.spent),
+        uploads_left: outlook.uploads_left,
+        next_upload: outlook.next_upload.map(|at| api::Time(at.0)),
+        earlier_default: outlook.is_earlier_default,
+        sentence: wording::budget(outlook),
+    }
+}
+
+fn upload(entry: &LedgerEntry) -> api::Upload {
+    api::Upload {
+        epoch: entry.epoch.number.into(),
+        at: api::Time(entry.at.0),
+        epsilon: entry.loss.epsilon().map(Epsilon::get),
+        randomised: matches!(entry.loss, Loss::Pure(_)),
+        units: count(entry.shares),
+        acknowledged: matches!(entry.outcome, UploadOutcome::Received | UploadOutcome::Counted),
+        outcome: match entry.outcome {
+            UploadOutcome::Unconfirmed => api::UploadOutcome::Unconfirmed,
+            UploadOutcome::Received => api::UploadOutcome::Received,
+            UploadOutcome::Counted => api::UploadOutcome::Counted,
+            UploadOutcome::NotCounted => api::UploadOutcome::NotCounted,
+        },
+    }
+}
+
+fn finite(epsilon: f64) -> Option<f64> {
+    epsilon.is_finite().then_some(epsilon)
 }

@@ -39,8 +39,8 @@ pub(crate) use self::file::StoreFile;
 pub(crate) use self::items::{LocalItems, PersonalPack, StoredItem};
 use self::records::Recoveries;
 pub(crate) use self::records::{Embedded, Record, Recovery, Settings, Worded};
-pub use self::sharing::LedgerEntry;
-pub(crate) use self::sharing::{Domain, Domains, Ledger, Outbox, Reflection, Sent};
+pub(crate) use self::sharing::{Domain, Domains, Ledger, Outbox, Reported, Sent, StoredSnapshot};
+pub use self::sharing::{LedgerEntry, SentShare, UploadOutcome};
 pub(crate) use self::tasks::StoredTaskEntry;
 pub(crate) use self::time::{Latest, Replay};
 pub(crate) use self::turns::{StoredMove, StoredTurn};
@@ -58,7 +58,7 @@ const TASKS: TableDefinition<(&str, u64), ()> = TableDefinition::new("tasks");
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
 
 const VERSION_KEY: &str = "version";
-const VERSION: u8 = 5;
+const VERSION: u8 = 6;
 
 pub(crate) struct Store {
     /// `None` after a failure, until it can be opened again. Declared first so that it closes
@@ -139,13 +139,14 @@ impl Store {
         let version =
             self.read()?.open_table(RECORDS)?.get(VERSION_KEY)?.map(|it| it.value().to_vec());
         match version.as_deref() {
-            Some(&[VERSION]) => Ok(false),
+            Some(&[VERSION]) => return Ok(false),
             // Layout 1 lacks the table of tasks. Layouts 3 and 5 only add kinds of what is stored.
-            Some(&[1]) => self.write(Writer::add_tables).map(|()| true),
-            Some(&[2..=4]) => Ok(true),
-            Some(&[newer]) if newer > VERSION => Err(Error::NewerStore),
-            _ => Err(Error::DAMAGED),
+            Some(&[1]) => self.write(Writer::add_tables)?,
+            Some(&[2..=5]) => {}
+            Some(&[newer]) if newer > VERSION => return Err(Error::NewerStore),
+            _ => return Err(Error::DAMAGED),
         }
+        self.upgrade_sharing().map(|()| true)
     }
 
     /// Every event, in order of arrival.

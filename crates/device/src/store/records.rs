@@ -3,14 +3,13 @@
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::merge::Erased;
 use nearlore_core::{Folded, TrustedTime};
-use nearlore_protocol::Snapshot;
 use nearlore_protocol::codec::{DecodeError, Format};
 use serde::{Deserialize, Serialize};
 
 use super::attempts::OpenAttempts;
 use super::items::{LocalItems, PersonalPack};
 use super::memory::{MemoryFormat, StoredMemory};
-use super::sharing::{Domains, Ledger, Outbox, Reflection, Sent};
+use super::sharing::{Domains, Ledger, Outbox, Reported, Sent, StoredSnapshot};
 use super::time::{Latest, Replay, StoredTime};
 
 const KIB: usize = 1 << 10;
@@ -85,13 +84,15 @@ macro_rules! records {
         pub(super) const READERS: &[(&str, Reader)] = &[
             $(($name, |bytes| <$type>::decode(bytes).map(drop)),)*
             (LocalItems::NAME, |bytes| LocalItems::decode(bytes).map(drop)),
-            (Snapshot::NAME, |bytes| Snapshot::decode(bytes).map(drop)),
+            (Domains::NAME, |bytes| Domains::decode(bytes).map(drop)),
+            (Ledger::NAME, |bytes| Ledger::decode(bytes).map(drop)),
+            (Sent::NAME, |bytes| Sent::decode(bytes).map(drop)),
+            (StoredSnapshot::NAME, |bytes| StoredSnapshot::decode(bytes)?.check()),
         ];
     };
 }
 
 records! {
-    Domains: "domains", Format::<{ 256 * MIB }>::new("list of task snapshots", *b"NLdo", 1);
     Embedded: "embedder", Format::<MIB>::new("embedder's id", *b"NLem", 1);
     Erased: "erased", Format::<GIB>::new("list of erasures", *b"NLer", 1),
         through(|erased: &Erased| erased.0.clone(), |marks| Some(Erased(marks)));
@@ -100,17 +101,15 @@ records! {
             |(events, finished)| Some(Folded { events, finished }));
     Latest: "latest", Format::<KIB>::new("newest event's position", *b"NLla", 1),
         through(Latest::stored, |it| Some(Latest::read(it)));
-    Ledger: "ledger", Format::<{ 64 * MIB }>::new("ledger", *b"NLle", 2);
     Memory: "memory", MemoryFormat("memory", *b"NLme"),
         through(StoredMemory::of, StoredMemory::read);
     OpenAttempts: "open attempts", Format::<{ 64 * MIB }>::new("list of open attempts", *b"NLat", 1);
-    Outbox: "outbox", Format::<MIB>::new("outbox", *b"NLou", 2);
+    Outbox: "outbox", Format::<MIB>::new("outbox", *b"NLou", 3);
     PersonalPack: "personal pack", Format::<{ 2 * GIB }>::new("personal catalogue", *b"NLpc", 1);
     Recoveries: "recoveries", Format::<MIB>::new("list of recoveries", *b"NLrc", 1);
-    Reflection: "reflection", Format::<KIB>::new("reflection", *b"NLrf", 1);
     Replay: "replay", MemoryFormat("replay", *b"NLrp"),
         through(|it: &Replay| StoredMemory::of(&it.0), |it| StoredMemory::read(it).map(Replay));
-    Sent: "sent", Format::<{ 64 * MIB }>::new("list of sent shares", *b"NLst", 2);
+    Reported: "reported", Format::<{ 64 * MIB }>::new("list of reported choices", *b"NLrd", 1);
     Settings: "settings", Format::<KIB>::new("list of settings", *b"NLse", 1);
     TrustedTime: "clock", Format::<KIB>::new("list of clock readings", *b"NLck", 1),
         through(StoredTime::of, |it| Some(StoredTime::read(it)));
@@ -120,19 +119,6 @@ records! {
 /// It has two versions.
 impl Record for LocalItems {
     const NAME: &str = "local items";
-
-    fn encode(&self) -> Vec<u8> {
-        self.to_bytes()
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Self::from_bytes(bytes)
-    }
-}
-
-/// Stored as it came over the wire.
-impl Record for Snapshot {
-    const NAME: &str = "snapshot";
 
     fn encode(&self) -> Vec<u8> {
         self.to_bytes()

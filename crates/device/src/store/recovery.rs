@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::{Event, EventId, Folded, TrustedTime};
-use nearlore_protocol::Snapshot;
 use redb::ReadableTableMetadata;
 
 use super::records::{Recoveries, Recovery};
 use super::salvage::Salvage;
 use super::{
-    Domains, EVENTS, Erased, Latest, Ledger, LocalItems, PersonalPack, Record, Sent, Settings,
-    Store, Writer,
+    Domains, EVENTS, Erased, Latest, Ledger, LocalItems, PersonalPack, Record, Reported, Sent,
+    Settings, Store, StoredSnapshot, Writer,
 };
 use crate::{Error, Result};
 
@@ -109,9 +108,10 @@ impl Store {
         if was_empty {
             self.adopt::<Domains>(&salvage, writer)?;
             self.adopt::<Ledger>(&salvage, writer)?;
+            self.adopt::<Reported>(&salvage, writer)?;
             self.adopt::<Sent>(&salvage, writer)?;
             self.adopt::<Settings>(&salvage, writer)?;
-            self.adopt::<Snapshot>(&salvage, writer)?;
+            self.adopt::<StoredSnapshot>(&salvage, writer)?;
             self.adopt::<TrustedTime>(&salvage, writer)?;
         }
 

@@ -95,8 +95,10 @@ pub fn run(context: &Context) -> Result<()> {
     device.set_sharing(federation.enrol());
     federation.sync(device)?;
     let sent = session.sharing(api::ReadSharing {})?.sent;
-    let lines = share::sentences(&sent)
-        .chain(["(Each went as five numbers: no title, item id, time or rating.)".to_owned()]);
+    let lines = share::sentences(&sent).chain([
+        "(They went as two random-looking shares, one for each server. No item is named.)"
+            .to_owned(),
+    ]);
     story.tell("sent", "Exactly what left the device, over QUIC", json!(sent), lines)?;
 
     let bar = progress::bar("syncing simulated devices", POPULATION);
@@ -109,7 +111,7 @@ pub fn run(context: &Context) -> Result<()> {
             count(POPULATION, "simulated device")
         ),
         format!(
-            "The coordinator added noise (epsilon {}) and published a snapshot of {bytes} bytes.",
+            "Each server added noise (epsilon {}), and the coordinator published a snapshot of {bytes} bytes.",
             Epsilon::DEFAULT
         ),
     ];

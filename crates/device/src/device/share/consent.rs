@@ -1,6 +1,6 @@
 use nearlore_core::TaskId;
-use nearlore_core::privacy::Form;
-use nearlore_protocol::{Invitation, Role, Terms, Vocabulary, codec};
+use nearlore_core::privacy::Budget;
+use nearlore_protocol::{Invitation, Role, TokenId, VerifiedStatus, Vocabulary, codec};
 
 use crate::{Error, Result};
 
@@ -11,9 +11,10 @@ pub enum Sharing {
     /// Nothing.
     #[default]
     Off,
-    /// Up to eight units an epoch, each from one concept to another. No item is named.
+    /// A few units between concepts. No item is named. With no relay, an upload is one part of one
+    /// unit, which the device randomises.
     Concepts,
-    /// A few recent items an epoch, each sealed on its own and sent through an independent relay.
+    /// A few recent items an epoch, in two secret shares, through an independent relay.
     /// Where the coordinator takes no items, this shares concepts.
     Items,
 }
@@ -23,28 +24,29 @@ pub enum Sharing {
 #[must_use]
 pub struct Consent {
     pub(super) sharing: Sharing,
-    pub(super) sensitive: Vec<String>,
-    pub(super) prose: bool,
+    pub(crate) sensitive: Vec<String>,
     pub(super) task: Option<(TaskId, Vocabulary)>,
     invitation: Option<Invitation>,
     independent_relay: bool,
-    pub(super) limit: Option<f64>,
+    /// `None` is the default, which depends on the store.
+    pub(super) budget: Option<Budget>,
 }
 
 impl Consent {
-    /// The default of [`Self::limit`]: ten epochs at epsilon 4.
-    pub const DEFAULT_LIMIT: f64 = 16.0;
+    /// The default of [`Self::allowance`], which holds ten uploads at epsilon 4 through a relay.
+    pub const DEFAULT_ALLOWANCE: f64 = 16.0;
+    /// The [limit](Self::limit) that earlier releases had by default.
+    pub const EARLIER_LIMIT: f64 = 16.0;
 
     /// Allows this much. Without an [invitation](Self::invitation) it can only be previewed.
     pub fn new(sharing: Sharing) -> Self {
         Self {
             sharing,
             sensitive: Vec::new(),
-            prose: false,
             task: None,
             invitation: None,
             independent_relay: false,
-            limit: Some(Self::DEFAULT_LIMIT),
+            budget: None,
         }
     }
 
@@ -60,10 +62,20 @@ impl Consent {
         Self { independent_relay: true, ..self }
     }
 
-    /// The total epsilon, over the store's whole life, past which the device stops contributing.
-    /// It still downloads. Only with `None` does it contribute to a coordinator that adds no noise.
+    /// The most total epsilon in any 52 weeks, by the device's clock. It replaces a limit.
+    ///
+    /// The default is [`Self::DEFAULT_ALLOWANCE`]. But the user of a store from an earlier release
+    /// may have agreed to no more than [`Self::EARLIER_LIMIT`] in all, so that stays its default.
+    /// Ask them, and then call this.
+    pub fn allowance(self, epsilon: f64) -> Self {
+        Self { budget: Some(Budget::Yearly(epsilon)), ..self }
+    }
+
+    /// The total epsilon, over the memory's whole life, past which the device stops contributing.
+    /// It still downloads. This replaces the allowance. Only with `None`, which lifts every bound,
+    /// does it contribute to a coordinator that adds no noise.
     pub fn limit(self, limit: Option<f64>) -> Self {
-        Self { limit, ..self }
+        Self { budget: Some(limit.map_or(Budget::Unlimited, Budget::Lifetime)), ..self }
     }
 
     /// Tags, in any case or accent, whose items shape nothing that leaves. Default: none.
@@ -71,15 +83,9 @@ impl Consent {
         Self { sensitive: tags.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Also sends the clause that [`Device::reflect`](crate::Device::reflect) wrote, if the
-    /// coordinator takes prose. It is outside the differential-privacy guarantee.
-    pub fn prose(self) -> Self {
-        Self { prose: true, ..self }
-    }
-
     /// Shares the stages of this task, as far as its public [vocabulary](crate::task::vocabulary)
     /// names them, in place of the catalogue's units. The invitation must be to a coordinator of
-    /// that vocabulary. Both kinds of upload count towards one limit.
+    /// that task. Both kinds of upload count towards one allowance.
     pub fn task(self, task: TaskId, vocabulary: Vocabulary) -> Self {
         Self { task: Some((task, vocabulary)), ..self }
     }
@@ -96,24 +102,37 @@ impl Consent {
     }
 
     pub(super) fn is_relayed(&self) -> bool {
-        self.invitation.as_ref().is_some_and(|held| held.token.role == Role::RelayedDevice)
+        self.invitation.as_ref().is_some_and(Invitation::is_relayed)
     }
 
-    pub(super) fn form(&self, terms: &Terms) -> Form {
-        match self.sharing {
-            Sharing::Items if terms.items > 0 && self.task.is_none() => Form::Choices,
-            _ if self.sharing == Sharing::Items || self.is_relayed() => Form::Steps,
-            _ => Form::Units,
-        }
+    /// The same settings, with nothing allowed to leave.
+    pub(crate) fn turned_off(self) -> Self {
+        Self { sharing: Sharing::Off, ..self }
+    }
+
+    /// With no invitation it is neither this nor relayed.
+    pub(crate) fn is_direct(&self) -> bool {
+        self.invitation.as_ref().is_some_and(|held| held.token.role == Role::Device)
+    }
+
+    /// Whether the status is of the invitation's federation. With no invitation, any may be.
+    pub(super) fn is_for(&self, status: &VerifiedStatus) -> bool {
+        self.invitation.as_ref().is_none_or(|held| held.keys.is_same_federation(status.keys()))
+    }
+
+    pub(super) fn token(&self) -> Option<TokenId> {
+        self.invitation.as_ref().map(|held| held.token.id)
     }
 
     /// Changes with anything that decides what an upload holds, so that nothing prepared under
     /// one consent leaves under another.
     pub(super) fn digest(&self) -> [u8; 16] {
-        let choices = [self.sharing as u8, self.prose.into(), self.is_relayed().into()];
-        let task = self.task.iter().map(|(task, _)| task.as_str().as_bytes());
+        let is_unlimited = self.budget == Some(Budget::Unlimited);
+        let choices = [self.sharing as u8, self.is_relayed().into(), is_unlimited.into()];
+        let holder = self.token().map(|id| id.0).unwrap_or_default();
+        let stages = self.task.as_ref().map(|(_, stages)| stages.id().0).unwrap_or_default();
         let sensitive = self.sensitive.iter().map(String::as_bytes);
-        codec::digest([&choices[..]].into_iter().chain(sensitive).chain(task))
+        codec::digest([&choices[..], &holder, &stages].into_iter().chain(sensitive))
     }
 }
 

@@ -1,45 +1,83 @@
-//! Which vocabulary is shared, the catalogue's or a task's, and where its snapshot is kept.
+//! Which federation a consent is about, the catalogue's or a task's, and where its snapshot is kept.
 
-use nearlore_agent::practice::Shared;
+use std::sync::Arc;
+
+use nearlore_agent::practice::{self, Shared};
 use nearlore_core::TaskId;
-use nearlore_protocol::{PublicKeys, Snapshot, Status, Vocabulary};
+use nearlore_protocol::{Layout, Snapshot, VerifiedStatus, Vocabulary};
 
 use super::Consent;
 use crate::Result;
 use crate::device::State;
-use crate::store::{Domain, Domains};
+use crate::device::snapshots::Published;
+use crate::store::{Domain, Domains, Ledger};
 
 impl State {
-    pub(super) fn vocabulary<'a>(&'a self, consent: &'a Consent) -> &'a Vocabulary {
-        consent.task.as_ref().map_or(self.shipped.vocabulary(), |(_, vocabulary)| vocabulary)
-    }
-
-    /// The latest word of the coordinator that `consent` is about.
-    pub(super) fn latest(&self, consent: &Consent) -> Result<Option<(PublicKeys, Status)>> {
+    /// The latest word that is stored for the catalogue, or for the consent's task.
+    pub(super) fn latest(&self, consent: &Consent) -> Result<Option<VerifiedStatus>> {
         match &consent.task {
-            Some((_, vocabulary)) => Ok(self.domain(vocabulary)?.map(|domain| domain.latest)),
+            Some((_, stages)) => Ok(self.domain(stages)?.and_then(|domain| domain.latest)),
             None => Ok(self.ledger()?.latest),
         }
     }
 
-    /// Stores a newer word, and the snapshot that came with it.
+    /// The snapshot that is stored beside that word.
+    pub(super) fn published(&self, consent: &Consent) -> Result<Option<Arc<Published>>> {
+        let Some((_, stages)) = &consent.task else { return Ok(self.snapshot()?.cloned()) };
+        let Some(domain) = self.domain(stages)? else { return Ok(None) };
+        Ok(Published::read(domain.snapshot, stages, Layout::default)?)
+    }
+
+    /// The status and the snapshot that the next upload would follow. Until the consent's
+    /// coordinator has been heard, a blank snapshot stands in.
+    pub(super) fn basis(
+        &self,
+        consent: &Consent,
+    ) -> Result<(Option<VerifiedStatus>, Arc<Published>)> {
+        if let Some(latest) = self.latest(consent)?.filter(|latest| consent.is_for(latest))
+            && let Some(published) = self.published(consent)?
+            && published.fingerprint == latest.status.published
+            && self.can_use(consent, &published)
+        {
+            return Ok((Some(latest), published));
+        }
+        let blank = match &consent.task {
+            Some((_, stages)) => Snapshot::blank(stages.clone(), Layout::default()),
+            None => self.shipped.blank_snapshot(),
+        };
+        Ok((None, Published::of(blank)))
+    }
+
+    /// Whether the snapshot is of some edition of this catalogue, or of the consent's task.
+    pub(super) fn can_use(&self, consent: &Consent, published: &Published) -> bool {
+        let theirs = &published.snapshot.vocabulary;
+        match &consent.task {
+            Some((task, own)) => {
+                theirs.id() == own.id()
+                    || practice::vocabulary(task, theirs.destinations()).as_ref() == Some(theirs)
+            }
+            None => published.shipped_peers(&self.shipped).is_some(),
+        }
+    }
+
+    /// Stores a newer word with its snapshot.
     pub(super) fn set_latest(
         &mut self,
         consent: &Consent,
-        latest: (PublicKeys, Status),
-        snapshot: Option<&Snapshot>,
+        latest: VerifiedStatus,
+        published: Arc<Published>,
     ) -> Result<()> {
-        let Some((_, vocabulary)) = &consent.task else {
-            let mut ledger = self.ledger()?;
-            ledger.latest = Some(latest);
-            snapshot.map_or(Ok(()), |snapshot| self.set_snapshot(snapshot))?;
-            return self.store.put(&ledger);
+        let latest = Some(latest);
+        let Some((_, stages)) = &consent.task else {
+            let ledger = Ledger { latest, ..self.ledger()? };
+            self.store.write(|writer| writer.put(&published.stored).and(writer.put(&ledger)))?;
+            self.set_snapshot(published);
+            return Ok(());
         };
-        let snapshot =
-            snapshot.cloned().or(self.domain(vocabulary)?.and_then(|domain| domain.snapshot));
+        let (vocabulary, snapshot) = (stages.id(), published.stored.clone());
         let mut domains: Domains = self.store.get_or_default()?;
-        domains.0.retain(|domain| domain.latest.1.vocabulary != vocabulary.id());
-        domains.0.push(Domain { latest, snapshot });
+        domains.0.retain(|domain| domain.vocabulary != vocabulary);
+        domains.0.push(Domain { vocabulary, latest, snapshot });
         self.store.put(&domains)
     }
 
@@ -49,16 +87,15 @@ impl State {
         consent: &Consent,
         task: &TaskId,
     ) -> Result<Shared> {
-        let Some((_, vocabulary)) = consent.task.as_ref().filter(|(shared, _)| shared == task)
-        else {
+        let Some((_, stages)) = consent.task.as_ref().filter(|(shared, _)| shared == task) else {
             return Ok(Shared::default());
         };
-        let snapshot = self.domain(vocabulary)?.and_then(|domain| domain.snapshot);
-        Ok(snapshot.map(|snapshot| Shared::new(vocabulary, &snapshot)).unwrap_or_default())
+        let published = self.published(consent)?;
+        Ok(published.map(|it| Shared::new(stages, &it.snapshot)).unwrap_or_default())
     }
 
-    fn domain(&self, vocabulary: &Vocabulary) -> Result<Option<Domain>> {
+    fn domain(&self, stages: &Vocabulary) -> Result<Option<Domain>> {
         let Domains(all) = self.store.get_or_default()?;
-        Ok(all.into_iter().find(|domain| domain.latest.1.vocabulary == vocabulary.id()))
+        Ok(all.into_iter().find(|domain| domain.vocabulary == stages.id()))
     }
 }

@@ -2,19 +2,24 @@
 
 mod consent;
 mod domain;
+mod ledger;
 mod outbox;
-mod reflect;
+
+use std::sync::Arc;
 
 use nearlore_core::{privacy, rank};
 use nearlore_protocol::{
-    Epoch, Fingerprint, PublicKeys, Refusal, Share, Snapshot, Status, Transport, TransportError,
-    WireRequest, WireResponse,
+    Conflict, Epoch, Fingerprint, Invitation, Refusal, Report, Share, Transport, TransportError,
+    VerifiedStatus, WireRequest, WireResponse,
 };
 
 pub use self::consent::{Consent, Sharing};
+pub use self::outbox::Outlook;
+use self::outbox::Queued;
 use super::Device;
-use crate::store::Sent;
-use crate::{Error, LedgerEntry, Result, SkipReason};
+use super::snapshots::Published;
+use crate::store::{Outbox, Sent, StoredSnapshot};
+use crate::{Error, LedgerEntry, Result, SentShare, SkipReason, UploadOutcome};
 
 /// What one call to [`Device::sync`] or [`Device::fetch`] did.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,12 +27,21 @@ use crate::{Error, LedgerEntry, Result, SkipReason};
 pub struct Synced {
     /// The coordinator's open epoch.
     pub epoch: Epoch,
-    /// What left. Empty if there was nothing, or if this epoch has had its upload.
+    /// What left.
     pub sent: Vec<Share>,
-    /// Why the device would not contribute, if it would not. See [`Consent::limit`].
+    /// Why a sync sent nothing, if it did not.
     pub withheld: Option<SkipReason>,
     /// The epoch of the snapshot that arrived, if there was a new one.
     pub received: Option<Epoch>,
+    /// The earlier epochs in which, as this call found, the device's upload was not counted.
+    pub not_counted: Vec<Epoch>,
+}
+
+/// What a server said of itself and of the open epoch.
+struct Downloaded {
+    status: VerifiedStatus,
+    is_relay: bool,
+    is_closing: bool,
 }
 
 /// What other devices have taught this one.
@@ -38,7 +52,7 @@ pub struct Knowledge {
     pub epoch: Epoch,
     /// The same on every device that was given the same snapshot.
     pub fingerprint: Fingerprint,
-    /// Each branch of the hierarchy, as a sentence.
+    /// Each taste axis and each branch of the hierarchy, as a sentence.
     pub branches: Vec<String>,
     /// How much shared knowledge counts here, where 1 is as shipped. Maintenance raises it when
     /// the snapshot has predicted this user's choices, and lowers it when not.
@@ -56,32 +70,43 @@ impl Device {
         self.consent().sharing
     }
 
-    /// Exactly what the next upload would hold. Works with sharing off, so that an app can show
-    /// it before it asks.
+    /// Exactly what the next upload would hold, which is nothing while there is nothing new. Works
+    /// with sharing off, so that an app can show it before it asks.
     ///
-    /// Cohorts and bounds follow the coordinator's latest word, so call [`Self::fetch`] first if
-    /// a new epoch may have begun.
+    /// It follows the coordinator's latest snapshot, so call [`Self::fetch`] first if a new epoch
+    /// may have begun. With no relay, this is the share that the device then randomises.
     pub fn preview(&self) -> Result<Vec<Share>> {
-        self.read(|state| Ok(state.disclosure(&self.consent())?.shares().to_vec()))
+        Ok(self.outlook()?.shares)
+    }
+
+    /// The same, with whether it may leave and what remains of the allowance.
+    pub fn outlook(&self) -> Result<Outlook> {
+        self.read(|state| state.outlook(&self.consent()))
     }
 
     /// The shares that have left, or may have, since the last erasure, oldest first.
-    pub fn sent(&self) -> Result<Vec<Share>> {
+    pub fn sent(&self) -> Result<Vec<SentShare>> {
         self.read(|state| {
-            let sent = state.store.get_or_default::<Sent>()?.0.into_iter();
-            let vocabulary = state.vocabulary(&self.consent()).id();
-            let own = sent.filter(|&(id, _)| id == vocabulary);
-            Ok(own.map(|(_, share)| share).collect())
+            let Sent { earlier, shares } = state.store.get_or_default()?;
+            let stages = self.consent().task.map(|(_, stages)| stages);
+            let known = || stages.iter().chain([state.shipped.vocabulary()]);
+            let earlier = earlier.iter().filter_map(|(id, share)| {
+                share.describe(known().find(|it| it.id() == *id)?, &state.shipped)
+            });
+            Ok(earlier.chain(shares).collect())
         })
     }
 
-    /// Each share as a sentence that says all that it holds.
+    /// Each share of the latest preview or sync as a sentence that says all that it holds.
     pub fn describe(&self, shares: &[Share]) -> Result<Vec<String>> {
         self.read(|state| {
-            let peers = state.peers()?.map(AsRef::as_ref);
-            let consent = self.consent();
-            let describe =
-                |share| privacy::describe(state.vocabulary(&consent), &state.shipped, peers, share);
+            let (consent, catalog) = (self.consent(), &state.shipped);
+            let (_, published) = state.basis(&consent)?;
+            let peers = consent.task.is_none().then(|| published.shipped_peers(catalog)).flatten();
+            let describe = |share| match &peers {
+                Some(peers) => privacy::describe(catalog, peers, share),
+                None => privacy::describe_part(&published.snapshot.vocabulary, share),
+            };
             Ok(shares.iter().map(|share| describe(share).unwrap_or_default()).collect())
         })
     }
@@ -91,16 +116,15 @@ impl Device {
         self.read(|state| Ok(state.ledger()?.entries))
     }
 
-    /// The snapshot in use, if there is one.
+    /// The snapshot in use, once the federation has published an epoch.
     pub fn knowledge(&self) -> Result<Option<Knowledge>> {
         self.read(|state| {
-            let (vocabulary, policy) = (state.shipped.vocabulary(), &state.memory().policy);
-            let held = state.store.get::<Snapshot>()?.filter(|held| held.fits(vocabulary));
-            Ok(held.map(|snapshot| Knowledge {
-                epoch: snapshot.epoch,
-                fingerprint: Fingerprint::of(&snapshot.to_bytes()),
-                branches: snapshot.branches.iter().filter_map(|b| b.sentence(vocabulary)).collect(),
-                trust: rank::trust(policy),
+            let held = state.snapshot()?.filter(|held| held.snapshot.epoch.number > 0);
+            Ok(held.zip(state.peers()?).map(|(held, peers)| Knowledge {
+                epoch: held.snapshot.epoch,
+                fingerprint: held.fingerprint,
+                branches: peers.sentences(),
+                trust: rank::trust(&state.memory().policy),
             }))
         })
     }
@@ -113,97 +137,114 @@ impl Device {
         self.download(&self.consent(), transport).map(|(synced, _)| synced)
     }
 
-    /// Downloads the latest snapshot, and uploads this device's shares, once an epoch.
+    /// Downloads the latest snapshot, and uploads if there is a choice that no earlier upload drew
+    /// on, at most once an epoch and within the [allowance](Consent::allowance).
     ///
     /// After a failure nothing is lost, and a retry counts once.
     pub fn sync(&self, transport: &mut dyn Transport) -> Result<Synced> {
         let consent = self.consent();
-        let (mut synced, relayed) = self.download(&consent, transport)?;
-        if consent.is_relayed() && !relayed {
+        let (synced, Downloaded { status, is_relay, is_closing }) =
+            self.download(&consent, transport)?;
+        let withhold = |why| Ok(Synced { withheld: Some(why), ..synced.clone() });
+        if consent.is_relayed() && !is_relay {
             return Err(Error::NoRelay);
-        } else if relayed && !consent.is_relayed() {
-            // Its upload is not sealed, so a relay must not see it.
+        } else if is_relay && !consent.is_relayed() {
             return Err(Refusal::WrongWayIn.into());
+        } else if is_closing {
+            return withhold(SkipReason::Closing);
         } else if self.consent() != consent {
             // The user changed their mind during the download.
             return Ok(synced);
         }
-        match self.write(|state| state.queue(&consent, synced.epoch))? {
-            Ok(Some(disclosure)) => {
-                let request = disclosure.request(consent.check()?, synced.epoch);
-                match exchange(transport, &request.ok_or(Error::NotInvited)?) {
-                    // An earlier try arrived, and only its acknowledgement was lost.
-                    Ok(WireResponse::Accepted) | Err(Error::Refused(Refusal::AlreadyCounted)) => {}
-                    other => return Err(other.err().unwrap_or_else(unexpected)),
-                }
-                self.write(|state| state.acknowledge(synced.epoch))?;
-                synced.sent = disclosure.shares().to_vec();
+        let Queued { outbox, is_retry } = match self.write(|it| it.queue(&consent, &status))? {
+            Ok(queued) => queued,
+            Err(why) => return withhold(why),
+        };
+        let note = |outcome| self.write(|it| it.set_outcome(&consent, synced.epoch, outcome));
+        match exchange(transport, &request(consent.check()?, &status, &outbox)?) {
+            // An earlier try arrived, and only its acknowledgement was lost.
+            Ok(WireResponse::Accepted) | Err(Error::Refused(Refusal::AlreadyCounted)) => {
+                note(UploadOutcome::Received)?;
+                Ok(Synced { sent: outbox.shares, ..synced })
             }
-            Ok(None) => {}
-            Err(withheld) => synced.withheld = Some(withheld),
+            Err(refused @ Error::Refused(_)) if !is_retry => {
+                note(UploadOutcome::NotCounted).and(Err(refused))
+            }
+            other => Err(other.err().unwrap_or_else(unexpected)),
         }
-        Ok(synced)
     }
 
-    pub(super) fn consent(&self) -> Consent {
+    pub(crate) fn consent(&self) -> Consent {
         self.consent.lock().clone()
     }
 
-    /// Also says whether it was a relay that answered.
-    fn download(&self, consent: &Consent, transport: &mut dyn Transport) -> Result<(Synced, bool)> {
-        let keys = consent.check()?.keys;
-        let (vocabulary, held) =
-            self.read(|state| Ok((state.vocabulary(consent).clone(), state.latest(consent)?)))?;
-        let WireResponse::Status { signed, relayed } = exchange(transport, &WireRequest::Status)?
+    fn download(
+        &self,
+        consent: &Consent,
+        transport: &mut dyn Transport,
+    ) -> Result<(Synced, Downloaded)> {
+        let invitation = consent.check()?;
+        let (held, old) = self.read(|it| Ok((it.latest(consent)?, it.published(consent)?)))?;
+        let WireResponse::Status { signed, relayed, closed, counted } =
+            exchange(transport, &WireRequest::Status)?
         else {
             return Err(unexpected());
         };
         let unsigned = || bad("it is not signed by the invitation's coordinator");
-        let status = keys.verify(&signed).ok_or_else(unsigned)?;
-        if status.vocabulary != vocabulary.id() {
-            return Err(Refusal::Vocabulary.into());
-        }
-        check_succession(held, keys, status)?;
-        let mut snapshot = None;
-        if let Some(fingerprint) = status.published
-            && held.and_then(|(_, held)| held.published) != Some(fingerprint)
-        {
-            let WireResponse::Snapshot(bytes) = exchange(transport, &WireRequest::Snapshot)? else {
-                return Err(unexpected());
-            };
-            if Fingerprint::of(&bytes) != fingerprint {
-                return Err(bad("the snapshot is not the one that was signed; sync again"));
+        let status = invitation.verify(&signed).ok_or_else(unsigned)?;
+        check_follows(&status, held)?;
+        let published = snapshot(transport, status.status.published)?;
+        let is_new = old.is_none_or(|old| old.fingerprint != published.fingerprint);
+        let received = Some(published.snapshot.epoch).filter(|it| is_new && it.number > 0);
+        let epoch = status.status.open;
+        let not_counted = self.write(|state| {
+            check_follows(&status, state.latest(consent)?)?;
+            if !state.can_use(consent, &published) {
+                return Err(Error::OtherCatalog);
+            } else if is_new || held != Some(status) {
+                state.set_latest(consent, status, published)?;
             }
-            let read = Snapshot::from_bytes(&bytes).map_err(|error| bad(&error.to_string()))?;
-            snapshot = Some(read.fits(&vocabulary).then_some(read).ok_or_else(unexpected)?);
-        }
-        if held.is_none_or(|(_, held)| held != status) {
-            self.write(|state| {
-                check_succession(state.latest(consent)?, keys, status)?;
-                state.set_latest(consent, (keys, status), snapshot.as_ref())
-            })?;
-        }
-        let received = snapshot.map(|snapshot| snapshot.epoch);
-        Ok((Synced { epoch: status.open, sent: Vec::new(), withheld: None, received }, relayed))
+            // Only the server that took the uploads knows what became of them.
+            let is_own_server = relayed == consent.is_relayed();
+            if is_own_server { state.settle(consent, epoch, &counted) } else { Ok(Vec::new()) }
+        })?;
+        let synced = Synced { epoch, sent: Vec::new(), withheld: None, received, not_counted };
+        Ok((synced, Downloaded { status, is_relay: relayed, is_closing: closed }))
     }
 }
 
-/// One coordinator's epochs only go forward, and each has one status.
-fn check_succession(
-    held: Option<(PublicKeys, Status)>,
-    keys: PublicKeys,
-    new: Status,
-) -> Result<()> {
-    let Some((_, held)) = held.filter(|&(signer, held)| signer == keys && held != new) else {
-        return Ok(());
-    };
-    if held.open == new.open || held.open.coordinator != new.open.coordinator {
-        Err(Error::Equivocation)
-    } else if held.open.number > new.open.number {
-        Err(bad("it is older than one received before; try again later"))
-    } else {
-        Ok(())
+fn check_follows(new: &VerifiedStatus, held: Option<VerifiedStatus>) -> Result<()> {
+    held.map_or(Ok(()), |held| new.check_follows(&held)).map_err(|conflict| match conflict {
+        Conflict::Equivocation => Error::Equivocation,
+        Conflict::Stale => bad(&conflict.to_string()),
+    })
+}
+
+/// The snapshot with this fingerprint, which is downloaded unless a device here holds it.
+fn snapshot(transport: &mut dyn Transport, fingerprint: Fingerprint) -> Result<Arc<Published>> {
+    if let Some(held) = Published::in_use(fingerprint) {
+        return Ok(held);
     }
+    let WireResponse::Snapshot(bytes) = exchange(transport, &WireRequest::Snapshot)? else {
+        return Err(unexpected());
+    };
+    if Fingerprint::of(&bytes) != fingerprint {
+        return Err(bad("the snapshot is not the one that was signed; sync again"));
+    }
+    Published::decode(StoredSnapshot(bytes.into_vec())).map_err(|error| bad(&error.to_string()))
+}
+
+/// Secret shares are drawn anew for each try, and a randomised report is sent as it was.
+fn request(
+    invitation: &Invitation,
+    status: &VerifiedStatus,
+    outbox: &Outbox,
+) -> Result<WireRequest> {
+    if invitation.is_relayed() {
+        return status.upload(invitation, &outbox.cells).map_err(|error| bad(&error.to_string()));
+    }
+    let (token, cells) = (invitation.token, outbox.cells.clone());
+    Ok(WireRequest::Report(Report { token, status: outbox.status, cells }))
 }
 
 fn exchange(transport: &mut dyn Transport, request: &WireRequest) -> Result<WireResponse> {

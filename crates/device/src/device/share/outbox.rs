@@ -1,108 +1,245 @@
-//! What waits to leave, and the ledger of what has.
+//! What would leave next, and what waits to be acknowledged.
 
-use nearlore_core::privacy::{Disclosure, Form, Shareable, SkipReason, check_budget, shares_of};
-use nearlore_protocol::{Epoch, Epsilon, Refusal, Status, Terms};
+use nearlore_core::privacy::{Budget, Disclosure, Form, Shareable, SkipReason};
+use nearlore_core::{TaskId, Timestamp};
+use nearlore_protocol::{
+    Epoch, Epsilon, ItemKey, Loss, Refusal, Share, Snapshot, Unit, VerifiedStatus, Vocabulary,
+    WireRequest, codec,
+};
 
-use super::Consent;
-use crate::Result;
+use super::{Consent, Sharing, unexpected};
 use crate::device::State;
-use crate::store::{Ledger, LedgerEntry, Outbox, Reflection, Sent};
+use crate::device::snapshots::Published;
+use crate::store::{LedgerEntry, Outbox, Reported, Sent, SentShare, UploadOutcome};
+use crate::{Error, Result};
+
+/// What the next sync would do, by the coordinator's latest word.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Outlook {
+    /// Exactly what the next upload would hold. Empty while there is nothing new.
+    pub shares: Vec<Share>,
+    /// Why it would not leave now.
+    pub withheld: Option<SkipReason>,
+    /// What it would cost. Until a coordinator has been heard, this assumes the usual epsilon.
+    pub loss: Loss,
+    /// The bound that holds.
+    pub budget: Budget,
+    /// Whether that is the default of an earlier release. See [`Consent::allowance`].
+    pub is_earlier_default: bool,
+    /// The total epsilon that counts against it. It is infinite after an upload with no noise.
+    pub spent: f64,
+    /// How many more uploads fit within it now.
+    pub uploads_left: Option<u32>,
+    /// When an upload that must wait for the allowance can go.
+    pub next_upload: Option<Timestamp>,
+}
+
+/// The next upload, whether or not it may leave.
+struct Plan {
+    latest: Option<VerifiedStatus>,
+    loss: Loss,
+    /// `None` if there is nothing new.
+    news: Option<News>,
+    /// What waits to be acknowledged, and goes in its place.
+    outbox: Option<Outbox>,
+    withheld: Option<SkipReason>,
+}
+
+struct News {
+    disclosure: Disclosure,
+    /// The digests of the choices that no earlier upload to this coordinator drew on.
+    choices: Vec<ItemKey>,
+    generation: Option<u32>,
+}
+
+/// An upload that is in the ledger, and ready to leave.
+pub(super) struct Queued {
+    pub outbox: Outbox,
+    /// Whether an earlier try may have arrived.
+    pub is_retry: bool,
+}
 
 impl State {
-    pub(super) fn ledger(&self) -> Result<Ledger> {
-        self.store.get_or_default()
+    pub(super) fn outlook(&self, consent: &Consent) -> Result<Outlook> {
+        let Plan { latest, loss, news, outbox, withheld } = self.next_upload(consent)?;
+        let (ledger, now) = (self.ledger()?, self.now());
+        let past = ledger.spending(now, latest.map(|latest| latest.status.open));
+        let (budget, new) =
+            (ledger.budget(consent), news.map(|it| it.disclosure.shares().to_vec()));
+        Ok(Outlook {
+            shares: outbox.map(|outbox| outbox.shares).or(new).unwrap_or_default(),
+            withheld,
+            loss,
+            budget,
+            is_earlier_default: ledger.has_earlier_default && consent.budget.is_none(),
+            spent: budget.spent(&past, now),
+            uploads_left: budget.uploads_left(&past, loss, now),
+            next_upload: budget.next_upload(&past, loss, now),
+        })
     }
 
-    /// The coordinator's latest word, if it is about the vocabulary that is shared.
-    fn status(&self, consent: &Consent) -> Result<Option<Status>> {
-        let status = self.latest(consent)?.map(|(_, status)| status);
-        Ok(status.filter(|status| status.vocabulary == self.vocabulary(consent).id()))
-    }
-
-    /// In the app's catalogue, the items that only this user has do not exist.
-    pub(super) fn shareable(&self, consent: &Consent) -> Result<Shareable> {
-        Ok(Shareable::of(
-            &self.shipped,
-            &self.catalog,
-            self.history()?.events(),
-            &consent.sensitive,
-        ))
-    }
-
-    /// What waits to be acknowledged in the open epoch.
-    fn outbox(&self, consent: &Consent) -> Result<Option<Outbox>> {
-        let open = self.status(consent)?.map(|status| status.open);
-        let outbox: Option<Outbox> = self.store.get()?;
-        Ok(outbox.filter(|outbox| Some(outbox.epoch) == open && outbox.consent == consent.digest()))
-    }
-
-    /// What waits in the outbox, or else the newest shares.
-    pub(super) fn disclosure(&self, consent: &Consent) -> Result<Disclosure> {
-        let (catalog, vocabulary) = (&self.shipped, self.vocabulary(consent));
-        let items = catalog.built_from() as u32;
-        let usual = Terms { epsilon: Some(Epsilon::DEFAULT), items, prose: true };
-        let terms = self.status(consent)?.map_or(usual, |status| status.terms);
-        let form = consent.form(&terms);
-        if let Some(outbox) = self.outbox(consent)? {
-            return Ok(Disclosure::filter(vocabulary, form, terms, outbox.shares));
-        } else if let Some((task, _)) = &consent.task {
-            let units = self.task_experience.get(&self.store, task)?.public_units(vocabulary);
-            return Ok(Disclosure::filter(vocabulary, form, terms, shares_of(&units, form)));
-        }
-        let peers = if form == Form::Choices { self.peers()? } else { None };
-        let coded =
-            self.shareable(consent)?.disclose(catalog, peers.map(AsRef::as_ref), form, terms);
-        let prose = self.store.get::<Reflection>()?.filter(|held| {
-            (held.consent, held.vocabulary) == (consent.digest(), catalog.vocabulary().id())
-        });
-        let shares = coded.shares().iter().cloned().chain(prose.map(|held| held.share));
-        Ok(Disclosure::filter(vocabulary, form, terms, shares))
-    }
-
-    /// What to send to the `open` epoch, if anything. It is in the ledger and the outbox before
-    /// it leaves, so that a crash can neither hide an upload nor double it.
+    /// What to send under `status`, or why nothing. It is in the ledger and the outbox before it
+    /// leaves, so that a crash can neither hide an upload nor double it.
     pub(super) fn queue(
         &mut self,
         consent: &Consent,
-        open: Epoch,
-    ) -> Result<Result<Option<Disclosure>, SkipReason>> {
-        let status = self.status(consent)?.filter(|status| status.open == open);
-        let epsilon = status.ok_or(Refusal::EpochClosed)?.terms.epsilon;
+        status: &VerifiedStatus,
+    ) -> Result<Result<Queued, SkipReason>> {
+        let Plan { latest, loss, news, outbox, withheld } = self.next_upload(consent)?;
+        let epoch = status.status.open;
+        if latest.as_ref() != Some(status) {
+            // Another thread has heard of a later epoch.
+            return Err(Refusal::EpochClosed.into());
+        } else if let Some(outbox) = outbox {
+            self.set_outcome(consent, epoch, UploadOutcome::Unconfirmed)?;
+            return Ok(Ok(Queued { outbox, is_retry: true }));
+        }
+        let Some(News { disclosure, choices, generation }) = news.filter(|_| withheld.is_none())
+        else {
+            return Ok(Err(withheld.unwrap_or(SkipReason::NothingNew)));
+        };
+        let (shares, mut cells) = (disclosure.shares().to_vec(), disclosure.cells());
+        if consent.is_direct() {
+            let Ok(WireRequest::Report(report)) = status.upload(consent.check()?, &cells) else {
+                return Err(unexpected());
+            };
+            cells = report.cells;
+        } else if !status.status.terms.admits(&cells, true) {
+            return Err(unexpected());
+        }
+
         let mut ledger = self.ledger()?;
-        if ledger.entries.iter().any(|entry| entry.epoch == open) {
-            return self.outbox(consent)?.map(|_| self.disclosure(consent)).transpose().map(Ok);
-        }
-        let spent = ledger.entries.iter().map(|entry| entry.epsilon);
-        if let Some(Err(withheld)) = consent.limit.map(|it| check_budget(it, spent, epsilon)) {
-            return Ok(Err(withheld));
-        }
-        let disclosure = self.disclosure(consent)?;
-        let shares = disclosure.shares().to_vec();
-        if shares.is_empty() {
-            return Ok(Ok(None));
-        }
-        let entry = LedgerEntry { epoch: open, epsilon, shares: shares.len(), acknowledged: false };
-        ledger.entries.push(entry);
+        ledger.has_earlier_default &= !matches!(consent.budget, Some(Budget::Yearly(_)));
+        ledger.entries.push(LedgerEntry {
+            epoch,
+            at: self.now(),
+            loss,
+            shares: shares.len(),
+            outcome: UploadOutcome::Unconfirmed,
+            token: consent.token(),
+            generation,
+            is_repeat: choices.is_empty(),
+        });
+        let mut reported: Reported = self.store.get_or_default()?;
+        reported.0.extend(choices.into_iter().map(|choice| (epoch.coordinator, choice)));
         let mut sent: Sent = self.store.get_or_default()?;
-        sent.0.extend(shares.iter().map(|share| (self.vocabulary(consent).id(), share.clone())));
-        let outbox = Outbox { consent: consent.digest(), epoch: open, shares };
+        sent.shares.extend(shares.iter().zip(disclosure.sentences()).map(|(share, sentence)| {
+            SentShare { json: serde_json::json!(share).to_string(), sentence: sentence.clone() }
+        }));
+        let (consent, status) = (consent.digest(), status.status.digest());
+        let outbox = Outbox { consent, status, shares, cells };
         self.store.write(|writer| {
             writer.put(&ledger)?;
+            writer.put(&reported)?;
             writer.put(&sent)?;
-            writer.put(&outbox)?;
-            writer.remove::<Reflection>()
+            writer.put(&outbox)
         })?;
-        Ok(Ok(Some(disclosure)))
+        Ok(Ok(Queued { outbox, is_retry: false }))
     }
 
-    pub(super) fn acknowledge(&mut self, epoch: Epoch) -> Result<()> {
+    /// Notes what became of the upload to `epoch`. Once it is received, it waits no longer.
+    pub(super) fn set_outcome(
+        &mut self,
+        consent: &Consent,
+        epoch: Epoch,
+        outcome: UploadOutcome,
+    ) -> Result<()> {
         let mut ledger = self.ledger()?;
-        let entries = ledger.entries.iter_mut().filter(|entry| entry.epoch == epoch);
-        entries.for_each(|entry| entry.acknowledged = true);
-        let is_sent = self.store.get::<Outbox>()?.is_some_and(|outbox| outbox.epoch == epoch);
+        let is_own = |it: &LedgerEntry| (it.epoch, it.token) == (epoch, consent.token());
+        ledger.entries.iter_mut().filter(|it| is_own(it)).for_each(|it| it.outcome = outcome);
+        let newest = ledger.entries.iter().rfind(|entry| entry.token.is_some());
+        let is_done = outcome == UploadOutcome::Received && newest.is_some_and(is_own);
         self.store.write(|writer| {
             writer.put(&ledger)?;
-            if is_sent { writer.remove::<Outbox>() } else { Ok(()) }
+            if is_done { writer.remove::<Outbox>() } else { Ok(()) }
         })
+    }
+
+    fn next_upload(&self, consent: &Consent) -> Result<Plan> {
+        let ((latest, published), ledger) = (self.basis(consent)?, self.ledger()?);
+        let (open, now) = (latest.map(|latest| latest.status.open), self.now());
+        let loss = match latest {
+            Some(latest) => latest.status.terms.loss(!consent.is_direct()),
+            None if consent.is_direct() => Loss::Pure(Epsilon::DEFAULT),
+            None => Loss::Gaussian(Epsilon::DEFAULT),
+        };
+        let waits = |it: &Outbox| {
+            latest.is_some_and(|latest| it.status == latest.status.digest())
+                && it.consent == consent.digest()
+        };
+        if let Some(outbox) = self.store.get()?.filter(waits) {
+            return Ok(Plan { latest, loss, news: None, outbox: Some(outbox), withheld: None });
+        }
+
+        let takes_items = published.snapshot.tastes.is_some() && consent.task.is_none();
+        let form = match loss {
+            // The same until the next upload, so that a preview shows the share that would go.
+            Loss::Pure(_) => Form::Local(u64::from_le_bytes(codec::digest([
+                &consent.token().map(|id| id.0).unwrap_or_default()[..],
+                &ledger.entries.len().to_le_bytes(),
+            ]))),
+            _ if consent.sharing == Sharing::Items && takes_items => Form::Items,
+            _ => Form::Concepts,
+        };
+        let (disclosure, mut choices) = self.disclose(consent, &published, form)?;
+        let coordinator = open.map(|open| open.coordinator).unwrap_or_default();
+        let Reported(reported) = self.store.get_or_default()?;
+        choices.retain(|&choice| !reported.contains(&(coordinator, choice)));
+        let generation = (form == Form::Items).then(|| published.snapshot.generation());
+        let is_news = !disclosure.shares().is_empty()
+            && (!choices.is_empty() || ledger.allows_repeat(coordinator, generation));
+
+        let withheld = if ledger.entries.iter().any(|entry| Some(entry.epoch) == open) {
+            Some(SkipReason::OncePerEpoch)
+        } else {
+            let allowed = ledger.budget(consent).check(&ledger.spending(now, open), loss, now);
+            allowed.err().or((!is_news).then_some(SkipReason::NothingNew))
+        };
+        let news = is_news.then_some(News { disclosure, choices, generation });
+        Ok(Plan { latest, loss, news, outbox: None, withheld })
+    }
+
+    /// The newest shares, and a digest of each choice that they draw on.
+    fn disclose(
+        &self,
+        consent: &Consent,
+        published: &Published,
+        form: Form,
+    ) -> Result<(Disclosure, Vec<ItemKey>)> {
+        let snapshot = &published.snapshot;
+        if let Some((task, stages)) = &consent.task {
+            let units = self.task_units(task, stages, snapshot)?;
+            let digest =
+                |unit| ItemKey::of(&snapshot.vocabulary.sentence(unit).unwrap_or_default());
+            let choices = units.iter().map(digest).collect();
+            return Ok((Disclosure::of_units(snapshot, &units, form), choices));
+        }
+        // In the app's catalogue, the items that only this user has do not exist.
+        let (shipped, events) = (&self.shipped, self.history()?.events());
+        let shareable = Shareable::of(shipped, &self.catalog, events, &consent.sensitive);
+        let peers = published.shipped_peers(shipped).ok_or(Error::OtherCatalog)?;
+        // An item that the federation does not list yet is news when it does.
+        let choices = shareable.choices().iter().copied().filter(|item| published.lists(item));
+        Ok((shareable.disclose(shipped, &peers, form), choices.collect()))
+    }
+
+    /// The task's steps in the snapshot's numbering. A coordinator's list of stages may differ from
+    /// the consent's, but cannot widen it.
+    fn task_units(
+        &self,
+        task: &TaskId,
+        allowed: &Vocabulary,
+        snapshot: &Snapshot,
+    ) -> Result<Vec<Unit>> {
+        let listed = &snapshot.vocabulary;
+        let mut units = self.task_experience.get(&self.store, task)?.public_units(listed);
+        units.retain(|Unit { condition, transition, .. }| {
+            allowed.conditions().contains(&listed.conditions()[condition.0 as usize])
+                && allowed
+                    .destinations()
+                    .contains(&listed.destinations()[transition.destination.0 as usize])
+        });
+        Ok(units)
     }
 }
