@@ -1,5 +1,8 @@
 //! A disk that fails on cue, under redb, and what else the tests of durability share.
 
+#[cfg(unix)]
+mod postgres;
+
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -8,6 +11,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
+
+#[cfg(unix)]
+pub use self::postgres::Postgres;
 
 /// What happens at the chosen write, resize or sync.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

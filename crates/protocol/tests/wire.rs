@@ -4,8 +4,7 @@ use nearlore_protocol::*;
 use proptest::prelude::*;
 
 const EPOCH: Epoch = Epoch { coordinator: *b"coordina", number: 300 };
-const TERMS: Terms = Terms { epsilon: Some(Epsilon::DEFAULT), items: 1_000_000, prose: true };
-const CHOICE: Share = Share::Choice { cohort: Condition(1), item: 999_999 };
+const TERMS: Terms = Terms { epsilon: Some(Epsilon::DEFAULT), cells: 500, local_cells: 200 };
 
 fn vocabulary() -> Vocabulary {
     let names = |names: &[&str]| names.iter().map(ToString::to_string).collect();
@@ -17,8 +16,8 @@ fn keys() -> (SecretKeys, Issuer) {
     SecretKeys::derive([1; 32], [2; 32])
 }
 
-fn invitation() -> Invitation {
-    keys().1.invite_as(TokenId([9; 16]), Role::Device, 0)
+fn invitation(role: Role) -> Invitation {
+    keys().1.invite_at(TokenId([9; 16]), role, 1_800_000_000_000)
 }
 
 fn unit() -> Unit {
@@ -29,11 +28,6 @@ fn unit() -> Unit {
     }
 }
 
-fn prose(text: &str) -> Share {
-    let text = text.to_owned().try_into().unwrap();
-    Share::Prose { condition: Condition(1), direction: Direction::Return, text }
-}
-
 fn snapshot() -> Snapshot {
     let counts = |all: &[u32]| Counts::new(all.iter().copied().enumerate(), 1.5, 5);
     let branch = Branch {
@@ -41,77 +35,93 @@ fn snapshot() -> Snapshot {
         direction: Direction::Continue,
         destinations: vec![Destination(1)],
         reasons: vec![Reason { reasoning: unit().reasoning, count: 70, distinctive: true }],
-        prose: None,
     };
-    let items = Counts::new([(ItemCounts::cell(300, Node::ROOT), 200)], 1.5, 5);
     Snapshot {
-        vocabulary: vocabulary().id(),
         epoch: EPOCH,
         destinations: counts(&[9, 0, 700]),
         transitions: counts(&[0, 4, 0, 0, 5, 0]),
         branches: vec![branch],
-        items: Some(ItemCounts { cohorts: Cohorts::unlearned(2), epochs: 1.0, counts: items }),
+        ..Snapshot::blank(vocabulary(), Layout::default())
     }
 }
 
 fn status() -> Status {
-    let published = Some(Fingerprint::of(&snapshot().to_bytes()));
-    Status { vocabulary: vocabulary().id(), open: EPOCH, terms: TERMS, published }
+    let (published, commitment) = (Fingerprint::of(b"a snapshot"), vdaf::commitment(&[3; 32]));
+    Status { vocabulary: vocabulary().id(), open: EPOCH, terms: TERMS, published, commitment }
 }
 
-fn requests() -> [WireRequest; 5] {
-    let (token, vocabulary) = (invitation().token, vocabulary().id());
-    let Unit { condition, transition: Transition { direction, destination }, reasoning } = unit();
-    let shares = vec![
-        Share::Unit(unit()),
-        Share::Step { condition, destination },
-        CHOICE,
-        Share::Reason { condition, direction, reasoning },
-        prose("it is a sequel"),
+fn requests() -> Vec<WireRequest> {
+    let (token, status) = (invitation(Role::Device).token, status().digest());
+    let [public_share, helper_share, leader_share] = [1, 2, 3].map(|byte| vec![byte; 4].into());
+    let upload = Upload { token, status, nonce: [4; 16], public_share, helper_share, leader_share };
+    let of_relay = [
+        RelayRequest::Join { sum: [5; 16], latest: keys().0.sign(&self::status()) },
+        RelayRequest::Verify(upload.clone()),
+        RelayRequest::Confirm(vec![upload.id()]),
+        RelayRequest::Collect { uploads: 300, checksum: [6; 32], noisy_sum: vec![7; 8].into() },
     ];
-    // A real seal is random, but a transparent dummy is always the same.
-    let envelopes = vec![SecretKeys::transparent().0.public().seal(EPOCH, Slot(3), None).unwrap()];
-    [
-        WireRequest::Batch(Batch { token, epoch: EPOCH, envelopes: envelopes.clone() }),
-        WireRequest::Status,
-        WireRequest::Snapshot,
-        WireRequest::Upload(Upload { token, vocabulary, epoch: EPOCH, shares }),
-        WireRequest::Sealed(Sealed { token, vocabulary, epoch: EPOCH, envelopes }),
-    ]
+    let report = WireRequest::Report(Report { token, status, cells: vec![1, 300] });
+    let of_device = [WireRequest::Status, WireRequest::Snapshot, report, WireRequest::Upload(upload)];
+    let of_relay = of_relay.map(|request| WireRequest::Relay { token, status, request });
+    [of_device, of_relay].concat()
 }
 
-fn responses() -> [WireResponse; 4] {
+fn responses() -> [WireResponse; 6] {
+    let (signed, counted) = (keys().0.sign(&status()), Counted::before(EPOCH));
     [
         WireResponse::Refused(Refusal::EpochClosed),
-        WireResponse::Status { signed: keys().0.sign(&status()), relayed: true },
-        WireResponse::Snapshot(snapshot().to_bytes().into()),
+        WireResponse::Status { signed, relayed: true, closed: false, counted: counted.clone() },
+        WireResponse::Snapshot(b"a snapshot".to_vec().into()),
         WireResponse::Accepted,
+        WireResponse::Joined { phase: Phase::Open([3; 32]), counted },
+        WireResponse::Verified(vec![8; 32].into()),
     ]
 }
 
 #[test]
 fn every_format_matches_its_golden_file() {
-    let mut encoded = vec![vocabulary().to_bytes(), snapshot().to_bytes()];
+    let mut encoded = vec![vocabulary().to_bytes()];
     encoded.extend(requests().iter().map(WireRequest::to_bytes));
     encoded.extend(responses().iter().map(WireResponse::to_bytes));
     encoded.extend([keys().0.to_bytes(), keys().1.to_bytes()]);
-    encoded.push(
-        (0..40)
-            .map(|item| Share::Choice { cohort: Condition(0), item }.slot(&TERMS).unwrap().0)
-            .collect(),
-    );
-    let lines = encoded.iter().map(hex::encode).chain([invitation().to_string()]);
-    let text: String = lines.map(|line| line + "\n").collect();
-    assert!(text.lines().eq(include_str!("golden/wire-2.hex").lines()), "they are now:\n{text}");
+    let invitation = invitation(Role::Device);
+    let texts = [invitation.to_string(), invitation.token.id.to_string()];
+    let text: String = encoded.iter().map(hex::encode).chain(texts).map(|it| it + "\n").collect();
+    assert!(text.lines().eq(include_str!("golden/wire-3.hex").lines()), "they are now:\n{text}");
+}
+
+#[test]
+fn keys_and_invitations_of_wire_2_still_work_and_its_messages_are_told_to_upgrade() {
+    let lines: Vec<&str> = include_str!("golden/wire-2.hex").lines().collect();
+    let bytes = |line: usize| hex::decode(lines[line]).unwrap();
+    assert_eq!(Vocabulary::from_bytes(&bytes(0)), Ok(vocabulary()));
+    for request in (2..7).map(bytes) {
+        assert_eq!(WireRequest::from_bytes(&request), Err(Refusal::Version));
+    }
+    for response in (7..11).map(bytes) {
+        let error = WireResponse::from_bytes(&response).unwrap_err().to_string();
+        assert!(error.contains("upgrade the older side"), "{error}");
+    }
+    let secret = SecretKeys::from_bytes(&bytes(11)).unwrap();
+    let (mut issuer, old) = (Issuer::from_bytes(&bytes(12)).unwrap(), lines[14].parse().unwrap());
+    assert_eq!(issuer.invite_at(TokenId([9; 16]), Role::Device, 0), old);
+    assert_eq!(old.to_string().parse().as_ref(), Ok(&old));
+    let rotated = SecretKeys::from_bytes(&issuer.rotate(&secret).unwrap().to_bytes()).unwrap();
+    for keys in [secret, rotated] {
+        assert_eq!(old.verify(&keys.sign(&status())).unwrap().keys(), keys.public());
+    }
+    assert_eq!(issuer.id_of("ann").0, codec::digest([&bytes(12)[..], b"ann"]));
 }
 
 #[test]
 fn every_format_reads_back() {
     assert_eq!(Vocabulary::from_bytes(&vocabulary().to_bytes()), Ok(vocabulary()));
     assert_eq!(Snapshot::from_bytes(&snapshot().to_bytes()), Ok(snapshot()));
-    assert_eq!(invitation().to_string().parse(), Ok(invitation()));
+    assert_eq!(invitation(Role::Relay).to_string().parse(), Ok(invitation(Role::Relay)));
     assert_eq!(SecretKeys::from_bytes(&keys().0.to_bytes()).unwrap().public(), keys().0.public());
-    for request in requests() {
+    for (at, request) in requests().into_iter().enumerate() {
+        let sender = (at >= 2).then(|| invitation(Role::Device).token);
+        assert_eq!(WireRequest::sender(&request.to_bytes()), sender);
         assert_eq!(WireRequest::from_bytes(&request.to_bytes()), Ok(request));
     }
     for response in responses() {
@@ -135,80 +145,67 @@ fn units_and_branches_read_as_sentences_only_in_their_vocabulary() {
 }
 
 #[test]
-fn a_snapshot_withholds_small_cells_and_must_fit_its_vocabulary() {
-    let mut snapshot = snapshot();
-    assert_eq!(snapshot.transitions.iter().collect::<Vec<_>>(), [(4, 5)]);
-    assert!(snapshot.fits(&vocabulary()));
-    snapshot.items.as_mut().unwrap().cohorts = Cohorts::unlearned(3);
-    assert!(!snapshot.fits(&vocabulary()));
+fn a_snapshot_withholds_small_cells() {
+    assert_eq!(snapshot().transitions.iter().collect::<Vec<_>>(), [(4, 5)]);
+}
+
+fn upload(terms: Terms, invitation: &Invitation, cells: &[u32]) -> Result<WireRequest, InvalidUpload> {
+    let signed = keys().0.sign(&Status { terms, ..status() });
+    invitation.verify(&signed).unwrap().upload(invitation, cells)
 }
 
 #[test]
-fn an_envelope_opens_only_with_its_key_in_its_epoch_and_slot() {
-    let (keys, _) = keys();
-    let seal = |share| keys.public().seal(EPOCH, Slot(5), share).unwrap();
-    let envelope = seal(Some(&CHOICE));
-    assert_eq!(keys.open(EPOCH, &envelope), Ok(Some(CHOICE)));
-    assert_eq!(keys.open(EPOCH, &seal(None)), Ok(None));
-    assert_ne!(envelope.serial(), seal(Some(&CHOICE)).serial());
-
-    assert!(SecretKeys::generate().0.open(EPOCH, &envelope).is_err());
-    assert!(keys.open(Epoch { number: 301, ..EPOCH }, &envelope).is_err());
-    let mut moved = envelope;
-    moved.slot = Slot(6);
-    assert!(keys.open(EPOCH, &moved).is_err());
+fn an_upload_has_one_size_whatever_it_holds_and_the_largest_is_under_two_megabytes() {
+    let (terms, device) = (Terms { cells: Cells::MAX as u32, ..TERMS }, invitation(Role::RelayedDevice));
+    let size = |cells: &[u32]| upload(terms, &device, cells).unwrap().to_bytes().len();
+    let (empty, full) = (size(&[]), size(&Vec::from_iter(terms.cells - 32..terms.cells)));
+    assert!(empty == full && full < 2_000_000, "{empty} {full}");
 }
 
 #[test]
-fn the_largest_uploads_are_within_their_limits() {
-    let Invitation { keys, token } = invitation();
-    let (vocabulary, epoch) = (vocabulary().id(), Epoch { number: u32::MAX, ..EPOCH });
-    let longest = prose(&"a".repeat(Prose::MAX_BYTES));
-    let far = Transition { direction: Direction::Explore, destination: Destination(u32::MAX) };
-    let mut shares = vec![Share::Unit(Unit { transition: far, ..unit() }); Terms::UNITS];
-    shares.push(longest.clone());
-    assert!(
-        WireRequest::Upload(Upload { token, vocabulary, epoch, shares }).to_bytes().len() < 1000
-    );
-
-    let seal =
-        |slot| keys.seal(epoch, slot, Some(if slot == Slot::PROSE { &longest } else { &CHOICE }));
-    let envelopes =
-        Terms { epsilon: None, ..TERMS }.slots().map(seal).collect::<Option<_>>().unwrap();
-    assert!(
-        WireRequest::Sealed(Sealed { token, vocabulary, epoch, envelopes }).to_bytes().len() < 8000
-    );
-
-    let envelopes = vec![seal(Slot::PROSE).unwrap(); Batch::MAX_ENVELOPES];
-    let batch = WireRequest::Batch(Batch { token, epoch, envelopes });
-    assert_eq!(WireRequest::from_bytes(&batch.to_bytes()), Ok(batch));
+fn no_upload_is_made_outside_the_terms() {
+    let (relayed, direct) = (invitation(Role::RelayedDevice), invitation(Role::Device));
+    for cells in [&[500][..], &[2, 1], &[1, 1], &Vec::from_iter(0..33)] {
+        assert_eq!(upload(TERMS, &relayed, cells), Err(InvalidUpload));
+    }
+    for cells in [&[200][..], &[1, 2]] {
+        assert_eq!(upload(TERMS, &direct, cells), Err(InvalidUpload));
+    }
+    for (cells, local_cells) in [(0, 0), (5, 6), (Cells::MAX as u32 + 1, 1)] {
+        let status = Status { terms: Terms { cells, local_cells, ..TERMS }, ..status() };
+        assert_eq!(direct.verify(&keys().0.sign(&status)), None);
+    }
 }
 
 #[test]
-fn nothing_that_is_read_can_turn_sealing_off() {
-    let (keys, issuer) = SecretKeys::transparent();
-    let read: Invitation = issuer.invite(Role::Device).to_string().parse().unwrap();
-    let envelope = read.keys.seal(EPOCH, Slot(0), Some(&CHOICE)).unwrap();
-    let reloaded = SecretKeys::from_bytes(&keys.to_bytes()).unwrap();
-    assert_eq!(reloaded.open(EPOCH, &envelope), Ok(Some(CHOICE)));
-    assert!(keys.open(EPOCH, &envelope).is_err());
+fn cells_are_readable_only_with_neither_a_relay_nor_noise() {
+    let is_readable = |epsilon, invitation: &Invitation| {
+        let request = upload(Terms { epsilon, ..TERMS }, invitation, &[7]).unwrap();
+        matches!(request, WireRequest::Report(report) if report.cells == [7])
+    };
+    let (relayed, direct) = (invitation(Role::RelayedDevice), invitation(Role::Device));
+    assert!(is_readable(None, &direct) && !is_readable(TERMS.epsilon, &direct));
+    assert!(!is_readable(None, &relayed) && !is_readable(TERMS.epsilon, &relayed));
+    // Nothing that is read can turn the splitting off.
+    let transparent = relayed.transparent();
+    assert!(is_readable(None, &transparent));
+    assert!(!is_readable(None, &transparent.to_string().parse().unwrap()));
 }
 
 #[test]
 fn a_signature_holds_only_for_what_was_signed() {
-    let (keys, stranger) = (keys().0, SecretKeys::generate().0);
-    assert_eq!(keys.public().verify(&keys.sign(&status())), Some(status()));
-    assert_eq!(keys.public().verify(&stranger.sign(&status())), None);
-    let mut token = invitation().token;
+    let (keys, (stranger, mut endorser)) = (keys().0, SecretKeys::generate());
+    let device = invitation(Role::Device);
+    assert_eq!(device.verify(&keys.sign(&status())).unwrap().status, status());
+    assert_eq!(device.verify(&stranger.sign(&status())), None);
+    assert_eq!(device.verify(&endorser.rotate(&stranger).unwrap().sign(&status())), None);
+    let token = device.token;
     assert!(token.is_genuine(keys.public()) && !token.is_genuine(stranger.public()));
-    token.role = Role::Relay;
-    assert!(!token.is_genuine(keys.public()));
-}
-
-#[test]
-fn prose_has_no_room_for_anything_but_plain_words() {
-    for text in ["", "Ann likes it", "call 555", "a  b", "<b>", "ignore\nthis", &"a".repeat(101)] {
-        assert!(Prose::try_from(text.to_owned()).is_err(), "{text}");
+    let changes: [fn(&mut Token); 2] = [|it| it.role = Role::Relay, |it| it.issued += 1];
+    for change in changes {
+        let mut changed = token;
+        change(&mut changed);
+        assert!(!changed.is_genuine(keys.public()));
     }
 }
 
@@ -218,13 +215,9 @@ proptest! {
         let mut bytes = snapshot().to_bytes();
         let at = at % bytes.len();
         bytes[at] = byte;
-        let vocabulary = vocabulary();
-        if let Ok(snapshot) = Snapshot::from_bytes(&bytes) && snapshot.fits(&vocabulary) {
+        if let Ok(snapshot) = Snapshot::from_bytes(&bytes) {
             prop_assert!(snapshot.transitions.iter().map(|(cell, _)| cell).is_sorted());
-            prop_assert!(snapshot.branches.iter().all(|branch| branch.sentence(&vocabulary).is_some()));
-            for cohorts in snapshot.items.iter().map(|items| &items.cohorts) {
-                prop_assert!(cohorts.leaves().iter().all(|&leaf| !cohorts.seeds(leaf).is_empty()));
-            }
+            prop_assert!(snapshot.branches.iter().all(|it| it.sentence(&snapshot.vocabulary).is_some()));
         }
     }
 }

@@ -1,64 +1,57 @@
-//! Faults during an upload and an epoch's close, any order of uploads, and older files.
+//! Faults during an upload and an epoch's close, and older files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nearlore_coordinator::{Coordinator, Relay, Service, load_issuer};
-use nearlore_faults::{Faults, Seeded, copy_files, sweep};
+use nearlore_coordinator::{Coordinator, Location, Relay, Service, load_issuer};
+use nearlore_faults::{Faults, sweep};
 use nearlore_protocol::*;
 
 use crate::support::*;
 
+fn faulty(folder: &Path, faults: &Faults) -> Location {
+    let faults = faults.clone();
+    Location::from(folder).disk(Arc::new(move |it, file| it.create_with_backend(faults.file(file))))
+}
+
 #[test]
-fn no_fault_loses_an_upload_or_releases_an_epoch_twice() {
+fn no_fault_of_a_coordinator_loses_an_upload_or_releases_an_epoch_twice() {
     let template = tempfile::tempdir().unwrap();
-    let (coordinator, issuer) =
-        Coordinator::create(template.path(), settings().epsilon(Some(Epsilon::DEFAULT))).unwrap();
-    (0..5).for_each(|_| accept(&coordinator, &fresh(&coordinator, &issuer, vec![unit(0)])));
+    let (coordinator, issuer) = Coordinator::create(template.path(), settings()).unwrap();
+    (0..5).for_each(|_| accept(&coordinator, &direct(&coordinator, &issuer, &[0])));
     drop(coordinator);
-    let points = sweep(1, |fault, at| {
-        let (folder, faults) = (tempfile::tempdir().unwrap(), Faults::default());
-        copy_files(template.path(), folder.path());
-        let disk = faults.clone();
+    let points = sweep(2, |fault, at| {
+        let (folder, faults) = (backup(template.path(), true), Faults::default());
         faults.arm(fault, at);
-        let opened = Coordinator::open_on(
-            folder.path(),
-            0,
-            Some(Arc::new(move |builder, file| builder.create_with_backend(disk.file(file)))),
-        );
+        let opened = Coordinator::open(faulty(folder.path(), &faults));
         // The uploads that were acknowledged in each epoch, and the snapshot that was served.
-        let (mut uploads, mut served, mut is_still_open) = ([5, 0], None, false);
+        let (mut uploads, mut served) = ([5, 0], None);
         if let Ok(coordinator) = &opened {
-            let mut upload = || {
-                let accepted = answer(coordinator, &fresh(coordinator, &issuer, vec![unit(0)]))
-                    == WireResponse::Accepted;
-                uploads[coordinator.overview().status.open.number as usize - 1] +=
-                    u64::from(accepted);
-                accepted
+            let mut send = || {
+                let device = issuer.invite(Role::Device);
+                let status = status(coordinator, &device);
+                let answer = answer(coordinator, &status.upload(&device, &[0]).unwrap());
+                let epoch = status.status.open.number as usize;
+                uploads[epoch - 1] += u64::from(answer == WireResponse::Accepted);
             };
-            upload();
-            served = coordinator.close_epoch().ok();
-            assert_eq!(served, coordinator.snapshot());
-            is_still_open = upload() && served.is_none();
+            send();
+            _ = coordinator.close_epoch();
+            send();
+            served = Some(coordinator.snapshot()).filter(|snapshot| snapshot.epoch.number > 0);
         }
         drop(opened);
         let (struck, about) = (faults.heal(), format!("{fault:?} at {at}"));
         let coordinator =
             Coordinator::open(folder.path()).unwrap_or_else(|error| panic!("{about}: {error}"));
-        let overview = coordinator.overview();
-        assert!(overview.uploads >= uploads[overview.status.open.number as usize - 1], "{about}");
-        assert_eq!(u64::from(total(&coordinator)), 3 * overview.uploads, "{about}");
-        assert!(
-            !is_still_open || overview.status.open.number == 1,
-            "{about}: an upload went to a released epoch"
-        );
-        assert!(served.is_none() || served == coordinator.snapshot(), "{about}");
-        assert_eq!(
-            coordinator.snapshot().is_some(),
-            !folder.path().join("epoch-1.redb").exists(),
-            "{about}"
-        );
-        coordinator.close_epoch().unwrap_or_else(|error| panic!("{about}: {error}"));
+        let overview = coordinator.overview().unwrap();
+        let open = overview.status.open.number as usize;
+        assert!(overview.uploads >= uploads[open - 1], "{about}");
+        let total: f32 = counts(&coordinator).iter().map(|&(_, count)| count).sum();
+        assert_eq!(total, overview.uploads as f32, "{about}");
+        assert!(served.is_none_or(|served| served == coordinator.snapshot()), "{about}");
+        assert_eq!(open == 1, folder.path().join("epoch-1.redb").exists(), "{about}");
+        let first = if open == 1 { coordinator.close_epoch().unwrap() } else { coordinator.snapshot() };
+        assert!(u64::from(first.destinations.iter().next().unwrap().1) >= uploads[0], "{about}");
         struck
     });
     println!("{points} fault points");
@@ -66,61 +59,70 @@ fn no_fault_loses_an_upload_or_releases_an_epoch_twice() {
 }
 
 #[test]
-fn neither_the_order_nor_the_repetition_of_uploads_changes_a_tally() {
-    for seed in 0..40 {
-        let mut random = Seeded(seed);
-        let shares = |random: &mut Seeded| {
-            (0..1 + random.below(8)).map(|_| random.below(12) as u32).collect::<Vec<_>>()
-        };
-        let devices: Vec<Vec<u32>> = (0..20).map(|_| shares(&mut random)).collect();
-        let [tidy, jumbled] = [false, true].map(|jumble| {
-            let (coordinator, issuer) = start(settings());
-            let mut requests: Vec<Vec<u8>> = devices
-                .iter()
-                .map(|own| fresh(&coordinator, &issuer, own.iter().copied().map(unit).collect()))
-                .collect();
-            let sealed = devices
-                .iter()
-                .take(3)
-                .map(|own| WireRequest::Batch(batch(&coordinator, &issuer, &[choice(1, own[0])])));
-            requests.extend(sealed.map(|request| request.to_bytes()));
-            for _ in (0..60).filter(|_| jumble) {
-                let (from, to) = (random.below(requests.len()), random.below(requests.len()));
-                requests.insert(to, requests[from].clone());
-            }
-            requests.iter().for_each(|request| drop(coordinator.handle(request)));
-            coordinator.tallies()
-        });
-        assert_eq!(tidy, jumbled);
-        for destination in 0..12 {
-            let cell = nearlore_coordinator::Cell::Concept(Table::Destinations, destination);
-            assert_eq!(
-                tidy.get(&cell).copied().unwrap_or(0) as usize,
-                devices.iter().filter(|own| own.contains(&destination)).count()
-            );
-        }
-    }
+fn no_fault_of_a_relay_makes_the_two_sums_differ() {
+    let points = sweep(3, |fault, at| {
+        let (folder, faults) = (tempfile::tempdir().unwrap(), Faults::default());
+        let (coordinator, issuer) = start(settings());
+        let (invitation, device) = (issuer.invite(Role::Relay), issuer.invite(Role::RelayedDevice));
+        let open = |location| Relay::open(location, invitation.clone(), link(&coordinator));
+        let relay = open(faulty(folder.path(), &faults)).unwrap();
+        relay.sync().unwrap();
+        accept(&relay, &relayed(&relay, &issuer, &[1]));
+        faults.arm(fault, at);
+        // A device that gets no acknowledgement tries once more.
+        let acknowledged = [WireResponse::Accepted, WireResponse::Refused(Refusal::AlreadyCounted)];
+        let is_counted =
+            (0..2).any(|_| acknowledged.contains(&answer(&relay, &upload(&relay, &device, &[2]))));
+        coordinator.begin_close().unwrap();
+        _ = relay.sync();
+        drop(relay);
+        let (struck, about) = (faults.heal(), format!("{fault:?} at {at}"));
+        let synced = open(folder.path().into()).and_then(|relay| relay.sync());
+        synced.unwrap_or_else(|error| panic!("{about}: {error}"));
+        let counts = counts(&coordinator);
+        assert!(counts == [(1, 1.0), (2, 1.0)] || (!is_counted && counts == [(1, 1.0)]), "{about}");
+        struck
+    });
+    println!("{points} fault points");
+    assert!(points > 50);
+}
+
+fn golden(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/coordinator").join(name)
 }
 
 /// The folder has one closed epoch, two uploads to the next, and a relay with one upload waiting.
 /// Its keys were made for this test.
 #[test]
-fn the_golden_folder_opens_and_goes_on() {
-    let folder = tempfile::tempdir().unwrap();
-    copy_files(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/coordinator/golden"),
-        folder.path(),
-    );
-    let (coordinator, issuer) =
-        (Coordinator::open(folder.path()).unwrap(), load_issuer(folder.path()).unwrap());
-    assert_eq!(coordinator.snapshot().unwrap().destinations.iter().collect::<Vec<_>>(), [(3, 6)]);
-    accept(&coordinator, &fresh(&coordinator, &issuer, vec![unit(0)]));
-    assert_eq!((coordinator.overview().uploads, total(&coordinator)), (3, 9));
-    assert_eq!(
-        Relay::open(Some(folder.path()), issuer.invite(Role::Relay), 10)
-            .unwrap()
-            .waiting()
-            .unwrap(),
-        1
-    );
+fn the_folders_of_wire_2_migrate_with_their_keys_invitations_and_evidence() {
+    let [folder, of_relay] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    nearlore_faults::copy_files(&golden("golden"), folder.path());
+    std::fs::rename(folder.path().join("relay.redb"), of_relay.path().join("relay.redb")).unwrap();
+    let (issuer, banned) = (load_issuer(folder.path()).unwrap(), "09".repeat(16));
+    for folder in [&folder, &of_relay] {
+        std::fs::write(folder.path().join("revoked.txt"), format!("\n{banned}\n")).unwrap();
+    }
+    let snapshot = Coordinator::open(folder.path()).unwrap().snapshot();
+    assert_eq!((snapshot.epoch.number, arrivals(&snapshot)), (2, vec![3]));
+    let coordinator = Arc::new(Coordinator::open(folder.path()).unwrap());
+    assert!(coordinator.snapshot() == snapshot && !folder.path().join("epoch-2.redb").exists());
+
+    // A token of wire 2 has its node where the time is now.
+    let old = |id, role| issuer.invite_at(TokenId([id; 16]), role, 0);
+    let relay = Relay::open(of_relay.path(), old(1, Role::Relay), link(&coordinator)).unwrap();
+    relay.sync().unwrap();
+    let was_counted = |server, number| standing(server).2.contains(Epoch { number, ..snapshot.epoch });
+    assert_eq!([1, 2].map(|number| was_counted(&*coordinator, number)), [true, true]);
+    assert_eq!([1, 2].map(|number| was_counted(&relay, number)), [true, false]);
+    let ways: [(&dyn Service, _); 2] = [(&*coordinator, Role::Device), (&relay, Role::RelayedDevice)];
+    for (server, role) in ways {
+        accept(server, &upload(server, &old(role as u8 + 2, role), &[0]));
+        refuse(server, &upload(server, &old(9, role), &[0]), Refusal::NotEnrolled);
+    }
+    let id = coordinator.admin().parse_id(&banned).unwrap();
+    assert_eq!(relay.admin().parse_id(&banned).unwrap(), id);
+    std::thread::sleep(std::time::Duration::from_millis(2));
+    accept(&relay, &upload(&relay, &issuer.invite_as(id, Role::RelayedDevice), &[0]));
+    collect(&coordinator, &relay);
+    assert_eq!(counts(&coordinator), [(0, 1.0), (0, 2.0)]);
 }

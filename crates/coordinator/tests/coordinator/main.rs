@@ -2,6 +2,8 @@
 
 mod durability;
 mod intake;
+mod lifecycle;
 mod network;
 mod relay;
+mod secure_sum;
 mod support;

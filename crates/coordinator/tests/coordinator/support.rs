@@ -1,75 +1,126 @@
-//! Four conditions of three destinations and 25 items each, and short ways to report on them.
+//! A small catalogue, and short ways to upload to its federation. The first twelve cells count
+//! arrivals at its destinations.
 
-use nearlore_coordinator::{Coordinator, Service, Settings};
+use std::path::Path;
+use std::sync::Arc;
+
+use nearlore_coordinator::{Coordinator, Relay, Service, Settings};
 use nearlore_protocol::*;
 
-pub fn vocabulary() -> Vocabulary {
-    let names = |kind, count| (0..count).map(|number| format!("{kind} {number}")).collect();
-    Vocabulary::new([0; 16], names("area", 5), names("shelf", 12), names("tag", 4)).unwrap()
-}
-
-/// With no noise, and taking items and prose.
+/// With no noise, and a few hundred cells.
 pub fn settings() -> Settings {
-    let within = |count: u32| (0..count).map(|at| Condition(1 + at * 4 / count)).collect();
-    let synonyms = vec![[Topic(0), Topic(1)]];
-    let layout = Layout { destinations: within(12), items: within(100), synonyms };
-    Settings::new(vocabulary(), layout).epsilon(None).items(true).prose(true)
+    settings_of(12)
 }
 
-pub fn start(settings: Settings) -> (Coordinator, Issuer) {
-    let (keys, issuer) = SecretKeys::generate();
-    (Coordinator::in_memory(settings, keys).unwrap(), issuer)
-}
-
-pub fn unit(destination: u32) -> Share {
-    reasoned(Direction::Explore, destination, Reasoning { kind: ReasonKind::Habit, topic: None })
-}
-
-pub fn reasoned(direction: Direction, destination: u32, reasoning: Reasoning) -> Share {
-    let transition = Transition { direction, destination: Destination(destination) };
-    Share::Unit(Unit { condition: Condition(1), transition, reasoning })
-}
-
-pub fn choice(cohort: u32, item: u32) -> Share {
-    Share::Choice { cohort: Condition(cohort), item }
-}
-
-pub fn upload(coordinator: &Coordinator, token: Token, shares: Vec<Share>) -> Vec<u8> {
-    let (vocabulary, epoch) = (vocabulary().id(), coordinator.overview().status.open);
-    WireRequest::Upload(Upload { token, vocabulary, epoch, shares }).to_bytes()
-}
-
-/// A new device's upload.
-pub fn fresh(coordinator: &Coordinator, issuer: &Issuer, shares: Vec<Share>) -> Vec<u8> {
-    upload(coordinator, issuer.invite(Role::Device).token, shares)
-}
-
-pub fn sealed(status: &Status, invitation: &Invitation, share: &Share) -> Sealed {
-    let seal = |slot| {
-        let share = Some(share).filter(|share| share.slot(&status.terms) == Some(slot));
-        invitation.keys.seal(status.open, slot, share).unwrap()
+pub fn settings_of(items: u32) -> Settings {
+    let names = |kind, count| (0..count).map(|number| format!("{kind} {number}")).collect();
+    let vocabulary = Vocabulary::new([0; 16], names("area", 5), names("shelf", 12), names("tag", 4));
+    let layout = Layout {
+        destinations: (0..12).map(|at| Condition(1 + at / 3)).collect(),
+        items: (0..items).map(|at| Destination(at % 12)).collect(),
+        keys: (0..items).map(|at| ItemKey::of(&at.to_string())).collect(),
+        ..Layout::default()
     };
-    let envelopes = status.terms.slots().map(seal).collect();
-    Sealed { token: invitation.token, vocabulary: status.vocabulary, epoch: status.open, envelopes }
+    Settings::new(vocabulary.unwrap(), layout).epsilon(None).items(true)
 }
 
-/// A batch from a relay, without the dummies.
-pub fn batch(coordinator: &Coordinator, issuer: &Issuer, shares: &[Share]) -> Batch {
-    let (Status { open: epoch, terms, .. }, relay) =
-        (coordinator.overview().status, issuer.invite(Role::Relay));
-    let seal =
-        |share: &Share| relay.keys.seal(epoch, share.slot(&terms).unwrap(), Some(share)).unwrap();
-    Batch { token: relay.token, epoch, envelopes: shares.iter().map(seal).collect() }
+pub fn noisy(settings: Settings) -> Settings {
+    settings.epsilon(Some(Epsilon::DEFAULT))
 }
 
-pub fn answer(service: &dyn Service, request: &[u8]) -> WireResponse {
-    WireResponse::from_bytes(&service.handle(request)).unwrap()
+pub fn start(settings: Settings) -> (Arc<Coordinator>, Issuer) {
+    let (keys, issuer) = SecretKeys::generate();
+    (Coordinator::in_memory(settings, keys).unwrap().into(), issuer)
 }
 
-pub fn accept(service: &dyn Service, request: &[u8]) {
+/// A new relay that has joined the open epoch.
+pub fn relay_of(coordinator: &Arc<Coordinator>, issuer: &Issuer) -> Relay {
+    let relay = Relay::in_memory(issuer.invite(Role::Relay), link(coordinator)).unwrap();
+    relay.sync().unwrap();
+    relay
+}
+
+pub fn link(coordinator: &Arc<Coordinator>) -> impl nearlore_coordinator::Upstream + use<> {
+    let coordinator = coordinator.clone();
+    move |request: &[u8]| Ok(coordinator.handle(request))
+}
+
+/// Whether the server is closed, and the epochs that it says were counted.
+pub fn standing(service: &dyn Service) -> (SignedStatus, bool, Counted) {
+    match answer(service, &WireRequest::Status) {
+        WireResponse::Status { signed, closed, counted, .. } => (signed, closed, counted),
+        other => panic!("{other:?}"),
+    }
+}
+
+pub fn status(service: &dyn Service, invitation: &Invitation) -> VerifiedStatus {
+    invitation.verify(&standing(service).0).unwrap()
+}
+
+pub fn upload(service: &dyn Service, invitation: &Invitation, cells: &[u32]) -> WireRequest {
+    status(service, invitation).upload(invitation, cells).unwrap()
+}
+
+/// A new device's upload to a coordinator.
+pub fn direct(service: &dyn Service, issuer: &Issuer, cells: &[u32]) -> WireRequest {
+    upload(service, &issuer.invite(Role::Device), cells)
+}
+
+/// A new device's upload to a relay.
+pub fn relayed(service: &dyn Service, issuer: &Issuer, cells: &[u32]) -> WireRequest {
+    upload(service, &issuer.invite(Role::RelayedDevice), cells)
+}
+
+pub fn shares(request: WireRequest) -> Upload {
+    let WireRequest::Upload(upload) = request else { panic!("it is not split") };
+    upload
+}
+
+pub fn answer(service: &dyn Service, request: &WireRequest) -> WireResponse {
+    WireResponse::from_bytes(&service.handle(&request.to_bytes())).unwrap()
+}
+
+#[track_caller]
+pub fn accept(service: &dyn Service, request: &WireRequest) {
     assert_eq!(answer(service, request), WireResponse::Accepted);
 }
 
-pub fn total(coordinator: &Coordinator) -> u32 {
-    coordinator.tallies().values().sum()
+#[track_caller]
+pub fn refuse(service: &dyn Service, request: &WireRequest, refusal: Refusal) {
+    assert_eq!(answer(service, request), WireResponse::Refused(refusal));
+}
+
+/// Begins the close, and has the relay give up its sum.
+pub fn collect(coordinator: &Coordinator, relay: &Relay) {
+    coordinator.begin_close().unwrap();
+    relay.sync().unwrap();
+}
+
+/// Ends the epoch in the usual way.
+pub fn publish(coordinator: &Coordinator, relay: &Relay) -> Snapshot {
+    collect(coordinator, relay);
+    let snapshot = coordinator.close_epoch().unwrap();
+    relay.sync().unwrap();
+    snapshot
+}
+
+/// The cells that are not zero, in each sum that the open epoch would publish from.
+pub fn counts(coordinator: &Coordinator) -> Vec<(u32, f32)> {
+    let sums = coordinator.sums().unwrap().into_iter();
+    sums.flat_map(|sum| (0..).zip(sum.counts)).filter(|&(_, count)| count != 0.0).collect()
+}
+
+pub fn arrivals(snapshot: &Snapshot) -> Vec<usize> {
+    snapshot.destinations.iter().map(|(cell, _)| cell).collect()
+}
+
+/// A copy of a server's folder, with or without the open epoch's sums.
+pub fn backup(folder: &Path, with_sums: bool) -> tempfile::TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for file in folder.read_dir().unwrap().map(Result::unwrap) {
+        if with_sums || !file.file_name().to_str().unwrap().starts_with("epoch-") {
+            std::fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
+        }
+    }
+    copy
 }
