@@ -17,6 +17,7 @@ mod recall;
 mod requests;
 mod science;
 mod secrets;
+mod servers;
 mod sharing;
 mod speed;
 mod stated;
@@ -68,6 +69,8 @@ enum Command {
     Requests(requests::Args),
     /// How many ordinary messages the blanking of secrets changes
     Secrets(secrets::Args),
+    /// What an upload costs its device and the two servers
+    Servers(servers::Args),
     /// What sharing items learns, gives away and costs
     Sharing(sharing::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
@@ -107,6 +110,7 @@ fn main() -> anyhow::Result<()> {
         Command::Recall(args) => recall::run(args),
         Command::Requests(args) => requests::run(args),
         Command::Secrets(args) => secrets::run(args),
+        Command::Servers(args) => servers::run(args),
         Command::Sharing(args) => sharing::run(args),
         Command::Speed(args) => speed::run(args),
         Command::Stated(args) => stated::run(args),

@@ -72,6 +72,7 @@ impl Drop for Postgres {
 /// Debian keeps the server's programs off the `PATH`.
 fn locate(program: &str) -> PathBuf {
     let versions = Path::new("/usr/lib/postgresql").read_dir().into_iter().flatten().flatten();
-    let servers = versions.map(|it| it.path().join("bin")).filter(|bin| bin.join("initdb").exists());
+    let servers =
+        versions.map(|it| it.path().join("bin")).filter(|bin| bin.join("initdb").exists());
     servers.max().map_or(program.into(), |bin| bin.join(program))
 }

@@ -61,7 +61,8 @@ fn requests() -> Vec<WireRequest> {
         RelayRequest::Collect { uploads: 300, checksum: [6; 32], noisy_sum: vec![7; 8].into() },
     ];
     let report = WireRequest::Report(Report { token, status, cells: vec![1, 300] });
-    let of_device = [WireRequest::Status, WireRequest::Snapshot, report, WireRequest::Upload(upload)];
+    let of_device =
+        [WireRequest::Status, WireRequest::Snapshot, report, WireRequest::Upload(upload)];
     let of_relay = of_relay.map(|request| WireRequest::Relay { token, status, request });
     [of_device, of_relay].concat()
 }
@@ -149,14 +150,19 @@ fn a_snapshot_withholds_small_cells() {
     assert_eq!(snapshot().transitions.iter().collect::<Vec<_>>(), [(4, 5)]);
 }
 
-fn upload(terms: Terms, invitation: &Invitation, cells: &[u32]) -> Result<WireRequest, InvalidUpload> {
+fn upload(
+    terms: Terms,
+    invitation: &Invitation,
+    cells: &[u32],
+) -> Result<WireRequest, InvalidUpload> {
     let signed = keys().0.sign(&Status { terms, ..status() });
     invitation.verify(&signed).unwrap().upload(invitation, cells)
 }
 
 #[test]
 fn an_upload_has_one_size_whatever_it_holds_and_the_largest_is_under_two_megabytes() {
-    let (terms, device) = (Terms { cells: Cells::MAX as u32, ..TERMS }, invitation(Role::RelayedDevice));
+    let (terms, device) =
+        (Terms { cells: Cells::MAX as u32, ..TERMS }, invitation(Role::RelayedDevice));
     let size = |cells: &[u32]| upload(terms, &device, cells).unwrap().to_bytes().len();
     let (empty, full) = (size(&[]), size(&Vec::from_iter(terms.cells - 32..terms.cells)));
     assert!(empty == full && full < 2_000_000, "{empty} {full}");

@@ -1,7 +1,6 @@
 //! `nearlore-bench sharing`: what a federation learns, gives away and costs.
 
 mod exposure;
-mod load;
 mod panel;
 pub mod population;
 mod prose;
@@ -41,10 +40,6 @@ enum What {
     Guess,
     /// What one device in twenty gains by pushing one item
     Poison,
-    /// Uploads a second
-    Rates,
-    /// The time and memory to close an epoch of a million devices
-    Close,
     /// What prose adds, on 500 devices
     Prose,
 }
@@ -63,8 +58,6 @@ pub fn run(args: Args) -> Result<()> {
                 What::Ablate => on_panel(&quality::ablate),
                 What::Poison => on_panel(&exposure::poison),
                 What::Guess => exposure::guess(folder),
-                What::Rates => load::rates(folder),
-                What::Close => load::close(folder),
                 What::Prose => prose::run(folder, &args.model),
             }?;
         }

@@ -6,42 +6,46 @@ use serde_json::Value;
 use crate::support::*;
 
 /// A coordinator's or a relay's process on loopback, killed when dropped.
-struct Serving(Child, Value);
+pub struct Serving(Child, Value);
 
 impl Serving {
-    fn start(home: &Home, server: &str, address: &str, more: &[&str]) -> Self {
+    pub fn start(home: &Home, server: &str, address: &str, more: &[&str]) -> Self {
         let arguments = [&["--json", server, "serve", "--listen", address], more].concat();
         let mut child = home.command(&arguments).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self(child, line.parse().unwrap())
     }
 
-    fn address(&self, of: &str) -> String {
+    pub fn kill(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+
+    pub fn address(&self, of: &str) -> String {
         self.1[of].as_str().unwrap().to_owned()
     }
 }
 
 impl Drop for Serving {
     fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
+        self.kill();
     }
 }
 
 /// An operator with a new coordinator, and a phone with its catalogue.
-fn homes(init: &[&str]) -> (Home, Home) {
+pub fn homes(init: &[&str]) -> (Home, Home) {
     let (operator, phone) = (Home::with_films(), Home::empty());
     operator.ok(&[&["coordinator", "init"], init].concat());
     std::fs::copy(operator.path("catalog.pack"), phone.path("catalog.pack")).unwrap();
     (operator, phone)
 }
 
-fn certificate(home: &Home, server: &str) -> String {
+pub fn certificate(home: &Home, server: &str) -> String {
     home.path(server).join("certificate.pem").to_str().unwrap().to_owned()
 }
 
 /// Puts a new invitation in `holder`'s folder, and gives its id.
-fn invite(operator: &Home, holder: &Home, flags: &[&str]) -> String {
+pub fn invite(operator: &Home, holder: &Home, flags: &[&str]) -> String {
     let made = operator.json(&[&["coordinator", "invite"], flags].concat());
     holder.write("invitation", made["invitation"].as_str().unwrap());
     made["id"].as_str().unwrap().to_owned()
@@ -52,7 +56,7 @@ fn share_on<'a>(user: &'a str, address: &'a str, more: &[&'a str]) -> Vec<&'a st
         .concat()
 }
 
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let tries = (0..600).map(|_| std::thread::sleep(std::time::Duration::from_millis(100)));
     assert!(tries.into_iter().any(|()| holds()), "it never came about that {what}");
 }
@@ -117,15 +121,17 @@ fn items_reach_the_coordinator_through_a_relay_process() {
         "--certificate",
         &certificate(&operator, "coordinator"),
     ]);
-    let ids: Vec<String> =
-        (0..11).map(|user| invite(&operator, &phone, &["--name", &user.to_string()])).collect();
-    other_party.ok(&["relay", "revoke", &ids[10]]);
-    let mut relay =
-        Serving::start(&other_party, "relay", "127.0.0.1:0", &["--batch", "10", "--every", "1s"]);
+    let revoked = Home::empty();
+    let id = invite(&operator, &revoked, &["--via-relay"]);
+    other_party.ok(&["relay", "revoke", &id]);
+    let mut relay = Serving::start(&other_party, "relay", "127.0.0.1:0", &["--every", "1s"]);
     let (address, certificate) = (relay.address("listening"), certificate(&other_party, "relay"));
     let flags = ["--certificate", &certificate, "--items", "--independent-relay"];
     for user in (0..11).map(|user| user.to_string()) {
         invite(&operator, &phone, &["--via-relay", "--name", &user]);
+        if user == "10" {
+            std::fs::copy(revoked.path("invitation"), phone.path("invitation")).unwrap();
+        }
         phone.ok(&share_on(&user, &address, &flags));
         phone.ok(&["--user", &user, "record", "senna-2010"]);
         let sync = ["--user", &user, "share", "sync"];
@@ -137,9 +143,8 @@ fn items_reach_the_coordinator_through_a_relay_process() {
     assert!(phone.fails(&share_on("0", &address, &flags[..3])).contains("independent"));
     assert!(phone.fails(&share_on("0", "http://shop.invalid/", &[])).contains("must be https"));
     assert!(phone.fails(&share_on("0", &address, &["--sensitive", "horor"])).contains("spelling"));
-    // An item and a reason from each.
-    eventually("the shuffle arrived", || {
-        operator.json(&["coordinator", "status"])["sealed_shares"] == 20
+    eventually("the relay confirmed each upload", || {
+        operator.json(&["coordinator", "status"])["relayed_uploads"] == 10
     });
 
     if cfg!(unix) {
@@ -164,32 +169,6 @@ fn sensitive_tags_stay_until_they_are_dropped() {
     assert_eq!(phone.json(&["--user", "ann", "share", "off"])["mode"], "off");
     assert_eq!(on(&[]), 0);
     assert_ne!(on(&["--no-sensitive"]), 0);
-}
-
-#[test]
-fn the_real_model_gives_a_reason_in_listed_words_only() {
-    let (operator, phone) = homes(&["--prose"]);
-    let serving = Serving::start(&operator, "coordinator", "127.0.0.1:0", &[]);
-    invite(&operator, &phone, &[]);
-    let certificate = certificate(&operator, "coordinator");
-    phone.ok(&share_on(
-        "ann",
-        &serving.address("listening"),
-        &["--certificate", &certificate, "--prose"],
-    ));
-    for film in ["unforgiven-1992", "tombstone-1993"] {
-        phone.ok(&["--user", "ann", "record", film]);
-    }
-    let synced = phone.json(&["--user", "ann", "--model", "smollm2-135m", "share", "sync"]);
-    let prose = synced["sent"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find_map(|sent| sent["unit"]["Prose"]["text"].as_str());
-    assert!(
-        prose.is_some_and(|text| !text.contains("unforgiven") && !text.contains("tombstone")),
-        "{synced}"
-    );
 }
 
 #[test]

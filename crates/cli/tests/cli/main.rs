@@ -17,6 +17,8 @@ mod interfaces;
 mod limits;
 mod linking;
 mod memory;
+mod operating;
+mod postgres;
 mod present;
 mod requests;
 mod safeguards;

@@ -50,7 +50,8 @@ fn no_fault_of_a_coordinator_loses_an_upload_or_releases_an_epoch_twice() {
         assert_eq!(total, overview.uploads as f32, "{about}");
         assert!(served.is_none_or(|served| served == coordinator.snapshot()), "{about}");
         assert_eq!(open == 1, folder.path().join("epoch-1.redb").exists(), "{about}");
-        let first = if open == 1 { coordinator.close_epoch().unwrap() } else { coordinator.snapshot() };
+        let first =
+            if open == 1 { coordinator.close_epoch().unwrap() } else { coordinator.snapshot() };
         assert!(u64::from(first.destinations.iter().next().unwrap().1) >= uploads[0], "{about}");
         struck
     });
@@ -111,10 +112,12 @@ fn the_folders_of_wire_2_migrate_with_their_keys_invitations_and_evidence() {
     let old = |id, role| issuer.invite_at(TokenId([id; 16]), role, 0);
     let relay = Relay::open(of_relay.path(), old(1, Role::Relay), link(&coordinator)).unwrap();
     relay.sync().unwrap();
-    let was_counted = |server, number| standing(server).2.contains(Epoch { number, ..snapshot.epoch });
+    let was_counted =
+        |server, number| standing(server).2.contains(Epoch { number, ..snapshot.epoch });
     assert_eq!([1, 2].map(|number| was_counted(&*coordinator, number)), [true, true]);
     assert_eq!([1, 2].map(|number| was_counted(&relay, number)), [true, false]);
-    let ways: [(&dyn Service, _); 2] = [(&*coordinator, Role::Device), (&relay, Role::RelayedDevice)];
+    let ways: [(&dyn Service, _); 2] =
+        [(&*coordinator, Role::Device), (&relay, Role::RelayedDevice)];
     for (server, role) in ways {
         accept(server, &upload(server, &old(role as u8 + 2, role), &[0]));
         refuse(server, &upload(server, &old(9, role), &[0]), Refusal::NotEnrolled);

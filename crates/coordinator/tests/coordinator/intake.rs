@@ -11,7 +11,8 @@ fn a_device_counts_once_however_it_repeats_itself() {
     let invitation = issuer.invite(Role::Device);
     accept(&*coordinator, &upload(&*coordinator, &invitation, &[3, 20]));
     let reissued = issuer.invite_as(invitation.token.id, Role::Device);
-    for (invitation, cells) in [(&invitation, [3, 20]), (&invitation, [4, 5]), (&reissued, [6, 7])] {
+    for (invitation, cells) in [(&invitation, [3, 20]), (&invitation, [4, 5]), (&reissued, [6, 7])]
+    {
         refuse(&*coordinator, &upload(&*coordinator, invitation, &cells), Refusal::AlreadyCounted);
     }
     assert_eq!(counts(&coordinator), [(3, 1.0), (20, 1.0)]);
@@ -105,14 +106,18 @@ fn sums_and_the_one_release_survive_a_restart_and_the_sums_then_go() {
 fn a_revoked_name_can_be_invited_again_and_still_counts_once() {
     let folder = tempfile::tempdir().unwrap();
     let (coordinator, _) = Coordinator::create(folder.path(), settings()).unwrap();
-    let (issuer, admin) = (load_issuer(folder.path()).unwrap(), Admin::open(folder.path()).unwrap());
+    let (issuer, admin) =
+        (load_issuer(folder.path()).unwrap(), Admin::open(folder.path()).unwrap());
     let invite = || issuer.invite_as(issuer.id_of("ann"), Role::Device);
     let send = |invitation| answer(&coordinator, &upload(&coordinator, invitation, &[0]));
     let revoke = || admin.revoke(issuer.id_of("ann")).and_then(|()| coordinator.reload()).unwrap();
     let (first, copy) = (invite(), invite());
     revoke();
     let second = invite();
-    assert_eq!([&first, &copy].map(send), [const { WireResponse::Refused(Refusal::NotEnrolled) }; 2]);
+    assert_eq!(
+        [&first, &copy].map(send),
+        [const { WireResponse::Refused(Refusal::NotEnrolled) }; 2]
+    );
     assert_eq!(send(&second), WireResponse::Accepted);
     revoke();
     let third = invite();

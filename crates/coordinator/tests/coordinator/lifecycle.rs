@@ -88,7 +88,8 @@ fn a_restored_coordinator_publishes_no_epoch_twice() {
         let (invitation, device) = (issuer.invite(Role::Relay), issuer.invite(Role::RelayedDevice));
         let join = |coordinator: Coordinator| {
             let coordinator = Arc::new(coordinator);
-            let relay = Relay::open(of_relay.path(), invitation.clone(), link(&coordinator)).unwrap();
+            let relay =
+                Relay::open(of_relay.path(), invitation.clone(), link(&coordinator)).unwrap();
             relay.sync().map(|_| (coordinator, relay)).unwrap()
         };
         let (coordinator, relay) = join(coordinator);
@@ -108,7 +109,9 @@ fn a_restored_coordinator_publishes_no_epoch_twice() {
         assert_eq!(needs_relay, with_sums && !is_told);
         let (coordinator, relay) = join(coordinator);
         let new = status(&relay, &device);
-        assert!(new.check_follows(&held).is_ok() && new.status.open.number > held.status.open.number);
+        assert!(
+            new.check_follows(&held).is_ok() && new.status.open.number > held.status.open.number
+        );
         let was_counted = |epoch| standing(&relay).2.contains(epoch);
         assert!(was_counted(kept.epoch) && !was_counted(held.status.open));
         assert!(!forgotten.into_iter().any(was_counted) && coordinator.snapshot() == kept);

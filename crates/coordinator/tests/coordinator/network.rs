@@ -78,7 +78,9 @@ fn only_the_enrolled_may_send_much_and_only_a_relay_often() {
     let server = serve_on(coordinator.clone(), Listen::on(loopback()).rate(Some(3)));
     let large = shares(relayed(&*coordinator, &issuer, &[1]));
     let (relay, mut link) = (issuer.invite(Role::Relay), connect(&server));
-    let by = |invitation| as_relay(&coordinator, invitation, RelayRequest::Verify(large.clone()));
+    let by = |invitation: &Invitation| {
+        as_relay(&coordinator, invitation, RelayRequest::Verify(large.clone()))
+    };
     assert_eq!(ask(&mut link, &vec![0; 1 << 20]), WireResponse::Refused(Refusal::TooLarge));
     let forged = by(&SecretKeys::generate().1.invite(Role::Relay)).to_bytes();
     assert_eq!(ask(&mut link, &forged), WireResponse::Refused(Refusal::NotEnrolled));
@@ -114,7 +116,10 @@ fn http_carries_the_same_shares_and_metrics_have_a_port_of_their_own() {
         metrics.contains("# TYPE nearlore_epoch_uploads gauge\nnearlore_epoch_uploads 1\n"),
         "{metrics}"
     );
-    assert!(metrics.contains("nearlore_turned_away_total{outcome=\"NotEnrolled\"} 1\n"), "{metrics}");
+    assert!(
+        metrics.contains("nearlore_turned_away_total{outcome=\"NotEnrolled\"} 1\n"),
+        "{metrics}"
+    );
     collect(&coordinator, &relay);
     assert_eq!(counts(&coordinator), [(7, 1.0)]);
 }

@@ -19,7 +19,8 @@ fn is_collect(request: &RelayRequest) -> bool {
 fn what_is_published_does_not_hang_on_the_number_of_uploads() {
     for uploads in [0, 1, 2, 9, 10, 11] {
         let (coordinator, issuer) = start(noisy(settings()));
-        let (relay, open) = (relay_of(&coordinator, &issuer), coordinator.admin().status().unwrap());
+        let (relay, open) =
+            (relay_of(&coordinator, &issuer), coordinator.admin().status().unwrap());
         (0..uploads).for_each(|_| accept(&relay, &relayed(&relay, &issuer, &[3])));
         collect(&coordinator, &relay);
         let sums = coordinator.sums().unwrap();
@@ -81,10 +82,16 @@ fn a_relay_takes_no_upload_that_was_made_for_another_epsilon() {
     let (relay, device) = (relay_of(&coordinator, &issuer), issuer.invite(Role::RelayedDevice));
     // The relay was told to add no noise, and the device was promised some.
     let told = status(&relay, &device).status;
-    let promised = Status { terms: Terms { epsilon: Some(Epsilon::DEFAULT), ..told.terms }, ..told };
-    let upload = shares(device.verify(&keys.sign(&promised)).unwrap().upload(&device, &[3]).unwrap());
+    let promised =
+        Status { terms: Terms { epsilon: Some(Epsilon::DEFAULT), ..told.terms }, ..told };
+    let upload =
+        shares(device.verify(&keys.sign(&promised)).unwrap().upload(&device, &[3]).unwrap());
     refuse(&relay, &WireRequest::Upload(upload.clone()), Refusal::EpochClosed);
-    refuse(&relay, &WireRequest::Upload(Upload { status: told.digest(), ..upload }), Refusal::Invalid);
+    refuse(
+        &relay,
+        &WireRequest::Upload(Upload { status: told.digest(), ..upload }),
+        Refusal::Invalid,
+    );
     assert_eq!(relay.uploads().unwrap(), 0);
 }
 

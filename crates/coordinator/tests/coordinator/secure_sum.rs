@@ -22,11 +22,13 @@ fn sums_agree(settings: Settings, devices: u64) -> u32 {
     let (coordinator, issuer) = start(settings);
     let (back, identity) = serve(coordinator.clone());
     let address = back.address().to_string();
-    let upstream =
-        move |request: &[u8]| QuicTransport::new(&address, identity.certificate())?.exchange(request);
+    let upstream = move |request: &[u8]| {
+        QuicTransport::new(&address, identity.certificate())?.exchange(request)
+    };
     let relay = Arc::new(Relay::in_memory(issuer.invite(Role::Relay), upstream).unwrap());
     let (front, length) = (serve(relay.clone()), relay.sync().unwrap().terms.cells);
-    let (clear, plain) = (ClearRelay::new(coordinator.clone()), Mutex::new(vec![0.0; length as usize]));
+    let (clear, plain) =
+        (ClearRelay::new(coordinator.clone()), Mutex::new(vec![0.0; length as usize]));
     let device = |number: u64| {
         let mut random = Seeded(number);
         // From no ones to the most, and the last cell among them.
@@ -58,7 +60,9 @@ fn sums_agree(settings: Settings, devices: u64) -> u32 {
     collect(&coordinator, &relay);
     assert_eq!(coordinator.overview().unwrap().relayed_uploads, devices);
     let (real, plain) = (coordinator.sums().unwrap().remove(0), plain.into_inner());
-    assert!(real.counts == plain && clear.sum().counts == plain && plain[length as usize - 1] > 0.0);
+    assert!(
+        real.counts == plain && clear.sum().counts == plain && plain[length as usize - 1] > 0.0
+    );
     length
 }
 
@@ -85,7 +89,10 @@ fn overweight(status: &VerifiedStatus, honest: Upload, ones: usize) -> Upload {
     assert_eq!(leader.len(), honest.leader_share.len());
     let public_share = public.get_encoded().unwrap().into();
     let upload = Upload { public_share, leader_share: leader.into(), ..honest };
-    Upload { helper_share: status.keys().seal(&helper, &upload.binding()).unwrap().into(), ..upload }
+    Upload {
+        helper_share: status.keys().seal(&helper, &upload.binding()).unwrap().into(),
+        ..upload
+    }
 }
 
 #[test]
@@ -174,14 +181,19 @@ pub fn tapped(
     (relay, requests)
 }
 
-pub fn as_relay(coordinator: &Coordinator, relay: &Invitation, request: RelayRequest) -> WireRequest {
+pub fn as_relay(
+    coordinator: &Coordinator,
+    relay: &Invitation,
+    request: RelayRequest,
+) -> WireRequest {
     let status = coordinator.overview().unwrap().status.digest();
     WireRequest::Relay { token: relay.token, status, request }
 }
 
 fn signed_counts(sum: &[u8]) -> Vec<f32> {
     let (words, modulus) = (sum.as_chunks().0.iter(), Field64::modulus());
-    let signed = |word: u64| if word > modulus / 2 { -((modulus - word) as f32) } else { word as f32 };
+    let signed =
+        |word: u64| if word > modulus / 2 { -((modulus - word) as f32) } else { word as f32 };
     words.map(|&word| signed(u64::from_le_bytes(word))).collect()
 }
 
@@ -210,7 +222,8 @@ fn each_server_adds_the_whole_noise_by_itself() {
         });
         collect(&coordinator, &relay);
         // With no uploads, all that the relay gives up is its noise.
-        let Some(RelayRequest::Collect { uploads, checksum, mut noisy_sum }) = requests.lock().pop()
+        let Some(RelayRequest::Collect { uploads, checksum, mut noisy_sum }) =
+            requests.lock().pop()
         else {
             panic!("the relay gave up no sum");
         };

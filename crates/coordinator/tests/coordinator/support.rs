@@ -14,7 +14,8 @@ pub fn settings() -> Settings {
 
 pub fn settings_of(items: u32) -> Settings {
     let names = |kind, count| (0..count).map(|number| format!("{kind} {number}")).collect();
-    let vocabulary = Vocabulary::new([0; 16], names("area", 5), names("shelf", 12), names("tag", 4));
+    let vocabulary =
+        Vocabulary::new([0; 16], names("area", 5), names("shelf", 12), names("tag", 4));
     let layout = Layout {
         destinations: (0..12).map(|at| Condition(1 + at / 3)).collect(),
         items: (0..items).map(|at| Destination(at % 12)).collect(),
