@@ -1,4 +1,4 @@
-//! Any snapshot that a coordinator might sign, all the way to a ranking.
+//! Any snapshot that a coordinator might sign, all the way to a ranking and a preview.
 
 #![no_main]
 
@@ -13,7 +13,8 @@ impl Transport for Server {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
         Ok(match WireRequest::from_bytes(request) {
             Ok(WireRequest::Status) => {
-                WireResponse::Status { signed: self.0.clone(), relayed: true }.to_bytes()
+                let (signed, counted) = (self.0.clone(), Counted::default());
+                WireResponse::Status { signed, relayed: true, closed: false, counted }.to_bytes()
             }
             _ => WireResponse::Snapshot(self.1.clone().into()).to_bytes(),
         })
@@ -22,14 +23,17 @@ impl Transport for Server {
 
 fuzz_target!(|bytes: &[u8]| {
     let Ok(mut snapshot) = Snapshot::from_bytes(bytes) else { return };
-    snapshot.vocabulary = CATALOG.vocabulary().id();
-    let ((keys, issuer), bytes) = (SecretKeys::transparent(), snapshot.to_bytes());
-    let terms = Terms { epsilon: None, items: CATALOG.items().len() as u32, prose: true };
+    // Otherwise it would be of another catalogue, and go no further.
+    let own = CATALOG.items().iter().map(|item| ItemKey::of(item.id.as_str()));
+    snapshot.layout.keys.iter_mut().zip(own).for_each(|(key, own)| *key = own);
+    let ((keys, issuer), bytes) = (SecretKeys::generate(), snapshot.to_bytes());
+    let (cells, local_cells) = (snapshot.cells().len() as u32, snapshot.cells().local_len() as u32);
     let status = Status {
-        vocabulary: snapshot.vocabulary,
+        vocabulary: snapshot.vocabulary.id(),
         open: snapshot.epoch,
-        terms,
-        published: Some(Fingerprint::of(&bytes)),
+        terms: Terms { epsilon: None, cells, local_cells },
+        published: Fingerprint::of(&bytes),
+        commitment: [0; 32],
     };
     let consent = Consent::new(Sharing::Items)
         .invitation(issuer.invite(Role::RelayedDevice))
@@ -39,5 +43,6 @@ fuzz_target!(|bytes: &[u8]| {
     if device.fetch(&mut Server(keys.sign(&status), bytes)).is_ok() {
         watch(&device);
         exercise(&device);
+        device.describe(&device.preview().unwrap()).unwrap();
     }
 });

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use nearlore_device::*;
+use nearlore_protocol::Snapshot;
 use nearlore_simulation::{Carrier, Dataset, Federation, User, rank_cases};
 
 /// Twelve genres of eight items. Everyone goes from one of the first three genres to the genre six
@@ -39,22 +40,55 @@ fn dataset(users: usize) -> (Dataset, Arc<Catalog>) {
 }
 
 #[test]
-fn memory_and_quic_give_the_same_tallies_before_noise() {
+fn memory_and_quic_publish_the_same_before_noise() {
     let (dataset, catalog) = dataset(103);
-    for (sharing, total) in [(Sharing::Concepts, 3 * 203), (Sharing::Items, 203)] {
+    for sharing in [None, Some(Sharing::Concepts), Some(Sharing::Items)] {
         let [memory, quic] = [Carrier::Memory, Carrier::Quic].map(|carrier| {
-            let epsilon = Some(Epsilon::DEFAULT);
-            let federation = Federation::start(catalog.clone(), sharing, epsilon, carrier).unwrap();
+            let federation = match sharing {
+                Some(sharing) => Federation::start(catalog.clone(), sharing, None, carrier),
+                None => Federation::without_relay(catalog.clone(), None, carrier),
+            };
+            let federation = federation.unwrap();
             federation.contribute(&dataset.users, || ()).unwrap();
-            federation.coordinator().tallies()
+            learned(federation.close_epoch().unwrap())
         });
-        assert!(memory.values().sum::<u32>() >= total, "{sharing:?}");
-        assert_eq!(memory, quic);
+        assert!(!memory.branches.is_empty() && memory == quic, "{sharing:?}");
+    }
+}
+
+/// The snapshot, less the name of its coordinator.
+fn learned(snapshot: Snapshot) -> Snapshot {
+    Snapshot { epoch: Epoch { coordinator: [0; 8], ..snapshot.epoch }, ..snapshot }
+}
+
+#[test]
+fn lasting_devices_with_the_default_consent_report_items_in_the_first_four_rounds() {
+    let (dataset, catalog) = dataset(300);
+    let federation =
+        Federation::start(catalog.clone(), Sharing::Items, Some(Epsilon::DEFAULT), Carrier::Memory)
+            .unwrap();
+    let open = |consent| {
+        let device = Device::builder().catalog(catalog.clone()).sharing(consent);
+        let device = device.open_in_memory().unwrap();
+        device.import(dataset.users[7].events.clone()).map(|_| device).unwrap()
+    };
+    let lasting = open(federation.invite());
+    for round in 0..6 {
+        // Even with a whole allowance to spend.
+        lasting.set_clock(Timestamp(now().0 + (round / 4) * 400 * 86_400_000)).unwrap();
+        let simulated = federation.sync(&open(federation.enrol())).unwrap().sent;
+        let synced = federation.sync(&lasting).unwrap();
+        match round {
+            ..4 => assert!(!simulated.is_empty() && synced.sent == simulated, "{round}"),
+            _ => assert_eq!(synced.withheld, Some(SkipReason::NothingNew)),
+        }
+        federation.contribute(&dataset.users, || ()).unwrap();
+        federation.close_epoch().unwrap();
     }
 }
 
 #[test]
-fn cohorts_teach_what_neither_the_catalogue_nor_popularity_could() {
+fn taste_axes_teach_what_neither_the_catalogue_nor_popularity_could() {
     // Twenty-four genres in twelve pairs. Each user chooses within one pair, and every item is
     // as popular as any other.
     let genre = |item: usize| format!("genre{}", item / 32);
@@ -82,7 +116,7 @@ fn cohorts_teach_what_neither_the_catalogue_nor_popularity_could() {
     let users: Vec<User> = (0..6 * 384).map(user).collect();
     let federation =
         Federation::start(catalog.clone(), Sharing::Items, None, Carrier::Memory).unwrap();
-    for _ in 0..2 {
+    for _ in 0..3 {
         federation.contribute(&users, || ()).unwrap();
         federation.close_epoch().unwrap();
     }
@@ -94,9 +128,7 @@ fn cohorts_teach_what_neither_the_catalogue_nor_popularity_could() {
         federation.sync(&device).unwrap();
         let others = (12..24).map(|other| format!("i{}", other * 32 + 9).parse().unwrap());
         let best = device.recommend(&Request::top(1).among(others)).unwrap().remove(0);
-        let cites = |cause: &Cause| {
-            cause.contribution > 0.0 && cause.text.contains("cohort, who choose as you do")
-        };
+        let cites = |cause: &Cause| cause.contribution > 0.0 && cause.text.contains("as you do");
         best.item.as_str() == format!("i{}", (genre + 12) * 32 + 9) && best.causes.iter().any(cites)
     };
     let found = (0..12).filter(finds_the_pair).count();

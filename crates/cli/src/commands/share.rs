@@ -10,7 +10,7 @@ use crate::output::{self, count};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Show exactly the units that the next sync would send
+    /// Show exactly the units that a sync would send, under the snapshot that was last fetched
     Preview,
     /// Let this user share through a coordinator or its relay
     On(Box<On>),
@@ -18,9 +18,11 @@ pub enum Command {
     Off,
     /// Fetch what everyone has shared, and send this epoch's units if there is anything new
     Sync,
+    /// Fetch what everyone has shared, and send nothing
+    Fetch,
     /// Show whether sharing is on, who could see what, the uploads and the allowance
     Status,
-    /// Print what other devices have taught this one, a sentence for each branch
+    /// Print what other devices have taught this one, a sentence for each taste axis and branch
     Learned,
 }
 
@@ -97,13 +99,11 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 }
             };
             let units = sentences(&synced.sent).map(|sentence| format!("  {sentence}"));
-            let received =
-                synced.received_epoch.map_or("There is no new snapshot.".to_owned(), |epoch| {
-                    format!("Received the snapshot of epoch {epoch}.")
-                });
-            let lost = synced.not_counted.iter();
-            let lost = lost.map(|epoch| format!("The upload to epoch {epoch} was not counted."));
-            context.print(&synced, [sent].into_iter().chain(units).chain(lost).chain([received]))
+            context.print(&synced, [sent].into_iter().chain(units).chain(downloaded(&synced)))
+        }
+        Command::Fetch => {
+            let fetched = context.call(&api::Synchronize { download_only: true })?;
+            context.print(&fetched, downloaded(&fetched))
         }
         Command::Status => status(&context.call(&api::ReadSharing {})?, context),
         Command::Learned => {
@@ -113,6 +113,14 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             context.print(&learned, &learned.branches)
         }
     }
+}
+
+fn downloaded(report: &api::SyncReport) -> impl Iterator<Item = String> {
+    let received = report.received_epoch.map_or("There is no new snapshot.".to_owned(), |epoch| {
+        format!("Received the snapshot of epoch {epoch}.")
+    });
+    let lost = report.not_counted.iter();
+    lost.map(|epoch| format!("The upload to epoch {epoch} was not counted.")).chain([received])
 }
 
 fn status(sharing: &SharingStatus, context: &Context) -> Result<()> {

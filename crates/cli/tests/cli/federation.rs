@@ -172,6 +172,67 @@ fn sensitive_tags_stay_until_they_are_dropped() {
 }
 
 #[test]
+fn an_allowance_or_a_limit_stays_until_it_is_changed() {
+    let (operator, phone) = homes(&[]);
+    invite(&operator, &phone, &[]);
+    let arguments = |flags| share_on("ann", "https://127.0.0.1:9/", flags);
+    let on = |flags| {
+        let budget = &phone.json(&arguments(flags))["budget"];
+        format!("{} {}", budget["kind"].as_str().unwrap(), budget["epsilon"])
+    };
+    assert_eq!(on(&[]), "yearly 16.0");
+    assert_eq!([on(&["--limit", "8"]), on(&[])], ["lifetime 8.0"; 2]);
+    assert_eq!(on(&["--allowance", "12"]), "yearly 12.0");
+    phone.ok(&["--user", "ann", "share", "off"]);
+    assert!(phone.fails(&arguments(&["--allowance", "NaN"])).contains("a number of at least 0"));
+    assert_eq!(on(&[]), "yearly 12.0");
+    assert_eq!(on(&["--unlimited"]), "unlimited null");
+}
+
+#[test]
+fn a_consent_from_an_earlier_release_keeps_its_terms_until_an_allowance_is_set() {
+    let (operator, phone) = homes(&[]);
+    invite(&operator, &phone, &[]);
+    let on = |flags| phone.json(&share_on("ann", "https://127.0.0.1:9/", flags))["budget"].clone();
+    on(&[]);
+    let file = phone.path("sharing").read_dir().unwrap().next().unwrap().unwrap().path();
+    let invitation = std::fs::read_to_string(phone.path("invitation")).unwrap();
+    let status_under = |terms: &str| {
+        let share = format!(r#""coordinator":"https://127.0.0.1:9/","invitation":"{invitation}""#);
+        let text = format!(r#"{{"version":2,"user":"ann","share":{{{share},{terms}}}}}"#);
+        std::fs::write(&file, text).unwrap();
+        phone.ok(&["--user", "ann", "share", "status"])
+    };
+    assert!(status_under(r#""unlimited":true,"prose":false"#).contains("has no limit"));
+    assert!(status_under(r#""limit":40.0"#).contains("epsilon 40 in all"));
+    let status = status_under(r#""unlimited":false,"sensitive":["horror"],"prose":true"#);
+    assert!(["epsilon 16 in all", "--allowance", "horror"].iter().all(|it| status.contains(it)));
+    phone.ok(&["--user", "ann", "share", "off"]);
+    assert_eq!(on(&[])["kind"], "lifetime");
+    assert_eq!(on(&["--allowance", "16"])["kind"], "yearly");
+}
+
+#[test]
+fn the_ledger_moves_with_an_export() {
+    let ((operator, phone), new_phone) = (homes(&[]), Home::with_films());
+    let serving = Serving::start(&operator, "coordinator", "127.0.0.1:0", &[]);
+    let (address, certificate) =
+        (serving.address("listening"), certificate(&operator, "coordinator"));
+    invite(&operator, &phone, &[]);
+    phone.ok(&share_on("ann", &address, &["--certificate", &certificate]));
+    let ann =
+        |home: &Home, arguments: &[&str]| home.json(&[&["--user", "ann"], arguments].concat());
+    ann(&phone, &["record", "senna-2010"]);
+    assert_eq!(ann(&phone, &["share", "fetch"])["sent"], serde_json::json!([]));
+    assert_eq!(ann(&phone, &["share", "sync"])["sent"].as_array().unwrap().len(), 1);
+    new_phone.write("export.jsonl", phone.ok(&["--user", "ann", "export"]));
+    ann(&new_phone, &["import", "export.jsonl"]);
+    let [old, new] = [&phone, &new_phone].map(|home| ann(home, &["share", "status"]));
+    assert_eq!((&new["ledger"], &new["total_epsilon"]), (&old["ledger"], &4.0.into()));
+    assert_eq!(new["ledger"][0]["randomised"], true);
+}
+
+#[test]
 fn the_demo_runs_with_the_real_models() {
     let story = Home::empty().json(&["--model", "smollm2-360m", "demo"]);
     assert_eq!(story["profile"]["model"], "smollm2-360m");
@@ -190,9 +251,12 @@ fn simulate_writes_a_ranking_for_each_case() {
     home.write("items.csv", std::fs::read(FILMS).unwrap());
     home.write("events.csv", "user_id,item_id\nu1,unforgiven-1992\nu2,frozen-2013\n");
     home.write("cases.jsonl", "{\"case\":\"a\",\"user\":\"u1\",\"candidates\":[\"up-2009\",\"tombstone-1993\"]}\n{\"case\":\"b\",\"user\":\"u2\"}\n");
+    let direct_items = ["simulate", ".", "--out", "out.jsonl", "--sharing", "items", "--no-relay"];
+    assert!(home.fails(&direct_items).contains("only through a relay"));
     for sharing in [
         &["off"][..],
         &["concepts", "--transport", "quic", "--epsilon", "none", "--rounds", "2"],
+        &["concepts", "--no-relay"],
         &["items"],
     ] {
         let mut command = home

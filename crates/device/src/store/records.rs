@@ -116,15 +116,39 @@ records! {
     Worded: "profile", Format::<MIB>::new("profile", *b"NLpr", 1);
 }
 
-/// It has two versions.
-impl Record for LocalItems {
-    const NAME: &str = "local items";
+/// Implements [`Record`] for types that read several versions of themselves.
+macro_rules! versioned_records {
+    ($($type:ty: $name:literal;)*) => {$(
+        impl Record for $type {
+            const NAME: &str = $name;
+
+            fn encode(&self) -> Vec<u8> {
+                self.to_bytes()
+            }
+
+            fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+                Self::from_bytes(bytes)
+            }
+        }
+    )*};
+}
+
+versioned_records! {
+    Domains: "domains";
+    Ledger: "ledger";
+    LocalItems: "local items";
+    Sent: "sent";
+}
+
+/// Its bytes are checked when they are read as a snapshot, which one device does for a process.
+impl Record for StoredSnapshot {
+    const NAME: &str = "snapshot";
 
     fn encode(&self) -> Vec<u8> {
-        self.to_bytes()
+        self.0.clone()
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Self::from_bytes(bytes)
+        Ok(Self(bytes.to_vec()))
     }
 }

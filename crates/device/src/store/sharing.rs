@@ -12,7 +12,6 @@ use nearlore_protocol::{
 use serde::{Deserialize, Serialize};
 
 use self::upgrade::EarlierShare;
-use super::Record;
 
 const LEDGER: Format<{ 64 << 20 }> = Format::new("ledger", *b"NLle", 3);
 const SENT: Format<{ 256 << 20 }> = Format::new("list of sent shares", *b"NLst", 3);
@@ -153,17 +152,15 @@ impl StoredSnapshot {
     }
 }
 
-/// Implements [`Record`] for types that also read the version before their format's.
-macro_rules! upgraded_records {
-    ($($type:ty: $name:literal, $format:expr, $upgrade:expr;)*) => {$(
-        impl Record for $type {
-            const NAME: &str = $name;
-
-            fn encode(&self) -> Vec<u8> {
+/// Gives types a format, and a way to read the version before it.
+macro_rules! formats {
+    ($($type:ty: $format:expr, $upgrade:expr;)*) => {$(
+        impl $type {
+            pub(super) fn to_bytes(&self) -> Vec<u8> {
                 $format.encode(self)
             }
 
-            fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+            pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
                 match $format.decode(bytes) {
                     Err(DecodeError::Version { found, supported, .. }) if found < supported => {
                         $upgrade(bytes)
@@ -175,22 +172,8 @@ macro_rules! upgraded_records {
     )*};
 }
 
-upgraded_records! {
-    Domains: "domains", DOMAINS, upgrade::domains;
-    Ledger: "ledger", LEDGER, upgrade::ledger;
-    Sent: "sent", SENT, upgrade::sent;
-}
-
-/// Its bytes are checked when they are read, which most devices of a
-/// process need not do.
-impl Record for StoredSnapshot {
-    const NAME: &str = "snapshot";
-
-    fn encode(&self) -> Vec<u8> {
-        self.0.clone()
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Ok(Self(bytes.to_vec()))
-    }
+formats! {
+    Domains: DOMAINS, upgrade::domains;
+    Ledger: LEDGER, upgrade::ledger;
+    Sent: SENT, upgrade::sent;
 }

@@ -1,9 +1,10 @@
 use std::time::Duration;
 
-use nearlore_coordinator::{Coordinator, Role, SecretKeys, Settings};
+use nearlore_coordinator::{Coordinator, Role, Settings};
 use nearlore_device::task::*;
 use nearlore_device::*;
 
+use crate::sharing::{Servers, keys};
 use crate::support::*;
 
 /// A file has to be fetched, unpacked, signed and then sent. Shredding it ends everything.
@@ -189,30 +190,34 @@ fn stages_in_a_public_vocabulary_teach_a_device_with_no_experience() {
     assert_eq!(spelled.destinations(), ["ship café v1 2"], "coordinators hold this spelling");
     let stages = ["fetch report", "unpack report", "sign report", "send report"];
     let vocabulary = vocabulary(&office(), &stages).unwrap();
-    let (keys, issuer) = SecretKeys::generate();
-    let settings = Settings::new(vocabulary.clone(), Default::default());
-    let coordinator = Coordinator::in_memory(settings, keys).unwrap();
+    // The coordinator lists a stage that no user has agreed to share.
+    let listed = [&["sign divorce"], &stages[..]].concat();
+    let settings = Settings::new(task::vocabulary(&office(), &listed).unwrap(), Default::default());
+    let servers = Servers::of(Coordinator::in_memory(settings, keys().0).unwrap());
     let member = || {
         let consent = Consent::new(Sharing::Concepts)
-            .invitation(issuer.invite(Role::Device))
+            .invitation(keys().1.invite(Role::RelayedDevice))
             .task(office(), vocabulary.clone());
         builder().sharing(consent).open_in_memory().unwrap()
     };
-    for _ in 0..60 {
+    let experienced = || {
         let device = member();
         demonstrate(&device, "report");
         demonstrate(&device, "divorce");
-        binge(&device, Action::Finish, "horror", 0..3);
-        let (preview, sent) =
-            (device.preview().unwrap(), device.sync(&mut &coordinator).unwrap().sent);
-        assert_eq!((sent.len(), &sent), (4, &preview));
-        for sentence in device.describe(&sent).unwrap() {
-            assert!(sentence.contains("report") && !sentence.contains("divorce"));
-        }
-    }
-    coordinator.close_epoch().unwrap();
+        act_on(&device, Action::Finish, "horror", 0..3);
+        device.fetch(&mut &servers.relay).unwrap();
+        let (preview, sent) = (device.preview().unwrap(), servers.sync(&device).sent);
+        let steps = sent.iter().filter(|share| matches!(share, Share::Step { .. }));
+        assert_eq!((steps.count(), &sent), (4, &preview));
+        let sentences = device.describe(&sent).unwrap().concat();
+        assert!(sentences.contains("report") && !sentences.contains("divorce"));
+        device
+    };
+    let last = (0..120).map(|_| experienced()).last().unwrap();
+    servers.close_epoch();
+    assert_eq!(servers.sync(&last).withheld, Some(SkipReason::NothingNew));
     let newcomer = member();
-    newcomer.fetch(&mut &coordinator).unwrap();
+    newcomer.fetch(&mut &servers.relay).unwrap();
     let mut world = Office { done: 1, ..Office::new("report") };
     let outcome = newcomer.pursue(Attempt::new(office(), goal("report")), &mut world, 4, AMPLE);
     assert!(outcome.unwrap().episode.success);

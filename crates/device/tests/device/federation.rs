@@ -1,14 +1,15 @@
 //! A whole federation from one seed: messages are lost, repeated and delayed, everything restarts,
-//! clocks are wrong, and some devices have another catalogue.
+//! clocks are wrong, and some devices have an older edition of the catalogue.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use nearlore_coordinator::{Cell, Coordinator, Role, Service, Settings, Tallies};
+use nearlore_coordinator::{Coordinator, Role, Service, Settings};
 use nearlore_device::*;
 use nearlore_faults::Seeded;
-use nearlore_protocol::{Table, Upload, WireRequest};
+use nearlore_protocol::{Report, WireRequest};
 
+use crate::sharing::tallies;
 use crate::support::*;
 
 const DEVICES: usize = 14;
@@ -21,12 +22,12 @@ struct Network<'a> {
     random: &'a mut Seeded,
     /// The uploads that are still under way, and every one that has arrived.
     delayed: &'a mut Vec<Vec<u8>>,
-    arrived: &'a mut Vec<Upload>,
+    arrived: &'a mut Vec<Report>,
 }
 
 impl Network<'_> {
     fn deliver(&mut self, request: &[u8]) -> Vec<u8> {
-        if let Ok(WireRequest::Upload(upload)) = WireRequest::from_bytes(request) {
+        if let Ok(WireRequest::Report(upload)) = WireRequest::from_bytes(request) {
             self.arrived.push(upload);
         }
         self.coordinator.handle(request)
@@ -51,7 +52,7 @@ impl Transport for Network<'_> {
 }
 
 /// Each epoch's tallies.
-fn simulate(seed: u64) -> Vec<Tallies> {
+fn simulate(seed: u64) -> Vec<Vec<(u32, f32)>> {
     let (home, mut random) = (tempfile::tempdir().unwrap(), Seeded(seed));
     let settings = Settings::new(catalog().vocabulary().clone(), catalog().layout()).epsilon(None);
     let (mut coordinator, issuer) =
@@ -67,7 +68,8 @@ fn simulate(seed: u64) -> Vec<Tallies> {
     let (mut devices, mut delayed, mut history): (Vec<Device>, _, _) =
         ((0..DEVICES).map(start).collect(), Vec::new(), Vec::new());
     for _ in 0..4 {
-        let (mut arrived, open) = (Vec::new(), coordinator.overview().status.open);
+        let status = coordinator.overview().unwrap().status;
+        let (mut arrived, open) = (Vec::new(), status.open);
         for tick in 0..150 {
             let at = random.below(DEVICES);
             match random.below(10) {
@@ -93,47 +95,42 @@ fn simulate(seed: u64) -> Vec<Tallies> {
                     delayed: &mut delayed,
                     arrived: &mut arrived,
                 }) {
-                    Ok(_) => assert!(at < OUTDATED),
-                    Err(Error::Refused(Refusal::Vocabulary)) => assert!(at >= OUTDATED),
-                    Err(Error::Transport(_)) => {}
+                    Ok(_) | Err(Error::Transport(_)) => {}
                     Err(error) => panic!("seed {seed}: {error}"),
                 },
             }
         }
 
         // Each device whose upload arrived in its own epoch counts once, with what it sent first.
-        let mut counted: BTreeMap<usize, &Upload> = BTreeMap::new();
-        for upload in arrived.iter().filter(|upload| upload.epoch == open) {
+        let mut counted: BTreeMap<usize, &Report> = BTreeMap::new();
+        for upload in arrived.iter().filter(|upload| upload.status == status.digest()) {
             let at = invitations.iter().position(|it| it.token == upload.token).unwrap();
             let first = counted.entry(at).or_insert(upload);
-            assert_eq!(first.shares, upload.shares, "a retry sends the same");
+            assert_eq!(first.cells, upload.cells, "a retry sends the same");
         }
-        let mut expected = Tallies::new();
-        for share in counted.values().flat_map(|upload| &upload.shares) {
-            let Share::Unit(unit) = share else { panic!("only units are sent") };
-            let cell = Cell::Concept(Table::Destinations, unit.transition.destination.0);
-            *expected.entry(cell).or_default() += 1;
+        let mut expected = BTreeMap::new();
+        for &cell in counted.values().flat_map(|upload| &upload.cells) {
+            *expected.entry(cell).or_default() += 1.0;
         }
-        let tallies = coordinator.tallies();
-        let mut destinations = tallies.clone();
-        destinations.retain(|cell, _| matches!(cell, Cell::Concept(Table::Destinations, _)));
-        assert_eq!(destinations, expected);
-        assert_eq!(coordinator.overview().uploads, counted.len() as u64);
+        let tallies = tallies(&coordinator);
+        assert_eq!(tallies, Vec::from_iter(expected));
+        assert_eq!(coordinator.overview().unwrap().uploads, counted.len() as u64);
         for (at, device) in devices.iter().enumerate() {
             let entries = device.ledger().unwrap().into_iter().filter(|entry| entry.epoch == open);
-            let entries: Vec<bool> = entries.map(|entry| entry.acknowledged).collect();
+            let entries: Vec<_> = entries.map(|entry| entry.outcome).collect();
             let sound = if counted.contains_key(&at) {
                 entries.len() == 1
             } else {
-                entries.is_empty() || entries == [false]
+                entries.is_empty() || entries == [UploadOutcome::Unconfirmed]
             };
-            assert!(sound && (at < OUTDATED || entries.is_empty()), "seed {seed}, device {at}");
+            assert!(sound, "seed {seed}, device {at}");
         }
         coordinator.close_epoch().unwrap();
         history.push(tallies);
     }
-    let fingerprints = devices[..OUTDATED].iter().map(|device| {
+    let fingerprints = devices.iter().map(|device| {
         device.fetch(&mut &coordinator).unwrap();
+        assert_ne!(device.ledger().unwrap(), []);
         assert!(device.check().unwrap().faults.is_empty());
         device.knowledge().unwrap().unwrap().fingerprint.to_string()
     });

@@ -42,7 +42,7 @@ fn a_cut_off_or_newer_export_is_refused_whole() {
     let device = device();
     let cut = restore(&device, &EXPORT[..EXPORT.len() - 9]).unwrap_err();
     assert!(matches!(cut, Error::BadExport { line, .. } if line == EXPORT.lines().count()));
-    assert!(restore(&device, "{\"nearlore_export\":5}").unwrap_err().to_string().contains("newer"));
+    assert!(restore(&device, "{\"nearlore_export\":6}").unwrap_err().to_string().contains("newer"));
     assert_eq!(device.events().unwrap(), []);
 }
 
@@ -122,7 +122,7 @@ fn a_newer_store_or_pack_is_refused_and_left_where_it_is() {
     let folder = folder_with(&fs::read(golden().join(STORES[0].0)).unwrap());
     let database = redb::Database::open(store_file(folder.path())).unwrap();
     let transaction = database.begin_write().unwrap();
-    transaction.open_table(RECORDS).unwrap().insert("version", [6].as_slice()).unwrap();
+    transaction.open_table(RECORDS).unwrap().insert("version", [7].as_slice()).unwrap();
     transaction.commit().unwrap();
     drop(database);
     let newer = |name: &str| {
@@ -236,6 +236,50 @@ fn folded_events_a_corrected_order_and_an_open_attempt_open_from_a_store() {
     assert!(!device.record(Draft::said("Hello").id("folded".parse().unwrap())).unwrap().new);
     session.finish(api::Finish { attempt: 279_768_386, success: true, progress: 1.0 }).unwrap();
     assert!(device.export().unwrap().contains("boil kettle"));
+}
+
+/// Uploads of items and of concepts with prose, the second still in the outbox, and the snapshots
+/// of the catalogue and of a task.
+#[test]
+fn what_was_shared_and_learned_opens_from_layout_5() {
+    let catalog = Arc::new(Catalog::from_bytes(include_bytes!("golden/pack-1.pack")).unwrap());
+    let folder = folder_with(include_bytes!("golden/store-5-sharing.redb"));
+    // An opening with no catalogue migrates it, and must lose nothing.
+    open_with(Device::builder(), &folder, None).unwrap().close();
+    let device = open_with(builder().catalog(catalog), &folder, None).unwrap();
+    assert_eq!(device.check().unwrap().faults, [""; 0]);
+    let ledger = device.ledger().unwrap();
+    let entries = ledger.iter().map(|it| (it.epoch.number, it.loss, it.shares, it.outcome));
+    let loss = Loss::Gaussian(Epsilon::DEFAULT);
+    let uploads = [(1, loss, 4, UploadOutcome::Received), (2, loss, 3, UploadOutcome::Unconfirmed)];
+    assert_eq!(Vec::from_iter(entries), uploads);
+    let sent = Vec::from_iter(device.sent().unwrap().into_iter().map(|share| share.sentence));
+    assert!(sent.len() == 7 && sent[0].ends_with("chose “Title0x1”."), "{sent:?}");
+    assert!(sent[6].ends_with("because “the story is about a characters with a”."));
+    assert!(device.knowledge().unwrap().unwrap().branches.concat().contains("such as “westerns”"));
+    assert!(score(&device, "westerns-5") > score(&device, "westerns-4"));
+
+    let tea: TaskId = "tea".parse().unwrap();
+    let stages = task::vocabulary(&tea, &["boil kettle", "pour water"]).unwrap();
+    device.set_sharing(Consent::new(Sharing::Concepts).task(tea.clone(), stages));
+    let actions = ["pour water", "wipe table", "boil kettle"].map(str::to_owned).into();
+    let kitchen = task::Situation::new("A kitchen", actions, 0.0);
+    let stepped = device.step(&mut task::Attempt::new(tea, "Make tea"), &kitchen, AMPLE).unwrap();
+    assert_eq!(stepped.decision.action, "boil kettle");
+}
+
+/// Uploads with and without a relay, the marks of what they drew on, and the earlier default.
+#[test]
+fn a_ledger_opens_from_a_store_and_from_an_export() {
+    let (export, imported) = (include_str!("golden/export-5.jsonl"), device());
+    restore(&imported, export).unwrap();
+    let folder = folder_with(include_bytes!("golden/store-6.redb"));
+    for device in [open(&folder, None).unwrap(), imported] {
+        assert_eq!(device.export().unwrap(), export);
+        assert_eq!(device.check().unwrap().faults, [""; 0]);
+        let outlook = device.outlook().unwrap();
+        assert_eq!((outlook.budget, outlook.spent.round()), (Budget::Lifetime(16.0), 12.0));
+    }
 }
 
 /// A project, a time zone, a host's fact, a like, and a history's item that links by its IMDb id.

@@ -229,14 +229,14 @@ fn a_linked_film_stays_finished_after_its_events_are_summarised() {
 #[test]
 fn sharing_draws_on_linked_rows_unless_either_description_is_sensitive() {
     use nearlore_core::privacy::{Form, Shareable};
-    use nearlore_protocol::Terms;
+    use nearlore_core::rank::PeerModel;
 
     let shares = |rows: &[&str]| {
         let (app, device) = (listed(), device_with(rows));
         let (own, events) = (device.catalog().unwrap(), device.events().unwrap());
-        let terms = Terms { epsilon: None, items: app.items().len() as u32, prose: false };
+        let peers = PeerModel::new(&app, &app.blank_snapshot()).unwrap();
         let shareable = Shareable::of(&app, &own, &events, &["health".into()]);
-        shareable.disclose(&app, None, Form::Choices, terms).shares().to_vec()
+        shareable.disclose(&app, &peers, Form::Items).shares().to_vec()
     };
     let direct = shares(&["matrix; Matrix", "fargo; Fargo"]);
     assert!(!direct.is_empty());

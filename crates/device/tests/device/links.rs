@@ -8,7 +8,7 @@ use std::time::Duration;
 use nearlore_coordinator::{Coordinator, Identity, Listen, Server};
 use nearlore_device::*;
 
-use crate::sharing::{concepts, coordinator, watcher};
+use crate::sharing::{concepts, coordinator, tallies, watcher};
 use crate::support::*;
 
 /// Runs `test` with a way to the coordinator on which `loses` decides each packet's fate, given
@@ -66,11 +66,11 @@ fn a_sync_gets_through_the_loss_of_one_packet_in_ten() {
             let synced = watcher(concepts(), &["horror-0"])
                 .sync(&mut link.idle_timeout(Duration::from_secs(60)))
                 .unwrap();
-            assert!(synced.received.is_some() && synced.sent.len() == 1);
+            assert!(synced.received.is_some() && !synced.sent.is_empty());
         })
     });
     assert!(lost.sum::<usize>() >= 10);
-    assert_eq!(coordinator.overview().uploads, 10);
+    assert_eq!(coordinator.overview().unwrap().uploads, 10);
 }
 
 #[test]
@@ -83,12 +83,17 @@ fn with_udp_or_only_the_acknowledgement_dropped_the_wait_ends_and_the_retry_coun
     through(&coordinator, |_| true, fails);
     assert_eq!(device.ledger().unwrap(), []);
 
-    through(&coordinator, |to_device| to_device && coordinator.overview().uploads > 0, fails);
-    let (tallies, outbox) = (coordinator.tallies(), device.preview().unwrap());
-    assert!(!tallies.is_empty() && !device.ledger().unwrap()[0].acknowledged);
+    through(
+        &coordinator,
+        |to_device| to_device && coordinator.overview().unwrap().uploads > 0,
+        fails,
+    );
+    let outcome = || device.ledger().unwrap()[0].outcome;
+    let (before, outbox) = (tallies(&coordinator), device.preview().unwrap());
+    assert!(!before.is_empty() && outcome() == UploadOutcome::Unconfirmed);
 
     act(&device, Action::Finish, "comedy-0");
     let retry = |mut link| assert_eq!(device.sync(&mut link).unwrap().sent, outbox);
     through(&coordinator, |_| false, retry);
-    assert!(coordinator.tallies() == tallies && device.ledger().unwrap()[0].acknowledged);
+    assert!(tallies(&coordinator) == before && outcome() == UploadOutcome::Received);
 }

@@ -1,6 +1,7 @@
 //! The device as an app uses it. One binary, since each takes a while to link.
 
 mod allergies;
+mod allowance;
 mod attempting;
 mod clocks;
 mod contexts;

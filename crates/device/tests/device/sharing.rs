@@ -1,23 +1,25 @@
 use std::sync::Arc;
 
-use nearlore_coordinator::{Coordinator, Issuer, Relay, Role, SecretKeys, Service, Settings};
+use nearlore_coordinator::{
+    Coordinator, Issuer, Relay, Role, SecretKeys, Service, Settings, Upstream,
+};
 use nearlore_device::*;
-use nearlore_protocol::{WireRequest, WireResponse};
+use nearlore_protocol::{Counted, Randomiser, Report, WireRequest, WireResponse};
 
 use crate::support::*;
 
-/// Carries requests to a real server, keeps a copy of each, and can lose one answer.
+/// Carries requests to a real server, keeps a copy of each, and can lose the answers to uploads.
 struct Tap<'a> {
     server: &'a dyn Service,
     sent: Vec<Vec<u8>>,
-    lose_answer: Option<usize>,
+    loses_uploads: bool,
 }
 
 impl Transport for Tap<'_> {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, TransportError> {
         self.sent.push(request.to_vec());
         let answer = self.server.handle(request);
-        if self.lose_answer == Some(self.sent.len()) {
+        if self.loses_uploads && WireRequest::sender(request).is_some() {
             Err(TransportError::Unreachable("lost".to_owned()))
         } else {
             Ok(answer)
@@ -26,27 +28,77 @@ impl Transport for Tap<'_> {
 }
 
 fn tap(server: &dyn Service) -> Tap<'_> {
-    Tap { server, sent: Vec::new(), lose_answer: None }
+    Tap { server, sent: Vec::new(), loses_uploads: false }
 }
 
 /// The same keys for every coordinator here, so that any device's invitation fits.
-fn keys() -> (SecretKeys, Issuer) {
+pub fn keys() -> (SecretKeys, Issuer) {
     SecretKeys::derive([1; 32], [2; 32])
 }
 
 pub fn coordinator_of(catalog: &Catalog, epsilon: Option<Epsilon>) -> Coordinator {
     let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout());
-    Coordinator::in_memory(settings.epsilon(epsilon).items(true).prose(true), keys().0).unwrap()
+    Coordinator::in_memory(settings.epsilon(epsilon).items(true), keys().0).unwrap()
 }
 
 pub fn coordinator(epsilon: Option<Epsilon>) -> Coordinator {
     coordinator_of(&catalog(), epsilon)
 }
 
-fn relay(coordinator: &Coordinator) -> Relay {
-    let relay = Relay::open(None, keys().1.invite(Role::Relay), 10).unwrap();
-    relay.refresh(&mut &*coordinator).unwrap();
-    relay
+/// A coordinator and its relay.
+pub struct Servers {
+    pub coordinator: Arc<Coordinator>,
+    pub relay: Relay,
+}
+
+impl Servers {
+    pub fn of(coordinator: Coordinator) -> Self {
+        let coordinator = Arc::new(coordinator);
+        let relay = Relay::in_memory(keys().1.invite(Role::Relay), upstream(&coordinator)).unwrap();
+        relay.sync().unwrap();
+        Self { coordinator, relay }
+    }
+
+    pub fn sync(&self, device: &Device) -> Synced {
+        device.sync(&mut &self.relay).unwrap()
+    }
+
+    pub fn close_epoch(&self) {
+        self.coordinator.begin_close().unwrap();
+        self.relay.sync().unwrap();
+        self.coordinator.close_epoch().unwrap();
+        self.relay.sync().unwrap();
+    }
+}
+
+/// With the usual noise.
+pub fn servers() -> Servers {
+    Servers::of(coordinator(Some(Epsilon::DEFAULT)))
+}
+
+pub fn upstream(coordinator: &Arc<Coordinator>) -> impl Upstream + use<> {
+    let coordinator = coordinator.clone();
+    move |request: &[u8]| Ok(coordinator.handle(request))
+}
+
+/// Each cell that the open epoch's sums hold, with its count. There must be no noise.
+pub fn tallies(coordinator: &Coordinator) -> Vec<(u32, f32)> {
+    let sums = coordinator.sums().unwrap().into_iter();
+    sums.flat_map(|sum| (0..).zip(sum.counts)).filter(|&(_, count)| count != 0.0).collect()
+}
+
+fn reports(tap: &Tap) -> Vec<Report> {
+    let report = |bytes: &Vec<u8>| match WireRequest::from_bytes(bytes).unwrap() {
+        WireRequest::Report(report) => Some(report),
+        _ => None,
+    };
+    tap.sent.iter().filter_map(report).collect()
+}
+
+/// The cells of these shares in the open epoch.
+fn cells(coordinator: &Coordinator, shares: &[Share]) -> Vec<u32> {
+    let cells = coordinator.snapshot().cells();
+    shares.iter().map(|share| cells.cell(share).unwrap()).collect()
 }
 
 pub fn consent(sharing: Sharing, role: Role) -> Consent {
@@ -57,7 +109,7 @@ pub fn concepts() -> Consent {
     consent(Sharing::Concepts, Role::Device)
 }
 
-fn items() -> Consent {
+pub fn items() -> Consent {
     consent(Sharing::Items, Role::RelayedDevice).independent_relay()
 }
 
@@ -70,7 +122,7 @@ pub fn watcher(consent: Consent, films: &[&str]) -> Device {
     watcher_of(&catalog(), consent, films)
 }
 
-fn watcher_of(catalog: &Arc<Catalog>, consent: Consent, films: &[&str]) -> Device {
+pub fn watcher_of(catalog: &Arc<Catalog>, consent: Consent, films: &[&str]) -> Device {
     let device = builder().catalog(catalog.clone()).sharing(consent).open_in_memory().unwrap();
     watch(&device, films);
     device
@@ -78,7 +130,7 @@ fn watcher_of(catalog: &Arc<Catalog>, consent: Consent, films: &[&str]) -> Devic
 
 #[test]
 fn no_byte_that_leaves_holds_an_item_id_a_title_a_time_or_user_text() {
-    let (folder, coordinator) = (tempfile::tempdir().unwrap(), coordinator(Some(Epsilon::DEFAULT)));
+    let (folder, coordinator) = (tempfile::tempdir().unwrap(), coordinator(None));
     let device = builder().sharing(concepts()).open(folder.path(), "zebra-user").unwrap();
     let mut secrets: Vec<Vec<u8>> = vec![b"zebra".to_vec()];
     for (item, day) in catalog().items().iter().step_by(5).zip(0i64..) {
@@ -94,18 +146,59 @@ fn no_byte_that_leaves_holds_an_item_id_a_title_a_time_or_user_text() {
     }
     device.maintain(AMPLE).unwrap();
 
-    let (preview, mut tap) = (device.preview().unwrap(), tap(&coordinator));
+    let mut tap = tap(&coordinator);
+    device.fetch(&mut tap).unwrap();
+    let preview = cells(&coordinator, &device.preview().unwrap());
     device.sync(&mut tap).unwrap();
     coordinator.close_epoch().unwrap();
     assert!(device.sync(&mut tap).unwrap().received.is_some());
-    assert_eq!(tap.sent.len(), 5);
-    for bytes in &tap.sent {
-        assert!(!secrets.iter().any(|secret| holds(bytes, secret)));
-        // Decoding takes every byte, so there is no room for anything but what the preview showed.
-        if let WireRequest::Upload(upload) = WireRequest::from_bytes(bytes).unwrap() {
-            assert_eq!((upload.shares.len(), &upload.shares), (8, &preview));
-        }
+    assert!(!tap.sent.iter().any(|bytes| secrets.iter().any(|secret| holds(bytes, secret))));
+    // Decoding takes every byte, so there is no room for anything but what the preview showed.
+    assert!(preview.len() > 8 && matches!(&reports(&tap)[..], [sent] if sent.cells == preview));
+}
+
+#[test]
+fn a_readable_unit_leaves_only_if_both_ends_were_set_to_no_noise() {
+    let (noiseless, films) = (coordinator(None), ["horror-0", "comedy-0"]);
+    let direct = || Consent::new(Sharing::Concepts).invitation(keys().1.invite(Role::Device));
+    for bounded in [direct(), direct().limit(Some(1e9)), direct().allowance(f64::INFINITY)] {
+        let (device, mut tap) = (watcher(bounded, &films), tap(&noiseless));
+        assert_eq!(device.sync(&mut tap).unwrap().withheld, Some(SkipReason::NoGuarantee));
+        assert_eq!(reports(&tap), []);
     }
+    // Nor does one that waits in the outbox, once its user has set a bound again.
+    let (consent, mut lossy) = (concepts(), Tap { loses_uploads: true, ..tap(&noiseless) });
+    let device = watcher(consent.clone(), &films);
+    device.sync(&mut lossy).unwrap_err();
+    device.set_sharing(consent.allowance(16.0));
+    assert_eq!((device.sync(&mut lossy).unwrap().sent, reports(&lossy).len()), (vec![], 1));
+
+    let noisy = coordinator(Some(Epsilon::try_from(1.0).unwrap()));
+    let randomiser = Randomiser::new(&noisy.overview().unwrap().status.terms).unwrap();
+    let holds_the_truth = |_: &u32| {
+        let (device, mut tap) = (watcher(concepts(), &films), tap(&noisy));
+        device.fetch(&mut tap).unwrap();
+        let preview = device.preview().unwrap();
+        assert_eq!((device.sync(&mut tap).unwrap().sent, preview.len()), (preview.clone(), 1));
+        let report = reports(&tap).remove(0);
+        assert!(randomiser.admits(&report.cells) && report.cells.len() > 8);
+        report.cells.contains(&cells(&noisy, &preview)[0])
+    };
+    // Half of them should.
+    assert!((8..=52).contains(&(0..60).filter(holds_the_truth).count()));
+}
+
+#[test]
+fn a_retry_sends_the_same_randomised_report_even_after_a_restart() {
+    let (folder, coordinator) = (tempfile::tempdir().unwrap(), coordinator(Some(Epsilon::DEFAULT)));
+    let (consent, mut tap) = (concepts(), Tap { loses_uploads: true, ..tap(&coordinator) });
+    for film in genre("horror", 0..3) {
+        let device = open_with(builder().sharing(consent.clone()), &folder, None).unwrap();
+        act(&device, Action::Finish, &film);
+        device.sync(&mut tap).unwrap_err();
+        assert_eq!(device.ledger().unwrap().len(), 1);
+    }
+    assert_eq!(reports(&tap), vec![reports(&tap).remove(0); 3]);
 }
 
 #[test]
@@ -136,24 +229,34 @@ fn nothing_leaves_until_sharing_is_on_and_dislikes_never_do() {
 
 #[test]
 fn a_lost_acknowledgement_keeps_the_outbox_and_the_retry_counts_once() {
-    let (device, coordinator) = (watcher(concepts(), &["horror-0"]), coordinator(None));
-    let mut tap = Tap { lose_answer: Some(2), ..tap(&coordinator) };
-    assert!(matches!(device.sync(&mut tap), Err(Error::Transport(_))));
-    assert!(!device.ledger().unwrap()[0].acknowledged);
-    let tallies = coordinator.tallies();
+    let servers = Servers::of(coordinator(None));
+    let ways: [(_, &dyn Service); 2] =
+        [(concepts(), &*servers.coordinator), (items(), &servers.relay)];
+    for (consent, server) in ways {
+        let device = watcher(consent, &["horror-0"]);
+        let lost = device.sync(&mut Tap { loses_uploads: true, ..tap(server) });
+        assert!(matches!(lost, Err(Error::Transport(_))));
+        assert_eq!(device.ledger().unwrap()[0].outcome, UploadOutcome::Unconfirmed);
 
-    act(&device, Action::Finish, "comedy-0");
-    assert_eq!(device.preview().unwrap().len(), 1, "the preview is the outbox");
-    assert_eq!(device.sync(&mut tap).unwrap().sent.len(), 1);
-    assert_eq!(device.sync(&mut tap).unwrap().sent, [], "one upload an epoch");
-    assert_eq!((coordinator.tallies(), coordinator.overview().uploads), (tallies, 1));
-    assert!(matches!(device.ledger().unwrap()[..], [LedgerEntry { acknowledged: true, .. }]));
+        let outbox = device.preview().unwrap();
+        act(&device, Action::Finish, "comedy-0");
+        assert!(!outbox.is_empty() && device.preview().unwrap() == outbox);
+        assert_eq!(device.sync(&mut tap(server)).unwrap().sent, outbox);
+        assert_eq!(device.sync(&mut tap(server)).unwrap().withheld, Some(SkipReason::OncePerEpoch));
+        let ledger = device.ledger().unwrap();
+        assert!(matches!(ledger[..], [LedgerEntry { outcome: UploadOutcome::Received, .. }]));
+    }
+    servers.coordinator.begin_close().unwrap();
+    servers.relay.sync().unwrap();
+    let overview = servers.coordinator.overview().unwrap();
+    assert_eq!((overview.uploads, overview.relayed_uploads), (1, 1));
+    assert!(tallies(&servers.coordinator).iter().all(|&(_, count)| count == 1.0));
 }
 
 #[test]
 fn erasure_empties_the_outbox_but_not_the_ledger() {
     let (device, coordinator) = (watcher(concepts(), &["horror-0"]), coordinator(None));
-    device.sync(&mut Tap { lose_answer: Some(2), ..tap(&coordinator) }).unwrap_err();
+    device.sync(&mut Tap { loses_uploads: true, ..tap(&coordinator) }).unwrap_err();
     device.forget(&Erasure::Everything).unwrap();
     assert_eq!((device.preview().unwrap().len(), device.ledger().unwrap().len()), (0, 1));
     act(&device, Action::Finish, "comedy-0");
@@ -193,55 +296,60 @@ fn shared_knowledge_moves_scores_with_a_reason_and_forms_no_belief() {
 
 #[test]
 fn a_coordinator_for_another_catalogue_says_so() {
-    let other = Arc::new(Catalog::build(films(9), None).unwrap());
-    let coordinator = coordinator_of(&other, None);
-    assert!(matches!(sharer().sync(&mut &coordinator), Err(Error::Refused(Refusal::Vocabulary))));
+    let book = |at: usize| Item::new(id(&format!("book-{at}")), "").with_tags([GENRES[at % 6]]);
+    let other = coordinator_of(&Catalog::build((0..96).map(book).collect(), None).unwrap(), None);
+    let device = watcher(concepts(), &["horror-0"]);
+    assert!(matches!(device.sync(&mut &other), Err(Error::OtherCatalog)));
+    assert_eq!(device.ledger().unwrap(), []);
 }
 
 #[test]
 fn items_are_refused_without_a_relay_that_is_declared_independent() {
-    let coordinator = coordinator(None);
-    let relay = relay(&coordinator);
+    let Servers { coordinator, relay } = Servers::of(coordinator(None));
     let direct = consent(Sharing::Items, Role::Device).independent_relay();
     let undeclared = consent(Sharing::Items, Role::RelayedDevice);
     let cases: [(_, &dyn Service); 3] =
-        [(direct, &coordinator), (undeclared, &relay), (items(), &coordinator)];
+        [(direct, &*coordinator), (undeclared, &relay), (items(), &*coordinator)];
     for (consent, server) in cases {
         let (device, mut tap) = (watcher(consent, &["horror-0"]), tap(server));
         assert!(matches!(device.sync(&mut tap), Err(Error::NoRelay)));
-        assert!(tap.sent.iter().all(|sent| *sent == WireRequest::Status.to_bytes()));
+        assert!(tap.sent.iter().all(|sent| WireRequest::sender(sent).is_none()));
     }
     let mut tap = tap(&relay);
     let unsealed = watcher(concepts(), &["horror-0"]).sync(&mut tap);
-    assert!(matches!(unsealed, Err(Error::Refused(Refusal::WrongWayIn))) && tap.sent.len() == 1);
+    assert!(
+        matches!(unsealed, Err(Error::Refused(Refusal::WrongWayIn))) && reports(&tap).is_empty()
+    );
 }
 
 #[test]
-fn a_relay_sees_the_same_of_every_device_and_the_coordinator_exactly_the_preview() {
-    let coordinator = coordinator(Some(Epsilon::DEFAULT));
-    let (relay, catalog) = (relay(&coordinator), catalog());
+fn a_relay_sees_the_same_of_every_device_and_the_sum_holds_exactly_the_previews() {
+    let (servers, catalog) = (Servers::of(coordinator(None)), catalog());
     let many: Vec<&str> = catalog.items().iter().take(40).map(|item| item.id.as_str()).collect();
     let devices = [
         watcher(items(), &many),
         watcher(items(), &["horror-0"]),
         watcher(consent(Sharing::Concepts, Role::RelayedDevice), &many),
     ];
+    let mut expected = std::collections::BTreeMap::new();
     let seen = devices.each_ref().map(|device| {
-        let (preview, mut tap) = (device.preview().unwrap(), tap(&relay));
+        let mut tap = tap(&servers.relay);
+        device.fetch(&mut tap).unwrap();
+        let preview = device.preview().unwrap();
         assert_eq!(device.sync(&mut tap).unwrap().sent, preview);
-        let Ok(WireRequest::Sealed(sealed)) = WireRequest::from_bytes(&tap.sent[1]) else {
-            panic!("not sealed")
-        };
-        let open = |envelope| keys().0.open(sealed.epoch, envelope).unwrap();
-        let mut opened: Vec<Share> = sealed.envelopes.iter().filter_map(open).collect();
-        opened.sort();
-        assert_eq!(opened, preview);
-        let choices = opened.iter().filter(|share| matches!(share, Share::Choice { .. }));
-        (tap.sent[1].len(), choices.count())
+        let upload = tap.sent.pop().unwrap();
+        assert!(matches!(WireRequest::from_bytes(&upload), Ok(WireRequest::Upload(_))));
+        for cell in cells(&servers.coordinator, &preview) {
+            *expected.entry(cell).or_default() += 1.0;
+        }
+        (upload.len(), preview.iter().any(|share| matches!(share, Share::Choice { .. })))
     });
-    assert_eq!(seen, [8, 1, 0].map(|items| (seen[0].0, items)));
-    let sent = devices[1].describe(&devices[1].sent().unwrap()).unwrap();
-    assert_eq!(sent[0], "Someone chose “Title0x0”.");
+    assert_eq!(seen, [true, true, false].map(|has_items| (seen[0].0, has_items)));
+    servers.coordinator.begin_close().unwrap();
+    servers.relay.sync().unwrap();
+    assert_eq!(tallies(&servers.coordinator), Vec::from_iter(expected));
+    let sent = devices[1].sent().unwrap();
+    assert!(sent.iter().any(|it| it.sentence.ends_with("chose “Title0x0”.")), "{sent:?}");
 }
 
 #[test]
@@ -254,27 +362,12 @@ fn sensitive_items_shape_nothing_not_even_as_context() {
         assert_ne!(careful, watcher(consent, &films).preview().unwrap());
     }
 
-    let (device, coordinator) = (watcher(concepts(), &films), coordinator(None));
-    device.sync(&mut Tap { lose_answer: Some(2), ..tap(&coordinator) }).unwrap_err();
-    device.set_sharing(concepts().sensitive(["horror"]));
+    let (consent, coordinator) = (concepts(), coordinator(None));
+    let device = watcher(consent.clone(), &films);
+    device.sync(&mut Tap { loses_uploads: true, ..tap(&coordinator) }).unwrap_err();
+    device.set_sharing(consent.sensitive(["horror"]));
     let sent = device.sync(&mut &coordinator).unwrap().sent;
     assert_eq!(sent, [], "the outbox was made without that");
-}
-
-#[test]
-fn a_device_stops_contributing_at_its_limit_even_after_erasure_and_still_downloads() {
-    let cautious = || Consent::new(Sharing::Concepts).invitation(keys().1.invite(Role::Device));
-    let (device, coordinator) = (watcher(cautious(), &[]), coordinator(Some(Epsilon::DEFAULT)));
-    for epoch in 1..=12 {
-        device.forget(&Erasure::Everything).unwrap();
-        act(&device, Action::Finish, "horror-0");
-        let synced = device.sync(&mut &coordinator).unwrap();
-        assert_eq!(synced.withheld, (epoch > 10).then_some(SkipReason::Limit));
-        assert_eq!((synced.sent.is_empty(), synced.received.is_some()), (epoch > 10, epoch > 1));
-        coordinator.close_epoch().unwrap();
-    }
-    let noiseless = watcher(cautious(), &["horror-0"]).sync(&mut &self::coordinator(None)).unwrap();
-    assert_eq!((noiseless.withheld, noiseless.sent), (Some(SkipReason::NoGuarantee), vec![]));
 }
 
 #[test]
@@ -285,14 +378,15 @@ fn a_snapshot_is_taken_only_as_signed_and_only_in_one_version() {
             Ok(if request == self.2.to_bytes() { self.1.clone() } else { self.0.handle(request) })
         }
     }
-    let (device, coordinator) = (sharer(), coordinator(None));
+    let (device, Servers { coordinator, relay }) = (sharer(), Servers::of(coordinator(None)));
     let earlier = coordinator.handle(&WireRequest::Status.to_bytes());
     let mut other = coordinator.close_epoch().unwrap();
-    other.items = None;
-    let mut status = coordinator.overview().status;
-    status.published = Some(Fingerprint::of(&other.to_bytes()));
+    other.tastes = None;
+    let mut status = coordinator.overview().unwrap().status;
+    status.published = Fingerprint::of(&other.to_bytes());
     let signed = |keys: SecretKeys| {
-        WireResponse::Status { signed: keys.sign(&status), relayed: false }.to_bytes()
+        let (signed, counted) = (keys.sign(&status), Counted::default());
+        WireResponse::Status { signed, relayed: false, closed: false, counted }.to_bytes()
     };
     let fetch = |answer, to| device.fetch(&mut Swap(&coordinator, answer, to));
 
@@ -302,12 +396,25 @@ fn a_snapshot_is_taken_only_as_signed_and_only_in_one_version() {
     assert!(matches!(fetch(forged, WireRequest::Status), Err(Error::BadAnswer(_))));
     assert_eq!(device.knowledge().unwrap(), None);
 
-    device.fetch(&mut &coordinator).unwrap();
-    device.fetch(&mut &relay(&coordinator)).unwrap();
+    device.fetch(&mut &*coordinator).unwrap();
+    relay.sync().unwrap();
+    device.fetch(&mut &relay).unwrap();
     assert!(matches!(fetch(signed(keys().0), WireRequest::Status), Err(Error::Equivocation)));
     assert!(matches!(fetch(earlier, WireRequest::Status), Err(Error::BadAnswer(_))));
     let held = device.knowledge().unwrap().map(|known| known.fingerprint);
-    assert_eq!(held, coordinator.overview().status.published);
+    assert_eq!(held, Some(coordinator.overview().unwrap().status.published));
+}
+
+#[test]
+fn a_device_follows_new_keys_and_then_refuses_the_old_ones() {
+    let (device, servers) = (watcher(items(), &["horror-0"]), servers());
+    device.fetch(&mut &servers.relay).unwrap();
+    servers.coordinator.admin().rotate(&mut keys().1).unwrap();
+    servers.relay.sync().unwrap();
+    assert_ne!(servers.sync(&device).sent, []);
+    let thief = self::servers();
+    (0..3).for_each(|_| thief.close_epoch());
+    assert!(matches!(device.sync(&mut &thief.relay), Err(Error::BadAnswer(_))));
 }
 
 #[test]

@@ -21,7 +21,8 @@ pub struct Outlook {
     pub shares: Vec<Share>,
     /// Why it would not leave now.
     pub withheld: Option<SkipReason>,
-    /// What it would cost. Until a coordinator has been heard, this assumes the usual epsilon.
+    /// What it would cost. Until a coordinator has been heard, this assumes the usual epsilon, or
+    /// no noise if the consent allows that.
     pub loss: Loss,
     /// The bound that holds.
     pub budget: Budget,
@@ -161,6 +162,7 @@ impl State {
         let (open, now) = (latest.map(|latest| latest.status.open), self.now());
         let loss = match latest {
             Some(latest) => latest.status.terms.loss(!consent.is_direct()),
+            None if consent.budget == Some(Budget::Unlimited) => Loss::Unbounded,
             None if consent.is_direct() => Loss::Pure(Epsilon::DEFAULT),
             None => Loss::Gaussian(Epsilon::DEFAULT),
         };

@@ -7,7 +7,7 @@ pub(super) fn visibility(sharing: Sharing, is_direct: bool, loss: Loss) -> Vec<S
     let (content, part) = match (is_direct, loss) {
         _ if sharing == Sharing::Off => return Vec::new(),
         (true, Loss::Unbounded) => (
-            "The coordinator adds no noise, and can read any upload. No upload names an item.",
+            "With no limit set, a coordinator that adds no noise can read any upload. No upload names an item.",
             "It also sees this device's address and invitation, and when it takes part.",
         ),
         (true, _) => (
@@ -21,7 +21,7 @@ pub(super) fn visibility(sharing: Sharing, is_direct: bool, loss: Loss) -> Vec<S
     };
     let others = match loss {
         Loss::Unbounded => {
-            "Other devices see only totals, which get no noise and so no formal guarantee."
+            "Other devices see only totals. With no noise, those have no formal guarantee."
         }
         _ => "Other devices see only totals with noise added.",
     };
