@@ -72,7 +72,7 @@ impl Row {
 }
 
 impl Tastes {
-    /// Where a federation starts: from the pack's taste vectors, or else with the items of a concept
+    /// Where a federation starts: from the layout's seeds, or else with the items of a concept
     /// together. Each item is also moved at random, so that groups which no word reveals can emerge.
     pub fn opening(layout: &Layout) -> Self {
         let concept = |at: u32| {
@@ -86,7 +86,7 @@ impl Tastes {
         let scale = (squares.sum::<f32>() / (AXES * layout.seeds.len()) as f32).sqrt().max(1e-9);
         let item = |(item, within): (u32, &Destination)| {
             let (start, chance) = match layout.seeds.get(item as usize) {
-                Some(seed) => (seed.vector.map(|part| part / scale), 0.2),
+                Some(seed) => (seed.vector.map(|part| part / scale), 0.4),
                 None => (concepts[within.0 as usize], 0.7),
             };
             let own = scattered(2, item);

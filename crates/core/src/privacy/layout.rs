@@ -1,6 +1,6 @@
-use nearlore_protocol::{ItemKey, Layout, Seed, Snapshot, Tastes, Topic};
+use nearlore_protocol::{ItemKey, Layout, Snapshot, Tastes, Topic};
 
-use crate::catalog::{Catalog, ItemIndex, Reception, Tree};
+use crate::catalog::{Catalog, ItemIndex, Tree};
 
 /// Two tags mean much the same if they share this much of all the items that have either.
 const SYNONYMOUS: f32 = 0.5;
@@ -27,18 +27,12 @@ impl Catalog {
             }
         }
         let within = |leaf| tree.members(leaf).first().map(|&item| tree.condition(item));
-        // The pack's leading axes come first.
-        let seed = |(item, reception): (ItemIndex, &Reception)| {
-            let mut seed = Seed { people: reception.people, ..Seed::default() };
-            self.tastes.vectors.add_to(&mut seed.vector, item, 1.0);
-            seed
-        };
         Layout {
             destinations: tree.all_leaves().map(within).collect::<Option<_>>().unwrap_or_default(),
             items: items.clone().map(|item| tree.destination(item)).collect(),
             keys: items.map(|item| self.key(item)).collect(),
             synonyms,
-            seeds: self.tastes.receptions.iter().enumerate().map(seed).collect(),
+            seeds: super::seeds::seeds(self),
         }
     }
 

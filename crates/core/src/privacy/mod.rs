@@ -3,6 +3,7 @@
 mod budget;
 mod choices;
 mod layout;
+mod seeds;
 
 use nearlore_protocol::{Cells, Destination, ItemKey, Share, Snapshot, Target, Unit, Vocabulary};
 use nearlore_text::{normalize, one_line};
