@@ -45,13 +45,6 @@ impl<const N: usize> Policy<N> {
         self
     }
 
-    /// The policy with one weight of its prior multiplied.
-    #[must_use]
-    pub fn emphasising(self, at: usize, factor: f32) -> Self {
-        let weight = factor * self.prior[at];
-        self.with_prior([(at, weight)])
-    }
-
     /// What has been learned.
     pub fn shifts(&self) -> &[f32; N] {
         &self.shifts

@@ -26,7 +26,9 @@ const SETTLING_FADES: [f32; 6] = [0.1, 0.25, 0.4, 0.55, 0.7, 0.85];
 /// What counts as a full epoch falls by this factor in each one that is less full.
 const RECEDE: f32 = 0.95;
 /// The variance of an item's mean side, before anything is known of it.
-const SPREAD: f32 = 0.15;
+const SPREAD: f32 = 0.25;
+/// A longer vector is cut to this many deviations, so that a few items cannot take an axis.
+const FURTHEST: f32 = 3.5;
 /// An item's count is believed up to this many times what its sides imply. Beyond that, devices
 /// are naming it with nothing beside it.
 const UNATTESTED: f32 = 3.0;
@@ -193,7 +195,13 @@ impl TasteEvidence {
             row.vector = std::array::from_fn(|axis| row.trust * centred(axis));
         }
         let placed = self.rows.iter_mut().zip(masses).filter(|(row, _)| row.trust > 0.0);
-        whiten(&mut Vec::from_iter(placed.map(|(row, &mass)| (&mut row.vector, mass))));
+        let mut placed = Vec::from_iter(placed.map(|(row, &mass)| (&mut row.vector, mass)));
+        whiten(&mut placed);
+        for (vector, _) in &mut placed {
+            let length = vector.iter().map(|part| part * part).sum::<f32>().sqrt();
+            **vector = vector.map(|part| part / (length / FURTHEST).max(1.0));
+        }
+        whiten(&mut placed);
     }
 
     /// Decides which rows have cells in the next epoch, of which there are `room`.

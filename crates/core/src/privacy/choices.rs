@@ -10,16 +10,14 @@ use crate::rank::PeerModel;
 const NEIGHBOURS: usize = 12;
 const NEIGHBOUR_DECAY: f32 = 0.9;
 /// The fewest of the newest choices that are counted before any side is given. A long history can
-/// say little of each choice's sides anyway, and has this share of its choices counted.
-const COUNTED: usize = 4;
-const COUNTED_SHARE: f32 = 0.4;
+/// say little of each choice's sides anyway, and has about half of its choices counted.
+const COUNTED: usize = 2;
 
 /// The shares of `choices`, which are newest first, in the order in which they deserve room: the
 /// counts of the newest, then the most decided sides, and then the other counts.
 pub(super) fn shares(catalog: &Catalog, peers: &PeerModel, choices: &[ItemIndex]) -> Vec<Share> {
     let Some(axes) = &peers.axes else { return Vec::new() };
-    let position = |&item: &ItemIndex| axes.position(catalog, &peers.places, item);
-    let positions = Vec::from_iter(choices.iter().map(position));
+    let positions = Vec::from_iter(choices.iter().map(|&item| axes.vector(item)));
     let (mut counts, mut sides) = (Vec::new(), Vec::new());
     for (at, &item) in choices.iter().enumerate() {
         let Some((target, row)) = axes.target(catalog, &peers.places, item) else { continue };
@@ -39,7 +37,7 @@ pub(super) fn shares(catalog: &Catalog, peers: &PeerModel, choices: &[ItemIndex]
         }
     }
     sides.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let first = COUNTED.max((COUNTED_SHARE * counts.len() as f32) as usize).min(counts.len());
+    let first = COUNTED.max(counts.len().saturating_sub(AXES) / 2).min(counts.len());
     counts.splice(first..first, sides.into_iter().map(|(_, share)| share));
     counts
 }

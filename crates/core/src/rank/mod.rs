@@ -45,13 +45,6 @@ const OUTGROWN: f32 = 10.0;
 /// With more items than this to rank, it pays to pass over those whose ceiling is too low.
 const MANY: usize = 1024;
 
-#[doc(hidden)]
-pub static TUNE: [std::sync::atomic::AtomicI32; 8] =
-    [const { std::sync::atomic::AtomicI32::new(0) }; 8];
-fn tune(at: usize) -> f32 {
-    TUNE[at].load(std::sync::atomic::Ordering::Relaxed) as f32 / 100.0
-}
-
 /// Scores items for one user as they are now.
 pub struct Ranker<'a> {
     pub(crate) catalog: &'a Catalog,
@@ -87,10 +80,6 @@ impl<'a> Ranker<'a> {
         let learned = Learned::new(&catalog.tastes, experience, &taste);
         let fitted = catalog.tastes.weights.iter();
         let policy = policy.with_prior(fitted.map(|&(feature, weight)| (feature as usize, weight)));
-        let policy = peers
-            .iter()
-            .flat_map(peers::View::emphasis)
-            .fold(policy, |policy, (feature, factor)| policy.emphasising(feature as usize, factor));
         let schedule = Schedule::new(catalog, experience, now);
         let acclaim = if taste.is_empty() && learned.is_none() {
             Acclaim::of(catalog)
@@ -288,8 +277,7 @@ impl<'a> Ranker<'a> {
         let chosen = self.features(signal.item, signal.before, 1.0);
         let mut policy = self.policy;
         policy.learn(&chosen, &rivals, signal.weight, Pace::ON_DEVICE);
-        // The pack's prior and the emphasis of the moment are no part of what was learned.
-        self::policy(|feature| policy.shifts()[feature as usize])
+        policy
     }
 
     fn features(&self, item: ItemIndex, standing: Standing, popularity: f32) -> Features {

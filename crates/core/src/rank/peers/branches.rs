@@ -4,7 +4,7 @@
 //! they like. The decision memory, their own units, favours the ways that they tend to go and the
 //! branches that are taken for the reasons that they go by.
 
-use nearlore_protocol::{Branch, Destination, Direction, Reason, ReasonKind, Reasoning};
+use nearlore_protocol::{Branch, Destination, Direction, Reason, Reasoning};
 
 use super::bounded_log;
 use super::places::Places;
@@ -20,42 +20,12 @@ const SHARED_WEIGHT: f32 = 4.0;
 /// What a step adds to another direction's branch that is taken for the same reason.
 const SAME_REASON: f32 = 0.5;
 
-/// Added to the share of a kind of reason, so that a rare one cannot stand out by chance.
-const RARE: f32 = 0.1;
-/// The sources of a score that each kind of reason speaks for, and the power to which it does.
-const SOURCES: [(ReasonKind, &[Feature], f32); 4] = [
-    (
-        ReasonKind::SharedTag,
-        &[Feature::TagsLasting, Feature::TagsSitting, Feature::TagsLatest],
-        0.5,
-    ),
-    (
-        ReasonKind::LikeFavourite,
-        &[
-            Feature::WordsLasting,
-            Feature::WordsSitting,
-            Feature::WordsLatest,
-            Feature::MeaningLasting,
-            Feature::MeaningSitting,
-            Feature::MeaningLatest,
-            Feature::Closest,
-        ],
-        0.5,
-    ),
-    (ReasonKind::Habit, &[Feature::TasteLasting, Feature::TasteSitting, Feature::TasteLatest], 0.5),
-    (ReasonKind::ChangeOfScene, &[Feature::People, Feature::Popular], 0.5),
-];
-
-/// A value for each kind of reason.
-type Kinds = [f32; ReasonKind::ALL.len()];
 /// A value for each direction.
 type Ways = [f32; Direction::ALL.len()];
 
 #[derive(Debug)]
 pub(super) struct Hierarchy {
     pub branches: Vec<Branch>,
-    /// The share of all reasons that each kind has.
-    kinds: Kinds,
     /// The share of the catalogue that each condition holds.
     sizes: Vec<f32>,
 }
@@ -64,8 +34,6 @@ pub(super) struct Hierarchy {
 pub(super) struct Leaning<'a> {
     branches: &'a [Branch],
     places: &'a Places,
-    /// How many times more the user goes by each kind of reason than people do.
-    kinds: Kinds,
     /// The direction in which each condition's items lie.
     directions: Vec<Direction>,
     /// The log of how much likelier than chance each direction is, by the counts and the semantic
@@ -82,7 +50,7 @@ impl Hierarchy {
         for (destination, share) in (0..).map(Destination).zip(places.shares()) {
             sizes[places.within(destination).0 as usize] += share;
         }
-        Self { branches: branches.to_vec(), kinds: kinds_of(branches), sizes }
+        Self { branches: branches.to_vec(), sizes }
     }
 
     /// `None` if the user has chosen nothing yet, or nothing is known of their condition.
@@ -121,10 +89,8 @@ impl Hierarchy {
         let peers = shares(peers, chance);
 
         let mut both = peers.map(|share| SHARED_WEIGHT * share);
-        let mut kinds = kinds_of(branches).map(|share| SHARED_WEIGHT * share);
         let steps = Steps::of(catalog, experience, STEPS).units(catalog, places);
         for (unit, _) in steps.into_iter().filter(|step| step.1 > 0.0) {
-            kinds[unit.reasoning.kind as usize] += f32::from(unit.condition != Tree::FRESH_START);
             both[unit.transition.direction as usize] +=
                 f32::from(unit.condition != Tree::FRESH_START);
             let same = |(_, reason): &(_, &Reason)| {
@@ -144,22 +110,11 @@ impl Hierarchy {
             std::array::from_fn(|way| bounded_log((after[way] + 1e-6) / (before[way] + 1e-6)))
         };
         let (shared, own) = (gain(peers, chance), gain(both, peers));
-        let total = kinds.iter().sum::<f32>().max(1e-6);
-        let kinds = std::array::from_fn(|at| (kinds[at] / total + RARE) / (self.kinds[at] + RARE));
-        Some(Leaning { branches, places, kinds, directions, shared, own, topics: topics.collect() })
+        Some(Leaning { branches, places, directions, shared, own, topics: topics.collect() })
     }
 }
 
 impl Leaning<'_> {
-    /// A source of the score counts for more with someone who goes by it more than people do.
-    pub fn emphasis(&self) -> impl Iterator<Item = (Feature, f32)> {
-        SOURCES.into_iter().enumerate().flat_map(|(at, (kind, features, power))| {
-            let power = power * crate::rank::tune(at);
-            let factor = libm::powf(self.kinds[kind as usize], power);
-            features.iter().map(move |&feature| (feature, factor))
-        })
-    }
-
     pub fn describe(&self, catalog: &Catalog, item: ItemIndex, features: &mut Features) {
         let way = self.direction(catalog, item) as usize;
         features[Feature::Branch as usize] = self.shared[way];
@@ -206,16 +161,6 @@ impl Leaning<'_> {
             .map(|&(_, reasoning, _, worth)| (reasoning, worth))
             .max_by(|a, b| a.1.total_cmp(&b.1))
     }
-}
-
-/// The share of these branches' reasons that each kind has.
-fn kinds_of(branches: &[Branch]) -> Kinds {
-    let mut kinds = Kinds::default();
-    for reason in branches.iter().flat_map(|branch| &branch.reasons) {
-        kinds[reason.reasoning.kind as usize] += reason.count as f32;
-    }
-    let total = kinds.iter().sum::<f32>().max(1.0);
-    kinds.map(|count| count / total)
 }
 
 /// The weights as shares of the directions that are open to this user.

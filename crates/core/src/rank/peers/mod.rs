@@ -4,22 +4,26 @@ mod axes;
 mod branches;
 mod concepts;
 mod likeness;
+mod names;
 mod places;
+mod popularity;
+mod stance;
 
 use std::sync::OnceLock;
 
 use nearlore_protocol::{Cells, Snapshot};
 
-use self::axes::{Axes, Stance};
+use self::axes::Axes;
 use self::branches::{Hierarchy, Leaning};
 use self::concepts::{Concepts, Mix};
 pub(crate) use self::places::Places;
+use self::stance::Stance;
 use super::taste::Taste;
 use super::{FEATURES, Feature, Features};
 use crate::Experience;
 use crate::catalog::{Catalog, Facet, ItemIndex, Tree};
 
-/// No shared feature leaves this range, whatever a coordinator publishes.
+/// No logarithm in a shared feature leaves this range, whatever a coordinator publishes.
 const BOUND: f32 = 4.0;
 /// A count this many deviations above what chance gives is firm enough to tell a person.
 const FIRM: f32 = 4.0;
@@ -80,7 +84,7 @@ impl PeerModel {
             places,
             concepts: self.concepts.as_ref().map(|it| (it, Mix::new(catalog, places, taste))),
             by_destination: vec![OnceLock::new(); places.sizes.len()],
-            stance: self.axes.as_ref().and_then(|axes| axes.stance(catalog, places, taste)),
+            stance: self.axes.as_ref().and_then(|axes| Stance::new(axes, catalog, places, taste)),
             branches: self.hierarchy.leaning(catalog, places, experience, liking),
         }
     }
@@ -114,11 +118,6 @@ impl View<'_> {
         let mut features = [0.0; FEATURES];
         self.describe(item, popularity, &mut features);
         features
-    }
-
-    /// What the user's reasons multiply the weights of some features by.
-    pub fn emphasis(&self) -> impl Iterator<Item = (Feature, f32)> {
-        self.branches.iter().flat_map(Leaning::emphasis)
     }
 
     /// What the shared features add to an item's score, each part with the unit behind it in words.
