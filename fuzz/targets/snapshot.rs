@@ -23,15 +23,18 @@ impl Transport for Server {
 
 fuzz_target!(|bytes: &[u8]| {
     let Ok(mut snapshot) = Snapshot::from_bytes(bytes) else { return };
-    // Otherwise it would be of another catalogue, and go no further.
-    let own = CATALOG.items().iter().map(|item| ItemKey::of(item.id.as_str()));
-    snapshot.layout.keys.iter_mut().zip(own).for_each(|(key, own)| *key = own);
-    let ((keys, issuer), bytes) = (SecretKeys::generate(), snapshot.to_bytes());
-    let (cells, local_cells) = (snapshot.cells().len() as u32, snapshot.cells().local_len() as u32);
+    // With the catalogue's own keys, the device takes it for an edition of its catalogue.
+    snapshot.layout.keys.iter_mut().zip(CATALOG.layout().keys).for_each(|(key, own)| *key = own);
+    let ((keys, issuer), bytes, cells) =
+        (SecretKeys::generate(), snapshot.to_bytes(), snapshot.cells());
     let status = Status {
         vocabulary: snapshot.vocabulary.id(),
         open: snapshot.epoch,
-        terms: Terms { epsilon: None, cells, local_cells },
+        terms: Terms {
+            epsilon: None,
+            cells: cells.len() as u32,
+            local_cells: cells.local_len() as u32,
+        },
         published: Fingerprint::of(&bytes),
         commitment: [0; 32],
     };

@@ -73,6 +73,8 @@ enum Command {
     Servers(servers::Args),
     /// What sharing items learns, gives away and costs
     Sharing(sharing::Args),
+    /// Writes a ranking folder of towns whose customers never mix
+    Towns(sharing::towns::Args),
     /// The time and memory that a device takes, at the usual size and at ten times that
     Speed(speed::Args),
     /// What the reader and the grammar make of people's words, and how fast
@@ -112,6 +114,7 @@ fn main() -> anyhow::Result<()> {
         Command::Secrets(args) => secrets::run(args),
         Command::Servers(args) => servers::run(args),
         Command::Sharing(args) => sharing::run(args),
+        Command::Towns(args) => sharing::towns::run(args),
         Command::Speed(args) => speed::run(args),
         Command::Stated(args) => stated::run(args),
         Command::Tastes(command) => tastes::run(command),

@@ -34,7 +34,8 @@ const MODES: [(&str, Option<Setting>); 4] = [
 ];
 
 /// A log of choices has no impressions, skips, wishes or words, and a new item is never a repeat.
-/// These weights are set by judgement. So are those of a learned pack, which fits its own from them.
+/// These weights are set by judgement. So are those of a learned pack, which fits its own from them,
+/// and to whose scale a snapshot's taste features are brought.
 const SET_BY_JUDGEMENT: [(Feature, f32); 13] = [
     (Feature::TasteLasting, 2.0),
     (Feature::TasteSitting, 2.0),
@@ -90,7 +91,9 @@ pub fn run(args: Args) -> Result<()> {
         names.join(" and ")
     );
     for feature in Feature::ALL.into_iter().filter(|feature| !feature.is_conversational()) {
-        text += &format!("{}\t{:.3}\n", feature.name(), policy.weights()[feature as usize]);
+        let is_set = SET_BY_JUDGEMENT.iter().any(|&(set, _)| set == feature);
+        let weight = if is_set { &start } else { policy.weights() }[feature as usize];
+        text += &format!("{}\t{weight:.3}\n", feature.name());
     }
     std::fs::write(&args.out, text).with_context(|| format!("cannot write {}", args.out.display()))
 }

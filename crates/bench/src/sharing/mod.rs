@@ -1,10 +1,11 @@
-//! `nearlore-bench sharing`: what a federation learns, gives away and costs.
+//! `nearlore-bench sharing`: what a federation learns and gives away.
 
-mod exposure;
+mod guess;
 mod panel;
+mod poison;
 pub mod population;
-mod prose;
 mod quality;
+pub mod towns;
 
 use std::path::PathBuf;
 
@@ -20,19 +21,18 @@ pub struct Args {
     /// Folders with items.csv, events.csv, cases.jsonl and answers.jsonl
     #[arg(required = true)]
     folders: Vec<PathBuf>,
-    /// How many federations to average for `quality`, since each draws its own noise
+    /// How many federations to average for `quality` and `concepts`, since each draws its own noise
     #[arg(long, default_value_t = 3)]
     runs: usize,
-    /// The language model for `prose`
-    #[arg(long, default_value = nearlore_model::Models::DEFAULT_LANGUAGE_MODEL)]
-    model: String,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum What {
-    /// Ranking with `items` sharing, beside ranking alone and plain item counts
+    /// Ranking with `items` sharing, beside ranking alone
     Quality,
-    /// Quality against the total epsilon and the population, as CSV
+    /// Ranking with `concepts` sharing, with a relay and without
+    Concepts,
+    /// Quality against the total epsilon and the population
     Sweep,
     /// Quality with each part left out
     Ablate,
@@ -40,8 +40,6 @@ enum What {
     Guess,
     /// What one device in twenty gains by pushing one item
     Poison,
-    /// What prose adds, on 500 devices
-    Prose,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -53,12 +51,12 @@ pub fn run(args: Args) -> Result<()> {
                 measure(loaded.insert(panel))
             };
             match what {
-                What::Quality => on_panel(&|panel| quality::modes(panel, args.runs)),
+                What::Quality => on_panel(&|panel| quality::items(panel, args.runs)),
+                What::Concepts => on_panel(&|panel| quality::concepts(panel, args.runs)),
                 What::Sweep => on_panel(&quality::sweep),
                 What::Ablate => on_panel(&quality::ablate),
-                What::Poison => on_panel(&exposure::poison),
-                What::Guess => exposure::guess(folder),
-                What::Prose => prose::run(folder, &args.model),
+                What::Poison => on_panel(&poison::run),
+                What::Guess => guess::run(folder),
             }?;
         }
     }

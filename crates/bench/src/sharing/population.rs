@@ -1,24 +1,25 @@
-//! Federations without a store or a relay for each device, so that a sweep takes minutes.
+//! Federations without a store for each device, so that a sweep takes minutes.
 //!
-//! The privacy filter, the coordinator and the ranker are the real ones. Each history is read once
-//! and reused for every setting.
+//! The privacy filter, the noise, the coordinator and the ranker are the real ones. With a relay,
+//! uploads are summed in the clear. Each history is read once and reused for every setting.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use nearlore_coordinator::{Coordinator, Service, Settings};
+use nearlore_coordinator::{ClearRelay, Coordinator, Service, Settings};
 use nearlore_core::catalog::Catalog;
 use nearlore_core::privacy::{Form, Shareable};
 use nearlore_core::rank::PeerModel;
 use nearlore_core::{Event, History};
 use nearlore_protocol::{
-    Batch, Epsilon, Issuer, Role, SecretKeys, Share, Snapshot, Upload, WireRequest, WireResponse,
+    Epsilon, Issuer, Role, SecretKeys, Snapshot, TokenId, WireRequest, WireResponse,
 };
 use rayon::prelude::*;
 
 /// How a federation is run.
 #[derive(Clone, Copy)]
 pub struct Setting {
+    /// The seed of a local form is drawn anew for each upload.
     pub form: Form,
     /// Of each round.
     pub epsilon: Option<Epsilon>,
@@ -27,18 +28,16 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub const CONCEPTS: Self = Self { form: Form::Units, rounds: 1, ..Self::ITEMS };
+    /// A total epsilon of 8.9.
     pub const ITEMS: Self =
-        Self { form: Form::Choices, epsilon: Some(Epsilon::DEFAULT), rounds: 4, consolidate: true };
+        Self { form: Form::Items, epsilon: Some(Epsilon::DEFAULT), rounds: 4, consolidate: true };
+    pub const CONCEPTS: Self = Self { form: Form::Concepts, rounds: 1, ..Self::ITEMS };
+    pub const NO_RELAY: Self = Self { form: Form::Local(0), ..Self::CONCEPTS };
     pub const NO_NOISE: Self = Self { epsilon: None, ..Self::ITEMS };
 
     /// The same, with `total` spread over its rounds.
     pub fn totalling(self, total: f64) -> Self {
-        self.with_rho(Epsilon::try_from(total).map_or(0.0, Epsilon::rho) / self.rounds as f64)
-    }
-
-    /// The same, with this ρ in each round.
-    pub fn with_rho(self, rho: f64) -> Self {
+        let rho = Epsilon::try_from(total).map_or(0.0, Epsilon::rho) / self.rounds as f64;
         let steps: Vec<Epsilon> =
             (1..5000).filter_map(|step| (f64::from(step) / 100.0).try_into().ok()).collect();
         let within = steps.partition_point(|epsilon| epsilon.rho() <= rho + 1e-9);
@@ -50,62 +49,78 @@ impl Setting {
 pub struct Run {
     catalog: Arc<Catalog>,
     form: Form,
-    coordinator: Coordinator,
+    coordinator: Arc<Coordinator>,
+    relay: ClearRelay,
     issuer: Issuer,
-    peers: Option<PeerModel>,
+    pub snapshot: Snapshot,
 }
 
 impl Run {
     pub fn start(catalog: &Arc<Catalog>, setting: Setting) -> Result<Self> {
         let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout())
             .epsilon(setting.epsilon)
-            .items(setting.form == Form::Choices)
+            .items(setting.form == Form::Items)
             .consolidate(setting.consolidate);
-        let (keys, issuer) = SecretKeys::transparent();
-        let coordinator = Coordinator::in_memory(settings, keys)?;
-        Ok(Self { catalog: catalog.clone(), form: setting.form, coordinator, issuer, peers: None })
-    }
-
-    /// What each device would send in the open epoch.
-    pub fn disclose(&self, devices: &[Shareable]) -> Vec<Vec<Share>> {
-        let terms = self.coordinator.overview().status.terms;
-        let disclose = |device: &Shareable| {
-            device.disclose(&self.catalog, self.peers.as_ref(), self.form, terms)
-        };
-        devices.par_iter().map(|device| disclose(device).shares().to_vec()).collect()
-    }
-
-    pub fn send(&self, uploads: &[Vec<Share>]) -> Result<()> {
-        let (status, relay) = (self.coordinator.overview().status, self.issuer.invite(Role::Relay));
-        let (vocabulary, epoch) = (status.vocabulary, status.open);
-        let send = |request: WireRequest| {
-            let response = WireResponse::from_bytes(&self.coordinator.handle(&request.to_bytes()))?;
-            ensure!(response == WireResponse::Accepted, "the coordinator answered {response:?}");
-            Ok(())
-        };
-        if self.form == Form::Units {
-            return uploads.par_iter().try_for_each(|shares| {
-                let token = self.issuer.invite(Role::Device).token;
-                send(WireRequest::Upload(Upload {
-                    token,
-                    vocabulary,
-                    epoch,
-                    shares: shares.clone(),
-                }))
-            });
-        }
-        uploads.par_chunks(Batch::MAX_ENVELOPES / 32).try_for_each(|uploads| {
-            let seal =
-                |share: &Share| relay.keys.seal(epoch, share.slot(&status.terms)?, Some(share));
-            let envelopes = uploads.iter().flatten().filter_map(seal).collect();
-            send(WireRequest::Batch(Batch { token: relay.token, epoch, envelopes }))
+        let (keys, issuer) = SecretKeys::generate();
+        let coordinator = Arc::new(Coordinator::in_memory(settings, keys)?);
+        let (relay, snapshot) = (ClearRelay::new(coordinator.clone()), coordinator.snapshot());
+        Ok(Self {
+            catalog: catalog.clone(),
+            form: setting.form,
+            coordinator,
+            relay,
+            issuer,
+            snapshot,
         })
     }
 
-    pub fn close(&mut self) -> Result<Snapshot> {
-        let snapshot = self.coordinator.close_epoch()?;
-        self.peers = Some(peers(&self.catalog, &snapshot)?);
-        Ok(snapshot)
+    /// The cells that each device would name in the open epoch.
+    pub fn disclose(&self, devices: &[Shareable]) -> Result<Vec<Vec<u32>>> {
+        let peers = peers(&self.catalog, &self.snapshot)?;
+        let form = || if self.is_local() { Form::Local(rand::random()) } else { self.form };
+        Ok(devices.par_iter().map(|device| device.cells(&self.catalog, &peers, form())).collect())
+    }
+
+    /// What a new device with these cells really puts on the wire.
+    pub fn request(&self, cells: &[u32]) -> Result<WireRequest> {
+        let role = if self.is_local() { Role::Device } else { Role::RelayedDevice };
+        let invitation = self.issuer.invite(role);
+        let WireResponse::Status { signed, .. } = self.ask(&WireRequest::Status)? else {
+            anyhow::bail!("the coordinator gave no status");
+        };
+        Ok(invitation
+            .verify(&signed)
+            .context("the status is not signed")?
+            .upload(&invitation, cells)?)
+    }
+
+    /// Sends the uploads, and ends the epoch.
+    pub fn close(&mut self, uploads: Vec<Vec<u32>>) -> Result<()> {
+        if self.is_local() {
+            uploads.par_iter().try_for_each(|cells| {
+                let response = self.ask(&self.request(cells)?)?;
+                ensure!(
+                    response == WireResponse::Accepted,
+                    "the coordinator answered {response:?}"
+                );
+                Ok(())
+            })?;
+            self.snapshot = self.coordinator.close_epoch()?;
+        } else {
+            for (cells, device) in uploads.into_iter().zip(0u128..) {
+                self.relay.add(TokenId(device.to_le_bytes()), cells)?;
+            }
+            self.snapshot = self.relay.close_epoch()?;
+        }
+        Ok(())
+    }
+
+    fn is_local(&self) -> bool {
+        matches!(self.form, Form::Local(_))
+    }
+
+    fn ask(&self, request: &WireRequest) -> Result<WireResponse> {
+        Ok(WireResponse::from_bytes(&self.coordinator.handle(&request.to_bytes()))?)
     }
 }
 
@@ -115,12 +130,11 @@ pub fn federate(
     devices: &[Shareable],
     setting: Setting,
 ) -> Result<Snapshot> {
-    let (mut run, mut snapshot) = (Run::start(catalog, setting)?, None);
+    let mut run = Run::start(catalog, setting)?;
     for _ in 0..setting.rounds {
-        run.send(&run.disclose(devices))?;
-        snapshot = Some(run.close()?);
+        run.close(run.disclose(devices)?)?;
     }
-    snapshot.context("there must be a round")
+    Ok(run.snapshot)
 }
 
 pub fn peers(catalog: &Catalog, snapshot: &Snapshot) -> Result<PeerModel> {

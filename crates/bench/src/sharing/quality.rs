@@ -2,70 +2,58 @@
 
 use anyhow::Result;
 use nearlore_core::rank::Feature;
-use nearlore_protocol::{Epsilon, Snapshot};
+use nearlore_protocol::Snapshot;
 
 use super::panel::{Panel, Scoring};
 use super::population::{Setting, federate};
 use crate::ranking::Hits;
 use crate::stats::Estimate;
 
-const UNIFORM: &str = "uniform HR@1";
 /// What `--popularity 0` leaves out.
-const POPULARITY: [Feature; 2] = [Feature::Popular, Feature::Chosen];
-const COHORTS: [Feature; 4] =
-    [Feature::CohortLasting, Feature::CohortSitting, Feature::CohortLatest, Feature::CohortLift];
+const POPULARITY: [Feature; 2] = [Feature::Popular, Feature::People];
+const AXES: [Feature; 3] = [Feature::TasteLasting, Feature::TasteSitting, Feature::TasteLatest];
 const HIERARCHY: [Feature; 3] = [Feature::Branch, Feature::OwnBranch, Feature::Topic];
 
-/// Every mode beside ranking alone. Those with noise are averaged over `runs`.
-pub fn modes(panel: &Panel, runs: usize) -> Result<()> {
-    let all = Scoring { catalog: true, ..Scoring::default() };
-    let alone = panel.hits(None, all)?;
+/// `items` at a total epsilon of 8.9 beside ranking alone, averaged over `runs`.
+pub fn items(panel: &Panel, runs: usize) -> Result<()> {
+    let alone = panel.hits(None, Scoring { catalog: true, ..Scoring::default() })?;
     row(panel, "alone", &alone, None);
-    let mut noisy = Hits::new();
-    for (name, setting) in
-        [("items, no noise", Setting::NO_NOISE), ("items, epsilon 4", Setting::ITEMS)]
-    {
-        let snapshots = repeat(panel, setting, runs)?;
-        eprintln!("{}, {name}: {}", panel.name, describe(&snapshots[0]));
-        noisy = mean(panel, &snapshots, all)?;
-        row(panel, name, &noisy, Some(&alone));
-        let impersonal = Scoring { without: &POPULARITY, catalog: false };
-        row(
-            panel,
-            &format!("{name}, popularity 0"),
-            &mean(panel, &snapshots, impersonal)?,
-            Some(&alone),
-        );
+    let snapshots = repeat(panel, Setting::ITEMS, runs)?;
+    let (bytes, cells) = (snapshots[0].to_bytes().len(), snapshots[0].cells().len());
+    eprintln!("{}: the snapshot has {bytes} bytes and {cells} cells", panel.name);
+    for (name, scoring) in [
+        ("items", Scoring { catalog: true, ..Scoring::default() }),
+        ("items, popularity 0", Scoring { without: &POPULARITY, catalog: false }),
+        ("items, without the axes", Scoring { without: &AXES, catalog: false }),
+    ] {
+        row(panel, name, &mean(panel, &snapshots, scoring)?, Some(&alone));
     }
-    // One release that divides no item, with all four rounds' budget spent on its item table.
-    let counts =
-        Setting { rounds: 1, ..Setting::ITEMS }.with_rho(4.0 * Epsilon::DEFAULT.rho() / 0.9);
-    let only_counts = Scoring { without: &[&COHORTS[..], &HIERARCHY].concat(), catalog: false };
-    let counts = mean(panel, &repeat(panel, counts, runs)?, only_counts)?;
-    row(panel, "item counts at that total, against it", &counts, Some(&noisy));
     Ok(())
 }
 
-/// Uniform HR@1 against the total epsilon and against the population, as CSV.
-pub fn sweep(panel: &Panel) -> Result<()> {
-    let everyone = panel.devices.len();
-    let point = |devices: usize, total: &str, setting: Option<Setting>| {
-        let snapshot =
-            setting.map(|setting| federate(&panel.catalog, &panel.devices[..devices], setting));
-        let hits = panel.hits(snapshot.transpose()?.as_ref(), Scoring::default())?;
-        let Estimate { mean, margin } = Estimate::of(hits[UNIFORM].iter().copied());
-        println!("{},{devices},{total},{mean:.4},{margin:.4}", panel.name);
-        anyhow::Ok(())
-    };
-    point(0, "0", None)?;
-    for total in [1.0, 4.0, 16.0] {
-        point(everyone, &total.to_string(), Some(Setting::ITEMS.totalling(total)))?;
-    }
-    for devices in
-        [500, 2000, 8000].into_iter().filter(|&devices| devices < everyone).chain([everyone])
+/// One round of `concepts` at epsilon 4 beside ranking alone, averaged over `runs`.
+pub fn concepts(panel: &Panel, runs: usize) -> Result<()> {
+    let alone = panel.hits(None, Scoring::default())?;
+    for (name, setting) in
+        [("concepts", Setting::CONCEPTS), ("concepts, no relay", Setting::NO_RELAY)]
     {
-        point(devices, "9", Some(Setting::ITEMS.totalling(9.0)))?;
-        point(devices, "none", Some(Setting::NO_NOISE))?;
+        let snapshots = repeat(panel, setting, runs)?;
+        row(panel, name, &mean(panel, &snapshots, Scoring::default())?, Some(&alone));
+        let personal = mean(panel, &snapshots, Scoring { without: &POPULARITY, catalog: false })?;
+        row(panel, &format!("{name}, popularity 0"), &personal, Some(&alone));
+    }
+    Ok(())
+}
+
+/// `items` against the total epsilon and against the population, with one federation for each.
+pub fn sweep(panel: &Panel) -> Result<()> {
+    let (everyone, alone) = (panel.devices.len(), panel.hits(None, Scoring::default())?);
+    let few = [500, 2000].into_iter().filter(|&devices| devices < everyone).map(|it| (it, 9.0));
+    for (devices, total) in few.chain([(everyone, 4.0), (everyone, 16.0)]) {
+        let setting = Setting::ITEMS.totalling(total);
+        let snapshot = federate(&panel.catalog, &panel.devices[..devices], setting)?;
+        let name = format!("{devices} devices, total epsilon {total}");
+        row(panel, &name, &panel.hits(Some(&snapshot), Scoring::default())?, Some(&alone));
     }
     Ok(())
 }
@@ -74,16 +62,13 @@ pub fn sweep(panel: &Panel) -> Result<()> {
 pub fn ablate(panel: &Panel) -> Result<()> {
     let snapshot = panel.federate(Setting::NO_NOISE)?;
     let whole = panel.hits(Some(&snapshot), Scoring::default())?;
+    row(panel, "items, no noise", &whole, None);
     let report = |name, snapshot: &Snapshot, without: &[Feature]| {
         let hits = panel.hits(Some(snapshot), Scoring { without, catalog: false })?;
         row(panel, name, &hits, Some(&whole));
         anyhow::Ok(())
     };
-    report(
-        "no consolidation",
-        &panel.federate(Setting { consolidate: false, ..Setting::NO_NOISE })?,
-        &[],
-    )?;
+    report("popularity 0", &snapshot, &POPULARITY)?;
     let marked = |distinctive| {
         let mut snapshot = snapshot.clone();
         let reasons = snapshot.branches.iter_mut().flat_map(|branch| &mut branch.reasons);
@@ -92,16 +77,12 @@ pub fn ablate(panel: &Panel) -> Result<()> {
     };
     report("no discrimination", &marked(true), &[])?;
     report("no decision memory", &snapshot, &[Feature::OwnBranch])?;
-    // Only distinctive reasons are read, so this leaves each branch its support and nothing else.
-    report("no reasoning", &marked(false), &[])?;
     report("no hierarchy", &snapshot, &HIERARCHY)?;
-    report("no cohorts", &snapshot, &COHORTS)?;
+    report("no axes", &snapshot, &AXES)?;
 
     let noisy = |consolidate| {
-        panel.hits(
-            Some(&panel.federate(Setting { consolidate, ..Setting::ITEMS })?),
-            Scoring::default(),
-        )
+        let snapshot = panel.federate(Setting { consolidate, ..Setting::ITEMS })?;
+        panel.hits(Some(&snapshot), Scoring::default())
     };
     row(panel, "no consolidation, at epsilon 4", &noisy(false)?, Some(&noisy(true)?));
     Ok(())
@@ -140,13 +121,4 @@ pub fn row(panel: &Panel, name: &str, hits: &Hits, base: Option<&Hits>) {
         panel.name,
         hits.iter().rev().map(cell).collect::<Vec<_>>().join(" | ")
     );
-}
-
-fn describe(snapshot: &Snapshot) -> String {
-    let (cohorts, cells) = snapshot
-        .items
-        .as_ref()
-        .map_or((0, 0), |items| (items.cohorts.leaves().len(), items.iter().count()));
-    let (bytes, branches) = (snapshot.to_bytes().len(), snapshot.branches.len());
-    format!("{bytes} bytes, {cohorts} cohorts, {cells} cells, {branches} branches")
 }

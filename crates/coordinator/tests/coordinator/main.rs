@@ -5,5 +5,6 @@ mod intake;
 mod lifecycle;
 mod network;
 mod relay;
+mod release;
 mod secure_sum;
 mod support;
