@@ -240,7 +240,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="where each round's adapter and errors are kept")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    manifest = tomllib.loads((ROOT / f"models/{options.model}.toml").read_text())
+    manifest = tomllib.loads((ROOT / f"crates/model/manifests/{options.model}.toml").read_text())
     files = [file["path"] for file in manifest["files"]]
     folder = Path(snapshot_download(manifest["repository"], revision=manifest["revision"], allow_patterns=files))
     torch.manual_seed(0)

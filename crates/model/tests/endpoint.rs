@@ -91,7 +91,7 @@ fn each_failure_is_named_and_none_quotes_the_prompt() {
 
 #[test]
 fn a_prompt_with_an_adapter_is_refused_and_not_answered_without_it() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/smollm2-135m-reader.gguf");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/adapters/smollm2-135m-reader.gguf");
     let prompt = prompt("ann", "hi").adapter(Adapter::open(file).unwrap());
     let (endpoint, control) = (answering(format!("{STREAM}{HELLO}")), Control::default());
     refusal(endpoint.score(&prompt, &["a"], &control), "cannot apply an adapter");

@@ -57,7 +57,7 @@ fn a_grammar_may_end_where_the_model_likes_and_force_any_script() {
 
 #[test]
 fn the_readers_adapter_goes_with_the_weights_and_not_with_the_name_or_the_shape() {
-    let shipped = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/smollm2-135m-reader.gguf");
+    let shipped = concat!(env!("CARGO_MANIFEST_DIR"), "/adapters/smollm2-135m-reader.gguf");
     let (shipped, folder) = (Adapter::open(shipped).unwrap(), tempfile::tempdir().unwrap());
     let copy = folder.path().join("downloaded.gguf");
     std::fs::copy(real_models().pull(SMALL).unwrap(), &copy).unwrap();

@@ -19,13 +19,13 @@ static READERS: [Reader; 2] = [
     // SmolLM2-360M-Instruct.
     Reader {
         base: "67c1bc6352dc56b4884736e59bb4a3e38eb7ac7bbfb7102718269ffa82f8aa52",
-        bytes: include_bytes!("../../manifests/smollm2-360m-reader.gguf"),
+        bytes: include_bytes!("../../adapters/smollm2-360m-reader.gguf"),
         checked: OnceLock::new(),
     },
     // SmolLM2-135M-Instruct.
     Reader {
         base: "98a8503257087692b69d5498332d2a3aa2b9c7dc5928f0f7173a2157a341b45e",
-        bytes: include_bytes!("../../manifests/smollm2-135m-reader.gguf"),
+        bytes: include_bytes!("../../adapters/smollm2-135m-reader.gguf"),
         checked: OnceLock::new(),
     },
 ];
