@@ -18,22 +18,22 @@ const DEFAULT_USER: &str = "default";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The folder for the catalogue and the users' stores [default: the platform's data folder]
+    /// The folder for the catalogue and the users' memories [default: the platform's data folder]
     #[arg(long, global = true, env = "NEARLORE_HOME", value_name = "DIR")]
     home: Option<PathBuf>,
     /// Whose memory to use
     #[arg(long, global = true, default_value = DEFAULT_USER, value_name = "NAME")]
     user: String,
-    /// Print one JSON document
+    /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
     /// The language model: a name, a GGUF file, or `none` for no models at all [default: smollm2-360m]
     #[arg(long, global = true, value_name = "NAME|FILE|none")]
     model: Option<String>,
-    /// The embedder: a name, or a sentence-transformers folder [default: all-minilm-l6-v2]
+    /// The model that compares texts by meaning: a name, or a sentence-transformers folder [default: all-minilm-l6-v2]
     #[arg(long, global = true, value_name = "NAME|DIR")]
     embedder: Option<String>,
-    /// Threads for the models [default: one a core, up to 4]
+    /// How many threads the models use [default: one for each core, up to 4]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<usize>,
     /// Refuse a model that needs more memory than this

@@ -21,12 +21,16 @@ use crate::context::{Context, Options};
 
 const EXAMPLES: &str = "Examples:
   nearlore demo
-  nearlore import goodreads_library_export.csv
-  nearlore recommend -n 5
   nearlore tell \"I love westerns, but never show me horror\"
-  nearlore inspect";
+  nearlore connect claude-desktop
+  nearlore catalog import items.csv
+  nearlore recommend -n 5
+  nearlore inspect
 
-/// A private memory of one person's taste: events in, beliefs and explained recommendations out.
+An event is a message, or an action on an item. A belief is what nearlore concludes from events.
+`nearlore COMMAND --help` says more about a command.";
+
+/// A memory of you that stays on your device, for assistants and for recommendations.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 struct Arguments {
@@ -38,26 +42,26 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Follow one made-up person from history and words to recommendations and sharing
+    /// Show what nearlore does, with a made-up person and a catalogue of films
     Demo,
-    /// Build and inspect the catalogue of items
+    /// Build or describe the catalogue of items that can be recommended
     #[command(subcommand)]
     Catalog(catalog::Command),
-    /// Find items, and so their ids
+    /// Search the catalogue, for example to find an item's id
     Items(recommend::Items),
-    /// Read a history file, or an export
+    /// Import a history, chats, notes, or another device's export
     Import(files::Import),
-    /// Record one action on an item
+    /// Record what you did with an item, such as finishing or disliking it
     Record(events::Record),
-    /// Remember something said, and believe what it states
+    /// Remember a message, and form beliefs from what it says
     Tell(events::Tell),
-    /// Read what was said, and turn new events into beliefs and a profile
+    /// Read new messages, update the beliefs and rewrite the profile
     Maintain(memory::Maintain),
-    /// Count the events, the beliefs, and the messages that are still unread
+    /// Count the events and beliefs, and the work that is waiting for `maintain`
     Status,
-    /// List what is believed, and on what evidence
+    /// List what nearlore believes about you
     Beliefs(memory::Beliefs),
-    /// Print a short narrative of the strongest beliefs
+    /// Sum up the strongest beliefs in a few sentences
     Profile {
         /// Also use this project's beliefs
         #[arg(long, value_name = "NAME")]
@@ -67,57 +71,57 @@ enum Command {
     Recommend(recommend::Recommend),
     /// Find something by answering a few questions
     Chat(chat::Chat),
-    /// Find the beliefs and events that bear on a question
+    /// Find the beliefs and events that answer a question
     Recall(recall::Recall),
-    /// Print what an assistant should know now, marked as data
+    /// Print what an assistant should know before it answers
     Context(commands::context::Gather),
-    /// Trace a belief or an item's score down to its events
+    /// Show the events behind a belief, or behind an item's score
     Explain(recommend::Explain),
     /// List the newest events
     Events(events::Events),
-    /// List what maintenance did, and why
+    /// List the changes that were made to beliefs, and their causes
     Log,
-    /// Set a belief right, for good
+    /// Change or end a belief that is wrong
     Correct(memory::Correct),
-    /// Hold a belief as it is
+    /// Keep a belief as it is, until you correct it or rule its subject out
     Pin {
-        /// The belief's id
+        /// The belief's id, from `nearlore beliefs`
         belief: String,
     },
     /// Let a pinned belief change again
     Unpin {
-        /// The belief's id
+        /// The belief's id, from `nearlore beliefs`
         belief: String,
     },
-    /// Stop recording
+    /// Stop recording and importing, until `resume`
     Pause,
-    /// Record again
+    /// Start recording again after `pause`
     Resume,
     /// Erase events, and everything learned from them
     Forget(erasure::Forget),
-    /// Print every event as JSON Lines that `import` reads back
+    /// Print the whole memory as JSON Lines, which `import` can read back
     Export,
-    /// Carry out any operation, with its request and reply in JSON
+    /// Run any operation of the HTTP API, with its request and reply in JSON
     Call(call::Call),
-    /// Run the daemon: HTTP, MCP and the inspector page
+    /// Run the daemon, which serves HTTP, MCP and the inspector page
     Serve(serve::Serve),
-    /// Give an assistant this memory, over MCP on standard input
+    /// Serve this memory to an assistant, over MCP on standard input and output
     Mcp,
     /// Add this memory to Claude Desktop, Claude Code, Cursor or VS Code
     Connect(connect::Connect),
     /// Answer a hook that `connect` added, with the host's JSON on standard input
     #[command(hide = true)]
     Hook(hook::Hook),
-    /// Encrypt the stores on the disk, or decrypt them
+    /// Encrypt or decrypt the users' memories on the disk
     #[command(subcommand)]
     Encryption(encryption::Command),
-    /// Print the link to the page that shows this memory, starting the daemon if need be
+    /// Print a link to a page where you can see and change this memory
     Inspect,
-    /// Print the token with which a program reaches this user through the daemon
+    /// Print the token that a program needs to call the daemon for this user
     Token(serve::Token),
-    /// Check the home folder, every user's store and the models
+    /// Check the catalogue, every user's memory and the models for damage
     Doctor(doctor::Doctor),
-    /// Print a shell's completions
+    /// Print a script that gives your shell tab completion
     #[command(
         after_help = "Example:\n  nearlore completions bash > ~/.local/share/bash-completion/completions/nearlore"
     )]
@@ -125,18 +129,18 @@ enum Command {
     /// See and control what leaves this device
     #[command(subcommand)]
     Share(share::Command),
-    /// Run the server that devices share through
+    /// Run the server that adds up what devices share
     #[command(subcommand)]
     Coordinator(coordinator::Command),
-    /// Run the relay that keeps a coordinator from knowing who shared what
+    /// Run the second server, which keeps a coordinator from reading any one upload
     #[command(subcommand)]
     Relay(relay::Command),
-    /// List, fetch, convert and measure models
+    /// List, download, convert and measure models
     #[command(subcommand)]
     Model(model::Command),
-    /// Run a device for each user in a log, and write their rankings
+    /// Simulate a device for each user in a log, and write their rankings
     Simulate(simulate::Simulate),
-    /// Measure on your own log how well each way of ranking finds people's next choices
+    /// Measure how well nearlore predicts people's next choices in your own log
     Evaluate(commands::evaluate::Evaluate),
 }
 

@@ -9,7 +9,7 @@ use crate::{Context, output};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearlore call task '{\"task\": \"trip\"}'")]
 pub struct Call {
-    /// The operation's name, as in the daemon's routes
+    /// The operation's name, such as tell or recommend. The daemon's /v1/openapi.json describes them all
     #[arg(value_parser = Description::named)]
     operation: &'static Description,
     /// The request, in JSON

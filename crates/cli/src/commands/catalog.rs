@@ -12,20 +12,49 @@ use serde_json::{Value, json};
 use crate::output::{self, count};
 use crate::{Context, progress};
 
+const COLUMNS: &str = "Columns, with the other names that are recognised:
+  item_id      Required. Also product_id, movie_id, film_id, book_id, id, sku or item
+  title        Required. Also item_title, item_name, product_name or name
+  tags         Separated by |, or a JSON list. Also tag, genres, genre, categories or category
+  description  Also summary, overview or synopsis
+  repeatable   yes if the item can be recommended again to someone who has had it
+  withdrawn    yes if the item is no longer on offer
+
+For yes and no you can also write true and false, or 1 and 0. An empty cell is no.
+
+Every other column becomes an attribute, which `recommend --where` can filter on. It is a flag if \
+its cells are words for yes and no, a number if nearly all are numbers such as £4.99 or 15%, and \
+otherwise a text. Currencies are not converted. The columns imdb, tmdb, isbn, author and year help \
+to link people's histories to the catalogue.
+
+A folder with items.csv and events.csv is imported like MovieLens: the events are learned as a log. \
+If an import is interrupted, running it again continues from where it stopped.";
+
+const RATINGS: &str = "Ratings can be on any scale up to 100, such as 1 to 5, 0 or 1, or -1 or 1. \
+Larger numbers are taken for counts and ignored. Where zeros are common, they mean \"not rated\". A \
+note says how the ratings were read.
+
+The action like counts as the best rating, and dislike as the worst. Impressions, skips and hidden \
+items are left out, and any other action is a choice.
+
+Learning again replaces what was learned before. Importing items keeps it.";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Add or update items from a file with the columns item_id and title; other columns become attributes
+    /// Add or update items from a file that has the columns item_id and title
+    #[command(after_help = COLUMNS)]
     Import {
-        /// CSV, TSV or JSON Lines, with tags split by |; or a MovieLens ZIP or folder, whose ratings are learned
+        /// A CSV, TSV or JSON Lines file, or a MovieLens ZIP or folder
         file: PathBuf,
         /// Withdraw the items that the file does not list
         #[arg(long)]
         replace: bool,
-        /// Derive the concepts anew, which gives a new vocabulary
+        /// Group the items into concepts again. A coordinator then needs the new pack
         #[arg(long)]
         rebuild: bool,
     },
     /// Learn which items suit the same people, and how popular each is, from a log of many people
+    #[command(after_help = RATINGS)]
     Learn {
         /// A file with the columns user_id and item_id, and perhaps time, rating and action
         log: PathBuf,
@@ -36,7 +65,7 @@ pub enum Command {
         #[arg(long, value_name = "BEST")]
         rating_scale: Option<f32>,
     },
-    /// Describe the catalogue and list its broad concepts
+    /// Describe the catalogue, and list its main groups of similar items
     Show,
 }
 
@@ -64,7 +93,7 @@ fn import(file: &std::path::Path, replace: bool, rebuild: bool, context: &Contex
         bail!("{} has no readable item, so the catalogue is unchanged", file.display());
     }
     if replace && !table.skipped.is_empty() {
-        bail!("--replace would withdraw the items on the skipped rows; mend those first");
+        bail!("--replace would withdraw the items on the skipped rows; correct those rows first");
     }
     let items: Vec<Item> = table.rows;
     // It is read first, so that a damaged download changes nothing.
@@ -85,7 +114,7 @@ fn import(file: &std::path::Path, replace: bool, rebuild: bool, context: &Contex
             _ => "you asked",
         };
         output::note(format!(
-            "note: the concepts were derived anew because {why}; run `nearlore maintain`, and give any coordinator the new pack"
+            "note: the items were grouped into new concepts because {why}; run `nearlore maintain`, and give any coordinator the new pack"
         ));
     }
     let (items, concepts, skipped) =
@@ -115,12 +144,15 @@ fn learn(log: pack::Log, context: &Context) -> nearlore_device::Result<(Value, V
         pack::learn(context.home.pack_path(), log, &progress::counting("learning tastes"))?;
     let from = if people == 1 { "1 person".to_owned() } else { format!("{people} people") };
     let mut lines = vec![format!(
-        "Learned from {} by {from}. Enough people chose {}; the others go by their words.",
+        "Learned from {} by {from}. Enough people chose {}; any others are placed by their words and tags.",
         count(events, "choice"),
         count(items, "item"),
     )];
     if unknown > 0 {
-        lines.push(format!("Left out {}: items that the catalogue lacks.", count(unknown, "row")));
+        lines.push(format!(
+            "Left out {} about items that are not in the catalogue.",
+            count(unknown, "row")
+        ));
     }
     Ok((json!({"people": people, "events": events, "items": items, "unknown": unknown}), lines))
 }

@@ -17,15 +17,15 @@ const LINE_BYTES: u64 = 4096;
   nearlore chat --for \"something funny\"
   nearlore chat --introduce
 
-Answers are read from standard input, one a line. With --json, all the turns are printed at the end.")]
+Answers are read from standard input, one on each line. With --json, all the turns are printed at the end.")]
 pub struct Chat {
-    /// Ask ten questions about your lasting taste, not about this time
+    /// Ask ten questions to learn your general taste
     #[arg(long)]
     introduce: bool,
-    /// What is wanted this time; it is not remembered
+    /// What you want this time, such as "something funny". It is not remembered
     #[arg(long = "for", value_name = "TEXT")]
     instruction: Option<String>,
-    /// Only items that meet this, such as "price<10"
+    /// Keep to items that meet this condition, such as "price<10"
     #[arg(long = "where", value_name = "FILTER")]
     filters: Vec<String>,
     /// How many items a list has

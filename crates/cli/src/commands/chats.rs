@@ -27,7 +27,9 @@ pub fn import(context: &Context, bundle: &mut Bundle, request: &api::Import) -> 
     drop((client, bar));
     if imported.is_err() && stored > 0 {
         let stored = count(stored, "message");
-        output::note(format!("note: {stored} came in first; importing again adds the rest"));
+        output::note(format!(
+            "note: the import stopped after {stored}; importing again adds the rest"
+        ));
     }
     let Some(imported) = imported.map_err(with_remedy)? else { return Ok(false) };
 
@@ -58,12 +60,12 @@ fn whats_next(context: &Context, imported: &api::Imported) -> String {
     let work = format!("{} to embed and {} to read", imported.events, imported.unread);
     if context.home.daemon().is_some() {
         format!(
-            "{NOW} The daemon has {work} in the background; `nearlore status` shows how far it is."
+            "{NOW} The daemon has {work} in the background; `nearlore status` shows the progress."
         )
     } else if context.config.uses_models() {
         format!(
-            "{NOW} That leaves {work}: `nearlore serve` does it in the background, as does a \
-             connected assistant's daemon, or run `nearlore maintain`. `nearlore status` shows how far it is."
+            "{NOW} There are still {work}. Run `nearlore maintain`, or let `nearlore serve` or a \
+             connected assistant do it in the background. `nearlore status` shows the progress."
         )
     } else {
         format!("{NOW} With no model, only plainly worded tastes, rules and facts were read.")

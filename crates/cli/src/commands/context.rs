@@ -7,9 +7,9 @@ use crate::{Context, output, parse};
 
 #[derive(clap::Args)]
 pub struct Gather {
-    /// The user's message, if there is one yet
+    /// The message that the assistant is about to answer, if there is one
     text: Option<String>,
-    /// The most tokens to give [default: 800]
+    /// The longest that the context may be, in tokens [default: 800]
     #[arg(long, value_name = "N")]
     tokens: Option<u32>,
     /// The present time, such as 2026-03-01T20:15+01:00 [default: now]

@@ -13,7 +13,7 @@ use crate::Context;
 
 #[derive(clap::Args)]
 pub struct Doctor {
-    /// Recover what is readable from each damaged store, report it, and end the warnings about it
+    /// Recover what can be read from any damaged memory, and stop the warnings about it
     #[arg(long)]
     recover: bool,
 }
@@ -112,7 +112,7 @@ fn ask<O: Operation>(call: Call) -> Result<O::Reply> {
 
 fn home(context: &Context) -> Result<String> {
     let config = context.home.config_path();
-    let found = if config.exists() { "configured by" } else { "with no" };
+    let found = if config.exists() { "configured by" } else { "with no settings file at" };
     Ok(format!("{}, {found} {}", context.home.folder().display(), config.display()))
 }
 
@@ -127,7 +127,7 @@ fn catalogue(context: &Context) -> Result<String> {
 /// Downloads nothing.
 fn model(context: &Context, name: &str) -> Result<String> {
     if !context.config.uses_models() {
-        return Ok("none; rules and words do its work".to_owned());
+        return Ok("none; only plain wording and matching words are used".to_owned());
     }
     if let Some(url) = context.config.endpoint_url().filter(|_| name == context.config.model_name())
     {

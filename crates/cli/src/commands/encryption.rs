@@ -11,17 +11,18 @@ use crate::output::{self, count};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Encrypt every user's store, with a key that the system's key store keeps
+    /// Encrypt every user's memory, and keep the key in the system's key store
     On {
-        /// Keep the key in this file instead. If the file exists, it gives the key
+        /// Keep the key in this file instead. An existing file is read as the key, and must hold 64
+        /// hexadecimal digits or 32 random bytes
         #[arg(long, value_name = "FILE")]
         key_file: Option<PathBuf>,
     },
-    /// Decrypt every user's store
+    /// Decrypt every user's memory. The key stays where it is, since backups may need it
     Off,
-    /// Say whether the stores are encrypted, and where the key is
+    /// Say whether encryption is on, and where the key is
     Status,
-    /// Print the key, to keep a copy somewhere safe
+    /// Print the key, so that you can keep a copy somewhere safe
     Key,
 }
 
@@ -36,7 +37,7 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             let paths = key_file.as_deref().and_then(real).zip(real(context.home.folder()));
             if paths.is_some_and(|(key, home)| key.starts_with(home)) {
                 output::note(
-                    "warning: the key is in the home folder, so a copy of that holds it too",
+                    "warning: the key is in the home folder, so anyone who copies the folder gets the key too",
                 );
             }
             Some(stores)

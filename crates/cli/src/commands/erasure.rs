@@ -25,31 +25,31 @@ pub struct Forget {
 #[derive(clap::Args)]
 #[group(required = true)]
 struct Choice {
-    /// The events with these whole words in what was said, or in their item's title or tags
+    /// Erase the events that have these whole words in a message, or in an item's title or tags
     #[arg(long, value_name = "TEXT")]
     matching: Option<String>,
-    /// The events that this belief rests on. To keep them, use `correct --strength 0`
+    /// Erase the events behind this belief. To end it but keep them, use `correct --strength 0`
     #[arg(long, value_name = "ID")]
     belief: Option<String>,
-    /// The events about this item
+    /// Erase the events about this item
     #[arg(long, value_name = "ITEM_ID")]
     item: Option<String>,
-    /// One event
+    /// Erase this one event
     #[arg(long, value_name = "ID")]
     event: Option<String>,
-    /// The events from this time on
+    /// Erase the events from this time on
     #[arg(long, value_name = "TIME", value_parser = parse::time)]
     since: Option<api::Time>,
-    /// The events before this time
+    /// Erase the events before this time
     #[arg(long, value_name = "TIME", value_parser = parse::time)]
     until: Option<api::Time>,
-    /// The events of this task
+    /// Erase the events of this task
     #[arg(long, value_name = "NAME")]
     task: Option<String>,
-    /// The events of this project
+    /// Erase the events of this project. An allergy or an intolerance that they stated stays
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Everything that is known of this user
+    /// Erase everything that is known about this user
     #[arg(long)]
     all: bool,
 }
@@ -94,7 +94,7 @@ pub struct Confirmation {
     /// Do not ask before erasing
     #[arg(long, short)]
     yes: bool,
-    /// Erase only if the dry run that gave this token is still true
+    /// The token from a dry run. Nothing is erased unless the result would still be the same
     #[arg(long, conflicts_with = "dry_run")]
     pub token: Option<String>,
 }
@@ -157,7 +157,7 @@ pub fn lines(forgotten: &Forgotten) -> Vec<String> {
     lines.extend(reworded.into_iter().map(change_line));
     if !reweighed.is_empty() {
         let statements: Vec<&str> = reweighed.iter().filter_map(|it| it.after.as_deref()).collect();
-        lines.push(format!("Weighed anew: {}", statements.join("; ")));
+        lines.push(format!("Strength or basis changes: {}", statements.join("; ")));
     }
     lines.extend(kept.iter().map(|statement| format!("Stays, as a summary: {statement}")));
     if !unblocked.is_empty() {

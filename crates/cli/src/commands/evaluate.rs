@@ -16,16 +16,20 @@ use crate::{Context, progress};
 const MIN_DEVICES: usize = 100;
 
 #[derive(clap::Args)]
+#[command(after_help = "Each person's last liked item is hidden, and their device then picks ten \
+items from the whole catalogue. The hit rate is the share of people whose hidden item is among the \
+ten. NDCG also rewards a higher place. The last column compares each person with themselves, so it \
+is the one that shows whether a difference is real. Nothing in the home folder is changed.")]
 pub struct Evaluate {
     /// A file with the columns user_id and item_id, and perhaps time and rating
     log: PathBuf,
     /// The most people to test
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(20..))]
     people: u32,
-    /// The privacy loss of each round of sharing, or `none` for no noise
+    /// The privacy budget of each round of sharing; lower adds more noise, and `none` adds none
     #[arg(long, default_value = "4", value_parser = parse::privacy)]
     epsilon: Privacy,
-    /// How many rounds of sharing; 0 leaves it out
+    /// How many rounds of sharing to simulate; 0 leaves sharing out
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(..=1000))]
     rounds: u32,
 }

@@ -11,10 +11,10 @@ use crate::{Context, output, parse};
 pub struct Record {
     /// The item's id in the catalogue
     item_id: String,
-    /// impression, skip, open, wish, finish, purchase, like, dislike or hide
+    /// What you did: impression, skip, open, wish, finish, purchase, like, dislike or hide
     #[arg(long, default_value = "finish", value_parser = parse::action)]
     action: api::Action,
-    /// Such as 4/5 or 8/10. A bare number is out of 5, or out of 10 if it is over 5
+    /// Your rating, such as 4/5 or 8/10. A bare number is out of 5, or out of 10 if it is over 5
     #[arg(long, value_parser = parse::rating)]
     rating: Option<Rating>,
     #[command(flatten)]
@@ -25,10 +25,10 @@ pub struct Record {
 pub struct Tell {
     /// What was said, such as "I love westerns, but never show me horror"
     text: String,
-    /// The longest to wait for the language model to read it; `maintain` reads what is left
+    /// How long to wait for the language model to read it. If that is not enough, `maintain` finishes
     #[arg(long, default_value = "60s")]
     budget: api::Budget,
-    /// The project that it is true of; only requests with that project will see it
+    /// Remember it for this project only
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
     #[command(flatten)]
@@ -37,10 +37,10 @@ pub struct Tell {
 
 #[derive(clap::Args)]
 struct Stamp {
-    /// Who it was: user, assistant or tool. Only the user's events form beliefs [default: user]
+    /// Who said or did it: user, assistant or tool. Only the user's events form beliefs [default: user]
     #[arg(long)]
     source: Option<api::Source>,
-    /// The event's id; one that is sent again counts once [default: random]
+    /// An id for the event, so that sending it again changes nothing [default: random]
     #[arg(long)]
     id: Option<String>,
     /// When it happened, such as 2026-03-01T20:15+01:00 [default: now]
@@ -76,7 +76,7 @@ impl Tell {
             ..Default::default()
         })?;
         let learned = match recorded.claims.join("; ") {
-            claims if claims.is_empty() => "no belief in it, but it can be recalled".to_owned(),
+            claims if claims.is_empty() => "it formed no belief, but it can be recalled".to_owned(),
             claims => claims,
         };
         acknowledge(context, &recorded, &learned)
@@ -94,10 +94,10 @@ fn acknowledge(context: &Context, recorded: &Recorded, what: &str) -> Result<()>
 
 #[derive(clap::Args)]
 pub struct Events {
-    /// How many, newest first
+    /// How many events to list
     #[arg(short, default_value_t = 20)]
     n: u32,
-    /// The page after the one that gave this cursor; alone, the first page and its cursor
+    /// Continue from this cursor. With no value, print the first page and the cursor for the next
     #[arg(long, num_args = 0..=1)]
     cursor: Option<Option<String>>,
 }

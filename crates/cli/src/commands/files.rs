@@ -11,14 +11,32 @@ use super::erasure::{self, Confirmation};
 use crate::output::{self, count};
 use crate::{Context, parse};
 
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
+const HELP: &str = "Examples:
   nearlore import goodreads_library_export.csv
-  nearlore import letterboxd-ann-2026-03-09.zip
+  nearlore import chatgpt-export.zip
   nearlore import ViewingActivity.csv --profile Ann
-  nearlore import books.tsv --column title=Book --column timestamp=Finished")]
+  nearlore import books.tsv --column title=Book --column timestamp=Finished
+
+Exports from these services are recognised: Goodreads, StoryGraph, Letterboxd, IMDb, Trakt, Netflix, \
+YouTube, Spotify, Last.fm, ChatGPT, Claude and Mem0. So are Markdown notes and nearlore's own export.
+
+Any other table needs item_id or title. Its fields, with other names that are recognised:
+  item_id    product_id, movie_id, film_id, book_id, track_id, game_id, sku, asin, item
+  title      item_title, item_name, product_name, film, movie, book
+  maker      author, artist, director, brand
+  timestamp  date_time, event_time, at, date, created_at, ts, when, time, watched_at
+  rating     my_rating, your_rating, stars, score, overall
+  action     event_type, event
+  user_id    user, customer_id, user_name, customer, visitor_id
+  year, tags, original_title, imdb, tmdb, isbn, event_id
+
+A table with only ids and titles is taken for a catalogue; add --action finish if it is a history. \
+One with only Title and Date is taken for Netflix's; add --column title=Title if it is not.";
+
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
 pub struct Import {
-    /// A service's export, such as Goodreads', Letterboxd's or ChatGPT's, as a file, ZIP or folder; nearlore's own; or CSV, TSV or JSON Lines
+    /// A file, a ZIP or a folder
     file: PathBuf,
     /// How to read a date such as 03/04/21: day-first or month-first
     #[arg(long, value_name = "ORDER")]
@@ -29,19 +47,19 @@ pub struct Import {
     /// Whose rows to read, in a file of several people
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
-    /// What was done, where the file does not say: finish, wish, and so on
+    /// The action to record for rows that give none, such as finish or wish
     #[arg(long, value_parser = parse::action)]
     action: Option<api::Action>,
-    /// Which column holds what, such as title=Book
+    /// Read a field from a column of another name, such as title=Book
     #[arg(long = "column", value_name = "FIELD=NAME")]
     columns: Vec<String>,
     /// The project that chats or notes belong to
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Bring back events that were erased here
+    /// Also import events that were erased on this device
     #[arg(long)]
     revive: bool,
-    /// List the items that the catalogue was not found to have
+    /// List the items that were not found in the catalogue
     #[arg(long)]
     unlinked: bool,
     #[command(flatten)]
@@ -135,9 +153,7 @@ impl Import {
                 count(imported.replaced, "earlier event"),
                 if dry_run { "would take" } else { "took" },
             );
-            lines.push(format!(
-                "Those with a date or a rating to add {verb} the place of {earlier}."
-            ));
+            lines.push(format!("Rows that add a date or a rating {verb} the place of {earlier}."));
         }
         lines.extend(links(&imported, unlinked));
         if imported.items_added > 0 {

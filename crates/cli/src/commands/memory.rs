@@ -8,7 +8,7 @@ use crate::output::{self, count};
 
 #[derive(clap::Args)]
 pub struct Maintain {
-    /// Stop after this long; the next run goes on from there
+    /// Stop after this long, such as 500ms or 1h. The next run continues from there
     #[arg(long, default_value = "30s")]
     budget: api::Budget,
 }
@@ -26,7 +26,7 @@ impl Maintain {
             (done.read > 0).then(|| format!("Read {}.", count(done.read, "message"))),
             Some(format!("{} ({ran}); {}.", count(done.beliefs, "belief"), done.profile)),
             (done.folded > 0)
-                .then(|| format!("Folded {} into summaries.", count(done.folded, "old event"))),
+                .then(|| format!("Replaced {} with summaries.", count(done.folded, "old event"))),
             (!done.finished).then(|| {
                 format!(
                     "The budget ran out with {} to go, {}and {} unread; run it again.",
@@ -82,7 +82,7 @@ impl Beliefs {
         note_pending(listed.pending);
         if listed.pending == 0 && listed.beliefs.is_empty() {
             output::note(
-                "No beliefs yet: one takes a `nearlore tell`, or two events with something in common.",
+                "No beliefs yet. Say something with `nearlore tell`, or import a history.",
             );
         }
         context.print(&listed.beliefs, listed.beliefs.iter().map(belief_line))
@@ -99,13 +99,13 @@ pub fn profile(context: &Context, project: Option<String>) -> Result<()> {
 pub struct Correct {
     /// The belief's id, from `nearlore beliefs`
     belief: String,
-    /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way, or to end a fact
+    /// The right strength, from -1 for a firm dislike to 1 for a firm liking. 0 ends the belief
     #[arg(long, allow_negative_numbers = true, required_unless_present_any = ["value", "never"])]
     strength: Option<f32>,
     /// The right value of a fact, or the right words of an instruction or a plan
     #[arg(long, value_name = "TEXT")]
     value: Option<String>,
-    /// Make it a hard rule: never recommend this
+    /// Make it a rule that this is never recommended
     #[arg(long)]
     never: bool,
 }

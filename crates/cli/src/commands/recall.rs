@@ -9,7 +9,7 @@ use crate::{Context, output, parse};
 pub struct Recall {
     /// A question, or a few words
     text: String,
-    /// The most tokens to give
+    /// The longest that the results may be together, in tokens
     #[arg(long, default_value_t = 500)]
     tokens: u32,
     /// The present time, such as 2026-03-01T20:15+01:00 [default: now, in the system's zone]
@@ -27,7 +27,7 @@ impl Recall {
             context.call(&api::Recall { question: text, tokens: Some(tokens), at, project })?;
         output::warn(&recalled.warnings);
         if recalled.memories.is_empty() {
-            output::note("Nothing that is remembered bears on that.");
+            output::note("Nothing relevant is remembered.");
         }
         context.print(&recalled.memories, recalled.memories.iter().map(|memory| &memory.text))
     }

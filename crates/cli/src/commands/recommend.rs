@@ -17,7 +17,7 @@ use crate::{Context, output, parse};
   nearlore recommend --similar-to ITEM_ID
   nearlore recommend --for \"my sister\" --rerank")]
 pub struct Recommend {
-    /// How many items
+    /// How many items to recommend
     #[arg(short, default_value_t = 10)]
     n: u32,
     #[command(flatten)]
@@ -25,10 +25,10 @@ pub struct Recommend {
     /// Let the language model rerank the ten best, within this time
     #[arg(long, value_name = "BUDGET", num_args = 0..=1, default_missing_value = "10s")]
     rerank: Option<api::Budget>,
-    /// Which page of that many
+    /// Which page of results to show, with -n items on each
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     page: u32,
-    /// The page after the one that gave this cursor; alone, the first page and its cursor
+    /// Continue from this cursor. With no value, print the first page and the cursor for the next
     #[arg(long, num_args = 0..=1, conflicts_with = "page")]
     cursor: Option<Option<String>>,
     /// Rank only these items
@@ -40,13 +40,13 @@ pub struct Recommend {
     /// Include items that were already finished or bought
     #[arg(long)]
     repeats: bool,
-    /// How much it counts that other people choose an item, from 0 to 1
+    /// How much to favour popular items, from 0 to 1
     #[arg(long, default_value = "1", value_parser = parse::share)]
     popularity: f32,
-    /// How firmly the list is spread over all of your tastes, from 0 to 1 [default: 0.5]
+    /// How strongly to spread the list over all of your tastes, from 0 to 1 [default: 0.5]
     #[arg(long, value_parser = parse::share)]
     variety: Option<f32>,
-    /// How much a kind of item gains from having seldom been shown, from 0 to 1 [default: 0.5]
+    /// How much to favour kinds of item that have seldom been shown, from 0 to 1 [default: 0.5]
     #[arg(long, value_parser = parse::share)]
     exploration: Option<f32>,
     /// Also follow this project's tastes and rules
@@ -59,13 +59,13 @@ pub struct Recommend {
 
 #[derive(clap::Args)]
 struct Wanted {
-    /// What is wanted this time; it is not remembered
+    /// What you want this time, such as "a 90s thriller". It is not remembered
     #[arg(long = "for", value_name = "TEXT")]
     instruction: Option<String>,
-    /// Only items that meet this, such as "price<10", "year>=1990 and year<2000" or tag=Comedy
+    /// Keep to items that meet this condition, such as "price<10", "year>=1990 and year<2000" or tag=Comedy
     #[arg(long = "where", value_name = "FILTER")]
     filters: Vec<String>,
-    /// Items like this one
+    /// Look for items like this one
     #[arg(long, value_name = "ITEM_ID")]
     similar_to: Option<String>,
 }
@@ -117,7 +117,7 @@ impl Recommend {
         }
         if !reply.not_understood.is_empty() {
             let words = reply.not_understood.join("”, “");
-            output::note(format!("Not understood, and so left aside: “{words}”."));
+            output::note(format!("Not understood, and so ignored: “{words}”."));
         }
         let is_filtered = !request.filters.is_empty()
             || reply.understood.iter().any(|part| part.kind == api::RequirementKind::Filter);
@@ -181,15 +181,15 @@ impl Explain {
 
 #[derive(clap::Args)]
 pub struct Items {
-    /// Words of a title or a tag
+    /// Words to look for in titles and tags
     text: String,
-    /// How many
+    /// How many items to list
     #[arg(short, default_value_t = 20)]
     n: u32,
-    /// Only items that meet this, such as "price<10"
+    /// Keep to items that meet this condition, such as "price<10"
     #[arg(long = "where", value_name = "FILTER")]
     filters: Vec<String>,
-    /// The page after the one that gave this cursor; alone, the first page and its cursor
+    /// Continue from this cursor. With no value, print the first page and the cursor for the next
     #[arg(long, num_args = 0..=1)]
     cursor: Option<Option<String>>,
 }

@@ -23,7 +23,7 @@ pub struct Serve {
     /// Stop once no request has come for this long
     #[arg(long, value_name = "TIME", value_parser = parse::duration)]
     exit_when_idle: Option<Duration>,
-    /// Also serve the three routes of MemoryArena's harness, which take no token
+    /// Also serve the routes that the MemoryArena benchmark calls, which need no token
     #[arg(long)]
     memory_arena: bool,
 }
@@ -76,7 +76,7 @@ pub struct Token {
     /// Print the owner's token, which reaches every user
     #[arg(long)]
     owner: bool,
-    /// First replace every token
+    /// Replace all tokens first, so that the old ones stop working
     #[arg(long)]
     rotate: bool,
 }

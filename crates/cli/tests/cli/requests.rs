@@ -28,7 +28,7 @@ fn it_says_what_was_understood_and_what_was_passed_over() {
     let home = Home::with_films();
     let said = notes(&home, &["recommend", "--for", "a 90s thriller under £10"]);
     assert!(said.contains("Understood: “90s” as year >= 1990 and year <= 1999; “thriller”"));
-    assert!(said.contains("Not understood, and so left aside: “under £10”."), "{said}");
+    assert!(said.contains("Not understood, and so ignored: “under £10”."), "{said}");
     assert!(notes(&home, &["recommend", "--among", "nope,alien-1979"]).contains("“nope”"));
 }
 

@@ -20,17 +20,26 @@ use crate::{Context, output};
   nearlore connect claude-desktop
   nearlore connect claude-code --hooks
   nearlore --user work connect cursor --hooks=context
-  nearlore connect vscode --undo")]
+  nearlore connect vscode --undo
+
+The entry keeps the --home, --user and model options that you give here. The rest of the host's \
+settings file stays as it is, and the old file is kept beside it as NAME.nearlore-backup. To see \
+which files would change, use --dry-run.
+
+A hook gives up after four seconds, and never holds back your message. If a message cannot be \
+stored, daemon.log in the home folder says why. VS Code also runs Claude Code's hooks, so with those \
+it remembers your messages too.")]
 pub struct Connect {
+    /// The app that runs the assistant
     host: Host,
-    /// Also add hooks: `context` at the start of a chat, and `remember` for each of your messages [default: both]
+    /// Also add hooks, which work without the assistant asking. With no value, add both
     #[arg(long, value_name = "WHICH", num_args = 0.., require_equals = true, value_delimiter = ',',
         default_missing_values = ["context", "remember"])]
     hooks: Vec<Job>,
-    /// Take nearlore and its hooks out again. The memory stays
+    /// Remove nearlore and its hooks from the host's settings. The memory is kept
     #[arg(long, conflicts_with = "hooks")]
     undo: bool,
-    /// Show the change, and make none
+    /// Show the change without making it
     #[arg(long)]
     dry_run: bool,
     /// Do not ask first
