@@ -36,7 +36,7 @@ pub(crate) fn open(address: &str, certificate: Option<&str>) -> Result<Box<dyn T
     let mut config = ureq::Agent::config_builder()
         .timeout_connect(Some(CONNECT_LIMIT))
         .timeout_global(Some(EXCHANGE_LIMIT))
-        .tls_config(nearlore_model::tls_config(ureq::tls::RootCerts::WebPki))
+        .tls_config(nearlore_model::tls_config())
         .max_redirects(0);
     if is_local {
         config = config.proxy(None);

@@ -3,11 +3,13 @@
 mod support;
 
 use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use nearlore_model::{
-    Adapter, Control, Endpoint, Error, LanguageModel, Reply, Request, Result, Stop,
+    Adapter, Control, Endpoint, Error, Grammar, LanguageModel, Reply, Request, Result, Stop,
 };
+use serde_json::{Value, json};
 use support::{prompt, refusal, server};
 
 const STREAM: &str = "200 OK\r\ncontent-type: text/event-stream\r\n\r\n";
@@ -107,4 +109,125 @@ fn a_silent_server_does_not_hold_the_caller_past_its_deadline() {
         .unwrap()
         .generate(&Request::new(prompt("ann", "hi"), 5), &control);
     assert!(matches!(result, Err(Error::OutOfTime)));
+}
+
+/// The bodies of the requests that a server has had.
+type Log = Arc<Mutex<Vec<Value>>>;
+
+/// A server that refuses a request for which `model` gives nothing, and otherwise streams the deltas
+/// that it gives, as far as the request's limit. A null delta is a token that is not shown.
+fn serving(
+    model: impl Fn(&Value) -> Option<Vec<Value>> + Send + Sync + 'static,
+) -> (Endpoint, Log) {
+    let log = Log::default();
+    let requests = log.clone();
+    let url = server::serve_with_body(move |_, body, stream| {
+        let body: Value = serde_json::from_slice(body).unwrap();
+        requests.lock().unwrap().push(body.clone());
+        let Some(deltas) = model(&body) else {
+            return drop(write!(stream, "HTTP/1.1 400 -\r\n\r\n"));
+        };
+        let limit = body.get("max_tokens").unwrap_or(&body["max_completion_tokens"]);
+        let limit = limit.as_u64().unwrap() as usize;
+        let end = json!({ "finish_reason": if deltas.len() > limit { "length" } else { "stop" } });
+        let choices = deltas.iter().take(limit).map(|delta| json!({ "delta": delta })).chain([end]);
+        let events = choices.map(|choice| format!("data: {}\n\n", json!({ "choices": [choice] })));
+        let _ =
+            stream.write_all(format!("HTTP/1.1 {STREAM}{}", String::from_iter(events)).as_bytes());
+    });
+    (Endpoint::local(&url, "fake").unwrap(), log)
+}
+
+fn deltas(field: &str, pieces: &[&str]) -> Vec<Value> {
+    pieces.iter().map(|piece| json!({ field: piece })).collect()
+}
+
+fn under_a_grammar(text: &str) -> Request {
+    Request::new(prompt("ann", text), 5).grammar(Grammar::Regex("Hello|Bye".into()))
+}
+
+#[test]
+fn a_strict_server_gets_only_the_fields_that_it_knows() {
+    for known in [
+        &["max_tokens", "temperature", "reasoning_effort"][..],
+        &["max_tokens", "temperature"],
+        &["max_completion_tokens"],
+    ] {
+        let (endpoint, log) = serving(move |body| {
+            let is_known = |field: &String| {
+                ["model", "messages", "stream"].iter().chain(known).any(|known| known == field)
+            };
+            body.as_object()?.keys().all(is_known).then(|| deltas("content", &["Hello"]))
+        });
+        let ask = || endpoint.generate(&under_a_grammar("hi"), &Control::default()).unwrap();
+        assert_eq!(ask(), Reply::new("Hello", Stop::Finished));
+        log.lock().unwrap().clear();
+        assert_eq!(ask().text, "Hello");
+        let log = log.lock().unwrap();
+        assert_eq!(log.len(), 1, "what the server takes is remembered");
+        assert!(known.iter().all(|field| log[0].get(field).is_some()), "{log:?}");
+    }
+}
+
+#[test]
+fn a_request_refused_for_its_own_fault_costs_later_ones_no_field() {
+    let (endpoint, log) = serving(|body| {
+        let is_faulty = body["messages"][0]["content"] == "faulty" && body["grammar"].is_string();
+        (!is_faulty).then(|| deltas("content", &["Hello"]))
+    });
+    refusal(endpoint.generate(&under_a_grammar("faulty"), &Control::default()), "status 400");
+    endpoint.generate(&under_a_grammar("hi"), &Control::default()).unwrap();
+    let last = log.lock().unwrap().pop().unwrap();
+    assert!(last["cache_prompt"] == false && last["grammar"].is_string(), "{last}");
+}
+
+#[test]
+fn a_model_is_asked_not_to_think_in_each_servers_way() {
+    for (field, off) in [
+        ("reasoning_effort", json!("none")),
+        ("chat_template_kwargs", json!({ "enable_thinking": false })),
+    ] {
+        let (endpoint, log) = serving(move |body| {
+            Some(deltas(if body[field] == off { "content" } else { "reasoning" }, &["Hello"]))
+        });
+        assert_eq!((&*ask(&endpoint).unwrap().text, log.lock().unwrap().len()), ("Hello", 1));
+    }
+}
+
+#[test]
+fn a_model_that_thinks_anyway_gets_room_and_only_its_answer_counts() {
+    let tagged = [&["\n<th", "ink>"][..], &["é, </thinking aloud"; 300], &["</", "think", ">\n"]];
+    for thinking in [
+        deltas("reasoning_content", &["hm"; 300]),
+        deltas("reasoning", &["hm"; 3]),
+        deltas("content", &tagged.concat()),
+        vec![Value::Null; 300],
+    ] {
+        let all = [thinking, deltas("content", &["a", " b", " c", " d", " e"])].concat();
+        let (endpoint, log) = serving(move |_| Some(all.clone()));
+        assert_eq!(ask(&endpoint).unwrap(), Reply::new("a b c d e", Stop::Finished));
+        let short = endpoint.generate(&Request::new(prompt("ann", "hi"), 2), &Control::default());
+        assert_eq!(short.unwrap(), Reply::new("a b", Stop::MaxTokens));
+        assert_eq!(log.lock().unwrap().len(), 3, "that it thinks is remembered");
+    }
+}
+
+#[test]
+fn thinking_with_no_answer_is_an_error_and_not_an_empty_reply() {
+    for thinking in [
+        deltas("reasoning", &["zebra-7731"; 5000]),
+        deltas("reasoning_content", &["zebra-7731"]),
+        deltas("content", &["<think>", "zebra-7731"]),
+    ] {
+        let error = refusal(ask(&serving(move |_| Some(thinking.clone())).0), "gave no answer");
+        assert!(!format!("{error:?}").contains("zebra"));
+    }
+}
+
+#[test]
+fn an_answer_that_only_resembles_thinking_is_kept_whole() {
+    for pieces in [&["<", "thin", "g>"][..], &["<th"], &[" a <think>", "b</think>"], &[" "], &[]] {
+        let (endpoint, _) = serving(move |_| Some(deltas("content", pieces)));
+        assert_eq!(ask(&endpoint).unwrap(), Reply::new(pieces.concat(), Stop::Finished));
+    }
 }

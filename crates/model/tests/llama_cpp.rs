@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use nearlore_model::{
-    Control, Endpoint, LanguageModel, Models, Prompt, Request, Scope, conformance,
+    Control, Endpoint, Grammar, LanguageModel, Models, Prompt, Request, Scope, conformance,
 };
 use support::{prompt, real_models, server};
 
@@ -31,12 +31,13 @@ struct Server {
 }
 
 impl Server {
-    fn start(file: &Path) -> Self {
+    fn start(file: &Path, options: &[&str]) -> Self {
         let url = server::closed_port();
         let process = Command::new(llama_server())
             .args(["--host", "127.0.0.1", "--port", url.rsplit(':').next().unwrap()])
             .args(["--threads", "1", "--ctx-size", "2048", "--parallel", "1", "--model"])
             .arg(file)
+            .args(options)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn();
@@ -83,9 +84,28 @@ fn assert_engine_agrees(file: &Path, server: &Endpoint) {
 #[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
 fn the_endpoint_conforms_and_the_engine_agrees_with_it() {
     let file = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
-    let server = Server::start(&file);
+    let server = Server::start(&file, &[]);
     conformance::check(&server.endpoint);
     assert_engine_agrees(&file, &server.endpoint);
+}
+
+/// ChatML as Qwen3 has it: the answer begins inside `<think>`, unless the request turns that off.
+const THINKING_TEMPLATE: &str = "\
+    {% for message in messages %}<|im_start|>{{ message.role }}\n\
+    {% if message.reasoning_content %}<think>\n{{ message.reasoning_content }}\n</think>\n\n{% endif %}\
+    {{ message.content }}<|im_end|>{{ '\\n' }}{% endfor %}\
+    {% if add_generation_prompt %}<|im_start|>assistant\n<think>\n\
+    {% if enable_thinking is defined and not enable_thinking %}{{ '\\n</think>\\n\\n' }}{% endif %}\
+    {% endif %}";
+
+#[test]
+#[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
+fn a_model_that_thinks_by_default_answers_within_a_few_tokens() {
+    let file = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
+    let server = Server::start(&file, &["--jinja", "--chat-template", THINKING_TEMPLATE]);
+    let request = Request::new(prompt("ann", "What is the capital of France?"), 8)
+        .grammar(Grammar::Regex("Paris|Lima".into()));
+    assert_eq!(server.endpoint.generate(&request, &Control::default()).unwrap().text, "Paris");
 }
 
 #[test]
@@ -100,5 +120,5 @@ fn a_k_quant_file_written_by_llama_cpp_runs() {
         .output()
         .expect("llama-quantize is beside llama-server");
     assert!(quantized.status.success(), "{}", String::from_utf8_lossy(&quantized.stderr));
-    assert_engine_agrees(&file, &Server::start(&file).endpoint);
+    assert_engine_agrees(&file, &Server::start(&file, &[]).endpoint);
 }

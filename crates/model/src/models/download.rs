@@ -7,7 +7,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use ureq::http::StatusCode;
-use ureq::tls::RootCerts;
 
 use super::manifest::{Manifest, Published};
 use crate::{Error, Result, tls_config};
@@ -24,7 +23,7 @@ pub(super) fn download(
     progress: &dyn Fn(u64, u64),
 ) -> Result<()> {
     let config = ureq::Agent::config_builder()
-        .tls_config(tls_config(RootCerts::PlatformVerifier))
+        .tls_config(tls_config())
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .timeout_per_read(Some(READ_TIMEOUT));
     let download = Download { hub, manifest, agent: config.build().into() };

@@ -8,10 +8,10 @@ use std::net::IpAddr;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::Uri;
-use ureq::tls::RootCerts;
 use ureq::typestate::WithBody;
 use ureq::{Agent, RequestBuilder};
 
@@ -34,6 +34,12 @@ pub(super) struct Server {
 /// The JSON documents of one response: its events if it streams, or else its body.
 pub(super) struct Events(Receiver<Result<String>>);
 
+/// The outer form of a document from either completion route.
+#[derive(Deserialize)]
+pub(super) struct Choices<T> {
+    pub choices: Vec<T>,
+}
+
 impl Server {
     pub fn new(url: &str) -> Option<Self> {
         let uri: Uri = url.parse().ok()?;
@@ -42,7 +48,7 @@ impl Server {
             return None;
         }
         let config = Agent::config_builder()
-            .tls_config(crate::tls_config(RootCerts::WebPki))
+            .tls_config(crate::tls_config())
             .proxy(None)
             .max_redirects(0)
             .max_idle_connections(0)

@@ -1,25 +1,41 @@
 //! A language model behind an OpenAI-compatible endpoint.
 
+mod answer;
+mod dialect;
 mod gbnf;
 mod http;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::draft::Draft;
 use crate::{
     Control, Error, Grammar, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop,
 };
-use http::Server;
+use answer::Answer;
+use dialect::Dialect;
+use http::{Choices, Events, Server};
+
+/// The extra tokens given to a model that thinks even when it is asked not to.
+const THINKING_TOKENS: usize = 4096;
 
 /// A model served over the OpenAI API, such as a larger one on the same computer.
 ///
-/// Free text and JSON Schemas use only the standard chat route. The standard cannot score a given
-/// text or follow a regular expression, so those need llama.cpp's server. Lark grammars and adapters
-/// are refused.
+/// Free text and JSON Schemas need only the standard chat route. The standard cannot score a given
+/// text or follow a regular expression: only llama.cpp's server does either, and any other answers
+/// as if there were no expression. Lark grammars and adapters are refused.
+///
+/// The model is asked not to think before it answers. One that thinks anyway is given room for
+/// that, and its thinking is left out of the reply.
 pub struct Endpoint {
     server: Server,
     model: String,
+    /// The fields that the server is known, or first assumed, to take.
+    dialect: Mutex<Dialect>,
+    /// Whether the model has needed room to think.
+    thinks: AtomicBool,
 }
 
 impl Endpoint {
@@ -45,7 +61,7 @@ impl Endpoint {
             name: model.into(),
             reason: "its address must look like http://127.0.0.1:8080/v1".into(),
         })?;
-        Ok(Self { server, model: model.into() })
+        Ok(Self { server, model: model.into(), dialect: Mutex::default(), thinks: false.into() })
     }
 
     /// Sends `key` as a bearer token.
@@ -53,6 +69,32 @@ impl Endpoint {
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
         self.server.key = Some(key.into());
         self
+    }
+
+    fn chat(
+        &self,
+        dialect: Dialect,
+        body: &Value,
+        max_tokens: usize,
+        grammar: Option<&str>,
+    ) -> Events {
+        self.server
+            .post("/v1/chat/completions", &dialect.complete(body.clone(), max_tokens, grammar))
+    }
+
+    /// The first dialect in which the server takes a greeting, if there is one. Unlike a real
+    /// request, that cannot be refused for its length or its grammar.
+    fn find_dialect(&self, control: &Control) -> Result<Option<Dialect>> {
+        let greeting = [json!({ "role": "user", "content": "Hello" })];
+        let body = json!({ "model": self.model, "messages": greeting, "stream": true });
+        for dialect in Dialect::ALL {
+            match self.chat(dialect, &body, 16, Some(r#"root ::= "Hello""#)).next::<Value>(control)
+            {
+                Err(Error::Request(_)) => {}
+                accepted => return accepted.map(|_| Some(dialect)),
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -63,50 +105,49 @@ impl LanguageModel for Endpoint {
 
     fn generate(&self, request: &Request, control: &Control) -> Result<Reply> {
         control.check()?;
-        let mut body = json!({
-            "model": self.model,
-            "messages": messages(&request.prompt)?,
-            "max_tokens": request.max_tokens.min(i32::MAX as usize),
-            "temperature": 0,
-            "stream": true,
-            // The server's cache knows nothing of scopes.
-            "cache_prompt": false,
-        });
+        let mut body =
+            json!({ "model": self.model, "messages": messages(&request.prompt)?, "stream": true });
+        let mut grammar = None;
         match &request.grammar {
             None => {}
             Some(Grammar::JsonSchema(text)) => {
                 let schema = json!({ "name": "reply", "schema": Grammar::parse_schema(text)? });
                 body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
             }
-            Some(Grammar::Regex(regex)) => body["grammar"] = gbnf::from_regex(regex)?.into(),
+            Some(Grammar::Regex(regex)) => grammar = Some(gbnf::from_regex(regex)?),
             Some(Grammar::Lark(_)) => {
                 return Err(Error::Request("an endpoint cannot follow a Lark grammar".into()));
             }
         }
-        let mut draft = Draft::new(&request.stop);
         if request.max_tokens == 0 {
-            return Ok(draft.finish(Stop::MaxTokens));
+            return Ok(Reply::new("", Stop::MaxTokens));
         }
+        let ask = |dialect, thinks: bool| {
+            let room = request.max_tokens.saturating_add(if thinks { THINKING_TOKENS } else { 0 });
+            let events = self.chat(dialect, &body, room, grammar.as_deref());
+            Answer::read(events, request, !thinks, control)
+        };
 
-        // Stop strings are watched here, because the API does not say whether it met one.
-        let mut events = self.server.post("/v1/chat/completions", &body);
-        loop {
-            let event: Choices<Delta> = events.next(control)?;
-            let Some(choice) = event.choices.into_iter().next() else { continue };
-            let stop = match choice.finish_reason.as_deref() {
-                _ if draft.push(
-                    choice.delta.and_then(|delta| delta.content).unwrap_or_default().as_bytes(),
-                ) =>
-                {
-                    Stop::StopString
-                }
-                Some("length") => Stop::MaxTokens,
-                Some("stop") => Stop::Finished,
-                Some(_) => return Err(Error::Failed("the endpoint withheld its answer".into())),
-                None => continue,
-            };
-            return Ok(draft.finish(stop));
+        let (mut dialect, thinks) = (*self.dialect.lock(), self.thinks.load(Relaxed));
+        let mut answer = match ask(dialect, thinks) {
+            Err(refusal @ Error::Request(_)) => {
+                let other = self.find_dialect(control)?.filter(|&found| found != dialect);
+                dialect = other.ok_or(refusal)?;
+                *self.dialect.lock() = dialect;
+                ask(dialect, thinks)?
+            }
+            answer => answer?,
+        };
+        if !thinks && answer.lacked_room() {
+            answer = ask(dialect, true)?;
+            self.thinks.store(true, Relaxed);
         }
+        if answer.is_only_thinking() {
+            return Err(Error::Failed(
+                "it thought and gave no answer; turn off thinking in the endpoint's server".into(),
+            ));
+        }
+        Ok(answer.reply)
     }
 
     fn score(
@@ -116,7 +157,11 @@ impl LanguageModel for Endpoint {
         control: &Control,
     ) -> Result<Vec<Score>> {
         control.check()?;
-        let body = json!({ "model": self.model, "messages": messages(prompt)? });
+        let body = json!({
+            "model": self.model,
+            "messages": messages(prompt)?,
+            "chat_template_kwargs": dialect::template_without_thinking(),
+        });
         let templated: Templated = self.server.post("/apply-template", &body).next(control)?;
         let mut scorer = Scorer { endpoint: self, control, prompt_is_cached: false };
         let prompt: Vec<u32> =
@@ -236,24 +281,6 @@ fn defuse(text: &str) -> String {
         }
     }
     safe
-}
-
-#[derive(Deserialize)]
-struct Choices<T> {
-    choices: Vec<T>,
-}
-
-#[derive(Deserialize)]
-struct Delta {
-    /// A server that cannot stream sends the whole `message` in its place.
-    #[serde(alias = "message")]
-    delta: Option<Content>,
-    finish_reason: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Content {
-    content: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -7,6 +7,13 @@ use std::thread;
 
 /// Calls `answer` with each request's head and its connection, then closes that. Returns the URL.
 pub fn serve(answer: impl Fn(&str, &mut TcpStream) + Send + Sync + 'static) -> String {
+    serve_with_body(move |head, _, stream| answer(head, stream))
+}
+
+/// As [`serve`], with the request's body after its head.
+pub fn serve_with_body(
+    answer: impl Fn(&str, &[u8], &mut TcpStream) + Send + Sync + 'static,
+) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let answer = Arc::new(answer);
@@ -17,8 +24,9 @@ pub fn serve(answer: impl Fn(&str, &mut TcpStream) + Send + Sync + 'static) -> S
                 let (mut reader, mut head) = (BufReader::new(stream), String::new());
                 while reader.read_line(&mut head).unwrap_or(0) > 2 {}
                 let len = header(&head, "content-length").map_or(0, |len| len.parse().unwrap());
-                reader.read_exact(&mut vec![0; len]).unwrap();
-                answer(&head, reader.get_mut());
+                let mut body = vec![0; len];
+                reader.read_exact(&mut body).unwrap();
+                answer(&head, &body, reader.get_mut());
             });
         }
     });
