@@ -12,7 +12,7 @@ use nearlore_device::{Builder, Catalog};
 use nearlore_model::{Embedder, Models};
 use serde::Serialize;
 
-use crate::{output, progress};
+use crate::{hub, output, progress};
 
 const DEFAULT_USER: &str = "default";
 
@@ -84,7 +84,7 @@ impl Context {
         config.embedder = embedder.or(config.embedder);
         config.threads = threads.or(config.threads);
         config.memory_cap_mb = memory_cap.or(config.memory_cap_mb);
-        config.offline |= offline;
+        config.offline |= offline || hub::is_offline();
         Ok(Self { home, config, user, json, passed_on })
     }
 
@@ -132,7 +132,7 @@ impl Context {
     }
 
     pub fn models(&self) -> Models {
-        self.config.models().on_progress(progress::for_models())
+        hub::configure(self.config.models()).on_progress(progress::for_models())
     }
 
     /// `builder` with the language model. Everything works without one, so only a model that was

@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod hub;
 mod output;
 mod paging;
 mod parse;

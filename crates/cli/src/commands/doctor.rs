@@ -133,7 +133,7 @@ fn model(context: &Context, name: &str) -> Result<String> {
     {
         return Ok(format!("{name} at {url}, which is not called here"));
     }
-    let models = context.config.models().offline(true);
+    let models = context.models().offline(true);
     models.verify(name)?;
     let loaded = if name == context.config.embedder_name() {
         models.embedder(name).map(drop)

@@ -13,6 +13,7 @@ mod evaluation;
 mod everyday;
 mod federation;
 mod histories;
+mod hub;
 mod interfaces;
 mod limits;
 mod linking;

@@ -30,6 +30,7 @@ impl Home {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_nearlore"));
         command.current_dir(self.0.path()).args(["--home", "."]).args(arguments);
+        command.env("HF_HUB_CACHE", self.path("hub cache"));
         if !arguments.contains(&"--model") {
             command.args(["--model", "none"]);
         }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "hub")]
 mod download;
+mod hub_cache;
 mod manifest;
 
 use std::fs::{self, File};
@@ -33,6 +34,7 @@ pub struct Models {
     folder: PathBuf,
     offline: bool,
     hub: String,
+    hub_cache: Option<PathBuf>,
     settings: Settings,
     progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
 }
@@ -51,6 +53,7 @@ impl Models {
             folder: folder.into(),
             offline: false,
             hub: "https://huggingface.co".into(),
+            hub_cache: None,
             settings: Settings {
                 threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
                 instructions: InstructionSet::best(),
@@ -85,6 +88,14 @@ impl Models {
     #[must_use]
     pub fn hub(mut self, url: impl Into<String>) -> Self {
         self.hub = url.into();
+        self
+    }
+
+    /// The cache of Hugging Face's own tools, such as `~/.cache/huggingface/hub`. A file that is
+    /// there and intact is not downloaded. Nothing in it is changed. Default: none.
+    #[must_use]
+    pub fn hub_cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.hub_cache = Some(folder.into());
         self
     }
 
@@ -164,6 +175,7 @@ impl Models {
             Ok(Some((Origin::Hub(manifest), quantization))) => {
                 self.cached(&manifest, quantization).is_some()
                     || manifest.is_in(&self.folder.join(manifest.key()))
+                    || self.hub_cache.as_ref().is_some_and(|cache| hub_cache::has(cache, &manifest))
             }
             found => found.is_ok(),
         }
@@ -249,6 +261,9 @@ impl Models {
             let path = folder.join(&file.path);
             if path.exists() && !file.matches(&path)? {
                 fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
+            if let Some(cache) = self.hub_cache.as_ref().filter(|_| !path.exists()) {
+                hub_cache::copy(cache, manifest, file, &path)?;
             }
         }
         if manifest.is_in(&folder) {

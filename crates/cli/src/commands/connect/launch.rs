@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use anyhow::{Result, anyhow, ensure};
 
-use crate::Context;
+use crate::{Context, hub};
 
 /// The variables that decide where the default home and the models are.
 const FOLDERS: [&str; 3] = ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "NEARLORE_MODELS"];
@@ -29,7 +29,11 @@ impl Launch {
         Ok(Self {
             program: text(link.unwrap_or(running).into())?,
             options: context.passed_on.iter().cloned().map(text).collect::<Result<_>>()?,
-            variables: FOLDERS.into_iter().filter_map(variable).collect::<Result<_>>()?,
+            variables: FOLDERS
+                .into_iter()
+                .chain(hub::VARIABLES)
+                .filter_map(variable)
+                .collect::<Result<_>>()?,
         })
     }
 
