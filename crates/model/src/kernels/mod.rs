@@ -1,9 +1,9 @@
 //! The arithmetic of a transformer, on the widest instructions that the processor has.
 //!
-//! Each kernel is written once, over the 16 lanes of [`simd::Simd`]; only AVX2, short of registers,
-//! has matrix products of its own. All add in an order that depends neither on the instruction set
-//! nor on the other tokens of a batch. So a result is the same to the last bit on every processor,
-//! with any thread count, and whatever was cached.
+//! Each kernel is written once: the matrix products over the registers of [`lanes::Lanes`], and
+//! the rest over the 16 lanes of [`simd::Simd`]. All add in an order that depends neither on the
+//! instruction set nor on the other tokens of a batch. So a result is the same to the last bit on
+//! every processor, with any thread count, and whatever was cached.
 
 #![allow(unsafe_code)]
 
@@ -14,18 +14,28 @@ macro_rules! with_simd {
         match $isa.0 {
             $crate::kernels::Backend::Portable($simd) => with_simd!(@enable $simd, $body),
             #[cfg(target_arch = "x86_64")]
-            $crate::kernels::Backend::Avx2($simd) => with_simd!(@enable $simd, $body),
+            $crate::kernels::Backend::Avx2($simd, _) => with_simd!(@enable $simd, $body),
             #[cfg(target_arch = "x86_64")]
-            $crate::kernels::Backend::Avx512($simd) => with_simd!(@enable $simd, $body),
-            #[cfg(target_arch = "x86_64")]
-            $crate::kernels::Backend::Avx512Vnni($simd) => with_simd!(@enable $simd, $body),
+            $crate::kernels::Backend::Avx512($simd, _) => with_simd!(@enable $simd, $body),
             #[cfg(target_arch = "aarch64")]
-            $crate::kernels::Backend::Neon($simd) => with_simd!(@enable $simd, $body),
+            $crate::kernels::Backend::Neon($simd, _) => with_simd!(@enable $simd, $body),
         }
     };
     (@enable $simd:ident, $body:expr) => {
         $crate::kernels::simd::Simd::enable($simd, #[inline(always)] || $body)
     };
+    (@enable $set:ident, $value:ident, $body:expr) => {
+        $set::enable($value, #[inline(always)] || $body)
+    };
+}
+
+/// Repeats `$body` with the constant `$index` set to each value, where a loop would leave the
+/// compiler free to keep the index in a register.
+macro_rules! unrolled {
+    (|$index:ident in $($value:literal),*| $body:expr) => {$({
+        const $index: usize = $value;
+        $body;
+    })*};
 }
 
 mod attention;
@@ -34,6 +44,8 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod elementwise;
+mod format;
+mod lanes;
 mod low_rank;
 mod matmul;
 #[cfg(target_arch = "aarch64")]
@@ -45,9 +57,14 @@ mod tests;
 
 pub(crate) use attention::{PAGE, page_len};
 pub(crate) use elementwise::{LogSum, Rotation};
+pub(crate) use format::{Format, Weights};
 pub(crate) use low_rank::{TILE, Tile};
-pub(crate) use matmul::{Format, Weights};
 pub(crate) use simd::Halves;
+
+#[cfg(target_arch = "aarch64")]
+use matmul::arm::I8mm;
+#[cfg(target_arch = "x86_64")]
+use matmul::vnni::{Bits256, Bits512, Vnni};
 
 /// Values that share a scale when quantized. Every width in a model is a multiple of it.
 pub(crate) const BLOCK: usize = 32;
@@ -72,9 +89,12 @@ pub(crate) struct Quantized {
     /// Within ±127, so that negating one never overflows.
     values: [i8; BLOCK],
     scale: f32,
-    /// −128 times the sum of `values`. x86 multiplies unsigned by signed bytes, so weights are
-    /// raised by 128, and this takes the excess off again.
-    excess: i32,
+    /// The sum of `values`, and of the first 16, by which a product corrects for weights that do
+    /// not count from zero.
+    sum: f32,
+    front_sum: f32,
+    /// Minus the products of values 0 and 1, 2 and 3, and so on, which AVX2's product needs.
+    neighbours: i32,
 }
 
 impl Quantized {
@@ -83,23 +103,31 @@ impl Quantized {
         let scale = half::f16::from_f32(self.scale).to_le_bytes();
         scale.into_iter().chain(self.values.map(|value| value as u8))
     }
+
+    /// Four neighbouring values as one word.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn quad(&self, index: usize) -> i32 {
+        let [a, b, c, d] = self.values.as_chunks().0[index];
+        i32::from_le_bytes([a as u8, b as u8, c as u8, d as u8])
+    }
 }
 
 /// A set of vector instructions that this processor is known to have.
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionSet(Backend);
 
+/// The instructions for floats, and any extension that multiplies bytes faster.
 #[derive(Clone, Copy, Debug)]
 enum Backend {
     Portable(portable::Portable),
     #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Avx2),
+    Avx2(avx2::Avx2, Option<Vnni<Bits256>>),
+    /// Without VNNI, its matrix products are those of AVX2.
     #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Avx512<false>),
-    #[cfg(target_arch = "x86_64")]
-    Avx512Vnni(avx512::Avx512<true>),
+    Avx512(avx512::Avx512, Option<Vnni<Bits512>>),
     #[cfg(target_arch = "aarch64")]
-    Neon(neon::Neon),
+    Neon(neon::Neon, Option<I8mm>),
 }
 
 impl InstructionSet {
@@ -110,32 +138,44 @@ impl InstructionSet {
 
     /// Every one that runs here, fastest first. The last is always `portable`.
     pub fn available() -> Vec<Self> {
+        #[cfg(target_arch = "x86_64")]
+        let (avx2, avx512) = (avx2::Avx2::detect(), avx512::Avx512::detect());
+        #[cfg(target_arch = "aarch64")]
+        let neon = neon::Neon::detect();
         let detected = [
             #[cfg(target_arch = "x86_64")]
-            avx512::Avx512::detect().map(Backend::Avx512Vnni),
+            avx512.and_then(|s| Some(Backend::Avx512(s, Some(Vnni::<Bits512>::detect(s)?)))),
             #[cfg(target_arch = "x86_64")]
-            avx512::Avx512::detect().map(Backend::Avx512),
+            avx2.and_then(|s| Some(Backend::Avx2(s, Some(Vnni::<Bits256>::detect(s)?)))),
             #[cfg(target_arch = "x86_64")]
-            avx2::Avx2::detect().map(Backend::Avx2),
+            avx512.map(|s| Backend::Avx512(s, None)),
+            #[cfg(target_arch = "x86_64")]
+            avx2.map(|s| Backend::Avx2(s, None)),
             #[cfg(target_arch = "aarch64")]
-            neon::Neon::detect().map(Backend::Neon),
+            neon.and_then(|s| Some(Backend::Neon(s, Some(I8mm::detect(s)?)))),
+            #[cfg(target_arch = "aarch64")]
+            neon.map(|s| Backend::Neon(s, None)),
             Some(Backend::Portable(portable::Portable)),
         ];
         detected.into_iter().flatten().map(Self).collect()
     }
 
-    /// `avx512-vnni`, `avx512`, `avx2`, `neon-dotprod` or `portable`.
+    /// `avx512-vnni`, `avx-vnni`, `avx512`, `avx2`, `neon-i8mm`, `neon-dotprod` or `portable`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Backend::Portable(_) => "portable",
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(_) => "avx2",
+            Backend::Avx2(_, None) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512(_) => "avx512",
+            Backend::Avx2(_, Some(_)) => "avx-vnni",
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512Vnni(_) => "avx512-vnni",
+            Backend::Avx512(_, None) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx512(_, Some(_)) => "avx512-vnni",
             #[cfg(target_arch = "aarch64")]
-            Backend::Neon(_) => "neon-dotprod",
+            Backend::Neon(_, None) => "neon-dotprod",
+            #[cfg(target_arch = "aarch64")]
+            Backend::Neon(_, Some(_)) => "neon-i8mm",
         }
     }
 }

@@ -5,7 +5,8 @@ use std::arch::{asm, is_aarch64_feature_detected};
 use std::mem::transmute;
 
 use super::BLOCK;
-use super::simd::{Dot, Halves, LANES, ROUNDER, Simd, instructions};
+use super::lanes::{Column, Lanes};
+use super::simd::{Halves, LANES, ROUNDER, Simd, instructions};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Neon(());
@@ -21,19 +22,15 @@ fn with_dotprod<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// `vdotq_s32`, which stable Rust lacks.
-#[inline]
-#[target_feature(enable = "dotprod")]
-fn signed_dot(mut sum: int32x4_t, a: int32x4_t, b: int32x4_t) -> int32x4_t {
-    // SAFETY: the instruction is enabled, and touches only these registers.
+/// Four half-precision floats, for which stable Rust has no type.
+#[inline(always)]
+fn widen(halves: uint16x4_t) -> float32x4_t {
+    let wide;
+    // SAFETY: every aarch64 processor has the instruction, and it touches only these registers.
     unsafe {
-        asm!(
-            "sdot {:v}.4s, {:v}.16b, {:v}.16b",
-            inout(vreg) sum, in(vreg) a, in(vreg) b,
-            options(pure, nomem, nostack, preserves_flags)
-        );
+        asm!("fcvtl {:v}.4s, {:v}.4h", lateout(vreg) wide, in(vreg) halves, options(pure, nomem, nostack));
     }
-    sum
+    wide
 }
 
 /// Evaluates `$body` for each of a vector's four registers.
@@ -62,7 +59,6 @@ macro_rules! each {
 
 impl Simd for Neon {
     type Floats = [float32x4_t; 4];
-    type Ints = [int32x4_t; 4];
 
     const WIDE: bool = false;
 
@@ -78,12 +74,7 @@ impl Simd for Neon {
 
         fn widen(self, values: &Halves) -> Self::Floats {
             let values: [uint16x4_t; 4] = transmute(*values);
-            each!(|i| {
-                let wide: float32x4_t;
-                asm!("fcvtl {:v}.4s, {:v}.4h", lateout(vreg) wide, in(vreg) values[i],
-                    options(pure, nomem, nostack));
-                wide
-            })
+            each!(|i| widen(values[i]))
         }
 
         fn narrow(self, values: Self::Floats) -> Halves {
@@ -111,7 +102,7 @@ impl Simd for Neon {
             vmaxvq_u32(vmaxq_u32(vmaxq_u32(a, b), vmaxq_u32(c, d)))
         }
 
-        fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], i32) {
+        fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], [i32; 2]) {
             let values: [[float32x4_t; 2]; 4] = transmute(*values);
             let (factor, rounder) = (vdupq_n_f32(factor), vdupq_n_f32(ROUNDER));
             // Unzipping twice keeps the lowest byte of each sum.
@@ -120,43 +111,59 @@ impl Simd for Neon {
                 vreinterpretq_s16_f32(vfmaq_f32(rounder, values[i][1], factor)),
             )));
             let bytes = [vuzp1q_s8(a, b), vuzp1q_s8(c, d)];
-            (transmute(bytes), i32::from(vaddlvq_s8(bytes[0]) + vaddlvq_s8(bytes[1])))
-        }
-
-        fn transpose(self, rows: &[[u8; 16]; LANES]) -> [Self::Ints; 4] {
-            let rows: [[int32x4_t; 4]; 4] = transmute(*rows);
-            let squares = each!(|i| {
-                let [a, b, c, d] = rows[i];
-                let (low, high) = (vzipq_s32(a, c), vzipq_s32(b, d));
-                let (front, back) = (vzipq_s32(low.0, high.0), vzipq_s32(low.1, high.1));
-                [front.0, front.1, back.0, back.1]
-            });
-            each!(|quad| each!(|i| squares[i][quad]))
-        }
-
-        fn bytes(self, quads: Self::Ints) -> Self::Ints { quads }
-
-        fn nibbles(self, quads: Self::Ints) -> [Self::Ints; 2] {
-            let mask = vreinterpretq_s32_u8(vdupq_n_u8(0xf0));
-            let sign = vreinterpretq_s32_u8(vdupq_n_u8(0x80));
-            [
-                each!(|i| veorq_s32(vandq_s32(vshlq_n_s32::<4>(quads[i]), mask), sign)),
-                each!(|i| veorq_s32(vandq_s32(quads[i], mask), sign)),
-            ]
+            (transmute(bytes), [vaddlvq_s8(bytes[0]).into(), vaddlvq_s8(bytes[1]).into()])
         }
     }
 }
 
-impl Dot for Neon {
-    instructions! {
-        fn start(self, _excess: i32) -> Self::Ints { [vdupq_n_s32(0); 4] }
+impl Lanes for Neon {
+    type Ints = uint32x4_t;
+    type Floats = float32x4_t;
 
-        fn dot<const Q4: bool>(self, sum: Self::Ints, weights: Self::Ints, quad: i32) -> Self::Ints {
-            each!(|i| signed_dot(sum[i], weights[i], vdupq_n_s32(quad)))
+    const ROWS: usize = 4;
+
+    instructions! {
+        fn int(self, value: u32) -> uint32x4_t { vdupq_n_u32(value) }
+        fn and(self, a: uint32x4_t, b: uint32x4_t) -> uint32x4_t { vandq_u32(a, b) }
+        fn xor(self, a: uint32x4_t, b: uint32x4_t) -> uint32x4_t { veorq_u32(a, b) }
+        fn wrapping_mul(self, a: uint32x4_t, b: uint32x4_t) -> uint32x4_t { vmulq_u32(a, b) }
+        fn float(self, value: f32) -> float32x4_t { vdupq_n_f32(value) }
+        fn to_floats(self, a: uint32x4_t) -> float32x4_t { vcvtq_f32_s32(transmute(a)) }
+        fn times(self, a: float32x4_t, b: float32x4_t) -> float32x4_t { vmulq_f32(a, b) }
+
+        fn times_plus(self, a: float32x4_t, b: float32x4_t, c: float32x4_t) -> float32x4_t {
+            vfmaq_f32(c, a, b)
         }
 
-        fn finish<const Q4: bool>(self, sum: Self::Ints, _excess: i32) -> Self::Floats {
-            each!(|i| vcvtq_f32_s32(sum[i]))
+        fn quads(self, rows: Column<'_, Self>, offset: usize) -> [uint32x4_t; 4] {
+            let [a, b, c, d] = each!(|row| transmute(rows.read::<16>(row, offset)));
+            let (low, high) = (vzipq_u32(a, c), vzipq_u32(b, d));
+            let (front, back) = (vzipq_u32(low.0, high.0), vzipq_u32(low.1, high.1));
+            [front.0, front.1, back.0, back.1]
+        }
+
+        fn halves(self, rows: Column<'_, Self>, offset: usize) -> float32x4_t {
+            widen(transmute(rows.pairs::<4>(offset)))
+        }
+
+        fn shift_left(self, a: uint32x4_t, bits: usize) -> uint32x4_t {
+            vshlq_u32(a, vdupq_n_s32(bits as i32))
+        }
+
+        fn shift_right(self, a: uint32x4_t, bits: usize) -> uint32x4_t {
+            vshlq_u32(a, vdupq_n_s32(-(bits as i32)))
+        }
+
+        fn look_up(self, table: [i8; 16], indices: uint32x4_t) -> uint32x4_t {
+            transmute(vqtbl1q_s8(transmute(table), transmute(indices)))
+        }
+
+        fn get(self, values: &[f32; BLOCK], index: usize) -> float32x4_t {
+            transmute(values.as_chunks::<4>().0[index])
+        }
+
+        fn set(self, values: &mut [f32; BLOCK], index: usize, to: float32x4_t) {
+            values.as_chunks_mut::<4>().0[index] = transmute(to);
         }
     }
 }

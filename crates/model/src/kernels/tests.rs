@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use super::elementwise::{exp, gelu};
 use super::*;
 
-fn twin() -> InstructionSet {
+pub(super) fn twin() -> InstructionSet {
     InstructionSet(Backend::Portable(portable::Portable))
 }
 
@@ -22,50 +22,20 @@ fn agreed<T: PartialEq + std::fmt::Debug>(run: impl Fn(InstructionSet) -> T) -> 
 }
 
 /// Runs a kernel that fills `len` outputs.
-fn filled<T: Clone + Default>(len: usize, fill: impl FnOnce(&mut [T])) -> Vec<T> {
+pub(super) fn filled<T: Clone + Default>(len: usize, fill: impl FnOnce(&mut [T])) -> Vec<T> {
     let mut out = vec![T::default(); len];
     fill(&mut out);
     out
 }
 
 /// Ordinary blocks, zeros, and those whose every value quantizes to an extreme.
-fn block() -> impl Strategy<Value = Block> {
+pub(super) fn block() -> impl Strategy<Value = Block> {
     prop_oneof![
         6 => prop::array::uniform32(-8.0_f32..8.0),
         1 => prop::array::uniform32(prop_oneof![Just(-3.0), Just(3.0)]),
         1 => prop_oneof![Just(0.0), Just(-5.0), Just(5.0)].prop_map(|value| [value; BLOCK]),
     ]
     .prop_map(Block)
-}
-
-/// A band of weights. A repeated byte makes the largest sums, where 16-bit steps would saturate.
-fn band(format: Format, blocks: usize) -> impl Strategy<Value = Vec<u8>> {
-    let repeated = prop::option::weighted(0.3, prop::sample::select(vec![0x00, 0x7f, 0x80, 0xff]));
-    (Just(()), repeated).prop_perturb(move |((), repeated), mut random| {
-        let mut bytes = vec![0; BLOCK * blocks * format.block_bytes()];
-        for block in bytes.chunks_mut(format.block_bytes()) {
-            block.fill_with(|| repeated.unwrap_or_else(|| random.next_u32() as u8));
-            if format == Format::Q7 {
-                block.iter_mut().for_each(|byte| *byte = (*byte as i8 >> 1) as u8);
-            }
-            let scale = f16::from_f32(random.next_u32() as i32 as f32 / 1e11);
-            block[..2].copy_from_slice(&scale.to_le_bytes());
-        }
-        bytes
-    })
-}
-
-prop_compose! {
-    fn product()(format in prop_oneof![Just(Format::Q8), Just(Format::Q7), Just(Format::Q4)],
-                 blocks in 1_usize..36,
-                 tokens in prop_oneof![1 => Just(1), 3 => 2_usize..18])
-                (bytes in band(format, blocks),
-                 input in vec(block(), blocks * tokens),
-                 start in vec(block(), tokens),
-                 format in Just(format))
-                -> (Format, Vec<u8>, Vec<Block>, Vec<Block>) {
-        (format, bytes, input, start)
-    }
 }
 
 prop_compose! {
@@ -85,22 +55,6 @@ fn floats(blocks: &[Block]) -> impl Iterator<Item = f64> {
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 96, failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn a_product_is_exactly_its_definition((format, bytes, input, start) in product()) {
-        let tokens = start.len();
-        let weights = Weights { format, blocks: input.len() / tokens, bytes: &bytes };
-        let input = filled(input.len(), |out| twin().quantize(&input, out));
-        let out = agreed(|isa| {
-            let mut out = start.clone();
-            isa.multiply(weights, &input, &mut out);
-            out
-        });
-        for (token, row) in (0..tokens).flat_map(|token| (0..BLOCK).map(move |row| (token, row))) {
-            let input = input[token..].iter().step_by(tokens).copied();
-            prop_assert_eq!(out[token].0[row], weights.dot(row, input, start[token].0[row]));
-        }
-    }
 
     #[test]
     fn attention_is_a_softmax_whatever_else_is_in_the_batch((keys, values, visible, queries) in head()) {
@@ -140,7 +94,8 @@ proptest! {
                 prop_assert!(byte != i8::MIN);
                 prop_assert!((f32::from(byte) * out.scale - value).abs() <= out.scale * 0.5001);
             }
-            prop_assert_eq!(out.excess, -128 * out.values.into_iter().map(i32::from).sum::<i32>());
+            let sum = |len: usize| out.values[..len].iter().copied().map(f32::from).sum::<f32>();
+            prop_assert_eq!((out.sum, out.front_sum), (sum(BLOCK), sum(BLOCK / 2)));
         }
     }
 

@@ -1,13 +1,11 @@
-//! AVX2 with FMA and F16C: two registers to a vector, and matrix products of its own.
-
-mod many;
-mod one;
+//! AVX2 with FMA and F16C: two registers to a vector.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
+use super::BLOCK;
+use super::lanes::{Column, Lanes};
 use super::simd::{Halves, LANES, ROUNDER, Simd, instructions};
-use super::{BLOCK, Block, Format, Quantized, Weights};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Avx2(());
@@ -18,46 +16,6 @@ impl Avx2 {
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("f16c");
         found.then_some(Self(()))
-    }
-
-    /// As [`InstructionSet::multiply`](super::InstructionSet::multiply), to the last bit.
-    pub fn multiply(self, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
-        // SAFETY: `detect` found these features.
-        unsafe {
-            match (band.format, &mut *out) {
-                (Format::Q8 | Format::Q7, [out]) => one::product::<false>(band, input, out),
-                (Format::Q4, [out]) => one::product::<true>(band, input, out),
-                // In each, some 20 KB of a 32 KB first-level cache hold unpacked weights.
-                (Format::Q8, _) => many::product::<false, 16, 10>(self, band, input, out),
-                (Format::Q7, _) => many::product::<false, 8, 16>(self, band, input, out),
-                (Format::Q4, _) => many::product::<true, 8, 16>(self, band, input, out),
-            }
-        }
-    }
-}
-
-/// Adds one block's dot products with 8 rows to their totals. For Q4 each is in two 16-bit parts,
-/// which is room enough for 16 products of at most 15 × 127.
-#[inline]
-#[target_feature(enable = "avx2,fma")]
-fn add_block<const Q4: bool>(
-    totals: &mut [f32; 8],
-    mut sums: __m256i,
-    scales: __m256,
-    input: &Quantized,
-) {
-    if Q4 {
-        sums = _mm256_madd_epi16(sums, _mm256_set1_epi16(16));
-        sums = _mm256_add_epi32(sums, _mm256_set1_epi32(input.excess));
-    }
-    let scales = _mm256_mul_ps(scales, _mm256_set1_ps(input.scale));
-    // SAFETY: `totals` is one vector long.
-    unsafe {
-        let old = _mm256_loadu_ps(totals.as_ptr());
-        _mm256_storeu_ps(
-            totals.as_mut_ptr(),
-            _mm256_fmadd_ps(_mm256_cvtepi32_ps(sums), scales, old),
-        );
     }
 }
 
@@ -84,7 +42,6 @@ macro_rules! both {
 
 impl Simd for Avx2 {
     type Floats = [__m256; 2];
-    type Ints = [__m256i; 2];
 
     const WIDE: bool = false;
 
@@ -128,7 +85,7 @@ impl Simd for Avx2 {
             _mm_cvtsi128_si32(_mm_max_epi32(top, _mm_shuffle_epi32::<1>(top))) as u32
         }
 
-        fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], i32) {
+        fn round(self, values: &[f32; BLOCK], factor: f32) -> ([i8; BLOCK], [i32; 2]) {
             let values: [[__m256; 2]; 2] = transmute(*values);
             let (factor, rounder) = (_mm256_set1_ps(factor), _mm256_set1_ps(ROUNDER));
             let [a, b] = both!(|p| {
@@ -142,37 +99,70 @@ impl Simd for Avx2 {
             let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
             let bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(a, b), order);
             let raised = _mm256_xor_si256(bytes, _mm256_set1_epi8(i8::MIN));
-            let [a, b]: [__m128i; 2] = transmute(_mm256_sad_epu8(raised, _mm256_setzero_si256()));
-            let [a, b]: [i64; 2] = transmute(_mm_add_epi64(a, b));
-            (transmute(bytes), (a + b) as i32 - 128 * BLOCK as i32)
+            let [a, b, c, d]: [i64; 4] = transmute(_mm256_sad_epu8(raised, _mm256_setzero_si256()));
+            (transmute(bytes), [(a + b) as i32 - 128 * 16, (c + d) as i32 - 128 * 16])
         }
+    }
+}
 
-        fn transpose(self, rows: &[[u8; 16]; LANES]) -> [Self::Ints; 4] {
-            let mut r = [[_mm256_setzero_si256(); 2]; 4];
+impl Lanes for Avx2 {
+    type Ints = __m256i;
+    type Floats = __m256;
+
+    const ROWS: usize = 8;
+
+    instructions! {
+        fn int(self, value: u32) -> __m256i { _mm256_set1_epi32(value as i32) }
+        fn and(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
+        fn xor(self, a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
+        fn wrapping_mul(self, a: __m256i, b: __m256i) -> __m256i { _mm256_mullo_epi32(a, b) }
+        fn float(self, value: f32) -> __m256 { _mm256_set1_ps(value) }
+        fn to_floats(self, a: __m256i) -> __m256 { _mm256_cvtepi32_ps(a) }
+        fn times(self, a: __m256, b: __m256) -> __m256 { _mm256_mul_ps(a, b) }
+        fn times_plus(self, a: __m256, b: __m256, c: __m256) -> __m256 { _mm256_fmadd_ps(a, b, c) }
+
+        fn quads(self, rows: Column<'_, Self>, offset: usize) -> [__m256i; 4] {
+            // Every fourth row shares a register, which leaves a 4 × 4 transpose in each half.
+            let mut r = [_mm256_setzero_si256(); 4];
             for (first, r) in r.iter_mut().enumerate() {
-                *r = both!(|h| {
-                    let row = 8 * h + first;
-                    _mm256_set_m128i(transmute(rows[row + 4]), transmute(rows[row]))
-                });
+                let (low, high) = (rows.read::<16>(first, offset), rows.read::<16>(first + 4, offset));
+                *r = _mm256_set_m128i(transmute(high), transmute(low));
             }
-            let low = both!(|p| both!(|h| _mm256_unpacklo_epi32(r[2 * p][h], r[2 * p + 1][h])));
-            let high = both!(|p| both!(|h| _mm256_unpackhi_epi32(r[2 * p][h], r[2 * p + 1][h])));
+            let low = [_mm256_unpacklo_epi32(r[0], r[1]), _mm256_unpacklo_epi32(r[2], r[3])];
+            let high = [_mm256_unpackhi_epi32(r[0], r[1]), _mm256_unpackhi_epi32(r[2], r[3])];
             [
-                both!(|h| _mm256_unpacklo_epi64(low[0][h], low[1][h])),
-                both!(|h| _mm256_unpackhi_epi64(low[0][h], low[1][h])),
-                both!(|h| _mm256_unpacklo_epi64(high[0][h], high[1][h])),
-                both!(|h| _mm256_unpackhi_epi64(high[0][h], high[1][h])),
+                _mm256_unpacklo_epi64(low[0], low[1]),
+                _mm256_unpackhi_epi64(low[0], low[1]),
+                _mm256_unpacklo_epi64(high[0], high[1]),
+                _mm256_unpackhi_epi64(high[0], high[1]),
             ]
         }
 
-        fn bytes(self, quads: Self::Ints) -> Self::Ints { quads }
+        fn halves(self, rows: Column<'_, Self>, offset: usize) -> __m256 {
+            let load = |row| transmute(rows.window(row, offset));
+            let pair = |row| _mm_blend_epi16::<0xaa>(load(row), load(row + 1));
+            let four = |row| _mm_blend_epi32::<0b1010>(pair(row), pair(row + 2));
+            _mm256_cvtph_ps(_mm_blend_epi32::<0b1100>(four(0), four(4)))
+        }
 
-        fn nibbles(self, quads: Self::Ints) -> [Self::Ints; 2] {
-            let mask = _mm256_set1_epi8(0x0f);
-            [
-                both!(|h| _mm256_and_si256(quads[h], mask)),
-                both!(|h| _mm256_and_si256(_mm256_srli_epi32::<4>(quads[h]), mask)),
-            ]
+        fn shift_left(self, a: __m256i, bits: usize) -> __m256i {
+            _mm256_sllv_epi32(a, self.int(bits as u32))
+        }
+
+        fn shift_right(self, a: __m256i, bits: usize) -> __m256i {
+            _mm256_srlv_epi32(a, self.int(bits as u32))
+        }
+
+        fn look_up(self, table: [i8; 16], indices: __m256i) -> __m256i {
+            _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(transmute(table)), indices)
+        }
+
+        fn get(self, values: &[f32; BLOCK], index: usize) -> __m256 {
+            transmute(values.as_chunks::<8>().0[index])
+        }
+
+        fn set(self, values: &mut [f32; BLOCK], index: usize, to: __m256) {
+            values.as_chunks_mut::<8>().0[index] = transmute(to);
         }
     }
 }
