@@ -7,6 +7,7 @@
 //! | `clear` | none | empty |
 //! | `read` | tokens | empty |
 //! | `generate` | how many | empty |
+//! | `logits` | none | each token's |
 //! | `score` | the length of each continuation, then their tokens | each one's log probability |
 
 use std::io::{BufRead, BufReader, Write};
@@ -77,6 +78,7 @@ pub fn serve(mut probe: Box<dyn Probe>) -> Result<()> {
             (Some("clear"), []) => probe.clear(),
             (Some("read"), tokens) => probe.read(tokens)?,
             (Some("generate"), &[count]) => drop(probe.generate(count as usize)?),
+            (Some("logits"), []) => probe.logits()?.iter().for_each(|logit| print!("{logit} ")),
             (Some("score"), [each @ 1..=u32::MAX, tokens @ ..]) => {
                 let continuations: Vec<_> = tokens.chunks(*each as usize).map(Vec::from).collect();
                 probe.score(&continuations)?.iter().for_each(|total| print!("{total} "));

@@ -4,6 +4,7 @@
 mod adapter;
 mod contestant;
 mod embedder;
+mod qwen3;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -23,6 +24,9 @@ const TEXT: &str = include_str!("text.txt");
 const PEER_SETTINGS: [[&str; 2]; 3] =
     [["flash", "together"], ["plain", "together"], ["flash", "in-turn"]];
 
+/// As small as the race allows, so that llama.cpp holds no memory that it does not need.
+const PEER_CONTEXT: &str = "768";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// llama.cpp's include/ and lib/, as `.ci/build-llama-cpp` prints; without it, that part is left out
@@ -31,7 +35,10 @@ pub struct Args {
     /// Measure only the model's speed with the reader's adapter and without
     #[arg(long, conflicts_with = "llama_cpp")]
     adapter_cost: bool,
-    /// The language model, which is measured at each quantization
+    /// Only compare a generated Qwen 3's logits, using this Python, which has torch and transformers
+    #[arg(long, value_name = "PYTHON", requires = "llama_cpp")]
+    qwen3: Option<PathBuf>,
+    /// The language model, which is measured at each quantization; or a GGUF file, which is only raced
     #[arg(long, default_value = Models::DEFAULT_LANGUAGE_MODEL)]
     model: String,
     /// Threads for every contestant
@@ -48,6 +55,23 @@ pub struct Args {
     contestant: bool,
 }
 
+impl Args {
+    fn our_contestant(&self, instructions: InstructionSet, file: &str) -> Result<Contestant> {
+        let (threads, name) = (self.threads.to_string(), instructions.name());
+        let arguments = [
+            "engine",
+            "--contestant",
+            "--model",
+            file,
+            "--threads",
+            &threads,
+            "--instructions",
+            name,
+        ];
+        Contestant::start(&std::env::current_exe()?, &arguments)
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
     let wanted =
         |set: &InstructionSet| args.instructions.as_ref().is_none_or(|name| name == set.name());
@@ -59,16 +83,25 @@ pub fn run(args: Args) -> Result<()> {
         return contestant::serve(models.probe(&args.model)?);
     }
 
-    println!("{}, {} threads, {}\n", args.model, args.threads, instructions.name());
+    let model = if args.qwen3.is_some() { "Qwen 3" } else { &args.model };
+    println!("{model}, {} threads, {}\n", args.threads, instructions.name());
     if args.adapter_cost {
         return adapter::compare(&models, &args.model, args.rounds);
     }
     if let Some(llama_cpp) = &args.llama_cpp {
         let folder = tempfile::tempdir()?;
         let peer = contestant::compile_peer(llama_cpp, folder.path())?;
+        if let Some(python) = &args.qwen3 {
+            return qwen3::compare(&args, instructions, python, &peer);
+        }
         println!("| file | measure | nearlore | llama.cpp | ratio |\n{}|", "| --- ".repeat(5));
+        if let Some(name) = args.model.strip_suffix(".gguf") {
+            let name = name.rsplit(std::path::is_separator).next().unwrap_or(name);
+            return race(&args, &models, instructions, &peer, &args.model, name);
+        }
         for quantization in Quantization::ALL {
-            race(&args, &models, instructions, &peer, quantization)?;
+            let model = format!("{}:{quantization}", args.model);
+            race(&args, &models, instructions, &peer, &model, &quantization.to_string())?;
         }
         println!();
     }
@@ -83,25 +116,17 @@ fn race(
     models: &Models,
     instructions: InstructionSet,
     peer: &Path,
-    quantization: Quantization,
+    model: &str,
+    label: &str,
 ) -> Result<()> {
-    let file = models.pull(&format!("{}:{quantization}", args.model))?;
+    let file = models.pull(model)?;
     let file = file.to_str().context("the model's path is not Unicode")?;
     let (tokens, threads) = (models.probe(file)?.tokenize(TEXT)?, args.threads.to_string());
 
-    let ours = [
-        "engine",
-        "--contestant",
-        "--model",
-        file,
-        "--threads",
-        &threads,
-        "--instructions",
-        instructions.name(),
-    ];
-    let mut contestants = vec![Contestant::start(&std::env::current_exe()?, &ours)?];
+    let mut contestants = vec![args.our_contestant(instructions, file)?];
     for [attention, scoring] in PEER_SETTINGS {
-        contestants.push(Contestant::start(peer, &[file, &threads, attention, scoring])?);
+        contestants
+            .push(Contestant::start(peer, &[file, &threads, attention, scoring, PEER_CONTEXT])?);
     }
     // Taking turns spreads a noisy machine's bad moments over everyone.
     let mut speeds = vec![[0.0_f64; 4]; contestants.len()];
@@ -115,7 +140,7 @@ fn race(
 
     let row = |measure: &str, ours: f64, theirs: f64, decimals: usize| {
         println!(
-            "| {quantization} | {measure} | {ours:.decimals$} | {theirs:.decimals$} | {:.3} |",
+            "| {label} | {measure} | {ours:.decimals$} | {theirs:.decimals$} | {:.3} |",
             ours / theirs
         );
     };
@@ -127,6 +152,8 @@ fn race(
     let peaks: Vec<f64> =
         contestants.iter().map(Contestant::peak_mebibytes).collect::<Result<_>>()?;
     row("peak memory, MiB", peaks[0], peaks[1..].iter().copied().fold(f64::MAX, f64::min), 0);
+    let size = std::fs::metadata(file)?.len() as f64 / f64::from(1 << 20);
+    row("peak memory against the file's size, MiB", peaks[0], size, 0);
     let measure = format!("perplexity, {} tokens", tokens.len());
     row(
         &measure,

@@ -1,5 +1,5 @@
 // llama.cpp as a contestant in `nearlore-bench engine`. contestant.rs describes the protocol.
-// Usage: peer MODEL THREADS flash|plain together|in-turn
+// Usage: peer MODEL THREADS flash|plain together|in-turn CONTEXT
 
 #include <math.h>
 #include <stdio.h>
@@ -8,8 +8,7 @@
 
 #include "llama.h"
 
-// As small as the benchmark allows, so that llama.cpp holds no memory that it does not need.
-enum { CONTEXT = 768, MOST_CONTINUATIONS = 10 };
+enum { MOST_CONTINUATIONS = 10 };
 
 static struct llama_context *context;
 static struct llama_batch_ext *batch;
@@ -87,15 +86,16 @@ static void be_quiet(enum ggml_log_level level, const char *text, void *unused) 
 }
 
 int main(int argc, char **argv) {
-    require(argc == 5, "understand the arguments");
+    require(argc == 6, "understand the arguments");
     bool together = strcmp(argv[4], "together") == 0;
+    int most = atoi(argv[5]);
     llama_log_set(be_quiet, NULL);
     llama_backend_init();
     struct llama_model *model = llama_model_load_from_file(argv[1], llama_model_default_params());
     require(model != NULL, "load the model");
 
     struct llama_context_params settings = llama_context_default_params();
-    settings.n_ctx = CONTEXT;
+    settings.n_ctx = most;
     settings.n_threads = settings.n_threads_batch = atoi(argv[2]);
     settings.n_seq_max = together ? MOST_CONTINUATIONS : 1;
     settings.kv_unified = true;
@@ -109,9 +109,9 @@ int main(int argc, char **argv) {
     next_logits = calloc(vocabulary_size, sizeof(float));
 
     char command[16];
-    int count, numbers[CONTEXT];
+    int count, numbers[most];
     while (scanf("%15s %d", command, &count) == 2) {
-        require(count >= 0 && count <= CONTEXT, "take so many numbers");
+        require(count >= 0 && count <= most, "take so many numbers");
         for (int i = 0; i < count; i++) require(scanf("%d", &numbers[i]) == 1, "read a number");
         if (strcmp(command, "clear") == 0) {
             llama_memory_clear(memory, false);
@@ -120,6 +120,8 @@ int main(int argc, char **argv) {
             read_tokens(numbers, count);
         } else if (strcmp(command, "generate") == 0) {
             generate(numbers[0]);
+        } else if (strcmp(command, "logits") == 0) {
+            for (int i = 0; i < vocabulary_size; i++) printf("%f ", next_logits[i]);
         } else {
             int each = numbers[0], total = (count - 1) / each, step = together ? total : 1;
             for (int c = 0; c < total; c += step) score(numbers + 1 + c * each, step, each);
