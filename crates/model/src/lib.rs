@@ -26,8 +26,6 @@
 //! | `engine` | `Models`, which runs GGUF files in this process | yes |
 //! | `hub` | downloading models by name | yes |
 //! | `openai` | `Endpoint`, a model behind the OpenAI API | yes |
-//! | `transformers` | candle-transformers' model code | no |
-//! | `metal`, `cuda` | that code on an accelerator | no |
 
 mod adapter;
 pub mod conformance;
@@ -36,6 +34,7 @@ mod control;
 mod draft;
 mod embedder;
 mod error;
+mod gguf_header;
 mod language;
 
 #[cfg(feature = "engine")]

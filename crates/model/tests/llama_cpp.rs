@@ -10,7 +10,8 @@ use std::time::Duration;
 use nearlore_model::{
     Control, Endpoint, Grammar, LanguageModel, Models, Prompt, Request, Scope, conformance,
 };
-use support::{prompt, real_models, server};
+use support::reference::cosine;
+use support::{prompt, real_models, refusal, server, tiny};
 
 /// The path of `llama-server`, installed if need be.
 fn llama_server() -> PathBuf {
@@ -112,13 +113,46 @@ fn a_model_that_thinks_by_default_answers_within_a_few_tokens() {
 #[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
 fn a_k_quant_file_written_by_llama_cpp_runs() {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("q4_k_m.gguf");
-    let quantized = Command::new(llama_server().with_file_name("llama-quantize"))
+    let original = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
+    let file = requantized(&original, "Q4_K_M", folder.path());
+    assert_engine_agrees(&file, &Server::start(&file, &[]).endpoint);
+}
+
+/// A copy of a model that llama.cpp has converted to `format`.
+fn requantized(file: &Path, format: &str, folder: &Path) -> PathBuf {
+    let copy = folder.join(format!("{format}.gguf"));
+    let output = Command::new(llama_server().with_file_name("llama-quantize"))
         .arg("--allow-requantize")
-        .args([&real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap(), &file])
-        .args(["Q4_K_M", "1"])
+        .args([file, &copy])
+        .args([format, "1"])
         .output()
         .expect("llama-quantize is beside llama-server");
-    assert!(quantized.status.success(), "{}", String::from_utf8_lossy(&quantized.stderr));
-    assert_engine_agrees(&file, &Server::start(&file, &[]).endpoint);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    copy
+}
+
+#[test]
+#[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
+fn the_formats_that_people_download_mean_what_llama_cpp_means_by_them() {
+    let folder = tempfile::tempdir().unwrap();
+    tiny::language_model(folder.path(), "llama", tiny::CHATML);
+    let models = Models::new(folder.path().join("models")).threads(1);
+    let original = models.pull(folder.path().to_str().unwrap()).unwrap();
+    let logits = |file: &Path| {
+        let mut probe = models.probe(file.to_str().unwrap())?;
+        probe
+            .read(&Vec::from_iter(0..60))
+            .and_then(|()| probe.read(&[7]))
+            .and_then(|()| probe.logits())
+    };
+    for format in ["IQ4_XS", "IQ4_NL", "Q3_K_M", "Q4_K_M", "Q5_K_M", "Q6_K", "Q5_0", "Q5_1", "BF16"]
+    {
+        let file = requantized(&original, format, folder.path());
+        let likeness = cosine(
+            &logits(&file).unwrap(),
+            &logits(&requantized(&file, "F32", folder.path())).unwrap(),
+        );
+        assert!(likeness > 0.999, "{format}: {likeness}");
+    }
+    refusal(logits(&requantized(&original, "TQ2_0", folder.path())), "stored as ternary weights");
 }

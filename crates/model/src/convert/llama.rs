@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use candle_core::Tensor;
 use candle_core::quantized::GgmlDType;
 use candle_core::quantized::gguf_file::Value;
+use candle_core::{Device, Tensor};
 use serde::Deserialize;
 
-use super::Writer;
+use super::{Writer, rotary};
 use crate::Result;
 use crate::engine::NORMAL;
 
@@ -21,26 +21,42 @@ struct Config {
     intermediate_size: u32,
     num_hidden_layers: u32,
     num_attention_heads: std::num::NonZeroU32,
-    num_key_value_heads: u32,
+    num_key_value_heads: Option<u32>,
     head_dim: Option<u32>,
     max_position_embeddings: u32,
     rms_norm_eps: f32,
-    rope_theta: f32,
-    rope_scaling: Option<serde_json::Value>,
+    hidden_act: Option<String>,
+    #[serde(default)]
+    use_sliding_window: bool,
     #[serde(default)]
     tie_word_embeddings: bool,
-    bos_token_id: u32,
-    eos_token_id: u32,
+    bos_token_id: Option<u32>,
+    /// One id, several, or none.
+    #[serde(default)]
+    eos_token_id: serde_json::Value,
 }
 
+/// transformers 5 keeps the chat template in a file of its own, which then takes precedence.
+const TEMPLATE: &str = "chat_template.jinja";
+
 pub(super) fn convert(writer: &mut Writer<'_>, architecture: &str) -> Result<()> {
-    let config: Config = writer.source.json("config.json")?;
-    if config.rope_scaling.is_some() || writer.unread.keys().any(|name| name.ends_with(".bias")) {
-        return Err(writer
-            .source
-            .bad("it has scaled positions or biases; convert it with llama.cpp"));
+    let source = writer.source;
+    let config: Config = source.json("config.json")?;
+    let unsupported =
+        |what: &str| source.bad(format!("it has {what}, which the engine does not run"));
+    let heads = config.num_attention_heads.get();
+    let head_width = config.head_dim.unwrap_or(config.hidden_size / heads);
+    if writer.unread.keys().any(|name| name.ends_with(".bias")) {
+        return Err(unsupported("biases"));
+    } else if config.use_sliding_window {
+        return Err(unsupported("a sliding window"));
+    } else if config.hidden_act.as_deref().is_some_and(|name| !matches!(name, "silu" | "swish")) {
+        return Err(unsupported("an activation other than SiLU"));
+    } else if !(1..=1024).contains(&head_width) {
+        return Err(unsupported(&format!("heads of {head_width} features")));
     }
-    let head_width = config.head_dim.unwrap_or(config.hidden_size / config.num_attention_heads);
+    let rotary = source.json::<rotary::Config>("config.json")?.resolve(head_width / 2);
+    let rotary = rotary.map_err(|what| unsupported(&what))?;
     writer.describe(
         architecture,
         &[
@@ -48,8 +64,8 @@ pub(super) fn convert(writer: &mut Writer<'_>, architecture: &str) -> Result<()>
             ("context_length", config.max_position_embeddings),
             ("embedding_length", config.hidden_size),
             ("feed_forward_length", config.intermediate_size),
-            ("attention.head_count", config.num_attention_heads.get()),
-            ("attention.head_count_kv", config.num_key_value_heads),
+            ("attention.head_count", heads),
+            ("attention.head_count_kv", config.num_key_value_heads.unwrap_or(heads)),
             ("attention.key_length", head_width),
             ("attention.value_length", head_width),
             ("rope.dimension_count", head_width),
@@ -59,7 +75,10 @@ pub(super) fn convert(writer: &mut Writer<'_>, architecture: &str) -> Result<()>
         format!("{architecture}.attention.layer_norm_rms_epsilon"),
         Value::F32(config.rms_norm_eps),
     );
-    writer.set(format!("{architecture}.rope.freq_base"), Value::F32(config.rope_theta));
+    writer.set(format!("{architecture}.rope.freq_base"), Value::F32(rotary.base));
+    if let Some(factors) = rotary.factors {
+        writer.put("rope_freqs.weight", Tensor::new(factors, &Device::Cpu), GgmlDType::F32)?;
+    }
 
     // These tables decide the logits directly, and suffer most from four bits.
     let embeddings = writer.take("model.embed_tokens.weight")?;
@@ -172,12 +191,21 @@ fn vocabulary(writer: &mut Writer<'_>, config: &Config, size: usize) -> Result<(
     writer.set("tokenizer.ggml.tokens", Value::Array(texts));
     writer.set("tokenizer.ggml.token_type", Value::Array(types));
     writer.set("tokenizer.ggml.merges", Value::Array(merges.collect()));
-    writer.set("tokenizer.ggml.bos_token_id", Value::U32(config.bos_token_id));
-    writer.set("tokenizer.ggml.eos_token_id", Value::U32(config.eos_token_id));
-    writer.set("tokenizer.ggml.add_bos_token", Value::Bool(family == "llama-bpe"));
-    if let Some(template) =
-        writer.source.json::<TokenizerConfig>("tokenizer_config.json")?.chat_template
+    // Of several ends, Llama 3 lists that of a turn last.
+    let ends = &config.eos_token_id;
+    let end = ends.as_array().and_then(|ends| ends.last()).unwrap_or(ends).as_u64();
+    for (name, id) in [("bos", config.bos_token_id), ("eos", end.and_then(|id| id.try_into().ok()))]
     {
+        if let Some(id) = id {
+            writer.set(format!("tokenizer.ggml.{name}_token_id"), Value::U32(id));
+        }
+    }
+    writer.set("tokenizer.ggml.add_bos_token", Value::Bool(family == "llama-bpe"));
+    let template = match writer.source.has(TEMPLATE) {
+        true => Some(writer.source.text(TEMPLATE)?),
+        false => writer.source.json::<TokenizerConfig>("tokenizer_config.json")?.chat_template,
+    };
+    if let Some(template) = template {
         writer.set("tokenizer.chat_template", Value::String(template));
     }
     Ok(())

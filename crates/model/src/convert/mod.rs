@@ -2,6 +2,7 @@
 
 mod bert;
 mod llama;
+mod rotary;
 
 use std::collections::HashMap;
 use std::fmt;

@@ -36,13 +36,6 @@ use vocabulary::Vocabulary;
 macro_rules! with_network {
     ($file:expr, $settings:expr, |$network:ident| $body:expr) => {
         match $file.architecture()? {
-            #[cfg(feature = "transformers")]
-            "llama" | "qwen3"
-                if $settings.on_candle || $crate::network::Candle::accelerator().is_some() =>
-            {
-                type $network = $crate::network::Candle;
-                $body
-            }
             "llama" | "qwen3" => {
                 type $network = $crate::network::Llama;
                 $body

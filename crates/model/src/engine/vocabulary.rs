@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use candle_core::quantized::gguf_file::Value;
 use tokenizers::models::bpe::{BPE, Vocab};
 use tokenizers::normalizers::NFC;
 use tokenizers::pre_tokenizers::byte_level::ByteLevel;
@@ -12,6 +11,7 @@ use tokenizers::pre_tokenizers::split::{Split, SplitPattern};
 use tokenizers::{PreTokenizerWrapper, SplitDelimiterBehavior, Tokenizer};
 
 use crate::gguf::Gguf;
+use crate::gguf_header::Value;
 use crate::{Control, Error, Prompt, Result, Role};
 
 /// GGUF's type for a token of ordinary text.
@@ -211,10 +211,10 @@ fn tokens(file: &Gguf) -> Result<Vec<(&str, bool)>> {
     let texts = file.texts("tokenizer.ggml.tokens")?;
     match file.get("tokenizer.ggml.token_type") {
         Some(Value::Array(types))
-            if types.len() == texts.len()
+            if types.count() == texts.len()
                 && file.rows("token_embd.weight") == Some(texts.len()) =>
         {
-            let normal = types.iter().map(|kind| matches!(kind, Value::I32(NORMAL)));
+            let normal = types.map(|kind| kind == Value::Integer(NORMAL.into()));
             Ok(texts.into_iter().zip(normal).collect())
         }
         _ => Err(file.bad("its tokens, their types and their embeddings differ in number")),

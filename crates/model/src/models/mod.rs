@@ -58,8 +58,6 @@ impl Models {
                 threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
                 instructions: InstructionSet::best(),
                 memory_cap: u64::MAX,
-                #[cfg(feature = "transformers")]
-                on_candle: false,
             },
             progress: Arc::new(|_| {}),
         }
@@ -117,15 +115,6 @@ impl Models {
     #[must_use]
     pub fn memory_cap(mut self, bytes: u64) -> Self {
         self.settings.memory_cap = bytes;
-        self
-    }
-
-    /// Whether language models run on candle-transformers' code even without an accelerator, where
-    /// it is slower than the engine's own. Default: no.
-    #[cfg(feature = "transformers")]
-    #[must_use]
-    pub fn on_candle(mut self, on_candle: bool) -> Self {
-        self.settings.on_candle = on_candle;
         self
     }
 

@@ -4,15 +4,11 @@ mod bert;
 mod grid;
 mod llama;
 mod pages;
-#[cfg(feature = "transformers")]
-mod transformers;
 
 use std::collections::HashSet;
 
 pub(crate) use bert::Bert;
 pub(crate) use llama::Llama;
-#[cfg(feature = "transformers")]
-pub(crate) use transformers::Candle;
 
 use crate::gguf::Gguf;
 use crate::kernels::{Block, InstructionSet};
@@ -97,9 +93,6 @@ pub(crate) struct Settings {
     pub instructions: InstructionSet,
     /// In bytes.
     pub memory_cap: u64,
-    /// Whether to use candle-transformers even without an accelerator.
-    #[cfg(feature = "transformers")]
-    pub on_candle: bool,
 }
 
 impl Settings {

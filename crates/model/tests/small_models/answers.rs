@@ -2,11 +2,11 @@
 
 use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::{Device, Tensor};
-use nearlore_model::{Control, Grammar, InstructionSet, Models, Request, Stop};
+use nearlore_model::{Control, Error, Grammar, InstructionSet, Models, Request, Stop};
 use sha2::{Digest, Sha256};
 
 use crate::support::reference::{self, cosine, log_probability};
-use crate::support::{prompt, refusal, tiny};
+use crate::support::{prompt, tiny};
 use crate::{Fixture, name, tokens};
 
 fn logits(models: &Models, file: &str, tokens: &[u32], step: usize) -> Vec<f32> {
@@ -20,15 +20,26 @@ fn logits_match_candles_for_every_common_quantization() {
     use GgmlDType::*;
     let (fixture, tokens) = (Fixture::llama(), tokens(21));
     for dtype in [Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q2K, Q3K, Q4K, Q5K, Q6K, F16, F32] {
-        let file = fixture.edited(|_, tensors| {
-            for (_, tensor) in tensors.iter_mut().filter(|(_, tensor)| tensor.rank() == 2) {
-                *tensor =
-                    QTensor::quantize(&tensor.dequantize(&Device::Cpu).unwrap(), dtype).unwrap();
-            }
-        });
+        let file = fixture.quantized(dtype);
         let ours = logits(&fixture.models, name(&file), &tokens, 21);
         let likeness = cosine(&ours, &reference::logits(&file, &tokens));
         assert!(likeness > 0.998, "{dtype:?}: {likeness}");
+    }
+}
+
+#[test]
+fn k_quants_and_q5_0_take_no_more_memory_than_their_files() {
+    use GgmlDType::*;
+    let fixture = Fixture::llama();
+    let overhead = |dtype| {
+        let file = fixture.quantized(dtype);
+        match fixture.models.clone().memory_cap(0).language_model(name(&file)) {
+            Err(Error::OverMemoryCap { needed, .. }) => needed - file.metadata().unwrap().len(),
+            _ => panic!("no model is free"),
+        }
+    };
+    for dtype in [Q5_0, Q4K, Q5K, Q6K] {
+        assert!(overhead(dtype) <= overhead(Q8_0), "{dtype:?}");
     }
 }
 
@@ -146,23 +157,11 @@ fn confidence_is_each_tokens_share_of_those_that_the_grammar_allows() {
 }
 
 #[test]
-fn qwen_3_runs_on_the_engines_kernels() {
-    assert!(check_qwen_3(false).is_ok());
-}
-
-#[test]
-fn qwen_3_runs_on_candles_code() {
-    refusal(check_qwen_3(true), "hidden states");
-}
-
-/// Compares it with the reference, and then asks for a hidden state.
-fn check_qwen_3(on_candle: bool) -> nearlore_model::Result<Vec<f32>> {
+fn qwen_3_reads_scores_and_writes_as_candle_does() {
     let markers = ["<|im_start|>", "<|im_end|>", "<think>", "</think>"];
-    let (mut fixture, tokens) = (Fixture::new("qwen3", &markers, ""), tokens(30));
-    fixture.models = fixture.models.on_candle(on_candle);
+    let (fixture, tokens) = (Fixture::new("qwen3", &markers, ""), tokens(30));
     let expected = reference::logits(&fixture.file, &tokens);
     let mut probe = fixture.models.probe(fixture.name()).unwrap();
-    // A longer pass after a single token is where candle would lose that token.
     for part in [0..10, 10..11, 11..29] {
         probe.read(&tokens[part]).unwrap();
     }
@@ -186,7 +185,7 @@ fn check_qwen_3(on_candle: bool) -> nearlore_model::Result<Vec<f32>> {
         reply.text.len() == 3 && reply.stop == Stop::Finished && reply.cached_tokens > 0,
         "{reply:?}"
     );
-    model.hidden_state(&prompt("ann", "hi"), &control)
+    assert_eq!(model.hidden_state(&prompt("ann", "hi"), &control).unwrap().len(), tiny::WIDTH);
 }
 
 #[test]

@@ -6,13 +6,14 @@ mod embedders;
 mod refusals;
 #[path = "../support/mod.rs"]
 mod support;
+mod transformers;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use candle_core::Device;
-use candle_core::quantized::QTensor;
 use candle_core::quantized::gguf_file::{self, Content, Value};
+use candle_core::quantized::{GgmlDType, QTensor};
 use nearlore_model::Models;
 use support::tiny;
 use tempfile::TempDir;
@@ -40,6 +41,16 @@ impl Fixture {
 
     fn name(&self) -> &str {
         name(&self.file)
+    }
+
+    /// A copy of the file with every matrix in another format.
+    fn quantized(&self, dtype: GgmlDType) -> PathBuf {
+        self.edited(|_, tensors| {
+            for (_, tensor) in tensors.iter_mut().filter(|(_, tensor)| tensor.rank() == 2) {
+                *tensor =
+                    QTensor::quantize(&tensor.dequantize(&Device::Cpu).unwrap(), dtype).unwrap();
+            }
+        })
     }
 
     /// A copy of the file with its settings and tensors edited.

@@ -112,8 +112,8 @@ fn the_memory_cap_covers_loading_requests_and_the_cache() {
     };
     assert!(needed > fs::metadata(&fixture.file).unwrap().len());
 
-    // A token takes 1 KB here, so there is room for one of these prompts and not for two.
-    let model = capped(needed + 200 * 1024).unwrap();
+    // A token takes 1.4 KB here, so there is room for one of these prompts and not for two.
+    let model = capped(needed + 275 * 1024).unwrap();
     let ask = |user, len| {
         model.generate(&Request::new(prompt(user, &"x".repeat(len)), 1), &Control::default())
     };

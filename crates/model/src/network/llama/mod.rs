@@ -17,6 +17,10 @@ use weights::{Shape, Weights};
 /// push the activations out of the second-level cache.
 const BATCH: usize = 192;
 
+/// Bytes that a token needs besides its keys and values: its id and its page's address in each
+/// fork, and its attention scores on each thread.
+const BOOKKEEPING: usize = 384;
+
 pub(crate) struct Llama {
     shape: Shape,
     weights: Weights,
@@ -36,12 +40,13 @@ impl Network for Llama {
         let (queries, keys) = shape.attention_bands();
         let vocabulary = file.rows("token_embd.weight").unwrap_or(0);
         let working = (shape.width + queries + 2 * keys) * size_of::<Block>()
+            + shape.head_width * size_of::<crate::kernels::Rotation>()
             + (2 * queries + shape.feed_forward) * size_of::<Quantized>()
             + vocabulary.div_ceil(BLOCK) * size_of::<LogSum>();
         Ok(Footprint {
             context: shape.context,
             fixed: file.loaded_bytes() + (BATCH * working) as u64,
-            per_token: (shape.page_len() * size_of::<Halves>() / PAGE) as u64,
+            per_token: (shape.page_len() * size_of::<Halves>() / PAGE + BOOKKEEPING) as u64,
         })
     }
 

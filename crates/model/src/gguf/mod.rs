@@ -1,20 +1,21 @@
 //! A memory-mapped GGUF file, with every length checked before it is believed.
 
+mod encoding;
+
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use candle_core::Device;
-use candle_core::quantized::GgmlDType;
-use candle_core::quantized::ggml_file::qtensor_from_ggml;
-use candle_core::quantized::gguf_file::{Content, TensorInfo, Value};
 use memmap2::Mmap;
 
+use crate::gguf_header::{self, CUT_SHORT, Header, Value};
 use crate::kernels::{BLOCK, Block, Format, InstructionSet, Quantized, Weights};
 use crate::{Control, Error, Result};
+use encoding::Encoding;
 
 /// Blocks converted between two looks at the [`Control`]: a few milliseconds' worth.
 const CONVERSION_STEP: usize = 8192;
@@ -23,31 +24,31 @@ pub(crate) struct Gguf {
     path: PathBuf,
     file: File,
     map: Arc<Mmap>,
-    content: Content,
+    header: Header,
+    tensors: HashMap<String, Tensor>,
+}
+
+/// A tensor that lies within the file.
+struct Tensor {
+    shape: Vec<usize>,
+    encoding: Encoding,
+    range: Range<usize>,
 }
 
 impl Gguf {
     /// Reads the header and checks that every tensor lies within the file. No weight is touched.
     pub fn open(path: &Path) -> Result<Self> {
         let (file, map) = map(path)?;
-        if !map.starts_with(b"GGUF") {
-            return Err(Error::bad_file(path, "it is not a GGUF file"));
-        }
         // Huge pages read about a tenth faster. Where the system has none, nothing is lost.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
-        // candle divides by the file's alignment without looking at it.
-        let content = std::panic::catch_unwind(|| Content::read(&mut Cursor::new(&map[..])))
-            .unwrap_or_else(|_| Err(candle_core::Error::msg("an impossible value")))
-            .map_err(|error| {
-                let reason = "its header is cut short, damaged or uses an unsupported quantization";
-                Error::bad_file(path, format!("{reason}: {error}"))
-            })?;
-        let gguf = Self { path: path.to_owned(), file, map: Arc::new(map), content };
-        for info in gguf.content.tensor_infos.values() {
-            gguf.range(info)?;
-        }
-        Ok(gguf)
+        let bad = |reason| Error::bad_file(path, reason);
+        let header = Header::read(&map).map_err(bad)?;
+        let locate = |tensor: &gguf_header::Tensor| {
+            Ok((tensor.name.clone(), Tensor::locate(tensor, map.len())?))
+        };
+        let tensors = header.tensors.iter().map(locate).collect::<Result<_, _>>().map_err(bad)?;
+        Ok(Self { path: path.to_owned(), file, map: Arc::new(map), header, tensors })
     }
 
     /// An error about this file.
@@ -59,26 +60,28 @@ impl Gguf {
         self.text("general.architecture")
     }
 
-    pub fn get(&self, key: &str) -> Option<&Value> {
-        self.content.metadata.get(key)
+    pub fn get(&self, key: &str) -> Option<Value<'_>> {
+        self.header.get(&self.map, key)
     }
 
     pub fn text(&self, key: &str) -> Result<&str> {
-        self.setting(key, |value| value.to_string().ok().map(String::as_str))
+        self.setting(key, as_text)
     }
 
     pub fn texts(&self, key: &str) -> Result<Vec<&str>> {
-        self.setting(key, |value| {
-            let items = value.to_vec().ok()?.iter();
-            items.map(|item| item.to_string().ok().map(String::as_str)).collect()
+        self.setting(key, |value| match value {
+            Value::Array(items) => items.map(as_text).collect(),
+            _ => None,
         })
     }
 
     /// The architecture's setting `name`, a whole number from 1 to `most`.
     pub fn count(&self, name: &str, most: usize) -> Result<usize> {
-        self.setting(&self.key(name)?, |value| {
-            let count = usize::try_from(value.to_u64().ok()?).ok()?;
-            (1..=most).contains(&count).then_some(count)
+        self.setting(&self.key(name)?, |value| match value {
+            Value::Integer(count @ 1..) => {
+                usize::try_from(count).ok().filter(|&count| count <= most)
+            }
+            _ => None,
         })
     }
 
@@ -92,8 +95,9 @@ impl Gguf {
 
     /// The architecture's setting `name`, a positive number.
     pub fn number(&self, name: &str) -> Result<f32> {
-        self.setting(&self.key(name)?, |value| {
-            value.to_f32().ok().filter(|number| number.is_finite() && *number > 0.0)
+        self.setting(&self.key(name)?, |value| match value {
+            Value::F32(number) if number.is_finite() && number > 0.0 => Some(number),
+            _ => None,
         })
     }
 
@@ -101,42 +105,33 @@ impl Gguf {
         Ok(format!("{}.{name}", self.architecture()?))
     }
 
-    fn setting<'a, T>(&'a self, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<T> {
+    fn setting<'a, T>(&'a self, key: &str, read: impl Fn(Value<'a>) -> Option<T>) -> Result<T> {
         let value = self.get(key).and_then(read);
         value.ok_or_else(|| self.bad(format!("its setting {key} is missing or out of range")))
     }
 
     pub fn tensor_names(&self) -> impl Iterator<Item = &str> {
-        self.content.tensor_infos.keys().map(String::as_str)
+        self.tensors.keys().map(String::as_str)
     }
 
     /// The length of the tensor's first dimension, if the tensor exists.
     pub fn rows(&self, name: &str) -> Option<usize> {
-        self.content.tensor_infos.get(name)?.shape.dims().first().copied()
-    }
-
-    /// The whole file.
-    #[cfg(feature = "transformers")]
-    pub fn bytes(&self) -> &[u8] {
-        &self.map
+        self.tensors.get(name)?.shape.first().copied()
     }
 
     /// Bytes that the tensors occupy once [`Gguf::matrix`] and [`Gguf::floats`] have read them all.
     pub fn loaded_bytes(&self) -> u64 {
-        let size = |info: &TensorInfo| match *info.shape.dims() {
-            [rows, columns] => {
-                let format = native(info.ggml_dtype, rows).unwrap_or(Format::Q8);
-                rows.next_multiple_of(BLOCK) * (columns / BLOCK) * format.block_bytes()
-            }
-            _ => info.shape.elem_count() * size_of::<f32>(),
+        let size = |tensor: &Tensor| match tensor.shape[..] {
+            [rows, columns] => tensor.matrix_bytes(rows, columns),
+            _ => tensor.shape.iter().product::<usize>() * size_of::<f32>(),
         };
-        self.content.tensor_infos.values().map(|info| size(info) as u64).sum()
+        self.tensors.values().map(|tensor| size(tensor) as u64).sum()
     }
 
     /// A small tensor of the given shape, as floats.
     pub fn floats(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-        let info = self.tensor(name, shape)?;
-        self.decode(info.ggml_dtype, self.range(info)?)
+        let tensor = self.tensor(name, shape)?;
+        tensor.encoding.decode(&self.read(tensor.range.clone())?).map_err(|error| self.bad(error))
     }
 
     /// As [`Gguf::floats`], for a shape whose rows are whole blocks.
@@ -146,8 +141,8 @@ impl Gguf {
 
     /// A weight matrix. `columns` is a multiple of 32.
     ///
-    /// Q8_0 and Q4_0 stay in the mapping. Any other type is converted to Q8_0, which is finer than
-    /// every K-quant, and so is a matrix that needs padding to whole bands.
+    /// One in a [`Format`] stays in the mapping, unless it needs padding to whole bands. Any other
+    /// is converted to Q8_0.
     pub fn matrix(
         &self,
         name: &str,
@@ -155,19 +150,25 @@ impl Gguf {
         columns: usize,
         control: &Control,
     ) -> Result<Matrix> {
-        let info = self.tensor(name, &[rows, columns])?;
-        let (range, blocks) = (self.range(info)?, columns / BLOCK);
-        if let Some(format) = native(info.ggml_dtype, rows) {
+        let tensor = self.tensor(name, &[rows, columns])?;
+        let (range, format, blocks) = (tensor.range.clone(), tensor.format(), columns / BLOCK);
+        let is_native = matches!(tensor.encoding, Encoding::Native(_));
+        if is_native && rows.is_multiple_of(BLOCK) {
             let storage = Storage::Mapped(Arc::clone(&self.map), range);
             return Ok(Matrix { format, rows, blocks, storage });
         }
 
-        let len = rows.next_multiple_of(BLOCK) * blocks * Format::Q8.block_bytes();
+        let len = tensor.matrix_bytes(rows, columns);
         let mut bytes = Vec::with_capacity(len);
         let step = range.len() / rows * CONVERSION_STEP.div_ceil(blocks);
         for start in range.clone().step_by(step) {
             control.check()?;
-            let values = self.decode(info.ggml_dtype, start..range.end.min(start + step))?;
+            let piece = self.read(start..range.end.min(start + step))?;
+            if is_native {
+                bytes.extend(piece);
+                continue;
+            }
+            let values = tensor.encoding.decode(&piece).map_err(|error| self.bad(error))?;
             let mut quantized = vec![Quantized::default(); values.len() / BLOCK];
             InstructionSet::best().quantize(&to_blocks(&values), &mut quantized);
             for block in quantized {
@@ -175,46 +176,56 @@ impl Gguf {
             }
         }
         bytes.resize(len, 0);
-        Ok(Matrix { format: Format::Q8, rows, blocks, storage: Storage::Converted(bytes) })
+        Ok(Matrix { format, rows, blocks, storage: Storage::Copied(bytes) })
     }
 
-    fn tensor(&self, name: &str, shape: &[usize]) -> Result<&TensorInfo> {
-        let info = self.content.tensor_infos.get(name);
-        let info = info.ok_or_else(|| self.bad(format!("it has no tensor {name}")))?;
-        match info.shape.dims() {
-            found if found == shape => Ok(info),
+    fn tensor(&self, name: &str, shape: &[usize]) -> Result<&Tensor> {
+        let tensor = self.tensors.get(name);
+        let tensor = tensor.ok_or_else(|| self.bad(format!("it has no tensor {name}")))?;
+        match &tensor.shape {
+            found if found == shape => Ok(tensor),
             found => Err(self.bad(format!("its tensor {name} is {found:?}, not {shape:?}"))),
         }
     }
 
-    /// Reads through the file and not the mapping, so that the old form does not stay resident.
-    fn decode(&self, dtype: GgmlDType, range: Range<usize>) -> Result<Vec<f32>> {
-        let mut bytes = vec![0; range.len()];
-        let mut file = &self.file;
+    /// Reads through the file and not the mapping, so that the bytes do not stay resident.
+    fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
+        let (mut bytes, mut file) = (vec![0; range.len()], &self.file);
         file.seek(SeekFrom::Start(range.start as u64))
             .and_then(|_| file.read_exact(&mut bytes))
             .map_err(Error::io(&self.path))?;
-        let len = bytes.len() / dtype.type_size() * dtype.block_size();
-        qtensor_from_ggml(dtype, &bytes, vec![len], &Device::Cpu)
-            .and_then(|tensor| tensor.dequantize(&Device::Cpu)?.to_vec1())
-            .map_err(|error| self.bad(error))
+        Ok(bytes)
+    }
+}
+
+impl Tensor {
+    fn locate(tensor: &gguf_header::Tensor, file_len: usize) -> gguf_header::Result<Self> {
+        let gguf_header::Tensor { name, shape, encoding, start } = tensor;
+        let encoding = Encoding::from_number(*encoding).map_err(|unknown| {
+            format!("its tensor {name:?} is stored as {unknown}, which is not supported; use a file in Q4_K_M, IQ4_XS or Q8_0")
+        })?;
+        let (values, bytes) = encoding.chunk();
+        if !shape.last().is_some_and(|row| row.is_multiple_of(values)) || shape.contains(&0) {
+            return Err("it is damaged: a tensor has an impossible shape".into());
+        }
+        let count = shape.iter().try_fold(1_usize, |all, &len| all.checked_mul(len));
+        let end = count.and_then(|count| (count / values).checked_mul(bytes)?.checked_add(*start));
+        let end = end.filter(|&end| end <= file_len).ok_or(CUT_SHORT)?;
+        Ok(Self { shape: shape.clone(), encoding, range: *start..end })
     }
 
-    fn range(&self, info: &TensorInfo) -> Result<Range<usize>> {
-        let (dtype, dims) = (info.ggml_dtype, info.shape.dims());
-        if !dims.last().is_some_and(|&row| row.is_multiple_of(dtype.block_size()))
-            || dims.contains(&0)
-        {
-            return Err(self.bad("it is damaged: a tensor has an impossible shape"));
+    /// Its format once loaded as a matrix.
+    fn format(&self) -> Format {
+        match self.encoding {
+            Encoding::Native(format) => format,
+            Encoding::Foreign(_) => Format::Q8,
         }
-        let within_file = || {
-            let elements = dims.iter().try_fold(1_usize, |all, &dim| all.checked_mul(dim))?;
-            let len = (elements / dtype.block_size()).checked_mul(dtype.type_size())?;
-            let start = self.content.tensor_data_offset.checked_add(info.offset)?;
-            let start = usize::try_from(start).ok()?;
-            Some(start..start.checked_add(len).filter(|&end| end <= self.map.len())?)
-        };
-        within_file().ok_or_else(|| self.bad("it is cut short; download or copy it again"))
+    }
+
+    /// Its size once loaded as a matrix.
+    fn matrix_bytes(&self, rows: usize, columns: usize) -> usize {
+        let (values, bytes) = Encoding::Native(self.format()).chunk();
+        rows.next_multiple_of(BLOCK) * (columns / values) * bytes
     }
 }
 
@@ -231,12 +242,9 @@ pub(crate) fn map(path: &Path) -> Result<(File, Mmap)> {
     Ok((file, map))
 }
 
-/// The format of a matrix that the kernels can read where it lies.
-fn native(dtype: GgmlDType, rows: usize) -> Option<Format> {
-    match dtype {
-        _ if !rows.is_multiple_of(BLOCK) => None,
-        GgmlDType::Q8_0 => Some(Format::Q8),
-        GgmlDType::Q4_0 => Some(Format::Q4),
+fn as_text(value: Value<'_>) -> Option<&str> {
+    match value {
+        Value::Text(text) => Some(text),
         _ => None,
     }
 }
@@ -255,7 +263,7 @@ pub(crate) struct Matrix {
 
 enum Storage {
     Mapped(Arc<Mmap>, Range<usize>),
-    Converted(Vec<u8>),
+    Copied(Vec<u8>),
 }
 
 impl Matrix {
@@ -265,7 +273,7 @@ impl Matrix {
             block[2..].iter().fold(0, |bits, byte| bits | byte.wrapping_add(64)) < 128
         };
         let is_narrow = self.format == Format::Q8
-            && self.weights().bytes.chunks(Format::Q8.block_bytes()).all(fits);
+            && self.weights().bytes.chunks(Format::Q8.chunk_bytes()).all(fits);
         if is_narrow { Self { format: Format::Q7, ..self } } else { self }
     }
 
@@ -281,7 +289,7 @@ impl Matrix {
     pub fn weights(&self) -> Weights<'_> {
         let bytes = match &self.storage {
             Storage::Mapped(map, range) => &map[range.clone()],
-            Storage::Converted(bytes) => bytes,
+            Storage::Copied(bytes) => bytes,
         };
         Weights { format: self.format, blocks: self.blocks, bytes }
     }
