@@ -16,8 +16,21 @@ pub struct Error {
     pub code: Code,
     /// For the person who asked. It may quote their input, so it is not for logs.
     pub message: String,
+    /// What the request must add, if the failure is a question that the user can answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Missing>,
     #[serde(skip)]
     quotes_input: bool,
+}
+
+/// A field that would let a request succeed, such as the order of the dates in a file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Missing {
+    /// The field's name in the request.
+    pub field: String,
+    /// The values that it could have. They may quote the user's input.
+    pub choices: Vec<String>,
 }
 
 /// The JSON that takes a reply's place when a request fails.
@@ -38,6 +51,8 @@ pub enum Code {
     InvalidInput,
     /// A file cannot be read as it is.
     BadFile,
+    /// The file that was given as a history is a catalogue of items.
+    NotAHistory,
     /// The token is missing or wrong.
     Unauthorized,
     /// The token is another user's, or the request came from another site.
@@ -86,7 +101,7 @@ pub enum Code {
 impl Code {
     /// An error whose message holds none of the caller's text.
     pub fn because(self, message: impl Display) -> Error {
-        Error { code: self, message: message.to_string(), quotes_input: false }
+        Error { code: self, message: message.to_string(), missing: None, quotes_input: false }
     }
 
     /// An error whose message has some of the caller's text between quotation marks.

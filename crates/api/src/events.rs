@@ -76,7 +76,7 @@ types! {
         warnings: Vec<String>,
     }
 
-    /// Lists events, newest first.
+    /// Lists events, newest first: all of them, or those that meet every condition given.
     request Events {
         /// How many. Default: 50.
         count: Option<u32> = default,
@@ -84,13 +84,25 @@ types! {
         offset: Option<u32> = default,
         /// The last reply's cursor, for the next page. Events recorded meanwhile do not shift it.
         cursor: Option<String> = default,
+        /// Those with these whole words, which are the ones that `forget` with them would erase.
+        matching: Option<String> = default,
+        /// Those of this kind.
+        kind: Option<EventKind> = default,
+        /// Those that came from this source.
+        source: Option<Source> = default,
+        /// Those of this project.
+        project: Option<String> = default,
+        /// Those from this time on.
+        since: Option<Time> = default,
+        /// Those before this time.
+        until: Option<Time> = default,
     }
 
     /// A page of events.
     reply EventList {
         /// Newest first.
         events: Vec<Event>,
-        /// How many there are in all.
+        /// How many meet the conditions, on all pages together.
         total: u32,
         /// For the next page. Null on the last.
         cursor: Option<String>,
@@ -121,6 +133,8 @@ types! {
         dry_run: bool = default,
         /// The token of a dry run. Nothing is erased unless that preview is still true.
         token: Option<String> = default,
+        /// Only those that hid or disliked the item with this id, so that it can be recommended again.
+        unhide: Option<String> = default,
     }
 
     /// What an erasure did, or in a dry run would do.
@@ -176,6 +190,53 @@ types! {
         project: Option<String>,
         /// The event in words.
         text: String,
+        /// What kind of event it is.
+        kind: EventKind,
+    }
+
+    /// The kinds of event.
+    enum EventKind {
+        /// Something that was said.
+        Message = "message",
+        /// Something that was done with an item.
+        Action = "action",
+        /// The user set a belief.
+        Correction = "correction",
+        /// What is left of earlier events that are no longer kept.
+        Summary = "summary",
+        /// A question or a list in a conversation, with its answer.
+        Answer = "answer",
+        /// A part of a task.
+        Task = "task",
+    }
+
+    /// Lists the items that are kept out because the user hid or disliked them. `forget` with
+    /// `unhide` brings one back.
+    request Hidden {
+        /// How many. Default: 50.
+        count: Option<u32> = default,
+        /// How many of the newest to pass over.
+        offset: Option<u32> = default,
+    }
+
+    /// A page of hidden items.
+    reply HiddenList {
+        /// Newest first.
+        items: Vec<HiddenItem>,
+        /// How many there are in all.
+        total: u32,
+    }
+
+    /// An item that the user hid or disliked.
+    reply HiddenItem {
+        /// Its id.
+        item_id: String,
+        /// Its title.
+        title: String,
+        /// Which of the two they did last.
+        action: Action,
+        /// When.
+        at: Time,
     }
 
     /// What can be done with an item.

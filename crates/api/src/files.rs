@@ -1,6 +1,6 @@
 //! Histories in, and exports out.
 
-use crate::{Action, Attributes, Bytes, Forgotten, FoundItem, Record};
+use crate::{Action, Attributes, Bytes, Counts, Forgotten, FoundItem, Record};
 
 types! {
     file_types:
@@ -71,6 +71,10 @@ types! {
         erasure: Option<Forgotten>,
         /// What was inferred or ignored, to be checked.
         notes: Vec<String>,
+        /// How many of the file's rows, new or not, stand for each action, such as finish or wish.
+        actions: Counts,
+        /// Rows that were left out because they had been erased here. `revive` takes them in.
+        revivable: u32,
     }
 
     /// A row that could not be read.

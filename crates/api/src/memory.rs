@@ -73,7 +73,8 @@ types! {
     request Correct {
         /// The belief's id.
         belief: String,
-        /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way, or to end a fact.
+        /// From -1, a firm dislike, to 1, a firm liking; 0 for no feeling either way, or to end a fact or
+        /// a protection. A protection cannot be set to a dislike, nor an allergy to a liking.
         strength: Option<f32> = default,
         /// The right value of a fact, or the right words of an instruction or a plan.
         value: Option<String> = default,
@@ -116,6 +117,8 @@ types! {
         paused: bool,
         /// Events whose item the catalogue lacks.
         unmatched: u32,
+        /// Whether a language model is at hand to read the unread messages.
+        has_reader: bool,
     }
 
     /// Reads the whole store: checksums, events, indexes, records, and each belief's evidence.

@@ -21,7 +21,9 @@ macro_rules! operations {
             forget(Forget) -> Forgotten { changes: true, tool: Some("forget") }
             beliefs(Beliefs) -> BeliefList { reads: true, tool: Some("beliefs") }
             items(Items) -> ItemList { reads: true, tool: Some("find_items") }
+            facets(Facets) -> FacetList { reads: true }
             events(Events) -> EventList { reads: true }
+            hidden(Hidden) -> HiddenList { reads: true }
             pause(Pause) -> Pause {}
             import(Import) -> Imported { changes: true, limit: FILE_LIMIT }
             record_history(RecordHistory) -> Imported { changes: true, limit: FILE_LIMIT }

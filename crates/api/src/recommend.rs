@@ -149,6 +149,29 @@ types! {
         cursor: Option<String>,
     }
 
+    /// Lists what the catalogue's items can be filtered on, as for a screen of filters.
+    request Facets {}
+
+    /// Facets.
+    reply FacetList {
+        /// In alphabetical order. The one named `tag` has the tags.
+        facets: Vec<Facet>,
+    }
+
+    /// An attribute, and the values that items have for it.
+    reply Facet {
+        /// Its name in a filter.
+        name: String,
+        /// Whether it is true or false.
+        is_flag: bool,
+        /// Its lowest number, if it has numbers.
+        least: Option<f64>,
+        /// Its highest.
+        most: Option<f64>,
+        /// Up to 100 of its texts, in lower case, the commonest first.
+        values: Vec<String>,
+    }
+
     /// Something that can be recommended.
     reply FoundItem {
         /// Its id.

@@ -177,7 +177,7 @@ fn run(command: Command, context: Context) -> anyhow::Result<()> {
         Command::Demo => demo::run(&context),
         Command::Catalog(command) => catalog::run(command, &context),
         Command::Items(items) => items.run(&context),
-        Command::Import(import) => import.run(&context),
+        Command::Import(import) => import.run(&context).map_err(files::with_way_out),
         Command::Record(record) => record.run(&context),
         Command::Tell(tell) => tell.run(&context),
         Command::Maintain(maintain) => maintain.run(&context),

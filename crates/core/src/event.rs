@@ -141,6 +141,13 @@ impl Event {
         }
     }
 
+    /// The item, if the event is the user's hiding or disliking it.
+    pub(crate) fn hidden_item(&self) -> Option<&ItemId> {
+        let hides =
+            matches!(self.content, Content::Action { action: Action::Hide | Action::Dislike, .. });
+        self.item().filter(|_| hides && self.source == Source::User)
+    }
+
     /// Every item that the event names, those shown in a conversation too.
     pub fn items(&self) -> &[ItemId] {
         match &self.content {

@@ -196,6 +196,22 @@ impl Experience {
         })
     }
 
+    /// Of the `events` that it has taken in, the newest to hide or dislike each item that is still
+    /// kept out for that. The newest comes first.
+    pub fn hidden<'a>(
+        &self,
+        catalog: &Catalog,
+        events: &'a [Event],
+    ) -> impl Iterator<Item = &'a Event> {
+        let mut seen = HashSet::default();
+        events.iter().rev().filter(move |event| {
+            event.hidden_item().and_then(|id| catalog.position(id)).is_some_and(|item| {
+                let Standing { hidden, verdict, .. } = self.standing(item);
+                (hidden || verdict == Some(Verdict::Disliked)) && seen.insert(item)
+            })
+        })
+    }
+
     /// Newest first.
     pub(crate) fn recent(&self) -> impl Iterator<Item = &Encounter> + Clone {
         self.recent.iter()

@@ -33,6 +33,10 @@ pub enum InvalidInput {
     BeliefId,
     #[error("a fact is corrected by its value, and a taste by its strength")]
     Correction,
+    #[error(
+        "that would turn a protection into a mere taste, which keeps nothing out; to end the protection, set its strength to 0"
+    )]
+    Protection,
     #[error("a key is 32 random bytes")]
     Key,
     #[error("a time range must start before it ends")]

@@ -61,7 +61,7 @@ impl Tokens {
         if is(&owner) || user.is_some_and(|user| is(&derive(&owner, user))) {
             Ok(())
         } else if token.is_some_and(|token| token.starts_with(USER)) {
-            Err(Code::Forbidden.because("this token is for another user, or has been rotated; `nearlore --user NAME token` prints one"))
+            Err(Code::Forbidden.because("this token is for another user, or has been rotated; `nearlore token` prints a user's"))
         } else {
             Err(Code::Unauthorized
                 .because("send `Authorization: Bearer TOKEN`; `nearlore token` prints one"))

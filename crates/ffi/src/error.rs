@@ -71,7 +71,7 @@ impl From<api::Error> for NearloreError {
             Code::WrongKey => Self::WrongKey,
             Code::NewerStore => Self::NewerStore,
             Code::Damaged => Self::Damaged,
-            Code::BadFile => Self::BadFile,
+            Code::BadFile | Code::NotAHistory => Self::BadFile,
             Code::Storage => Self::Storage,
             Code::Model => Self::Model,
             Code::SharingOff | Code::NotAllowed => Self::NotAllowed,

@@ -20,7 +20,7 @@ impl HistoryOptions {
     pub(crate) fn check(&self) -> Result<(), Error> {
         match self.rating_scale {
             Some(scale) if !(scale.is_finite() && scale > 0.0) => Err(Error::Value(format!(
-                "--rating-scale is {scale}; give the best possible rating, such as 5 or 10"
+                "the rating scale is {scale}; give the best possible rating, such as 5 or 10"
             ))),
             _ => Ok(()),
         }
@@ -132,7 +132,7 @@ impl Conventions {
         match scale.or(self.rating_scale) {
             Some(scale) if value <= scale => Ok(value / scale),
             _ => Err(format!(
-                "rating {value} is above the scale; correct it, or give the best rating with --rating-scale"
+                "rating {value} is above the scale; correct it, or give the rating scale"
             )),
         }
     }
@@ -146,7 +146,7 @@ pub(crate) fn instant(
 ) -> Result<i64, String> {
     match (time, order) {
         (Time::Ordered(found, _), Some(order)) if found != order => Err(format!(
-            "the date is {}, not {}; correct it, or change --date-order",
+            "the date is {}, not {}; correct it, or change the date order",
             found.name(),
             order.name()
         )),
@@ -222,7 +222,8 @@ fn infer_rating_scale<T>(drafts: &[Draft<T>], notes: &mut Vec<String>) -> Option
         })
         .reduce(|best, next| if next.0 > best.0 { next } else { best })?;
     let because = if scale > 5.0 { format!(", because of line {line}") } else { String::new() };
-    notes
-        .push(format!("ratings were read as out of {scale}{because}; if not, give --rating-scale"));
+    notes.push(format!(
+        "ratings were read as out of {scale}{because}; if not, give the rating scale"
+    ));
     Some(scale)
 }

@@ -7,7 +7,7 @@ use crate::{
     MAX_ZIP_RATIO,
 };
 
-/// Why a whole file, or a value on the command line, cannot be read.
+/// Why a whole file, or a value given on its own, cannot be read.
 ///
 /// Each message is one line that names the cause and the way out.
 #[derive(Debug, thiserror::Error)]
@@ -110,18 +110,19 @@ pub enum Error {
     },
     /// Nothing in a plain file says what its rows are about.
     #[error(
-        "the file has no item_id or title column (line {line} has {found}); \
-         name one so, or point to it with --column title=NAME or --column item_id=NAME"
+        "the file has no item_id or title column (line {line} has {}); \
+         name one so, or say which column holds the titles",
+        quoted_list(.names)
     )]
     NoItems {
         /// The line that looks most like a header.
         line: u64,
-        /// The names on that line, quoted.
-        found: String,
+        /// The names on that line.
+        names: Vec<String>,
     },
     /// The caller mapped a column that the file lacks.
     #[error(
-        "the file has no column named {} (line {line} has {found}); correct --column",
+        "the file has no column named {} (line {line} has {found}); check its spelling",
         Quoted(.name)
     )]
     UnknownColumn {
@@ -133,16 +134,13 @@ pub enum Error {
         found: String,
     },
     /// The file holds several people and none was chosen, or it lacks the one who was.
-    #[error("the file holds the history of {}; choose one with --profile NAME", quoted_list(.names))]
+    #[error("the file holds the history of {}; choose one", quoted_list(.names))]
     ChooseProfile {
         /// Everyone in the file, sorted.
         names: Vec<String>,
     },
     /// Letterboxd's `watched.csv` and `watchlist.csv` look alike, and this file was renamed.
-    #[error(
-        "this Letterboxd file could list films seen or films to see; \
-         add --action finish or --action wish"
-    )]
+    #[error("this Letterboxd file could list films seen or films to see; say which")]
     ChooseAction,
     /// What was given as a history lists items, and nothing that anyone did.
     #[error(
@@ -151,10 +149,10 @@ pub enum Error {
     )]
     Catalog,
     /// A plain file has several columns of dates, and none has a usual name.
-    #[error("{found} could each say when a row happened; map one of those columns to timestamp")]
+    #[error("{} could each say when a row happened; choose one of those columns", quoted_list(.names))]
     ChooseDate {
-        /// Their names, quoted.
-        found: String,
+        /// Their names.
+        names: Vec<String>,
     },
     /// Two columns have the same name.
     #[error("line {line} has two {column} columns; rename or remove one")]
@@ -183,7 +181,7 @@ pub enum Error {
     /// A date reads both day first and month first, and the rest of the file does not settle it.
     #[error(
         "line {line}: {} could be day first or month first, and the other dates do not settle it; \
-         add --date-order day-first or --date-order month-first",
+         say which comes first",
         Quoted(.value)
     )]
     DateOrder {
@@ -209,6 +207,33 @@ impl Error {
             | Self::LongDocument { .. } => true,
             _ => false,
         }
+    }
+
+    /// Whether a catalogue was given where a history was wanted.
+    pub fn is_catalog(&self) -> bool {
+        matches!(self.cause(), Self::Catalog)
+    }
+
+    /// The choice that would make the file readable, if that is all it lacks: the name of the
+    /// request's field, and the values that it could have.
+    pub fn missing(&self) -> Option<(&'static str, Vec<String>)> {
+        let mapped = |field, names: &[String]| {
+            let named = names.iter().filter(|name| !name.is_empty());
+            ("columns", named.map(|name| format!("{field}={name}")).collect())
+        };
+        let either = |field, both: [&str; 2]| (field, both.map(str::to_owned).into());
+        Some(match self.cause() {
+            Self::NoItems { names, .. } => mapped("title", names),
+            Self::ChooseDate { names } => mapped("timestamp", names),
+            Self::ChooseProfile { names } => ("profile", names.clone()),
+            Self::ChooseAction => either("action", ["finish", "wish"]),
+            Self::DateOrder { .. } => either("date_order", ["day-first", "month-first"]),
+            _ => return None,
+        })
+    }
+
+    fn cause(&self) -> &Self {
+        if let Self::Within { cause, .. } = self { cause.cause() } else { self }
     }
 
     /// Why reading the file at `path` failed.

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{Word, singular, smallest_words};
+use crate::{Word, normalize, singular, smallest_words};
+
+/// The most words in a phrase that is looked for without splitting the whole text.
+const SHORT: usize = 8;
 
 /// One or more words to look for, together and in order, in any case, accent or number.
 #[derive(Debug, Clone)]
@@ -26,8 +29,32 @@ impl Phrase {
     }
 
     /// Whether `text` has the phrase.
+    ///
+    /// Splitting into words is slow, and a search asks this of a whole history. So for a short
+    /// phrase it splits only from those stretches between spaces that could hold the first word.
     pub fn is_in(&self, text: &str) -> bool {
-        !self.find(text).is_empty()
+        let Some((first, rest)) = self.words.split_first().filter(|_| self.words.len() <= SHORT)
+        else {
+            return !self.find(text).is_empty();
+        };
+        // Every form of a word starts with its singular, but for the "y" that stands for "ies".
+        let start = first.0.strip_suffix('y').unwrap_or(&first.0);
+        if text.is_ascii() && !text.to_ascii_lowercase().contains(start) {
+            return false;
+        }
+        let mut pieces = text.split(' ');
+        while let Some(piece) = pieces.next() {
+            let words = if holds(piece, start) { with_singulars(piece) } else { continue };
+            let goes_on = |at: usize| {
+                let later = pieces.clone().flat_map(with_singulars);
+                let mut after = words[at + 1..].iter().cloned().chain(later);
+                rest.iter().all(|wanted| after.next().is_some_and(|it| self.is_match(&it, wanted)))
+            };
+            if (0..words.len()).any(|at| self.is_match(&words[at], first) && goes_on(at)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// The bytes of each match in `text`. Punctuation between its words does not stop a match.
@@ -38,14 +65,29 @@ impl Phrase {
         }
         let all = with_singulars(text);
         let runs = all.windows(self.words.len()).filter(|run| {
-            run.iter().zip(&self.words).all(|((one, word), (one_wanted, wanted))| {
-                let is_part =
-                    || is_in_compound(one_wanted, one) || is_in_compound(&wanted.text, &word.text);
-                one == one_wanted || self.in_compounds && is_part()
-            })
+            run.iter().zip(&self.words).all(|(word, wanted)| self.is_match(word, wanted))
         });
         runs.map(|run| run[0].1.span.start..run[run.len() - 1].1.span.end).collect()
     }
+
+    fn is_match(
+        &self,
+        (one, word): &(String, Word),
+        (one_wanted, wanted): &(String, Word),
+    ) -> bool {
+        let is_part =
+            || is_in_compound(one_wanted, one) || is_in_compound(&wanted.text, &word.text);
+        one == one_wanted || self.in_compounds && is_part()
+    }
+}
+
+/// Whether the normal form of `text` has `part`.
+fn holds(text: &str, part: &str) -> bool {
+    if !text.is_ascii() {
+        return normalize(text).contains(part);
+    }
+    let mut windows = text.as_bytes().windows(part.len().max(1));
+    part.is_empty() || windows.any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
 }
 
 /// Whether `word` starts or ends with `part`. Both are in the same form.

@@ -102,3 +102,29 @@ proptest! {
         prop_assert_eq!(Vector::from_iter(vector.values.clone()), vector);
     }
 }
+
+#[test]
+fn a_phrase_is_in_a_text_exactly_where_it_is_found() {
+    let texts = [
+        "Two MOVIES, and a movie's end",
+        "Zoë Müller’s peaches; walnuts",
+        "salt+pepper in C++ . . . and  -- y\tC#",
+        "Straße nach Łódź\nof the ﬁsh",
+        "나는 재즈를 좋아해 我喜欢爵士乐 🎷",
+        "of of of the U.S 3.5 ann.lee",
+    ];
+    let others =
+        ["movy", "movies and", "zoe muller", "nut", "c", "strasse", "재즈", "爵士", "of the"];
+    let runs = texts.iter().flat_map(|text| {
+        let words: Vec<_> = words(text).map(|word| word.span).collect();
+        let runs = (1..=3).flat_map(|length| words.windows(length));
+        runs.map(|run| &text[run[0].start..run[run.len() - 1].end]).collect::<Vec<_>>()
+    });
+    for wanted in runs.chain(others) {
+        for phrase in [Phrase::new(wanted), Phrase::new(wanted).in_compounds()] {
+            for text in texts {
+                assert_eq!(phrase.is_in(text), !phrase.find(text).is_empty(), "{wanted}: {text}");
+            }
+        }
+    }
+}

@@ -76,8 +76,8 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             context.catalog()?;
             let mut options = HistoryOptions::default();
             (options.date_order, options.rating_scale) = (date_order, rating_scale);
-            let (json, lines) =
-                learn(super::log::read_as(&log, &options)?, context).map_err(Home::pack_error)?;
+            let log = super::log::read_as(&log, &options).map_err(super::files::with_way_out)?;
+            let (json, lines) = learn(log, context).map_err(Home::pack_error)?;
             context.print(json, lines)
         }
         Command::Show => show(&*context.catalog()?, context),

@@ -49,6 +49,7 @@ pub fn import(context: &Context, bundle: &mut Bundle, request: &api::Import) -> 
     )];
     let left_out = imported.left_out.iter();
     lines.extend(left_out.map(|it| format!("Left out {}: {}.", count(it.rows, unit), it.reason)));
+    lines.extend(super::files::revival(&imported));
     if imported.events > 0 && !request.dry_run {
         lines.push(whats_next(context, &imported));
     }

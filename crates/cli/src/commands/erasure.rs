@@ -71,6 +71,7 @@ impl Forget {
             all,
             dry_run,
             token,
+            unhide: None,
         };
         if self.confirmation.may_ask() {
             let preview = context.call(&api::Forget { dry_run: true, ..request.clone() })?;

@@ -105,7 +105,8 @@ pub struct Events {
 impl Events {
     pub fn run(self, context: &Context) -> Result<()> {
         let (is_paging, cursor) = (self.cursor.is_some(), self.cursor.flatten());
-        let page = context.call(&api::Events { count: Some(self.n), offset: None, cursor })?;
+        let page =
+            context.call(&api::Events { count: Some(self.n), cursor, ..Default::default() })?;
         let lines = page.events.iter().map(event_line);
         print_page(context, is_paging, (&page, &page.cursor), &page.events, lines)
     }

@@ -94,9 +94,7 @@ impl Import {
             return Ok(());
         }
         let name = file.file_name().map(|name| name.to_string_lossy().into_owned());
-        let (bytes, notes) = contents(bundle, &columns)
-            .map_err(|error| with_way_out(error.into()))
-            .with_context(named)?;
+        let (bytes, notes) = contents(bundle, &columns).with_context(named)?;
         let is_export = Archive::is_export(&nearlore_import::decode_start(&bytes));
         let mut request = api::Import {
             name,
@@ -111,8 +109,7 @@ impl Import {
             token: confirmation.token.clone(),
             file: api::Bytes(bytes),
         };
-        let call =
-            |request: &api::Import| context.call(request).map_err(with_way_out).with_context(named);
+        let call = |request: &api::Import| context.call(request).with_context(named);
         // Only another device's export can erase anything.
         if is_export && confirmation.is_unseen() {
             request.dry_run = true;
@@ -148,6 +145,7 @@ impl Import {
                 .iter()
                 .map(|left| format!("Left out {}: {}.", count(left.rows, "row"), left.reason)),
         );
+        lines.extend(revival(&imported));
         if imported.replaced > 0 {
             let (earlier, verb) = (
                 count(imported.replaced, "earlier event"),
@@ -168,6 +166,11 @@ impl Import {
         }
         context.print(&imported, lines)
     }
+}
+
+/// How to take in the rows that were left out because they had been erased.
+pub fn revival(imported: &api::Imported) -> Option<String> {
+    (imported.revivable > 0).then(|| "--revive brings back what was erased.".to_owned())
 }
 
 /// How many rows are linked to the catalogue, and `with_items`, what the others name.
@@ -200,16 +203,25 @@ fn contents(mut bundle: Bundle, columns: &[String]) -> Result<(Vec<u8>, Vec<Stri
     Ok((bytes, Vec::new()))
 }
 
-/// An error, with the command or flag that leads out of it.
-fn with_way_out(error: anyhow::Error) -> anyhow::Error {
-    let message = error.to_string();
-    if message.ends_with(&Error::Catalog.to_string()) {
-        anyhow!("{message}: `nearlore catalog import FILE`, or --action finish")
-    } else if message.ends_with("columns to timestamp") {
-        anyhow!("{message} with --column timestamp=NAME")
-    } else {
-        error
+/// An error about a file, with the command or flag that leads out of it.
+pub fn with_way_out(error: anyhow::Error) -> anyhow::Error {
+    let (reply, own) = (error.downcast_ref::<api::Error>(), error.downcast_ref::<Error>());
+    if own.is_some_and(Error::is_catalog)
+        || reply.is_some_and(|it| it.code == api::Code::NotAHistory)
+    {
+        return anyhow!("{error:#}: `nearlore catalog import FILE`, or --action finish");
     }
+    let asked = reply.and_then(|it| it.missing.as_ref()).map(|it| (&*it.field, it.choices.clone()));
+    let Some((field, choices)) = asked.or_else(|| own?.missing()) else { return error };
+    let flags = match (field, choices.first().and_then(|first| first.split_once('='))) {
+        ("columns", mapping) => format!("--column {}=NAME", mapping.unwrap_or(("title", "")).0),
+        ("profile", _) => "--profile NAME".to_owned(),
+        _ => {
+            let flag = |choice| format!("--{} {choice}", field.replace('_', "-"));
+            choices.iter().map(flag).collect::<Vec<_>>().join(" or ")
+        }
+    };
+    anyhow!("{error:#} with {flags}")
 }
 
 pub fn export(context: &Context) -> Result<()> {

@@ -98,6 +98,10 @@ fn through_rust() -> Script {
     like["instruction"] = "from the 80s, in stock".into();
     like["cursor"] = call("recommend", like.clone())["cursor"].take();
     assert_eq!(call("recommend", like)["not_understood"][0], "in stock");
+    call("record", json!({"item_id": "jaws-1975", "action": "hide", "id": "r3", "at": day(9)}));
+    assert_eq!(call("hidden", json!({}))["total"], 1);
+    assert_eq!(call("events", json!({"matching": "zebras", "kind": "message"}))["total"], 1);
+    call("facets", json!({}));
     call("converse", json!({"among": among, "count": 2}));
     for name in
         ["events", "profile", "log", "status", "check", "recover", "export", "sharing", "share"]

@@ -113,6 +113,13 @@ impl Column {
         self.texts.keys().map(String::as_str)
     }
 
+    /// The `count` texts that most items have, in lower case, the commonest first.
+    pub fn commonest_texts(&self, count: usize) -> Vec<&str> {
+        let mut texts: Vec<_> = self.texts.iter().filter(|(text, _)| !text.is_empty()).collect();
+        texts.sort_unstable_by_key(|&(text, items)| (std::cmp::Reverse(items.len()), text));
+        texts.into_iter().take(count).map(|(text, _)| text.as_str()).collect()
+    }
+
     /// The number that this share of the items, from 0 to 1, do not exceed.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let last = self.numbers.len().checked_sub(1)?;

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use nearlore_protocol::codec;
-use nearlore_text::{Phrase, has_keywords, normalize, one_line};
+use nearlore_text::{Phrase, has_keywords};
 
 use super::Memory;
 use super::hearing::resolved;
 use crate::catalog::{Catalog, Item};
 use crate::{Action, Basis, Belief, Claim, Content, Event, EventId, Experience, ItemId};
-use crate::{Folded, History, Project, ReadStatus, Source, Timestamp};
+use crate::{Folded, History, Project, ReadStatus, Search, Source, Timestamp};
 
 /// What an erasure leaves. It starts as all that is stored, of which a [`Memory`] that erases from it
 /// must be the memory.
@@ -44,7 +44,7 @@ impl Memory {
     /// Takes out the events that have `text` as whole words, or as their item's id. What a message
     /// stated about something else stays.
     pub fn erase_matching(&self, catalog: &Catalog, text: &str, from: &mut Remainder) {
-        let (phrase, id) = (Phrase::new(text), normalize(&one_line(text)));
+        let (phrase, mut search) = (Phrase::new(text), Search::new(catalog, text));
         let is_related = |claim: &Claim| {
             let statement = claim.statement();
             let mut names = claim.holder.name().into_iter().chain([claim.subject.name()]);
@@ -53,15 +53,8 @@ impl Memory {
                 || has_keywords(&statement, text)
                 || names.any(|name| has_keywords(text, name))
         };
-        let is_id = |item: &ItemId| normalize(&one_line(item.as_str())) == id;
-        let has_id =
-            |item: &ItemId| is_id(item) || catalog.descriptions(item).any(|it| is_id(&it.id));
-        let matches =
-            |event: &Event| event.items().iter().any(has_id) || mentions(catalog, event, &phrase);
-        self.remove(catalog, &mut from.events, matches, is_related);
-        from.erase_finished(catalog, |item| {
-            has_id(&item.id) || item.tags.iter().chain([&item.title]).any(|it| phrase.is_in(it))
-        });
+        self.remove(catalog, &mut from.events, |event| search.finds(event), is_related);
+        from.erase_finished(catalog, |item| search.describes(&item.id));
     }
 
     /// Takes out the events of a project. What they stated that holds everywhere stays.
@@ -150,7 +143,7 @@ impl Memory {
         &self,
         catalog: &Catalog,
         events: &mut Vec<Event>,
-        erased: impl Fn(&Event) -> bool,
+        mut erased: impl FnMut(&Event) -> bool,
         is_related: impl Fn(&Claim) -> bool,
     ) {
         for event in std::mem::take(events) {
@@ -193,6 +186,12 @@ impl Remainder {
         ids.into_iter().for_each(|id| self.folded.remove_finished(id));
     }
 
+    /// Takes out the events by which the user hid or disliked an item, and no other about it.
+    pub fn unhide(&mut self, catalog: &Catalog, item: &ItemId) {
+        let listed = catalog.listed_id(item);
+        self.events.retain(|it| it.hidden_item().is_none_or(|id| catalog.listed_id(id) != listed));
+    }
+
     /// Takes out the events in `range`. A summary that also stands for events outside the range
     /// stays, and the claims of those summaries are returned.
     pub fn erase_between(&mut self, range: &Range<Timestamp>) -> Vec<Claim> {
@@ -229,29 +228,11 @@ impl Remainder {
         items.map(|(_, item)| item.id.clone()).collect()
     }
 
-    fn erase_finished(&mut self, catalog: &Catalog, is_erased: impl Fn(&Item) -> bool) {
+    fn erase_finished(&mut self, catalog: &Catalog, mut is_erased: impl FnMut(&Item) -> bool) {
         for item in catalog.items() {
             if self.folded.has_finished(&item.id) && is_erased(item) {
                 self.folded.remove_finished(&item.id);
             }
         }
     }
-}
-
-fn mentions(catalog: &Catalog, event: &Event, phrase: &Phrase) -> bool {
-    let has = |text: &str| phrase.is_in(text);
-    let titled = |id: &ItemId| catalog.descriptions(id).any(|item| has(&item.title));
-    let otherwise = match &event.content {
-        Content::Action { item, .. } => catalog
-            .descriptions(item)
-            .any(|item| item.tags.iter().any(|tag| has(tag)) || item.texts().any(has)),
-        Content::Said { text, .. } => has(text),
-        Content::Turn(turn) => turn.made().subject().is_some_and(|subject| has(subject.name())),
-        Content::Task { task, entry } => has(task.as_str()) || entry.texts().into_iter().any(has),
-        _ => false,
-    };
-    otherwise
-        || event.project.as_ref().is_some_and(|project| has(project.as_str()))
-        || event.items().iter().any(titled)
-        || event.content.claims().iter().filter(|it| !it.ended).flat_map(Claim::texts).any(has)
 }

@@ -38,6 +38,8 @@ pub enum Erasure {
     Event(EventId),
     /// Those about this item, also if a history names it by an id of its own.
     Item(ItemId),
+    /// Only those by which the user hid or disliked this item.
+    Hiding(ItemId),
     /// Those of this task.
     Task(TaskId),
     /// Those of this project. An allergy or an intolerance that they stated stays.
@@ -161,6 +163,7 @@ impl State {
             Erasure::Everything => left = Remainder::default(),
             Erasure::Event(id) => left.events.retain(|event| event.id != *id),
             Erasure::Item(id) => left.erase_item(catalog, id),
+            Erasure::Hiding(id) => left.unhide(catalog, id),
             Erasure::Task(id) => {
                 left.events.retain(|event| event.task().is_none_or(|(task, _)| task != id))
             }

@@ -1,6 +1,7 @@
 //! The facade. Each file here adds one group of calls to [`Device`].
 
 mod act;
+mod browse;
 mod builder;
 mod context;
 mod converse;

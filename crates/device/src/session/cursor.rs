@@ -35,9 +35,9 @@ impl Cursor {
 
 /// The page of `all` the events that a request asks for, oldest first, and the next one's cursor.
 pub(super) fn page_of_events<'a>(
-    all: &'a [Event],
+    all: &'a [&'a Event],
     request: &api::Events,
-) -> Result<(&'a [Event], Option<String>)> {
+) -> Result<(&'a [&'a Event], Option<String>)> {
     let before = |position| all.partition_point(|event| event.position() < position);
     let mut end = all.len().saturating_sub(request.offset.unwrap_or(0) as usize);
     if let Some((order, at, older, id)) = EVENTS.read(request.cursor.as_deref())? {

@@ -1,9 +1,9 @@
-//! Recording events, listing them and erasing them.
+//! Recording events and erasing them.
 
 use nearlore_api::{self as api, Code, Result, Time};
 
 use super::replies::{self, count, texts};
-use super::{Session, cursor, one_of, parse};
+use super::{Session, one_of, parse};
 use crate::{
     Claim, Content, Draft, Erasure, ErasureReport, Error, Fact, Rating, Recorded, Timestamp,
 };
@@ -32,14 +32,6 @@ impl Session {
         }))
     }
 
-    /// See [`api::Events`].
-    pub fn events(&self, request: api::Events) -> Result<api::EventList> {
-        let (all, catalog) = (self.device.events()?, self.device.catalog()?);
-        let (page, cursor) = cursor::page_of_events(&all, &request)?;
-        let events = replies::events(page.iter().rev(), &catalog);
-        Ok(api::EventList { events, total: count(all.len()), cursor })
-    }
-
     /// See [`api::Forget`].
     pub fn forget(&self, request: api::Forget) -> Result<api::Forgotten> {
         let api::Forget {
@@ -54,12 +46,14 @@ impl Session {
             all,
             dry_run,
             token,
+            unhide,
         } = request;
         let bound = |time: Option<Time>, open| Timestamp(time.map_or(open, |time| time.0));
         let choices = [
             matching.map(Erasure::Matching),
             belief.map(parse).transpose()?.map(Erasure::Belief),
             item_id.map(parse).transpose()?.map(Erasure::Item),
+            unhide.map(parse).transpose()?.map(Erasure::Hiding),
             event.map(parse).transpose()?.map(Erasure::Event),
             task.map(parse).transpose()?.map(Erasure::Task),
             project.map(parse).transpose()?.map(Erasure::Project),
@@ -68,7 +62,7 @@ impl Session {
                 .map(|_| Erasure::Between(bound(since, i64::MIN)..bound(until, i64::MAX))),
             all.then_some(Erasure::Everything),
         ];
-        let names = "matching, belief, item_id, event, task, project, a time range and all";
+        let names = "matching, belief, item_id, unhide, event, task, project, a time range and all";
         let erasure = one_of(choices, names)?;
         let report = match dry_run {
             true => self.device.preview_forget(&erasure)?,

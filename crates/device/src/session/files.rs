@@ -9,7 +9,7 @@ use super::imported::{nothing_of, report};
 #[cfg(feature = "import")]
 use super::replies::count;
 use super::{Session, items};
-use crate::{Archive, Draft, Error};
+use crate::{Archive, Content, Draft, Error};
 
 impl Session {
     /// See [`api::Import`].
@@ -19,8 +19,14 @@ impl Session {
             let name = request.name.as_deref().unwrap_or_default();
             let mut bundle =
                 nearlore_import::Bundle::from_bytes(name, &request.file.0).map_err(refuse)?;
-            let store = |batch, _, _| self.record_messages(batch);
-            if let Some(imported) = super::import_chats(&mut bundle, &request, &self.user, store)? {
+            let store = |batch, done: usize, total: usize| {
+                let stored = self.record_messages(batch);
+                self.host.report_import(Some(done as f32 / total.max(1) as f32));
+                stored
+            };
+            let chats = super::import_chats(&mut bundle, &request, &self.user, store);
+            self.host.report_import(None);
+            if let Some(imported) = chats? {
                 return Ok(imported);
             }
         }
@@ -48,9 +54,14 @@ impl Session {
     fn merge(
         &self,
         archive: Archive,
-        imported: api::Imported,
+        mut imported: api::Imported,
         dry_run: bool,
     ) -> Result<api::Imported> {
+        for event in &archive.events {
+            if let Content::Action { action, .. } = &event.content {
+                *imported.actions.entry(action.name().to_owned()).or_default() += 1;
+            }
+        }
         let merged =
             if dry_run { self.device.preview_merge(archive) } else { self.device.merge(archive) }?;
         let imported = super::linking::report(&merged.linking, report(&merged, imported));

@@ -27,6 +27,9 @@ pub trait Host: Send + Sync {
         self.load_model()
     }
 
+    /// Hears what share of an import of chats is done, from 0 to 1, and `None` when it has ended.
+    fn report_import(&self, _share: Option<f32>) {}
+
     /// What the user has agreed to share, if anything.
     fn consent(&self) -> Result<Option<Share>>;
 

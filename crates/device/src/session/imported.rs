@@ -8,7 +8,7 @@ use super::replies::count;
 pub(super) fn report(merged: &crate::Merged, mut imported: api::Imported) -> api::Imported {
     imported.notes.extend((merged.blanked > 0).then(|| crate::Warning::Secret.to_string()));
     if merged.refused > 0 {
-        let reason = "erased earlier; --revive brings them back".to_owned();
+        let reason = "erased earlier, and not asked to be revived".to_owned();
         imported.left_out.push(api::LeftOut { reason, rows: count(merged.refused) });
     }
     api::Imported {
@@ -16,6 +16,7 @@ pub(super) fn report(merged: &crate::Merged, mut imported: api::Imported) -> api
         already_known: count(merged.known),
         items_added: count(merged.items),
         erased: count(merged.erased),
+        revivable: count(merged.refused),
         ..imported
     }
 }
@@ -23,11 +24,16 @@ pub(super) fn report(merged: &crate::Merged, mut imported: api::Imported) -> api
 /// Why a file cannot be read, as an operation's error.
 #[cfg(feature = "import")]
 pub(super) fn refuse(error: nearlore_import::Error) -> api::Error {
-    match error {
-        _ if error.is_past_a_limit() => api::Code::TooLarge.quoting(error),
-        nearlore_import::Error::Value(_) => api::Code::InvalidInput.quoting(error),
-        _ => api::Code::BadFile.quoting(error),
-    }
+    let code = match &error {
+        _ if error.is_past_a_limit() => api::Code::TooLarge,
+        _ if error.is_catalog() => api::Code::NotAHistory,
+        nearlore_import::Error::Value(_) => api::Code::InvalidInput,
+        _ => api::Code::BadFile,
+    };
+    let mut refusal = code.quoting(&error);
+    refusal.missing =
+        error.missing().map(|(field, choices)| api::Missing { field: field.to_owned(), choices });
+    refusal
 }
 
 /// The report of a file from which nothing has been read yet.
@@ -49,5 +55,7 @@ pub(super) fn nothing_of(kind: FileKind) -> api::Imported {
         erased: 0,
         erasure: None,
         notes: Vec::new(),
+        actions: api::Counts::new(),
+        revivable: 0,
     }
 }

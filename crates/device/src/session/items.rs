@@ -27,6 +27,21 @@ impl Session {
             cursor: last.map(|(rank, _)| cursor::FOUND.write(rank)),
         })
     }
+
+    /// See [`api::Facets`].
+    pub fn facets(&self, _: api::Facets) -> Result<api::FacetList> {
+        let catalog = self.device.catalog()?;
+        // These identify an item, so nobody browses by them.
+        let names = catalog.attribute_names().filter(|it| !["imdb", "tmdb", "isbn"].contains(it));
+        let facets = names.filter_map(|name| catalog.column(name)).map(|column| api::Facet {
+            name: column.name().to_owned(),
+            is_flag: column.has_flags(),
+            least: column.quantile(0.0),
+            most: column.quantile(1.0),
+            values: super::replies::texts(column.commonest_texts(100)),
+        });
+        Ok(api::FacetList { facets: facets.collect() })
+    }
 }
 
 pub(super) fn found(item: &Item) -> api::FoundItem {

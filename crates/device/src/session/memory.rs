@@ -105,6 +105,7 @@ impl Session {
             items: count(catalog.items().len()),
             paused: self.device.is_paused()?,
             unmatched: count(unmatched),
+            has_reader: self.device.has_reader() && self.host.has_model(),
         })
     }
 
@@ -129,8 +130,7 @@ impl Session {
     /// Adds a warning for each recovery that has not been acknowledged. The error that first
     /// reported it may have gone to a background job.
     pub(super) fn with_damage(&self, mut warnings: Vec<String>) -> Result<Vec<String>> {
-        let warning =
-            |it| format!("{it}; `nearlore doctor --recover`, or `recover`, ends this warning");
+        let warning = |it| format!("{it}; the `recover` operation ends this warning");
         warnings.extend(self.device.recoveries()?.iter().map(warning));
         Ok(warnings)
     }

@@ -83,6 +83,7 @@ fn add(all: &mut api::Imported, more: api::Imported) {
     all.events += more.events;
     all.already_known += more.already_known;
     all.unread += more.unread;
+    all.revivable += more.revivable;
     for note in more.notes {
         all.notes.extend((!all.notes.contains(&note)).then_some(note));
     }

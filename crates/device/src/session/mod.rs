@@ -17,6 +17,7 @@ mod recommend;
 mod replies;
 mod share;
 mod tasks;
+mod timeline;
 
 use std::str::FromStr;
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use nearlore_api::{self as api, Time};
 
 use super::items::attributes;
-use crate::{Belief, Catalog, Cause, Event, LogEntry, Recommendation};
+use crate::{Belief, Catalog, Cause, Content, Event, LogEntry, Recommendation};
 
 pub(super) fn belief(belief: &Belief) -> api::Belief {
     let claim = &belief.claim;
@@ -38,8 +38,20 @@ pub(super) fn events<'a>(
         item_id: event.item().map(|item| catalog.listed_id(item).to_string()),
         project: event.project.as_ref().map(ToString::to_string),
         text: event.describe(catalog),
+        kind: event_kind(event),
     };
     events.into_iter().map(event).collect()
+}
+
+pub(super) fn event_kind(event: &Event) -> api::EventKind {
+    match event.content {
+        Content::Action { .. } => api::EventKind::Action,
+        Content::Correction(_) => api::EventKind::Correction,
+        Content::Summary { .. } => api::EventKind::Summary,
+        Content::Turn(_) => api::EventKind::Answer,
+        Content::Task { .. } => api::EventKind::Task,
+        _ => api::EventKind::Message,
+    }
 }
 
 pub(super) fn recommendation(item: &Recommendation) -> api::Recommendation {

@@ -85,6 +85,26 @@ fn a_correction_must_fit_its_belief() {
 }
 
 #[test]
+fn a_correction_cannot_make_a_mere_taste_of_a_protection() {
+    for (words, subject, refused) in [
+        ("I'm allergic to nuts", "nuts", &[-1.0, -0.8, 0.5][..]),
+        ("My son is allergic to eggs", "eggs", &[-0.1, 1.0]),
+        ("I'm lactose intolerant", "lactose", &[-0.8, 1.0]),
+        ("Never show me horror", "horror", &[-1.0, -0.8]),
+    ] {
+        let device = device();
+        tell(&device, &[words]);
+        let held = belief(&device, subject);
+        for &strength in refused {
+            let error = device.correct(held.id, Correction::Strength(strength)).unwrap_err();
+            assert!(matches!(error, Error::Invalid(InvalidInput::Protection)), "{words}");
+        }
+        assert_eq!(belief(&device, subject), held);
+        assert!(!device.correct(held.id, Correction::Strength(0.0)).unwrap().claim.is_rule());
+    }
+}
+
+#[test]
 fn a_pause_lasts_through_a_restart_and_records_nothing() {
     let folder = tempfile::tempdir().unwrap();
     open(&folder, None).unwrap().set_paused(true).unwrap();

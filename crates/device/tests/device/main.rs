@@ -39,3 +39,4 @@ mod support;
 mod tasks;
 mod tastes;
 mod telling;
+mod timeline;

@@ -50,7 +50,8 @@ pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
         let time = cell::value(rated).unwrap_or(listed);
         Ok(Some(Draft::new(line, Row::new(film, action), time, rating)?.with_other_time(released)))
     })?;
-    let note = "titles without a rating were read as a watchlist; if not, give --action";
+    let note =
+        "titles without a rating were read as a watchlist; if not, say which action they stand for";
     drafts.notes.extend(assumed.then(|| note.to_owned()));
     Ok(drafts)
 }

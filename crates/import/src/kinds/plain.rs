@@ -110,13 +110,13 @@ pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
             return Err(Error::Catalog);
         }
         if !item && !title {
-            return Err(Error::NoItems { line, found });
+            return Err(Error::NoItems { line, names });
         }
     }
     match &dated_by[..] {
         [] => {}
         [name] => columns[DATE] = columns[DATE].mapped_to(name),
-        several => return Err(Error::ChooseDate { found: quoted_list(several) }),
+        several => return Err(Error::ChooseDate { names: several.to_vec() }),
     }
     let mut drafts = source.read(&columns, |line, cells| {
         let [item, title, user, date, clock, rating, action, id, year, maker, rest @ ..] = cells;
@@ -153,7 +153,8 @@ fn mapped<'a>(hints: &Hints<'a>) -> [Column<'a>; COLUMNS.len()] {
 }
 
 /// A catalogue has ids and titles and no sign of a person. It may have a mean rating, or the date on
-/// which each item was added, if it also has what only a shop would list.
+/// which each item was added, if it also has what only a shop would list. With no ids, it takes a
+/// description, a price or a stock to tell it from someone's list of titles.
 fn is_catalog(source: &Source<'_>, present: [bool; COLUMNS.len()]) -> Result<bool, Error> {
     let [_, _, user, date, clock, rating, action, event, ..] = present;
     let Some(heading) = source.heading(&catalog::COLUMNS)? else { return Ok(false) };
@@ -162,7 +163,8 @@ fn is_catalog(source: &Source<'_>, present: [bool; COLUMNS.len()]) -> Result<boo
     let is_stocked = repeatable || withdrawn || has(&["stock", "instock", "availability"]);
     let is_described = description || has(&["price"]);
     let is_personal = user || action || event || has(&["myrating", "yourrating"]);
-    Ok(id && title && !is_personal && (is_stocked || !(date || clock) && (!rating || is_described)))
+    let is_listing = if id { !rating || is_described } else { !rating && is_described };
+    Ok(title && !is_personal && (is_stocked || !(date || clock) && is_listing))
 }
 
 /// The columns of other names that seem to say when each row happened, by their names or their cells.

@@ -92,7 +92,7 @@ fn letterboxds_lists_are_told_apart_by_name_or_by_the_caller() {
         assert_eq!(events(&importer.read(list).unwrap()), [expected]);
     }
     let error = importer().file_name("mine.csv").read(list).unwrap_err();
-    assert!(error.to_string().contains("--action wish"), "{error}");
+    assert!(error.missing().unwrap().1 == ["finish", "wish"], "{error}");
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn imdb_watchlist() {
          1,tt1,2020-01-01,Up,,\n2,tt2,2020-01-02,Heat,8,2021-01-01\n",
     );
     assert_eq!(events(&imported), ["2020-01-01 wish tt1", "2021-01-01 finish tt2 80%"]);
-    assert!(imported.notes[0].contains("--action"));
+    assert!(imported.notes[0].contains("which action"));
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn netflix_history_in_either_date_order() {
 fn netflix_history_whose_order_nothing_settles() {
     let file = file("netflix-ambiguous.csv");
     let message = importer().read(&file).unwrap_err().to_string();
-    assert!(message.contains("do not settle") && message.contains("--date-order"), "{message}");
+    assert!(message.contains("do not settle") && message.contains("comes first"), "{message}");
     let imported = importer().date_order(DateOrder::DayFirst).read(&file).unwrap();
     assert_eq!(
         events(&imported),
@@ -215,7 +215,7 @@ fn netflix_activity_never_merges_profiles() {
     for importer in [importer(), importer().user("ann"), importer().user("First").profile("Third")]
     {
         let error = importer.read(&file).unwrap_err();
-        assert!(error.to_string().contains("--profile"), "{error}");
+        assert!(error.missing().unwrap().0 == "profile", "{error}");
         assert!(matches!(error, Error::ChooseProfile { names } if names == ["First", "Second"]));
     }
     let first = importer().profile("First").read(&file).unwrap();

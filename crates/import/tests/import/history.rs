@@ -77,7 +77,7 @@ fn an_unsettled_order_names_the_line_the_value_and_the_flag() {
         let error = read_history(column("date", dates).as_bytes(), &HistoryOptions::default());
         let message = error.unwrap_err().to_string();
         assert!(message.starts_with("line 3: \"09/03/2024\""), "{message}");
-        assert!(message.contains("--date-order day-first"), "{message}");
+        assert!(message.contains("say which comes first"), "{message}");
     }
 }
 
@@ -123,7 +123,7 @@ fn the_best_bare_rating_sets_the_scale() {
 fn a_wild_rating_does_not_set_the_scale() {
     let table = history(&column("rating", &["4", "2024", "-1", "inf"]));
     assert_eq!(ratings(&table), [0.8]);
-    assert_skipped(&table, &[(3, "--rating-scale"), (4, "0 or more"), (5, "not a number")]);
+    assert_skipped(&table, &[(3, "give the rating scale"), (4, "0 or more"), (5, "not a number")]);
 }
 
 #[test]
@@ -139,6 +139,6 @@ fn a_given_scale() {
     assert_skipped(&table, &[(3, "above the scale")]);
     assert!(table.notes.is_empty());
     for scale in [0.0, -5.0, f32::NAN, f32::INFINITY] {
-        assert!(read(scale).unwrap_err().to_string().contains("--rating-scale"));
+        assert!(read(scale).unwrap_err().to_string().contains("the rating scale is"));
     }
 }

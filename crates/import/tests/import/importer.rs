@@ -108,7 +108,7 @@ fn mapped_columns() {
 #[test]
 fn a_wrong_or_missing_mapping_names_the_way_out() {
     for (mappings, words) in [
-        (&[][..], "--column title=NAME"),
+        (&[][..], "which column holds the titles"),
         (
             &["title=Was", "rating=Sterne"],
             "no column named \"Sterne\" (line 1 has \"Was\", \"Wie\")",

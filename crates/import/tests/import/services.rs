@@ -134,7 +134,7 @@ fn a_date_column_of_any_name_is_read_or_refused() {
     let unreadable = importer().read(b"title,Datum\nUp,last spring\n").unwrap();
     assert!(unreadable.events.is_empty() && unreadable.skipped[0].reason.contains("not a date"));
     let two = importer().read(b"title,Started,Ended\nUp,2021-03-01,2021-03-13\n");
-    assert!(matches!(two, Err(Error::ChooseDate { found }) if found == "\"Ended\", \"Started\""));
+    assert!(matches!(two, Err(Error::ChooseDate { names }) if names == ["Ended", "Started"]));
     assert_eq!(
         events(&import("title,pages,code\nUp,45360,9780441013593\n")),
         ["2024-03-09 finish title:up"]
@@ -305,6 +305,9 @@ fn a_catalogue_is_not_taken_for_a_history() {
         "movieId,title,genres\n1,Up (2009),Comedy\n",
         "sku,name,price,rating\nA1,Kettle,19.99,4.4\n",
         "id,title,in stock,created_at\n1,Kettle,yes,2024-01-01\n",
+        "title,genres,overview\nUp,Comedy,A house flies\n",
+        "product_name,price\nKettle,19.99\n",
+        "title,author,in stock\nEmma,Jane Austen,yes\n",
         "[{\"item_id\": 1, \"title\": \"Up\"}]",
     ] {
         assert!(matches!(importer().read(file.as_bytes()), Err(Error::Catalog)), "{file}");
@@ -313,6 +316,8 @@ fn a_catalogue_is_not_taken_for_a_history() {
         "item_id,title,rating\nup,Up,4\n",
         "item_id,title,price,date\nup,Up,4,2024-01-01\n",
         "title,author\nEmma,Jane Austen\n",
+        "title,rating,description\nUp,4,A house flies\n",
+        "title,price,date\nKettle,19.99,2024-01-01\n",
     ] {
         assert_eq!(import(file).events.len(), 1, "{file}");
     }

@@ -86,6 +86,11 @@ impl Reader {
         Self { method: Method::Off, ..Self::default() }
     }
 
+    /// Whether it is [off](Self::off).
+    pub fn is_off(&self) -> bool {
+        matches!(self.method, Method::Off)
+    }
+
     /// Counts as this many versions newer than [`Self::VERSION`]. Raise it to have stored words
     /// read again, as after a change of adapter or model.
     pub fn revised(self, revision: u32) -> Self {
