@@ -1,45 +1,62 @@
-"""A real daemon on loopback, in a home folder of its own. NEARLORE names the binary."""
+"""The fixtures. Tests of the page share one daemon and one browser, and each has a user of its own."""
 
-import json
-import os
-import subprocess
+import shutil
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Browser, expect, sync_playwright
 
-CRATES = Path(__file__).parents[2]
+from home import Home, Memory
+from person import WAYS, Person
 
-
-class Home:
-    def __init__(self, folder, model):
-        self.folder = folder
-        self.command = [os.environ["NEARLORE"], "--home", str(folder), "--model", model]
-        self.exports = CRATES / "import/tests/exports"
-        self.run("catalog", "import", str(CRATES / "cli/demo/films.csv"))
-
-    def run(self, *arguments):
-        done = subprocess.run([*self.command, *arguments], capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
-
-    def json(self, *arguments):
-        return json.loads(self.run("--json", *arguments))
+expect.set_options(timeout=20_000)
+USERS = count(1)
 
 
 @pytest.fixture
-def model():
+def model() -> str:
     return "none"
 
 
 @pytest.fixture
-def home(tmp_path, model):
+def home(tmp_path: Path, model: str) -> Home:
     return Home(tmp_path, model)
 
 
 @pytest.fixture
-def url(home):
-    serve = [*home.command, "--json", "serve", "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as daemon:
-        yield json.loads(daemon.stdout.readline())["url"]
-        daemon.terminate()
-        assert daemon.wait(30) == 0
+def url(home: Home) -> Iterator[str]:
+    with home.serving() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Home]:
+    home = Home(tmp_path_factory.mktemp("home"), "none")
+    with home.serving():
+        yield home
+
+
+@pytest.fixture
+def memory(shared_home: Home) -> Memory:
+    return Memory(shared_home, f"Ann {next(USERS)}")
+
+
+@pytest.fixture(scope="session")
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.fixture(scope="session", params=WAYS)
+def seated(browser: Browser, request: pytest.FixtureRequest) -> Person:
+    return Person(browser, request.param)
+
+
+@pytest.fixture
+def person(seated: Person) -> Iterator[Person]:
+    """Each test runs three times: with a mouse, on a phone, and by keyboard alone."""
+    yield seated
+    seated.leave()

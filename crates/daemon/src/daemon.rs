@@ -25,6 +25,9 @@ impl Daemon {
         let (started, was_open) = (Instant::now(), self.service.is_open(user));
         self.upkeep.note(None);
         let result = self.service.answer(user, operation, request);
+        if !operation.reads {
+            self.service.changes.note(user);
+        }
         if operation.name == RecordMessages::NAME && result.is_ok() {
             self.upkeep.postpone(user);
         }
@@ -49,7 +52,7 @@ pub(crate) async fn blocking(
 
 pub(crate) fn http_status(code: Code) -> u16 {
     match code {
-        Code::InvalidInput | Code::BadFile => 400,
+        Code::InvalidInput | Code::BadFile | Code::NotAHistory => 400,
         Code::Unauthorized => 401,
         Code::Forbidden => 403,
         Code::NotFound => 404,

@@ -3,6 +3,7 @@
 //! A store admits one process, so a [`Client`] runs the operations of [`nearlore_api`] in its own
 //! process while no daemon is up, and through the daemon while one is.
 
+mod changes;
 mod client;
 mod config;
 mod consent;

@@ -12,6 +12,7 @@ use nearlore_model::{Adapter, Models};
 use nearlore_text::compose;
 use parking_lot::Mutex;
 
+use crate::changes::Changes;
 use crate::key::Secret;
 use crate::models::SharedModels;
 use crate::{Config, Home, consent, home, link, names};
@@ -24,6 +25,7 @@ pub struct Service {
     pub(crate) home: Home,
     pub(crate) config: Config,
     pub(crate) models: SharedModels,
+    pub(crate) changes: Arc<Changes>,
     reader: OnceLock<Result<Reader>>,
     tracker: OnceLock<Result<Option<Arc<Tracker>>>>,
     /// The home's key, once a store has needed it.
@@ -44,6 +46,7 @@ struct UserHost {
     home: Home,
     user: String,
     models: SharedModels,
+    changes: Arc<Changes>,
 }
 
 impl Service {
@@ -52,6 +55,7 @@ impl Service {
         let open = Open { sessions: Vec::new(), catalog: Arc::new(Catalog::empty()), stamp: None };
         Self {
             models: SharedModels::new(&config, models),
+            changes: Arc::new(Changes::new()),
             reader: OnceLock::new(),
             tracker: OnceLock::new(),
             secret: Mutex::default(),
@@ -103,7 +107,8 @@ impl Service {
             None => {
                 let builder = self.builder()?.catalog(open.catalog.clone());
                 let (home, models) = (self.home.clone(), self.models.clone());
-                let host = UserHost { home, user: name.clone(), models };
+                let host =
+                    UserHost { home, user: name.clone(), models, changes: self.changes.clone() };
                 let folder = self.home.users_folder();
                 if !creates && !Device::has_store(&folder, user)? {
                     return Ok(Arc::new(Session::hosted(builder.open_in_memory()?, user, host)));
@@ -179,10 +184,15 @@ impl Service {
         self.open.lock().sessions.drain(..).for_each(|(_, session)| session.device().close());
     }
 
+    /// The pack's time and size, which change when it is replaced.
+    pub(crate) fn pack_stamp(&self) -> Option<(SystemTime, u64)> {
+        let file = self.home.pack_path().metadata().ok()?;
+        Some((file.modified().ok()?, file.len()))
+    }
+
     /// Follows the pack, which `catalog import` may replace at any time.
     fn refresh_catalog(&self, open: &mut Open) -> Result<()> {
-        let file = self.home.pack_path().metadata().ok();
-        let stamp = file.and_then(|file| Some((file.modified().ok()?, file.len())));
+        let stamp = self.pack_stamp();
         if stamp != open.stamp {
             open.catalog = Arc::new(self.home.catalog()?.unwrap_or_else(Catalog::empty));
             for (_, session) in &open.sessions {
@@ -210,6 +220,10 @@ impl Host for UserHost {
     fn fetch_models(&self) -> Result<()> {
         self.models.fetch();
         self.load_model()
+    }
+
+    fn report_import(&self, share: Option<f32>) {
+        self.changes.set_importing(&self.user, share);
     }
 
     fn consent(&self) -> Result<Option<Share>> {

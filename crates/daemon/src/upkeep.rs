@@ -27,6 +27,8 @@ struct Agenda {
     waiting: VecDeque<(String, Instant)>,
     last_request: Instant,
     last_maintenance: Instant,
+    /// When an open page last asked for changes. That keeps the daemon up, and delays nothing else.
+    last_watched: Instant,
     /// False once the model has been unloaded, until something could have loaded it.
     may_be_loaded: bool,
     next_sync: Instant,
@@ -47,6 +49,7 @@ impl Upkeep {
             waiting: VecDeque::new(),
             last_request: now,
             last_maintenance: now,
+            last_watched: now,
             may_be_loaded: false,
             next_sync: now + FIRST_SYNC.min(config.sync_every()),
             stopped: false,
@@ -62,6 +65,10 @@ impl Upkeep {
         if user.is_some_and(|user| agenda.enqueue(user)) || was_asleep {
             self.changed.notify_one();
         }
+    }
+
+    pub fn note_watcher(&self) {
+        self.agenda.lock().last_watched = Instant::now();
     }
 
     /// Starts the user's wait anew. Between two batches of an import, maintenance would load the
@@ -126,8 +133,9 @@ impl Agenda {
             )
         });
         let unload = self.may_be_loaded.then(|| (quiet_since + config.unload_after(), Job::Unload));
-        let stop =
-            idle_limit.filter(|_| maintain.is_none()).map(|limit| (quiet_since + limit, Job::Stop));
+        let stop = idle_limit
+            .filter(|_| maintain.is_none())
+            .map(|limit| (quiet_since.max(self.last_watched) + limit, Job::Stop));
         let jobs = [maintain, unload, stop].into_iter().flatten();
         jobs.fold(
             (self.next_sync, Job::Sync),
@@ -138,7 +146,12 @@ impl Agenda {
 
 /// Says whether there is no point in trying again before the user's next change.
 fn maintain(service: &Service, user: &str) -> bool {
-    match service.session(user).and_then(|session| session.maintain(api::Maintain::default())) {
+    let done = service.session(user).and_then(|session| session.maintain(api::Maintain::default()));
+    // A user with no store has nothing that could change.
+    if service.is_open(user) {
+        service.changes.note(user);
+    }
+    match done {
         Ok(done) => {
             // The library's warnings hold none of the user's text, and no name is added to them here.
             done.warnings.iter().for_each(|warning| warn!("{warning}"));
@@ -154,6 +167,7 @@ fn maintain(service: &Service, user: &str) -> bool {
 fn sync(service: &Service) {
     for user in consent::users(&service.home) {
         let synced = service.session(&user).and_then(|session| session.sync(Default::default()));
+        service.changes.note(&user);
         if let Err(error) = synced {
             warn!("{}", error.redacted());
         }

@@ -14,11 +14,13 @@ use serde::Deserialize;
 use super::Rejection;
 use crate::daemon::{Daemon, User};
 
-/// The page may load nothing from elsewhere, run no inline script, and sit in no frame.
+/// The page may load nothing from elsewhere, run no inline script, turn no text into markup, and
+/// sit in no frame.
 const HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+         require-trusted-types-for 'script'",
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "same-origin"),

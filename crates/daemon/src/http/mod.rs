@@ -1,11 +1,13 @@
-//! The routes: the API, MCP, the inspector page, health and metrics.
+//! The routes: the API, MCP, the inspector page, changes, health and metrics.
 
 mod arena;
 mod guard;
+mod inspector;
 mod openapi;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use axum::Router;
 use axum::body::to_bytes;
@@ -23,25 +25,10 @@ struct Rejection(api::Error);
 
 type Result<T> = std::result::Result<T, Rejection>;
 
-/// The inspector page, which holds no data until it is given a token.
-const FILES: [(&str, &str, &str); 4] = [
-    ("/", "text/html; charset=utf-8", include_str!("../../inspector/index.html")),
-    ("/inspector.css", "text/css; charset=utf-8", include_str!("../../inspector/inspector.css")),
-    (
-        "/inspector.js",
-        "text/javascript; charset=utf-8",
-        include_str!("../../inspector/inspector.js"),
-    ),
-    ("/icon.svg", "image/svg+xml", include_str!("../../inspector/icon.svg")),
-];
-
 pub(crate) fn router(daemon: Arc<Daemon>, address: SocketAddr) -> Router {
     let mut router =
         if daemon.service.config.memory_arena { arena::routes() } else { Router::new() };
-    for (path, kind, text) in FILES {
-        router =
-            router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }));
-    }
+    router = router.merge(inspector::routes());
     for operation in OPERATIONS {
         let handler = move |State(daemon), request| call(daemon, operation, request);
         router = router.route(&format!("/v1/{}", operation.name), post(handler));
@@ -58,6 +45,7 @@ pub(crate) fn router(daemon: Arc<Daemon>, address: SocketAddr) -> Router {
     router
         .route("/mcp", any(tools))
         .route("/v1/health", get(|| async { json(health) }))
+        .route("/v1/changes", get(changes))
         .route("/v1/metrics", get(metrics))
         .route("/v1/release", post(release))
         .route("/v1/openapi.json", get(|| async { json(openapi::document().to_string()) }))
@@ -85,6 +73,17 @@ async fn call(
     let body =
         to_bytes(request.into_body(), operation.limit).await.map_err(|_| operation.too_large())?;
     Ok(json(blocking(move || daemon.answer(&user, operation, &body)).await?))
+}
+
+/// Says whether the user's memory may have changed. It opens no store and does not put off
+/// maintenance, so a page can ask every second.
+async fn changes(State(daemon): State<Arc<Daemon>>, request: Request) -> Result<Response> {
+    let User(user) = guard::user(&daemon, &request)?;
+    daemon.upkeep.note_watcher();
+    let (activity, pack) = (daemon.service.changes.of(&user), daemon.service.pack_stamp());
+    let pack = pack.and_then(|(time, _)| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+    let revision = format!("{:x}-{:x}", activity.revision, pack.as_millis());
+    Ok(json(serde_json::json!({"revision": revision, "importing": activity.importing}).to_string()))
 }
 
 async fn metrics(State(daemon): State<Arc<Daemon>>, request: Request) -> Result<Response> {

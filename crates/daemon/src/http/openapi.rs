@@ -37,6 +37,12 @@ pub(super) fn document() -> Value {
     let metrics = json!({"description": "Prometheus text, for the owner's token.", "content": {"application/openmetrics-text": {"schema": {"type": "string"}}}});
     paths.insert("/v1/health".into(), json!({"get": {"operationId": "health", "security": [], "responses": {"200": health, "default": failure}}}));
     paths.insert("/v1/metrics".into(), json!({"get": {"operationId": "metrics", "responses": {"200": metrics, "default": failure}}}));
+    let revision = json!({"type": "string", "description": "Differs after anything that may have changed the memory."});
+    let importing = json!({"type": ["number", "null"], "description": "During an import of chats, the share that is done."});
+    let changes =
+        json!({"type": "object", "properties": {"revision": revision, "importing": importing}});
+    let changes = json!({"description": "For a client that follows the memory. Asking does not put off maintenance.", "content": content(changes)});
+    paths.insert("/v1/changes".into(), json!({"get": {"operationId": "changes", "parameters": [user], "responses": {"200": changes, "default": failure}}}));
     let released = json!({"description": "Every store is closed until it is next needed. For the owner's token.", "content": content(json!({"type": "object"}))});
     paths.insert("/v1/release".into(), json!({"post": {"operationId": "release", "responses": {"200": released, "default": failure}}}));
     json!({
