@@ -8,9 +8,10 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use nearlore_model::{
-    Control, Endpoint, LanguageModel, Models, Prompt, Request, Scope, conformance,
+    Control, Endpoint, Grammar, LanguageModel, Models, Prompt, Request, Scope, conformance,
 };
-use support::{prompt, real_models, server};
+use support::reference::cosine;
+use support::{prompt, real_models, refusal, server, tiny};
 
 /// The path of `llama-server`, installed if need be.
 fn llama_server() -> PathBuf {
@@ -31,12 +32,13 @@ struct Server {
 }
 
 impl Server {
-    fn start(file: &Path) -> Self {
+    fn start(file: &Path, options: &[&str]) -> Self {
         let url = server::closed_port();
         let process = Command::new(llama_server())
             .args(["--host", "127.0.0.1", "--port", url.rsplit(':').next().unwrap()])
             .args(["--threads", "1", "--ctx-size", "2048", "--parallel", "1", "--model"])
             .arg(file)
+            .args(options)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn();
@@ -83,22 +85,74 @@ fn assert_engine_agrees(file: &Path, server: &Endpoint) {
 #[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
 fn the_endpoint_conforms_and_the_engine_agrees_with_it() {
     let file = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
-    let server = Server::start(&file);
+    let server = Server::start(&file, &[]);
     conformance::check(&server.endpoint);
     assert_engine_agrees(&file, &server.endpoint);
+}
+
+/// ChatML as Qwen3 has it: the answer begins inside `<think>`, unless the request turns that off.
+const THINKING_TEMPLATE: &str = "\
+    {% for message in messages %}<|im_start|>{{ message.role }}\n\
+    {% if message.reasoning_content %}<think>\n{{ message.reasoning_content }}\n</think>\n\n{% endif %}\
+    {{ message.content }}<|im_end|>{{ '\\n' }}{% endfor %}\
+    {% if add_generation_prompt %}<|im_start|>assistant\n<think>\n\
+    {% if enable_thinking is defined and not enable_thinking %}{{ '\\n</think>\\n\\n' }}{% endif %}\
+    {% endif %}";
+
+#[test]
+#[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
+fn a_model_that_thinks_by_default_answers_within_a_few_tokens() {
+    let file = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
+    let server = Server::start(&file, &["--jinja", "--chat-template", THINKING_TEMPLATE]);
+    let request = Request::new(prompt("ann", "What is the capital of France?"), 8)
+        .grammar(Grammar::Regex("Paris|Lima".into()));
+    assert_eq!(server.endpoint.generate(&request, &Control::default()).unwrap().text, "Paris");
 }
 
 #[test]
 #[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
 fn a_k_quant_file_written_by_llama_cpp_runs() {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("q4_k_m.gguf");
-    let quantized = Command::new(llama_server().with_file_name("llama-quantize"))
+    let original = real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap();
+    let file = requantized(&original, "Q4_K_M", folder.path());
+    assert_engine_agrees(&file, &Server::start(&file, &[]).endpoint);
+}
+
+/// A copy of a model that llama.cpp has converted to `format`.
+fn requantized(file: &Path, format: &str, folder: &Path) -> PathBuf {
+    let copy = folder.join(format!("{format}.gguf"));
+    let output = Command::new(llama_server().with_file_name("llama-quantize"))
         .arg("--allow-requantize")
-        .args([&real_models().pull(Models::SMALL_LANGUAGE_MODEL).unwrap(), &file])
-        .args(["Q4_K_M", "1"])
+        .args([file, &copy])
+        .args([format, "1"])
         .output()
         .expect("llama-quantize is beside llama-server");
-    assert!(quantized.status.success(), "{}", String::from_utf8_lossy(&quantized.stderr));
-    assert_engine_agrees(&file, &Server::start(&file).endpoint);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    copy
+}
+
+#[test]
+#[ignore = "needs llama.cpp's programs; run `cargo test --test llama_cpp -- --ignored`"]
+fn the_formats_that_people_download_mean_what_llama_cpp_means_by_them() {
+    let folder = tempfile::tempdir().unwrap();
+    tiny::language_model(folder.path(), "llama", tiny::CHATML);
+    let models = Models::new(folder.path().join("models")).threads(1);
+    let original = models.pull(folder.path().to_str().unwrap()).unwrap();
+    let logits = |file: &Path| {
+        let mut probe = models.probe(file.to_str().unwrap())?;
+        probe
+            .read(&Vec::from_iter(0..60))
+            .and_then(|()| probe.read(&[7]))
+            .and_then(|()| probe.logits())
+    };
+    for format in ["IQ4_XS", "IQ4_NL", "Q3_K_M", "Q4_K_M", "Q5_K_M", "Q6_K", "Q5_0", "Q5_1", "BF16"]
+    {
+        let file = requantized(&original, format, folder.path());
+        let likeness = cosine(
+            &logits(&file).unwrap(),
+            &logits(&requantized(&file, "F32", folder.path())).unwrap(),
+        );
+        assert!(likeness > 0.999, "{format}: {likeness}");
+    }
+    refusal(logits(&requantized(&original, "TQ2_0", folder.path())), "stored as ternary weights");
 }

@@ -40,3 +40,4 @@ mod support;
 mod tasks;
 mod tastes;
 mod telling;
+mod timeline;
