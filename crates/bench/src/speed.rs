@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
         let open = || builder.clone().open(&folder, "user");
         let device = open()?;
         device.import(history(&dataset, events)?)?;
-        if catalog.vocabulary() == federation.coordinator().vocabulary() {
+        if *catalog.vocabulary() == federation.coordinator().snapshot().vocabulary {
             federation.sync(&device)?;
         }
         let maintain = milliseconds(|| Ok(device.maintain(Duration::MAX)?))?;

@@ -213,7 +213,7 @@ fn stages_in_a_public_vocabulary_teach_a_device_with_no_experience() {
         assert!(sentences.contains("report") && !sentences.contains("divorce"));
         device
     };
-    let last = (0..120).map(|_| experienced()).last().unwrap();
+    let last = (0..120).map(|_| experienced()).reduce(|_, last| last).unwrap();
     servers.close_epoch();
     assert_eq!(servers.sync(&last).withheld, Some(SkipReason::NothingNew));
     let newcomer = member();
