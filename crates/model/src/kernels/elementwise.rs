@@ -142,11 +142,14 @@ fn quantize<S: Simd>(s: S, values: &[f32; BLOCK], out: &mut Quantized) {
     let top = f32::from_bits(s.magnitude(values).max(1e-20_f32.to_bits()));
     let (values, [front, back]) = s.round(values, 127.0 / top);
     let (sum, front_sum) = ((front + back) as f32, front as f32);
-    let mut neighbours = 0;
-    for &[even, odd] in values.as_chunks().0 {
-        neighbours -= i32::from(even) * i32::from(odd);
-    }
-    *out = Quantized { values, scale: top / 127.0, sum, front_sum, neighbours };
+    *out = Quantized {
+        values,
+        scale: top / 127.0,
+        sum,
+        front_sum,
+        #[cfg(target_arch = "x86_64")]
+        unsigned: super::matmul::avx2::Unsigned::of(&values),
+    };
 }
 
 /// `e^x` to about one part in a million; exactly 0 below −88, and capped above 88.

@@ -21,8 +21,8 @@ pub(super) const IQ4_VALUES: [i8; 16] =
 pub(crate) enum Format {
     /// Q8_0: a scale, then 32 signed bytes.
     Q8,
-    /// The same, all from -64 to 63. Two of their products then fit 16 bits, which saves AVX2 a
-    /// quarter of its instructions.
+    /// The same, all from -64 to 63. Two of their products then fit 16 bits, which is a little
+    /// quicker on AVX2.
     Q7,
     /// Q4_0: a scale, then 16 bytes with weights 0 to 15 in their low halves and 16 to 31 in their
     /// high halves, each plus 8.

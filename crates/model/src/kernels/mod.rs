@@ -93,8 +93,8 @@ pub(crate) struct Quantized {
     /// not count from zero.
     sum: f32,
     front_sum: f32,
-    /// Minus the products of values 0 and 1, 2 and 3, and so on, which AVX2's product needs.
-    neighbours: i32,
+    #[cfg(target_arch = "x86_64")]
+    unsigned: matmul::avx2::Unsigned,
 }
 
 impl Quantized {

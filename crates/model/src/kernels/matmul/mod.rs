@@ -13,7 +13,7 @@
 #[cfg(target_arch = "aarch64")]
 pub(super) mod arm;
 #[cfg(target_arch = "x86_64")]
-mod avx2;
+pub(super) mod avx2;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -30,17 +30,19 @@ use super::simd::{LINE, prefetch};
 use super::{BLOCK, Backend, Block, Format, InstructionSet, Quantized, Weights};
 use unpack::{Extra, Kind, Layout, Unpacked};
 
-/// Bytes of weights that are unpacked at once, which leaves room for the activations in a 32 KB
-/// first-level cache.
-const UNPACKED_BYTES: usize = 20 << 10;
+/// The most bytes of weights that are unpacked at once, which leaves room for the activations in a
+/// 32 KB first-level cache; and the most blocks along a row, each of which has its own stream of
+/// activations.
+const UNPACKED_BYTES: usize = 22 << 10;
+const DEPTH: usize = 8;
 
-/// The steps of a block that is widened to 16 bits, and one more for a correction.
-const WIDENED: usize = 17;
+/// The steps of a block whose eight quads are each unpacked in four variants.
+const VARIANTS: usize = 32;
 
 /// For up to this many tokens, tiles save less than it costs to store the unpacked weights; and the
-/// same where they would also be widened. Both were measured on AVX2.
+/// same where their variants are stored too. Both were measured on AVX2.
 const FEW: usize = 5;
-const FEW_TO_WIDEN: usize = 40;
+const FEW_FOR_VARIANTS: usize = 16;
 
 /// Unpacking takes about as long as multiplying by this many tokens.
 const UNPACKING_COST: usize = 2;
@@ -76,8 +78,8 @@ type Floats<D> = <<D as Dot>::Lanes as Lanes>::Floats;
 trait Dot: Copy {
     type Lanes: Lanes;
 
-    /// Whether many tokens are quicker to multiply by 8-bit weights widened to 16 bits.
-    const WIDENS: bool = false;
+    /// Whether many tokens are quicker to multiply by 8-bit weights in [`VARIANTS`].
+    const HAS_VARIANTS: bool = false;
 
     fn lanes(self) -> Self::Lanes;
 
@@ -107,7 +109,7 @@ fn multiply<D: Dot>(d: D, band: Weights<'_>, input: &[Quantized], out: &mut [Blo
     assert_eq!(input.len(), band.blocks * out.len());
     assert!(band.blocks.is_multiple_of(band.format.chunk_blocks()));
     let product = match band.format {
-        Format::Q7 if D::WIDENS => product::<D, unpack::Q8<7>>,
+        Format::Q7 if D::HAS_VARIANTS => product::<D, unpack::Q8<7>>,
         Format::Q8 | Format::Q7 => product::<D, unpack::Q8<8>>,
         Format::Q4 => product::<D, unpack::Q4>,
         Format::Q5 => product::<D, unpack::Q5>,
@@ -121,7 +123,13 @@ fn multiply<D: Dot>(d: D, band: Weights<'_>, input: &[Quantized], out: &mut [Blo
 }
 
 fn product<D: Dot, F: Layout>(d: D, band: Weights<'_>, input: &[Quantized], out: &mut [Block]) {
-    let (l, widens) = (d.lanes(), const { D::WIDENS && F::Kind::BITS == 8 });
+    let most_direct = match D::HAS_VARIANTS && F::Kind::BITS == 8 {
+        false => FEW,
+        true if F::FORMAT.chunk_blocks() == 1 => FEW_FOR_VARIANTS,
+        // The variants of a larger chunk would not fit the cache.
+        true => usize::MAX,
+    };
+    let l = d.lanes();
     let panels = band.bytes.chunks_exact(D::Lanes::ROWS * band.row_bytes()).enumerate();
     if let [out] = out {
         with_simd!(@enable Dot, d, for (register, panel) in panels {
@@ -131,12 +139,12 @@ fn product<D: Dot, F: Layout>(d: D, band: Weights<'_>, input: &[Quantized], out:
             few::<D, F>(d, panel, input, &mut own, 0);
             l.set(&mut out.0, register, l.get(&own[0].0, 0));
         });
-    } else if out.len() <= if widens { FEW_TO_WIDEN } else { FEW } {
+    } else if out.len() <= most_direct {
         with_simd!(@enable Dot, d, for (register, panel) in panels {
             few::<D, F>(d, panel, input, out, register);
         });
-    } else if const { D::WIDENS && F::Kind::BITS == 8 } {
-        many::<D, F, WIDENED>(d, band, input, out);
+    } else if const { D::HAS_VARIANTS && F::Kind::BITS == 8 } {
+        many::<D, F, VARIANTS>(d, band, input, out);
     } else {
         many::<D, F, 8>(d, band, input, out);
     }
@@ -193,7 +201,8 @@ fn many<D: Dot, F: Layout, const STEPS: usize>(
     let mut space = Space([MaybeUninit::uninit(); UNPACKED_BYTES]);
     // SAFETY: any bytes are a valid `MaybeUninit`.
     let (_, space, _) = unsafe { space.0.align_to_mut::<MaybeUninit<Unpacked<_, STEPS>>>() };
-    let depth = space.len() / across / blocks * blocks;
+    let depth = DEPTH.min(space.len() / across);
+    assert!(depth.is_multiple_of(blocks));
     // The next band is fetched at an even pace, so that it arrives while this one is multiplied.
     let share = (BLOCK * len).div_ceil(blocks * (tokens + UNPACKING_COST));
     let mut next = band.bytes.as_ptr_range().end;

@@ -42,7 +42,7 @@ fn band(format: Format, scales: &'static [usize], chunks: usize) -> impl Strateg
 prop_compose! {
     fn product()((format, scales) in prop::sample::select(&FORMATS[..]),
                  blocks in 1_usize..36,
-                 tokens in prop_oneof![1 => Just(1), 3 => 2_usize..18])
+                 tokens in prop_oneof![1 => Just(1), 3 => 2_usize..24])
                 (bytes in band(format, scales, blocks.div_ceil(format.chunk_blocks())),
                  input in vec(block(), blocks.next_multiple_of(format.chunk_blocks()) * tokens),
                  start in vec(block(), tokens),

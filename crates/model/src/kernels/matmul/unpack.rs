@@ -6,7 +6,7 @@ use crate::kernels::lanes::{Column, Lanes};
 
 /// One block of the rows that fill a register, with a byte for each weight.
 ///
-/// A processor may widen the bytes, and then has more `STEPS` than its eight quads.
+/// A processor may keep variants of the bytes, and then has more `STEPS` than its eight quads.
 #[derive(Clone, Copy)]
 pub(super) struct Unpacked<L: Lanes, const STEPS: usize = 8> {
     pub steps: [L::Ints; STEPS],
