@@ -3,9 +3,10 @@
 import { action } from "./actions.js";
 import { showBeliefs } from "./beliefs.js";
 import { call, newestOnly } from "./daemon.js";
-import { $, bullets, fill, paragraph, quiet, setText } from "./dom.js";
+import { $, fill, paragraph, quiet, setText } from "./dom.js";
+import { quoteRecalled } from "./entry.js";
 import { refresh, status } from "./status.js";
-import { sentence, shorten } from "./words.js";
+import { sentence } from "./words.js";
 
 const [callProfile, callRecall] = [newestOnly(), newestOnly()];
 let question;
@@ -22,7 +23,7 @@ export async function update() {
 async function showAnswer() {
   if (!question) return;
   const { memories } = await callRecall("recall", { question });
-  const answer = memories.length ? bullets(memories.map(({ text }) => shorten(text, 400))) : quiet("It knows nothing about that.");
+  const answer = memories.length ? quoteRecalled(memories) : quiet("It knows nothing about that.");
   if (!answer.isEqualNode($("answer").firstChild)) fill($("answer"), answer);
 }
 

@@ -19,3 +19,17 @@ export function quoteEvents(events) {
   const line = (event) => element("li", {}, paragraph(shorten(wordsOf(event), 240)), origin(event));
   return events.length > 0 && element("ul", { className: "quoted" }, events.map(line).reverse());
 }
+
+/** A recalled event is worded for a prompt: its date, perhaps "(outdated) [ended …]", its speaker and its words. */
+const RECALLED = /^(\d{4}-\d\d-\d\d) (?:\(([\w ]+)\) \[.*?\] )?(?:(User|Assistant|Tool): )?(.*)/s;
+
+/** The beliefs and events that a question recalled. */
+export function quoteRecalled(memories) {
+  const line = ({ text }) => {
+    const [, date, mark, speaker, words = text] = text.match(RECALLED) ?? [];
+    const event = { kind: speaker && "message", source: speaker?.toLowerCase(), at: `${date}T12:00` };
+    const when = (at) => day(at) + (mark ? ` · ${mark}` : "");
+    return element("li", {}, paragraph(shorten(words, 400)), date && origin(event, when));
+  };
+  return element("ul", { className: "quoted" }, memories.map(line));
+}

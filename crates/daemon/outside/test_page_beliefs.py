@@ -43,6 +43,7 @@ def test_it_can_be_told_asked_and_corrected(person: Person, memory: Memory) -> N
     person.sees("#told", "Noted: Lives in Leeds; Likes jazz")
     person.write("Ask what it knows", "Where do I live?")
     person.sees("#answer", "Lives in Leeds")
+    person.sees("#answer", "You said ·")
 
     person.unfold("Lives in Leeds")
     person.write("The right words", "York")

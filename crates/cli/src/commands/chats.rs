@@ -49,11 +49,16 @@ pub fn import(context: &Context, bundle: &mut Bundle, request: &api::Import) -> 
     )];
     let left_out = imported.left_out.iter();
     lines.extend(left_out.map(|it| format!("Left out {}: {}.", count(it.rows, unit), it.reason)));
-    lines.extend(super::files::revival(&imported));
+    lines.extend(revival(&imported));
     if imported.events > 0 && !request.dry_run {
         lines.push(whats_next(context, &imported));
     }
     context.print(&imported, lines).map(|()| true)
+}
+
+/// How to take in the rows that were left out because they had been erased.
+pub fn revival(imported: &api::Imported) -> Option<String> {
+    (imported.revivable > 0).then(|| "--revive brings back what was erased.".to_owned())
 }
 
 fn whats_next(context: &Context, imported: &api::Imported) -> String {

@@ -145,7 +145,7 @@ impl Import {
                 .iter()
                 .map(|left| format!("Left out {}: {}.", count(left.rows, "row"), left.reason)),
         );
-        lines.extend(revival(&imported));
+        lines.extend(super::chats::revival(&imported));
         if imported.replaced > 0 {
             let (earlier, verb) = (
                 count(imported.replaced, "earlier event"),
@@ -166,11 +166,6 @@ impl Import {
         }
         context.print(&imported, lines)
     }
-}
-
-/// How to take in the rows that were left out because they had been erased.
-pub fn revival(imported: &api::Imported) -> Option<String> {
-    (imported.revivable > 0).then(|| "--revive brings back what was erased.".to_owned())
 }
 
 /// How many rows are linked to the catalogue, and `with_items`, what the others name.

@@ -38,7 +38,7 @@ impl Session {
             is_flag: column.has_flags(),
             least: column.quantile(0.0),
             most: column.quantile(1.0),
-            values: super::replies::texts(column.commonest_texts(100)),
+            values: column.commonest_texts(100).into_iter().map(str::to_owned).collect(),
         });
         Ok(api::FacetList { facets: facets.collect() })
     }
