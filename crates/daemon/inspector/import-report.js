@@ -43,7 +43,7 @@ export function describeImport(report, isPreview) {
     already_known > 0 && `${entries(already_known)} ${already_known === 1 ? "is" : "are"} here already.`,
     actions.length > 0 && `The rows count as: ${actions.join("; ")}.`,
     linked + unlinked > 0 &&
-      `${number(linked)} of ${count(linked + unlinked, "row")} ${linked === 1 ? "matches" : "match"} an item in the catalogue.${unlinked ? " The others are kept too, for you alone." : ""}`,
+      `${number(linked)} of ${count(linked + unlinked, "row")} ${linked === 1 ? "matches" : "match"} an item in the catalogue.${unlinked ? " Rows that match none are kept too, for you alone." : ""}`,
     replaced > 0 && `${count(replaced, "earlier entry", "earlier entries")} ${will("replaced", replaced === 1 ? "was replaced" : "were replaced")}, because this file adds a date or a rating.`,
     skipped > 0 && `${count(skipped, "row")} could not be read.`,
     ...report.left_out.map(({ rows, reason }) => sentence(`Left out, ${count(rows, "row")}: ${reason}`)),

@@ -27,14 +27,14 @@ def home(tmp_path: Path, model: str) -> Home:
 
 @pytest.fixture
 def url(home: Home) -> Iterator[str]:
-    with home.serving() as address:
-        yield address
+    with home.running("serve") as daemon:
+        yield daemon["url"]
 
 
 @pytest.fixture(scope="session")
 def shared_home(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Home]:
     home = Home(tmp_path_factory.mktemp("home"), "none")
-    with home.serving():
+    with home.running("serve"):
         yield home
 
 

@@ -29,16 +29,16 @@ class Home:
         return json.loads(self.run("--json", *arguments))
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
-        """Runs the daemon, and gives its address."""
-        serve = [*self.command, "--json", "serve", "--listen", "127.0.0.1:0"]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as daemon:
-            assert daemon.stdout
+    def running(self, *server: str) -> Iterator[Any]:
+        """Runs a server on a free port, and gives the line in which it says where."""
+        serve = [*self.command, "--json", *server, "--listen", "127.0.0.1:0"]
+        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as process:
+            assert process.stdout
             try:
-                yield json.loads(daemon.stdout.readline())["url"]
+                yield json.loads(process.stdout.readline())
             finally:
-                daemon.terminate()
-            assert daemon.wait(30) == 0
+                process.terminate()
+            assert process.wait(30) == 0
 
 
 class Memory:

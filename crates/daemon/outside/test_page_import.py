@@ -135,7 +135,7 @@ def test_the_readers_backlog_shows_until_it_is_read(person: Person, tmp_path: Pa
     home.run("model", "pull", model)
     (tmp_path / "config.toml").write_text('maintain_after = "1h"\n')
     memories = [{"id": "a", "memory": "I work as a nurse these days"}]
-    with home.serving():
+    with home.running("serve"):
         memory = Memory(home, "Ann")
         person.open(memory, "Import")
         person.pick_files(text_file("mem0.json", json.dumps({"results": memories})))

@@ -48,7 +48,7 @@ def test_suggestions_give_reasons_and_follow_a_wish(person: Person, memory: Memo
 def test_filters_come_from_the_catalogue(person: Person, tmp_path: Path) -> None:
     (tmp_path / "shop.csv").write_text(SHOP)
     home = Home(tmp_path, "none", tmp_path / "shop.csv")
-    with home.serving():
+    with home.running("serve"):
         person.open(Memory(home, "default"), "For you")
         titles = person.page.locator("#picks h3")
         person.sees("#summary", "for the default user")
