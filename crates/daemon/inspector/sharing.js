@@ -43,7 +43,7 @@ function state({ mode }, isOn) {
 function wouldLeave({ preview, withheld, sensitive }, isOn) {
   const lead = !isOn ? "If you turned it on, notes like these would go:" : withheld ? "These notes are waiting:" : "The next upload is made from these notes, and nothing else:";
   return card("What would leave",
-    isOn && withheld && paragraph(sentence(`Nothing is sent for now, because ${withheld}`)),
+    isOn && withheld && paragraph(sentence(`Nothing is sent for now, because ${withheld.replaceAll("epoch", "round of sharing")}`)),
     preview.length > 0 ? [quiet(lead), notes(preview)] : !(isOn && withheld) && paragraph("Nothing. There is nothing new to tell."),
     sensitive.length > 0 && quiet(`Always held back: anything tagged “${sensitive.join("”, “")}”.`));
 }

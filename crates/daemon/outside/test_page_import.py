@@ -1,6 +1,5 @@
 """Bringing files in."""
 
-import json
 import re
 from pathlib import Path
 
@@ -134,12 +133,11 @@ def test_the_readers_backlog_shows_until_it_is_read(person: Person, tmp_path: Pa
     home = Home(tmp_path, model)
     home.run("model", "pull", model)
     (tmp_path / "config.toml").write_text('maintain_after = "1h"\n')
-    memories = [{"id": "a", "memory": "I work as a nurse these days"}]
     with home.running("serve"):
         memory = Memory(home, "Ann")
         person.open(memory, "Import")
-        person.pick_files(text_file("mem0.json", json.dumps({"results": memories})))
-        person.press("Import: mem0.json")
+        person.pick_files(text_file("me.md", "These days I work as a nurse.\n"))
+        person.press("Import: me.md")
         person.sees("#backlog", "1 message is still to be read")
         person.sees("#summary", "1 message still to read")
         expect(person.page.get_by_role("progressbar", name="Messages read")).to_be_visible()
