@@ -72,6 +72,9 @@ impl Row {
 }
 
 impl Tastes {
+    /// For how many releases the axes count as moving.
+    pub const SETTLING: u32 = 4;
+
     /// Where a federation starts: from the layout's seeds, or else with the items of a concept
     /// together. Each item is also moved at random, so that groups which no word reveals can emerge.
     pub fn opening(layout: &Layout) -> Self {

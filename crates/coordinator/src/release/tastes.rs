@@ -13,9 +13,7 @@ use crate::Settings;
 
 type Vector = [f32; AXES];
 
-/// For how many releases the axes count as moving.
-const SETTLING: u32 = 4;
-/// They move again when an epoch is this many times fuller than the one that they started from.
+/// The axes move again when an epoch is this many times fuller than the one that they started from.
 const GROWTH: f32 = 4.0;
 /// What the evidence of popularity, and that of settled axes, is multiplied by in a full epoch.
 const PEOPLE_FADE: f32 = 0.85;
@@ -84,7 +82,7 @@ impl TasteEvidence {
             rows: Tastes::opening(layout).rows.into_iter().map(row).collect(),
             strengths: [0.0; AXES],
             generation: 0,
-            settling: SETTLING,
+            settling: Tastes::SETTLING,
             volume: 0.0,
             settled_for: 0.0,
             sides_per_count: 1.0,
@@ -103,7 +101,7 @@ impl TasteEvidence {
         let (reported, volume) = (Vec::from_iter(cells.of_rows().map(own)), sum.total());
         (self.volume, self.noise) = (volume.max(RECEDE * self.volume), sum.variance.sqrt());
         if volume > GROWTH * self.settled_for {
-            (self.settling, self.settled_for) = (SETTLING, volume);
+            (self.settling, self.settled_for) = (Tastes::SETTLING, volume);
         }
         let is_settling = self.settling > 0;
         if is_settling {

@@ -9,6 +9,8 @@ use crate::rank::PeerModel;
 /// much less than the nearer one.
 const NEIGHBOURS: usize = 12;
 const NEIGHBOUR_DECAY: f32 = 0.9;
+/// Newer choices have not been reported before, so each older one counts this much less.
+const RECENCY: f32 = 0.985;
 /// The fewest of the newest choices that are counted before any side is given. A long history can
 /// say little of each choice's sides anyway, and has about half of its choices counted.
 const COUNTED: usize = 2;
@@ -33,7 +35,10 @@ pub(super) fn shares(catalog: &Catalog, peers: &PeerModel, choices: &[ItemIndex]
         let length = nearlore_text::dot(&lean, &lean).sqrt();
         for (axis, lean) in (0..).zip(lean).filter(|&(_, lean)| lean != 0.0) {
             let side = Some(Side { axis, positive: lean > 0.0 });
-            sides.push((lean.abs() / length, Share::Choice { target, side }));
+            sides.push((
+                RECENCY.powi(at as i32) * lean.abs() / length,
+                Share::Choice { target, side },
+            ));
         }
     }
     sides.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -78,8 +78,9 @@ impl<'a> Ranker<'a> {
         let liking = |facet| believed.strength(facet);
         let peers = peers.map(|peers| peers.view(catalog, experience, &taste, liking));
         let learned = Learned::new(&catalog.tastes, experience, &taste);
-        let fitted = catalog.tastes.weights.iter();
-        let policy = policy.with_prior(fitted.map(|&(feature, weight)| (feature as usize, weight)));
+        let beside_axes = peers.iter().flat_map(|peers| &peers.stance).flat_map(|it| it.prior());
+        let fitted = catalog.tastes.weights.iter().copied().chain(beside_axes);
+        let policy = policy.with_prior(fitted.map(|(feature, weight)| (feature as usize, weight)));
         let schedule = Schedule::new(catalog, experience, now);
         let acclaim = if taste.is_empty() && learned.is_none() {
             Acclaim::of(catalog)
@@ -277,7 +278,8 @@ impl<'a> Ranker<'a> {
         let chosen = self.features(signal.item, signal.before, 1.0);
         let mut policy = self.policy;
         policy.learn(&chosen, &rivals, signal.weight, Pace::ON_DEVICE);
-        policy
+        // What a pack or a snapshot did to the prior is no part of what was learned.
+        self::policy(|feature| policy.shifts()[feature as usize])
     }
 
     fn features(&self, item: ItemIndex, standing: Standing, popularity: f32) -> Features {

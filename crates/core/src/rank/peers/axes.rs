@@ -86,17 +86,25 @@ impl Axes {
         let mean =
             |(at, &trust): (&Vector, &f32)| at.map(|at| if trust > 0.0 { at / trust } else { 0.0 });
         let means = Vec::from_iter(self.vectors.iter().zip(trust).map(mean));
+        let mean = tastes.strengths.iter().sum::<f32>() / AXES as f32 + 1e-6;
+        let scales = tastes.strengths.map(|strength| (strength / mean).sqrt().sqrt());
+        // A weak axis may yet grow while the axes settle. After that it would only waste ones.
+        let is_settled = tastes.generation >= Tastes::SETTLING;
+        let emphasis = tastes.strengths.map(|it| if is_settled { (it + 0.05).sqrt() } else { 1.0 });
         let (mut foreseen, likely) = (0.0, predict(catalog, &means, trust));
         for (item, (vector, likely)) in self.vectors.iter_mut().zip(likely).enumerate() {
             foreseen +=
                 trust[item] * dot(vector, &likely) / (length(vector) * length(&likely) + 1e-6);
-            let popularity = popularity[item];
-            *vector = vector.map(|part| popularity.believed * part);
-            add(vector, &likely, 1.0 - popularity.believed * trust[item]);
-            let length = length(vector);
-            let direction = vector.map(|part| popularity.believed * part / (length + SLIGHT));
-            self.profiles.push(Profile { direction, is_firm: trust[item] > 0.8, popularity });
-            *vector = vector.map(|part| part / (length / LONGEST).max(1.0));
+            add(vector, &likely, 1.0 - trust[item]);
+            let scaled: Vector = std::array::from_fn(|axis| vector[axis] * scales[axis]);
+            let direction = scaled.map(|part| part / (length(&scaled) + SLIGHT));
+            self.profiles.push(Profile {
+                direction,
+                is_firm: trust[item] > 0.8,
+                popularity: popularity[item],
+            });
+            let cut = (length(vector) / LONGEST).max(1.0);
+            *vector = std::array::from_fn(|axis| vector[axis] * emphasis[axis] / cut);
         }
         // The geometric mean, since one tight clique can make an axis strong by itself.
         let strength = libm::powf(tastes.strengths.iter().product(), 1.0 / AXES as f32);
@@ -112,6 +120,7 @@ impl Axes {
             let (concept, share) =
                 (&mut self.profiles[items + within], 1.0 / places.sizes[within] as f32);
             add(&mut concept.direction, &own.direction, share);
+            concept.popularity.believed = 1.0;
             concept.popularity.log += share * own.popularity.log;
         }
     }

@@ -45,7 +45,7 @@ pub(super) struct View<'a> {
     concepts: Option<(&'a Concepts, Mix)>,
     /// For each destination, its lift and its popularity, worked out for the first of its items.
     by_destination: Vec<OnceLock<[f32; 2]>>,
-    stance: Option<Stance<'a>>,
+    pub stance: Option<Stance<'a>>,
     branches: Option<Leaning<'a>>,
 }
 

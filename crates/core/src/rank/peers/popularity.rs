@@ -14,14 +14,15 @@ const SPREAD: f32 = 1.5;
 const PRECEDENTS: (f32, usize) = (0.002, 10);
 /// That limit is kept within this range.
 const LIMITS: (f32, f32) = (1.5, 3.5);
-/// A surprise that passes the limit by more than this counts against the item by the rest.
+/// A surprise that passes the limit by more than this counts against the item by the rest,
+/// and against its vector.
 const TOLERANCE: f32 = 1.0;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Popularity {
     /// The logarithm of its people, less that of a typical item.
     pub log: f32,
-    /// The share of its reports that are believed.
+    /// How far its vector is believed, from 0 to 1.
     pub believed: f32,
     /// Whether it stands well clear of the noise.
     pub is_firm: bool,
@@ -47,11 +48,11 @@ pub(super) fn of(catalog: &Catalog, people: &[Option<f32>], noise: f32) -> Vec<P
     let limit =
         surprises.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1.clamp(LIMITS.0, LIMITS.1);
     let popularity = |item: usize| {
-        let excess = (surprise(item) - limit).max(0.0);
-        let kept = surprise(item) - excess - (excess - TOLERANCE).clamp(0.0, limit / 2.0);
+        let beyond = (surprise(item) - limit - TOLERANCE).max(0.0);
+        let kept = surprise(item).min(limit) - beyond.min(limit / 2.0);
         Popularity {
             log: (usual[item][0] + kept).clamp(-BOUND, BOUND),
-            believed: libm::expf(-excess),
+            believed: libm::expf(-2.0 * beyond),
             is_firm: counts[item] > FIRM * noise + 2.0 * libm::expf(typical),
         }
     };

@@ -11,16 +11,25 @@ use crate::rank::{Feature, Features};
 
 /// The features that a match gives, and what brings it to the scale of a learned pack's.
 const HORIZONS: [(Feature, f32); 3] =
-    [(Feature::TasteLasting, 2.2), (Feature::TasteSitting, 1.5), (Feature::TasteLatest, 1.0)];
+    [(Feature::TasteLasting, 4.4), (Feature::TasteSitting, 3.6), (Feature::TasteLatest, 2.3)];
 /// The same for popularity, whose range the noise has narrowed.
-const POPULARITY: f32 = 1.4;
+const POPULARITY: f32 = 1.35;
+/// The axes say some of what these features do, which then keep this share of their weight.
+const OVERLAPS: [(Feature, f32); 4] = [
+    (Feature::Era, 0.55),
+    (Feature::TagBelief, 0.7),
+    (Feature::WordsSitting, 0.4),
+    (Feature::MeaningSitting, 0.4),
+];
+/// Axes that are worth this much overlap in full.
+const SUBSTANTIAL: f32 = 0.05;
 /// Beside a pack that has learned a log, which says much the same, the most that a match counts.
 const BESIDE_A_LOG: f32 = 0.25;
 /// How many of the newest liked items are matched one by one. Someone with two tastes is then not
 /// taken for someone in the middle.
 const NEWEST: usize = 16;
 
-pub(super) struct Stance<'a> {
+pub(in crate::rank) struct Stance<'a> {
     axes: &'a Axes,
     catalog: &'a Catalog,
     places: &'a Places,
@@ -35,7 +44,7 @@ pub(super) struct Stance<'a> {
 
 impl<'a> Stance<'a> {
     /// `None` until something has been learned.
-    pub fn new(
+    pub(super) fn new(
         axes: &'a Axes,
         catalog: &'a Catalog,
         places: &'a Places,
@@ -64,6 +73,17 @@ impl<'a> Stance<'a> {
         Some(stance)
     }
 
+    /// The weights of the prior that change beside the axes. A pack that has learned a log has
+    /// already fitted its own.
+    pub fn prior(&self) -> impl Iterator<Item = (Feature, f32)> {
+        let (shipped, share) =
+            (crate::rank::policy(|_| 0.0), (self.axes.worth / SUBSTANTIAL).min(1.0));
+        let lowered = move |(feature, kept): (Feature, f32)| {
+            (feature, shipped.weights()[feature as usize] * (1.0 - share * (1.0 - kept)))
+        };
+        OVERLAPS.into_iter().filter(|_| !self.catalog.is_learned()).map(lowered)
+    }
+
     fn profile(&self, item: ItemIndex) -> &'a Profile {
         self.axes.profile(self.catalog, self.places, item)
     }
@@ -90,7 +110,8 @@ impl<'a> Stance<'a> {
             let total = weights.iter().sum::<f32>();
             let mean = nearlore_text::dot(weights, &powers) / total.max(1e-20);
             let rest: f32 = others.iter().zip(profile.direction).map(|(a, b)| a * b).sum();
-            features[*feature as usize] = total * (mean.sqrt().sqrt() - 1.0) + rest;
+            features[*feature as usize] =
+                profile.popularity.believed * (total * (mean.sqrt().sqrt() - 1.0) + rest);
         }
     }
 
