@@ -151,6 +151,10 @@ impl LanguageModel for Lazy<dyn LanguageModel> {
         self.get().map_err(Error::Failed)?.generate(request, control)
     }
 
+    fn generate_batch(&self, requests: &[Request], control: &Control) -> Result<Vec<Reply>> {
+        self.get().map_err(Error::Failed)?.generate_batch(requests, control)
+    }
+
     fn score(&self, prompt: &Prompt, answers: &[&str], control: &Control) -> Result<Vec<Score>> {
         self.get().map_err(Error::Failed)?.score(prompt, answers, control)
     }

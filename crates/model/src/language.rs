@@ -13,6 +13,16 @@ pub trait LanguageModel: Send + Sync {
     /// Writes the assistant's answer, taking the likeliest allowed token at each step.
     fn generate(&self, request: &Request, control: &Control) -> Result<Reply>;
 
+    /// The reply that [`generate`](Self::generate) would give to each request, in order. If any
+    /// fails, the call does.
+    ///
+    /// The built-in engine writes them side by side, as many at a time as its memory cap allows,
+    /// and reads a start that their prompts share only once. That needs neighbours to have the same
+    /// scope and adapter. The default answers one after another.
+    fn generate_batch(&self, requests: &[Request], control: &Control) -> Result<Vec<Reply>> {
+        requests.iter().map(|request| self.generate(request, control)).collect()
+    }
+
     /// How likely each continuation is to come straight after the prompt, in the order given.
     ///
     /// A continuation is tokenized apart from the prompt, so put the space between them at the

@@ -16,7 +16,7 @@ impl Choice {
         Self { token, probability: 1.0 }
     }
 
-    /// The likeliest token. One that is not allowed has a logit of minus infinity.
+    /// The likeliest token.
     pub fn greedy(logits: &[f32]) -> Self {
         let token = likeliest(logits);
         let gaps = logits.iter().map(|logit| logit - logits[token as usize]);

@@ -67,17 +67,16 @@ impl Constraint {
         self.0.consume_ff_tokens().into_iter().map(Choice::forced).collect()
     }
 
-    /// Takes the likeliest token that the grammar allows. `logits` is given a bit for each token,
-    /// and need only compute those whose bit is set.
+    /// How many of these tokens, from the first, could come next.
+    pub fn allows(&mut self, tokens: &[u32]) -> usize {
+        self.0.validate_tokens(tokens).unwrap_or(0)
+    }
+
+    /// Takes the likeliest token that the grammar allows. `logits` gives one for each of those.
     pub fn choose(&mut self, logits: impl FnOnce(&[u32]) -> Result<Vec<f32>>) -> Result<Choice> {
-        let allowed = self.0.compute_mask_or_eos().map_err(dead_end)?;
-        let mut logits = logits(allowed.as_slice())?;
-        for (token, logit) in (0..).zip(&mut logits) {
-            if !allowed.is_allowed(token) {
-                *logit = f32::NEG_INFINITY;
-            }
-        }
-        let choice = Choice::greedy(&logits);
+        let allowed = self.0.compute_mask_or_eos().map_err(dead_end)?.to_list();
+        let mut choice = Choice::greedy(&logits(&allowed)?);
+        choice.token = *allowed.get(choice.token as usize).ok_or_else(|| dead_end(()))?;
         if !self.0.is_stopped() {
             self.0.consume_token(choice.token).map_err(dead_end)?;
         }

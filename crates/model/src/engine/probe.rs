@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::time::Instant;
 
+use super::Loaded;
 use super::choice::likeliest;
-use super::{Loaded, with_network};
 use crate::gguf::Gguf;
-use crate::network::{Network, Sequence, Settings};
+use crate::kernels::Block;
+use crate::network::{Pages, Settings};
 use crate::{Adapter, Control, Error, Result};
 
 /// One sequence of tokens on a loaded model, with no chat template and no cache.
@@ -72,20 +73,17 @@ pub struct Speed {
 }
 
 pub(crate) fn open_probe(path: &Path, settings: Settings) -> Result<Box<dyn Probe>> {
-    let file = Gguf::open(path)?;
-    with_network!(file, settings, |N| {
-        let model = Loaded::<N>::new(&file, settings, &Control::default())?;
-        Ok(Box::new((model, <N as Network>::Sequence::default())))
-    })
+    let model = Loaded::new(&Gguf::open(path)?, settings, &Control::default())?;
+    Ok(Box::new((model, Pages::default())))
 }
 
-impl<N: Network> Probe for (Loaded<N>, N::Sequence) {
+impl Probe for (Loaded, Pages) {
     fn tokenize(&self, text: &str) -> Result<Vec<u32>> {
         self.0.vocabulary.encode(text)
     }
 
     fn clear(&mut self) {
-        self.1 = N::Sequence::default();
+        self.1 = Pages::default();
     }
 
     fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()> {
@@ -101,7 +99,7 @@ impl<N: Network> Probe for (Loaded<N>, N::Sequence) {
 
     fn logits(&mut self) -> Result<Vec<f32>> {
         let (model, sequence) = self;
-        model.network.logits(ready(sequence)?, None)
+        model.network.logits(state(sequence)?)
     }
 
     fn score(&mut self, continuations: &[Vec<u32>]) -> Result<Vec<f32>> {
@@ -109,18 +107,18 @@ impl<N: Network> Probe for (Loaded<N>, N::Sequence) {
         for tokens in continuations {
             check_tokens(model, sequence, tokens)?;
         }
-        model.network.score(ready(sequence)?, continuations, &Control::default())
+        state(sequence)?;
+        model.network.score(sequence, continuations, &Control::default())
     }
 }
 
-fn check_tokens<N: Network>(model: &Loaded<N>, after: &N::Sequence, tokens: &[u32]) -> Result<()> {
+fn check_tokens(model: &Loaded, after: &Pages, tokens: &[u32]) -> Result<()> {
     if tokens.iter().any(|&token| token as usize >= model.vocabulary.spellings().len()) {
         return Err(Error::Request("a token is not in the vocabulary".into()));
     }
     model.fit(after.tokens().len() + tokens.len())
 }
 
-fn ready<S: Sequence>(sequence: &S) -> Result<&S> {
-    let ready = sequence.is_ready().then_some(sequence);
-    ready.ok_or_else(|| Error::Request("no token has been read".into()))
+fn state(sequence: &Pages) -> Result<&[Block]> {
+    sequence.state().ok_or_else(|| Error::Request("no token has been read".into()))
 }

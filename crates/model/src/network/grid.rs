@@ -34,10 +34,11 @@ impl<T: Copy + Default> Grid<T> {
         grid
     }
 
-    /// Drops every token but the last.
-    pub fn keep_last(&mut self) {
-        self.cells = self.token(self.tokens - 1).copied().collect();
-        self.tokens = 1;
+    /// Drops every token but these.
+    pub fn keep(&mut self, tokens: &[usize]) {
+        let bands = self.cells.chunks(self.tokens);
+        self.cells = bands.flat_map(|band| tokens.iter().map(|&token| band[token])).collect();
+        self.tokens = tokens.len();
     }
 
     pub fn tokens(&self) -> usize {

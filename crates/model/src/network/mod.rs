@@ -5,72 +5,14 @@ mod grid;
 mod llama;
 mod pages;
 
-use std::collections::HashSet;
-
 pub(crate) use bert::Bert;
-pub(crate) use llama::Llama;
+pub(crate) use llama::{BATCH, Llama, Run};
+pub(crate) use pages::{Pages, shared_len};
 
-use crate::gguf::Gguf;
 use crate::kernels::{Block, InstructionSet};
 use crate::pool::Pool;
-use crate::{Adapter, Control, Error, Result};
+use crate::{Error, Result};
 use grid::Grid;
-
-/// A loaded language model.
-pub(crate) trait Network: Send + Sized + 'static {
-    type Sequence: Sequence;
-
-    /// Whether [`Network::adapt`] can apply an adapter.
-    const TAKES_ADAPTERS: bool;
-
-    /// What the model in `file` would need, from its header alone.
-    fn footprint(file: &Gguf) -> Result<Footprint>;
-
-    fn load(file: &Gguf, settings: Settings, control: &Control) -> Result<Self>;
-
-    /// Sets the adapter, or none, for all reading until the next call. A sequence must be continued
-    /// with the one that began it.
-    fn adapt(&mut self, adapter: Option<&Adapter>) -> Result<()>;
-
-    /// Appends `tokens`. If it is stopped, the sequence keeps those that were read.
-    fn read(
-        &mut self,
-        sequence: &mut Self::Sequence,
-        tokens: &[u32],
-        control: &Control,
-    ) -> Result<()>;
-
-    /// The logit of each token to follow a [ready](Sequence::is_ready) sequence.
-    ///
-    /// `wanted` has a bit for each token, lowest first. The logit of one whose bit is clear may be
-    /// left uncomputed, and then means nothing.
-    fn logits(&mut self, sequence: &Self::Sequence, wanted: Option<&[u32]>) -> Result<Vec<f32>>;
-
-    /// The log probability of each continuation of a ready sequence.
-    fn score(
-        &mut self,
-        sequence: &Self::Sequence,
-        continuations: &[Vec<u32>],
-        control: &Control,
-    ) -> Result<Vec<f32>>;
-
-    /// The normalized last state of a ready sequence.
-    fn hidden_state(&mut self, sequence: &Self::Sequence) -> Result<Vec<f32>>;
-}
-
-/// Tokens that a network has read, with what it remembers of them. A clone is a cheap fork.
-pub(crate) trait Sequence: Clone + Default + Send {
-    fn tokens(&self) -> &[u32];
-
-    /// Whether it knows what comes next. Reading makes it so; cutting undoes it.
-    fn is_ready(&self) -> bool;
-
-    /// Keeps at most the first `len` tokens, and fewer if it cannot be cut there.
-    fn cut(&mut self, len: usize);
-
-    /// Its bytes, leaving out the allocations in `counted`, to which it adds its own.
-    fn bytes(&self, counted: &mut HashSet<usize>) -> u64;
-}
 
 /// Continuations that are scored side by side. Each holds a page or two of its own meanwhile.
 pub(crate) const FORKS: usize = 16;

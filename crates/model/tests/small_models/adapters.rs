@@ -176,15 +176,32 @@ fn the_cache_keeps_plain_prompts_and_each_adapters_apart() {
 }
 
 #[test]
-fn a_stream_of_adapted_prompts_keeps_only_its_last_few_in_the_cache() {
+fn a_stream_of_adapted_prompts_keeps_its_last_few_whole_and_only_the_starts_of_some_more() {
     let (fixture, adapter) = (Fixture::llama(), Lora::whole(1).adapter());
     let model = fixture.models.language_model(fixture.name()).unwrap();
-    let message = |number: u32| prompt("ann", &format!("{number} and then some more"));
-    let cached = |prompt| cached_tokens(&*model, prompt).unwrap() > 20;
-    assert!(!cached(message(0)));
-    assert!(!(0..9).any(|number| cached(message(number).adapter(adapter.clone()))));
-    let again = [8, 5, 4].map(|number| cached(message(number).adapter(adapter.clone())));
-    assert_eq!((again, cached(message(0))), ([true, true, false], true));
+    // The template has 6 tokens before the text and 13 after it.
+    let message = |first: char| prompt("ann", &format!("{first}{}", "x".repeat(40)));
+    let cached = |prompt| cached_tokens(&*model, prompt).unwrap();
+    let adapted = |first| cached(message(first).adapter(adapter.clone()));
+    assert_eq!(cached(message('A')), 0);
+    assert!(('A'..='z').all(|first| adapted(first) <= 6));
+    assert_eq!((['z', 'w', 'v', 'A'].map(adapted), cached(message('A'))), ([60, 60, 32, 6], 60));
+}
+
+#[test]
+fn a_batch_answers_each_request_with_its_own_adapter() {
+    let (fixture, control) = (Fixture::llama(), Control::default());
+    let open = || fixture.models.language_model(fixture.name()).unwrap();
+    let requests = [Some(1), Some(1), None, Some(2), Some(1)].map(|seed| {
+        let mut prompt = prompt("ann", "the same words");
+        prompt.adapter = seed.map(|seed| Lora::whole(seed).adapter());
+        Request::new(prompt, 4)
+    });
+    let replies = open().generate_batch(&requests, &control).unwrap();
+    for (request, reply) in requests.iter().zip(&replies) {
+        assert_eq!(reply.confidence, open().generate(request, &control).unwrap().confidence);
+    }
+    assert_ne!(replies[1].confidence, replies[2].confidence);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod answers;
+mod batches;
 mod embedders;
 mod refusals;
 #[path = "../support/mod.rs"]

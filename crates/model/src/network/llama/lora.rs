@@ -5,8 +5,11 @@ use half::f16;
 use super::weights::Shape;
 use crate::adapter::file::{Contents, Factor, Update, Values};
 use crate::kernels::{BLOCK, Block, InstructionSet, Quantized, TILE, Tile};
-use crate::network::{FEW_TOKENS, Grid, Machine};
+use crate::network::{Grid, Machine};
 use crate::{Adapter, Error, Result};
+
+/// Tokens in one task of [`Group::reduce`]: few enough to share a short prompt evenly among threads.
+const TASK_TOKENS: usize = 4;
 
 /// An adapter that fits the model.
 pub(super) struct Lora {
@@ -106,9 +109,9 @@ impl Group {
         let (isa, tiles) = (machine.isa, self.scales.len());
         let mut low = vec![[0.0; TILE]; input.tokens() * tiles];
         if tiles > 0 {
-            machine.pool.for_chunks(&mut low, FEW_TOKENS * tiles, |chunk, low| {
+            machine.pool.for_chunks(&mut low, TASK_TOKENS * tiles, |chunk, low| {
                 let mut features = vec![Block::default(); input.bands()];
-                for (token, low) in (chunk * FEW_TOKENS..).zip(low.chunks_mut(tiles)) {
+                for (token, low) in (chunk * TASK_TOKENS..).zip(low.chunks_mut(tiles)) {
                     isa.dequantize(input.token(token), &mut features);
                     isa.project_down(&self.a, &self.scales, &features, low);
                 }

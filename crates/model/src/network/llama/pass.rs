@@ -7,33 +7,29 @@ use super::weights::{Layer, Shape, Weights};
 use crate::gguf::Matrix;
 use crate::kernels::{BLOCK, Block, Quantized, Rotation, page_len};
 use crate::network::pages::Pages;
-use crate::network::{Grid, Machine, Sequence};
+use crate::network::{Grid, Machine};
 use crate::{Control, Result};
 
 /// Tokens of one run that attend as one task: few enough to share evenly among threads.
 const TASK_TOKENS: usize = 16;
 
 /// New tokens for one sequence. A batch is several runs, end to end.
-pub(super) struct Run<'a> {
+pub(crate) struct Run<'a> {
     pub sequence: &'a mut Pages,
     pub tokens: &'a [u32],
+    /// For how many of the last tokens the caller needs the final state. The others skip most of
+    /// the last layer.
+    pub states: usize,
 }
 
-/// Which tokens' final states the caller needs.
-#[derive(PartialEq)]
-pub(super) enum Keep {
-    All,
-    Last,
-}
-
-/// Writes the runs' keys and values after their sequences' own, and returns the final states.
+/// Writes the runs' keys and values after their sequences' own, and returns the final states that
+/// they ask for.
 pub(super) fn forward(
     machine: &mut Machine,
     shape: &Shape,
     weights: &Weights,
     lora: Option<&Lora>,
     runs: &mut [Run<'_>],
-    keep: Keep,
     control: &Control,
 ) -> Result<Grid<Block>> {
     let tokens: Vec<u32> = runs.iter().flat_map(|run| run.tokens).copied().collect();
@@ -47,17 +43,20 @@ pub(super) fn forward(
         projected: Grid::default(),
         gated: Grid::default(),
     };
-    let plain = LayerUpdates::default();
+    let (plain, wanted) = (LayerUpdates::default(), wanted(runs));
     for (index, layer) in weights.layers.iter().enumerate() {
         let updates = lora.map_or(&plain, |lora| &lora.layers[index]);
         control.check()?;
         pass.normalize(&layer.attention_norm);
         pass.project(layer, &updates.attention);
         pass.remember(index, runs);
+        if index + 1 == shape.layers && wanted.is_empty() {
+            return Ok(Grid::default());
+        }
         pass.attend(index, runs, control)?;
-        if keep == Keep::Last && index + 1 == shape.layers {
-            pass.stream.keep_last();
-            pass.input.keep_last();
+        if index + 1 == shape.layers {
+            pass.stream.keep(&wanted);
+            pass.input.keep(&wanted);
         }
         add_product(pass.machine, &mut pass.stream, &layer.output, &updates.output, &pass.input);
 
@@ -228,6 +227,16 @@ impl Run<'_> {
         let start = self.sequence.tokens().len();
         start..start + self.tokens.len()
     }
+}
+
+/// The places in the batch of the tokens whose final states are needed.
+fn wanted(runs: &[Run<'_>]) -> Vec<usize> {
+    let mut end = 0;
+    let of_run = |run: &Run| {
+        end += run.tokens.len();
+        end - run.states..end
+    };
+    runs.iter().flat_map(of_run).collect()
 }
 
 fn tasks<'a>(runs: &'a [Run<'_>], key_heads: usize) -> Vec<Task<'a>> {
