@@ -10,7 +10,7 @@ use nearlore_protocol::codec;
 use nearlore_text::keywords;
 
 use crate::Interpreter;
-use crate::reader::{ModelReader, Passage};
+use crate::reader::{Findings, ModelReader, Passage};
 use crate::statement::lasting_claims;
 
 /// The most earlier claims that a message could end, which is as many as are believed.
@@ -58,63 +58,40 @@ impl Message {
         }
     }
 
-    /// Brings `event`, a copy of the message, up to date a passage at a time, so that it is worth
-    /// storing even on failure. No passage starts once `starts` has run out.
-    pub fn read(
-        &self,
+    /// Brings `events`, which are copies of the `messages`, up to date a passage at a time, so
+    /// that they are worth storing even on failure. The model gets a passage of each as one batch,
+    /// and no message sees what is found in another. No passage starts once `starts` has run out.
+    pub fn read_all(
+        messages: &[Self],
         interpreter: &Interpreter,
         reader: &ModelReader,
-        event: &mut Event,
+        events: &mut [Event],
         starts: &Control,
         control: &Control,
     ) -> Result<()> {
-        starts.check()?;
-        let Message { catalog, previous, earlier, latest, .. } = self;
-        let (text, version) = (self.event.words().unwrap_or_default(), reader.version);
-        let passages = Passage::all(text, previous);
-        let context = (passages.len() <= COMPARED).then(|| self.context(interpreter, &passages));
-        let held = || earlier.iter().chain(&self.rules);
-        let at = (event.at, event.utc_offset);
-
-        let old: Vec<Claim> = event.claims().iter().map(Claim::unscoped).collect();
-        let (done, mut claims) = match event.status {
-            ReadStatus::Outdated { reader, context: old }
-                if reader >= version && Some(old) == context =>
-            {
-                event.status = ReadStatus::Read { reader, context: old };
+        let mut readings = Vec::new();
+        for (message, event) in messages.iter().zip(events) {
+            starts.check()?;
+            readings.extend(Reading::start(message, interpreter, reader.version, event));
+        }
+        loop {
+            readings.retain_mut(|reading| !reading.finish());
+            if readings.is_empty() {
                 return Ok(());
             }
-            ReadStatus::Partly { reader, passages } if reader == version => {
-                (passages as usize, old)
-            }
-            _ => {
-                let mut plain = interpreter.read(text, previous, at, catalog, held());
-                _ = interpreter.use_known_names(&mut plain, catalog, held());
-                let words = format!("{previous} {text}");
-                (0, restart(&old, plain, &words, &self.corrected))
-            }
-        };
-        for (number, passage) in (1..).zip(&passages).skip(done) {
             starts.check()?;
-            let own: Vec<Claim> =
-                claims.iter().rev().filter(|it| it.by_model && !it.ended).cloned().collect();
-            let own = &own[..if number == 1 { 0 } else { own.len() }];
-            let candidates: Vec<&Claim> = own.iter().chain(earlier).collect();
-            let latest = if own.is_empty() { *latest } else { own.len().min(2) };
-            let shown = interpreter.nearest_held(passage.text(), &candidates, latest);
-            let found = reader.read(passage, &shown, control)?;
-
-            let mut new = lasting_claims(found.statements, at);
-            // If the embedder fails, the user's own words stand.
-            _ = interpreter.use_known_names(&mut new, catalog, held());
-            new.into_iter().for_each(|claim| add(&mut claims, claim, passage.text()));
-            found.ended.iter().for_each(|&place| end(&mut claims, shown[place]));
-            event.content = Content::Said { text: text.to_owned(), claims: claims.clone() };
-            event.scope_claims();
-            event.status = ReadStatus::Partly { reader: version, passages: number };
+            let shown: Vec<Vec<Claim>> = readings.iter().map(Reading::shown).collect();
+            let held: Vec<Vec<&Claim>> = shown.iter().map(Vec::from_iter).collect();
+            let passages = readings.iter().zip(&held).map(|(it, held)| (it.passage(), &held[..]));
+            let found = reader.read_all(&Vec::from_iter(passages), control)?;
+            for ((reading, found), shown) in readings.iter_mut().zip(found).zip(&shown) {
+                reading.take(found, shown);
+            }
         }
-        event.status = ReadStatus::Read { reader: version, context: context.unwrap_or_default() };
-        Ok(())
+    }
+
+    fn held(&self) -> impl Iterator<Item = &Claim> + Clone {
+        self.earlier.iter().chain(&self.rules)
     }
 
     /// A digest of the earlier beliefs that the reader is shown with these passages.
@@ -123,6 +100,95 @@ impl Message {
         let shown = |it: &Passage| interpreter.nearest_held(it.text(), &earlier, self.latest);
         let lines = passages.iter().flat_map(shown).map(Claim::statement);
         u32::from_le_bytes(codec::digest(lines))
+    }
+}
+
+/// A message, part of the way through its passages.
+struct Reading<'a> {
+    message: &'a Message,
+    interpreter: &'a Interpreter,
+    /// The reader's.
+    version: u32,
+    event: &'a mut Event,
+    passages: Vec<Passage>,
+    done: usize,
+    context: Option<u32>,
+    claims: Vec<Claim>,
+}
+
+impl<'a> Reading<'a> {
+    /// Goes on from where `event` has got to, unless its reading turns out to stand as it is.
+    fn start(
+        message: &'a Message,
+        interpreter: &'a Interpreter,
+        version: u32,
+        event: &'a mut Event,
+    ) -> Option<Self> {
+        let Message { catalog, previous, .. } = message;
+        let text = message.event.words().unwrap_or_default();
+        let passages = Passage::all(text, previous);
+        let context = (passages.len() <= COMPARED).then(|| message.context(interpreter, &passages));
+        let old: Vec<Claim> = event.claims().iter().map(Claim::unscoped).collect();
+        let (done, claims) = match event.status {
+            ReadStatus::Outdated { reader, context: old }
+                if reader >= version && Some(old) == context =>
+            {
+                event.status = ReadStatus::Read { reader, context: old };
+                return None;
+            }
+            ReadStatus::Partly { reader, passages } if reader == version => {
+                (passages as usize, old)
+            }
+            _ => {
+                let at = (event.at, event.utc_offset);
+                let mut plain = interpreter.read(text, previous, at, catalog, message.held());
+                _ = interpreter.use_known_names(&mut plain, catalog, message.held());
+                let words = format!("{previous} {text}");
+                (0, restart(&old, plain, &words, &message.corrected))
+            }
+        };
+        Some(Self { message, interpreter, version, event, passages, done, context, claims })
+    }
+
+    fn passage(&self) -> &Passage {
+        &self.passages[self.done]
+    }
+
+    /// The beliefs that the reader is shown with the next passage.
+    fn shown(&self) -> Vec<Claim> {
+        let own = self.claims.iter().rev().filter(|it| self.done > 0 && it.by_model && !it.ended);
+        let latest = match own.clone().count() {
+            0 => self.message.latest,
+            own => own.min(2),
+        };
+        let candidates: Vec<&Claim> = own.chain(&self.message.earlier).collect();
+        let shown = self.interpreter.nearest_held(self.passage().text(), &candidates, latest);
+        shown.into_iter().cloned().collect()
+    }
+
+    /// Takes in what was `found` in the next passage, beside the beliefs that were `shown`.
+    fn take(&mut self, found: Findings, shown: &[Claim]) {
+        let Self { message, event, claims, .. } = self;
+        let mut new = lasting_claims(found.statements, (event.at, event.utc_offset));
+        // If the embedder fails, the user's own words stand.
+        _ = self.interpreter.use_known_names(&mut new, &message.catalog, message.held());
+        new.into_iter().for_each(|claim| add(claims, claim, self.passages[self.done].text()));
+        found.ended.iter().for_each(|&place| end(claims, &shown[place]));
+        self.done += 1;
+        let text = message.event.words().unwrap_or_default().to_owned();
+        event.content = Content::Said { text, claims: claims.clone() };
+        event.scope_claims();
+        event.status = ReadStatus::Partly { reader: self.version, passages: self.done as u32 };
+    }
+
+    /// Marks the event as read if no passage is left, and says whether it did.
+    fn finish(&mut self) -> bool {
+        let is_finished = self.done >= self.passages.len();
+        if is_finished {
+            let context = self.context.unwrap_or_default();
+            self.event.status = ReadStatus::Read { reader: self.version, context };
+        }
+        is_finished
     }
 }
 

@@ -56,9 +56,10 @@ pub struct Profile {
 }
 
 impl Device {
-    /// Embeds new texts, has the model read what the user has said, newest first, and updates the
-    /// beliefs and the ranker from new events. Then summarises events that are past keeping, and
-    /// has the model word the profile if the strongest beliefs have changed.
+    /// Embeds new texts, has the model read what the user has said, and updates the beliefs and
+    /// the ranker from new events. Then summarises events that are past keeping, and has the model
+    /// word the profile if the strongest beliefs have changed. Of a backlog of messages, the newest
+    /// few are read first, and the rest in the order in which they were said.
     ///
     /// Stops when `budget` is spent or [`Self::interrupt`] is called, and goes on from there next
     /// time. A model that fails is reported in the result, and is no error.

@@ -18,26 +18,10 @@ pub(super) struct Backlog {
     pub is_left: bool,
 }
 
-/// How far each pass over the backlog has got, so that none looks at an event twice.
-struct Cursor {
-    unread_before: usize,
-    outdated_from: usize,
-}
-
-impl Cursor {
-    const START: Self = Self { unread_before: usize::MAX, outdated_from: 0 };
-
-    /// The place of the newest unread message or, once there is none, of the oldest outdated one.
-    fn next(&mut self, events: &[Event], is_unread: impl Fn(&Event) -> bool) -> Option<usize> {
-        let unread = events.iter().take(self.unread_before).rposition(is_unread);
-        self.unread_before = unread.unwrap_or(0);
-        unread.or_else(|| {
-            let place = (self.outdated_from..events.len()).find(|&at| is_outdated(&events[at]))?;
-            self.outdated_from = place + 1;
-            Some(place)
-        })
-    }
-}
+/// One in this many of a backlog's messages, the newest, is read ahead of its turn.
+const READ_EARLY: usize = 32;
+/// The most messages that are read side by side.
+const BATCH: usize = 16;
 
 impl Device {
     /// Records, and then waits up to `budget` for the reader to read the words. If it fails or
@@ -49,7 +33,7 @@ impl Device {
         };
         let is_it = |event: &Event| event.id == recorded.id;
         let pick = |events: &[Event]| {
-            events.iter().rposition(is_it).filter(|&at| self.is_unread(&events[at]))
+            Vec::from_iter(events.iter().rposition(is_it).filter(|&at| self.is_unread(&events[at])))
         };
         if let Err(error) = self.read_messages(&reader, pick, &control, &control, &mut 0)? {
             recorded.warning.get_or_insert(Warning::Reader(error.to_string()));
@@ -74,10 +58,7 @@ impl Device {
         })
     }
 
-    /// Reads the unread messages, newest first, and starts no passage once `starts` has run out.
-    ///
-    /// A change of mind is then read before what it changes. So a second pass, oldest first, reads
-    /// again each message for which other beliefs have turned out to be held.
+    /// Reads the unread and the outdated messages, and starts no passage once `starts` has run out.
     pub(super) fn read_backlog(
         &self,
         starts: &Control,
@@ -90,15 +71,9 @@ impl Device {
         else {
             return Ok(backlog);
         };
-        let mut cursor = Cursor::START;
-        let pick = |events: &[Event]| {
-            let is_unread = |event: &Event| self.is_unread(event);
-            // Events may have arrived behind the cursor, so only a fresh look can find none left.
-            cursor.next(events, is_unread).or_else(|| {
-                cursor = Cursor::START;
-                cursor.next(events, is_unread)
-            })
-        };
+        // Batches start small, so that a short budget is not spent on one that it cannot finish.
+        let mut sizes = (0..).map(|doublings| BATCH.min(1 << BATCH.min(doublings)));
+        let pick = |events: &[Event]| self.next_to_read(events, sizes.next().unwrap_or(1));
         match self.read_messages(&reader, pick, starts, control, &mut backlog.read)? {
             Ok(()) => {}
             Err(_) if starts.check().is_err() => backlog.is_left = true,
@@ -115,35 +90,77 @@ impl Device {
         event.status.is_unread_by(self.reader.version())
     }
 
-    /// Reads and stores the message at each place that `pick` gives, until it gives none or the
+    /// The places of up to `most` messages that can be read side by side, newest first.
+    ///
+    /// A message is read beside the beliefs that the earlier ones formed, so a backlog is read
+    /// oldest first, one message after another. But recent words matter most, so the newest few
+    /// are read before that. They are read again in their turn, if other beliefs are held by then.
+    fn next_to_read(&self, events: &[Event], most: usize) -> Vec<usize> {
+        let is_waiting = |event: &Event| self.is_unread(event) || is_outdated(event);
+        let Some(oldest) = events.iter().position(is_waiting) else { return Vec::new() };
+        let messages = (oldest..events.len()).filter(|&at| events[at].status != ReadStatus::New);
+        let newest = messages.clone().rev().take(messages.count().div_ceil(READ_EARLY));
+        let early = Vec::from_iter(newest.filter(|&at| self.is_unread(&events[at])).take(most));
+        if early.is_empty() { vec![oldest] } else { early }
+    }
+
+    /// Reads and stores the messages at the places that `pick` gives, until it gives none or the
     /// model stops, and counts them in `read`.
     fn read_messages(
         &self,
         reader: &ModelReader,
-        mut pick: impl FnMut(&[Event]) -> Option<usize>,
+        mut pick: impl FnMut(&[Event]) -> Vec<usize>,
         starts: &Control,
         control: &Control,
         read: &mut usize,
     ) -> Result<nearlore_model::Result<()>> {
-        let mut next = |state: &State| {
-            let history = state.history()?;
-            let message = |place| Message::at(history, place, state.catalog.clone());
-            Ok(pick(history.events()).map(|place| (state.generation, message(place))))
-        };
-        while let Some((generation, message)) = self.read(&mut next)? {
-            let mut event = message.event.clone();
-            let outcome = message.read(&self.interpreter, reader, &mut event, starts, control);
-            let is_first_look = self.is_unread(&message.event) && outcome.is_ok();
-            if event != message.event {
-                let store = |state: &mut State| state.replace_words(&message.event, event);
-                *read += usize::from(self.commit(generation, store)? && is_first_look);
+        loop {
+            let (generation, messages) = self.read(|state| {
+                let history = state.history()?;
+                let message = |place| Message::at(history, place, state.catalog.clone());
+                Ok((
+                    state.generation,
+                    Vec::from_iter(pick(history.events()).into_iter().map(message)),
+                ))
+            })?;
+            let control = match messages.len() {
+                0 => return Ok(Ok(())),
+                1 => control,
+                // A batch could take all of the time that is kept for the beliefs.
+                _ => starts,
+            };
+            let mut events: Vec<Event> = messages.iter().map(|it| it.event.clone()).collect();
+            let outcome = Message::read_all(
+                &messages,
+                &self.interpreter,
+                reader,
+                &mut events,
+                starts,
+                control,
+            );
+            // Only what reading them one by one would have stored by now is kept.
+            let finished =
+                events.iter().take_while(|it| is_read(it) && !self.is_unread(it)).count();
+            let first_looks = messages[..finished].iter().filter(|it| self.is_unread(&it.event));
+            let mut changes = messages.iter().zip(events).take(finished + 1);
+            let store = |state: &mut State| {
+                changes.try_for_each(|(old, new)| match new == old.event {
+                    true => Ok(()),
+                    false => state.replace_words(&old.event, new),
+                })
+            };
+            if self.commit(generation, store)? {
+                *read += first_looks.count();
             }
             if outcome.is_err() {
                 return Ok(outcome);
             }
         }
-        Ok(Ok(()))
     }
+}
+
+fn is_read(event: &Event) -> bool {
+    matches!(event.status, ReadStatus::Read { .. })
 }
 
 fn is_outdated(event: &Event) -> bool {

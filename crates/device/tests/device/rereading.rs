@@ -66,7 +66,7 @@ fn hosted(answer: &'static str) -> Device {
 }
 
 #[test]
-fn reading_goes_newest_first_and_resumes_within_a_long_message_after_reopening() {
+fn reading_starts_with_the_newest_and_resumes_within_a_long_message_after_reopening() {
     let folder = tempfile::tempdir().unwrap();
     let model = Arc::new(Rationed { left: 2.into(), prompts: Mutex::default() });
     let open = || builder().model(model.clone()).open(&folder, "ann").unwrap();
@@ -92,6 +92,71 @@ fn reading_goes_newest_first_and_resumes_within_a_long_message_after_reopening()
     // The first of the six passages was read before reopening, and is not read again.
     assert_eq!(prompts.iter().position(|it| it.contains("cello")), Some(6), "{prompts:?}");
     assert_eq!(device.check().unwrap().faults, [""; 0]);
+}
+
+/// The real model, which notes the size of each batch and fails at every so many.
+struct Batching {
+    sizes: Mutex<Vec<usize>>,
+    fails_every: usize,
+}
+
+impl LanguageModel for Batching {
+    fn name(&self) -> &str {
+        "batching"
+    }
+    fn generate(&self, _: &model::Request, _: &Control) -> model::Result<Reply> {
+        Err(model::Error::Interrupted)
+    }
+    fn generate_batch(
+        &self,
+        all: &[model::Request],
+        control: &Control,
+    ) -> model::Result<Vec<Reply>> {
+        let mut sizes = self.sizes.lock().unwrap();
+        sizes.push(all.len());
+        if sizes.len().is_multiple_of(self.fails_every) {
+            return Err(model::Error::Interrupted);
+        }
+        language_model().generate_batch(all, control)
+    }
+    fn score(&self, _: &Prompt, _: &[&str], _: &Control) -> model::Result<Vec<Score>> {
+        Err(model::Error::Interrupted)
+    }
+    fn reader_adapter(&self) -> Option<model::Adapter> {
+        language_model().reader_adapter()
+    }
+    fn forget(&self, _: &Scope) {}
+    fn unload(&self) {}
+}
+
+#[test]
+fn a_backlog_is_read_about_once_and_as_if_each_message_had_been_read_when_it_was_said() {
+    let long = format!("The bus was late again and then it rained all the way home. {CELLO}");
+    let said = [PLUMBER, "We rent a flat in Hull", "Give me a western any day", "What time is it?"];
+    let newest = ["We've moved to Derby", &long, "I've stopped playing the cello", "Thanks"];
+    // Text in another script takes its place in the backlog, and costs the model nothing.
+    let texts = said.into_iter().chain(["你好"; 120]).chain(newest).chain(["你好"]);
+    let read = |fails_every: usize, waits: bool| {
+        let model = Arc::new(Batching { sizes: Mutex::default(), fails_every });
+        let device = builder().model(model.clone()).embedder(embedder()).open_in_memory().unwrap();
+        for text in texts.clone() {
+            let budget = if waits { AMPLE } else { Duration::ZERO };
+            device.record_within(Draft::said(text), budget).unwrap();
+        }
+        assert!((0..20).any(|_| device.maintain(AMPLE).unwrap().unread == 0));
+        let claims = Vec::from_iter(device.events().unwrap().iter().map(|it| it.claims().to_vec()));
+        (claims, model.sizes.lock().unwrap().clone())
+    };
+    let (expected, singly) = read(usize::MAX, true);
+    assert!(expected.concat().iter().any(|claim| claim.ended), "{expected:?}");
+
+    let (claims, sizes) = read(usize::MAX, false);
+    assert_eq!((&claims, sizes[0]), (&expected, 2));
+    // Only the five passages of the newest messages may be read twice.
+    assert!(sizes.iter().sum::<usize>() <= singly.len() + 5, "{sizes:?}");
+    for fails_every in [3, 4] {
+        assert_eq!(read(fails_every, false).0, expected);
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod variables;
 
 use nearlore_core::Claim;
 use nearlore_core::task::Reading;
-use nearlore_model::{Adapter, Control, Grammar, LanguageModel, Request, Result, Scope};
+use nearlore_model::{Adapter, Control, Error, Grammar, LanguageModel, Request, Result, Scope};
 use nearlore_recall::tells_of_change;
 
 use self::answer::{Line, NOTHING};
@@ -136,14 +136,35 @@ impl ModelReader<'_> {
     ///
     /// Every value is a run of the user's own words, whatever the model answers.
     pub fn read(&self, passage: &Passage, held: &[&Claim], control: &Control) -> Result<Findings> {
-        let held = &Vec::from_iter(held.iter().take(Reader::MAX_HELD).map(|it| Label::of(it)));
-        if !passage.is_readable() {
-            return Ok(Findings::default());
-        }
-        let words = Pieces::of(passage.text());
-        let form = answer::form_of_beliefs(&words, held);
-        let lines = self.ask(prompt::text(&[], held, passage), form, control)?;
+        Ok(self.read_all(&[(passage, held)], control)?.remove(0))
+    }
 
+    /// The same for several passages, each with its held beliefs, as one batch for the model.
+    pub fn read_all(
+        &self,
+        passages: &[(&Passage, &[&Claim])],
+        control: &Control,
+    ) -> Result<Vec<Findings>> {
+        let label = |held: &[&Claim]| {
+            Vec::from_iter(held.iter().take(Reader::MAX_HELD).map(|it| Label::of(it)))
+        };
+        let passages = Vec::from_iter(passages.iter().map(|&(it, held)| (it, label(held))));
+        let question = |(passage, held): &(&Passage, Vec<Label>)| Question {
+            text: prompt::text(&[], held, passage),
+            form: answer::form_of_beliefs(&Pieces::of(passage.text()), held),
+        };
+        let readable = passages.iter().filter(|(passage, _)| passage.is_readable());
+        let mut answers = self.ask(&Vec::from_iter(readable.map(question)), control)?.into_iter();
+        let findings = |(passage, held): &(&Passage, Vec<Label>)| {
+            let lines = passage.is_readable().then(|| answers.next()).flatten();
+            self.check(passage, held, lines.unwrap_or_default())
+        };
+        Ok(passages.iter().map(findings).collect())
+    }
+
+    /// What stands of the `lines` that the model wrote about a passage.
+    fn check(&self, passage: &Passage, held: &[Label], lines: Vec<Line>) -> Findings {
+        let words = Pieces::of(passage.text());
         let (mut labels, mut ended, mut doubted) = (Vec::new(), Vec::new(), Vec::new());
         for Line { text, probability } in lines {
             if let Some(number) = text.strip_prefix("ends ") {
@@ -175,7 +196,7 @@ impl ModelReader<'_> {
         });
         // What is said again has not ended.
         ended.retain(|&place| labels.iter().all(|(label, _)| !label.repeats(&held[place])));
-        Ok(Findings { statements: label::statements(&labels, held, &words), ended })
+        Findings { statements: label::statements(&labels, held, &words), ended }
     }
 
     /// One reading for each of a task's variables that `text`, which answers `question`, sets. Of
@@ -193,7 +214,8 @@ impl ModelReader<'_> {
             for group in variables.chunks(variables::AT_ONCE) {
                 let keys = variables::keys(group);
                 let text = prompt::text(&variables::lines(group, &keys), &[], passage);
-                let lines = self.ask(text, variables::form(group, &keys, &words), control)?;
+                let form = variables::form(group, &keys, &words);
+                let lines = self.ask(&[Question { text, form }], control)?.remove(0);
                 let sure = lines.iter().filter(|line| line.probability >= self.threshold);
                 let own = sure.filter(|line| !variables::is_outbid(line, &lines, passage.text()));
                 for new in own.filter_map(|line| variables::reading(line, group, &keys, &words)) {
@@ -211,25 +233,52 @@ impl ModelReader<'_> {
         self.threshold * if is_passing { Reader::PASSING } else { 1.0 }
     }
 
-    /// The lines of the answer, which is "nothing" or has this `form`.
-    fn ask(&self, text: String, form: String, control: &Control) -> Result<Vec<Line>> {
-        let prompt = match &self.adapter {
-            Some(adapter) => prompt::for_adapter(&self.scope, adapter, text),
-            None => prompt::with_instructions(&self.scope, text),
-        };
-        let answer = |form| {
-            let request = Request::new(prompt.clone(), MAX_TOKENS).grammar(Grammar::Regex(form));
-            self.model.generate(&request, control).map(|reply| answer::lines(&reply))
-        };
-        let lines = answer(format!("{NOTHING}|{form}"))?;
+    /// The lines of each answer.
+    fn ask(&self, questions: &[Question], control: &Control) -> Result<Vec<Vec<Line>>> {
+        let open = questions.iter().map(|it| (&it.text, format!("{NOTHING}|{}", it.form)));
+        let mut answers = self.generate(open, control)?;
         // "Nothing" can be the likeliest answer and still unlikely, when the rest of the
         // probability is spread over several keys. The model then has to choose among those.
-        let Some(nothing) = lines.first().filter(|it| it.text == NOTHING && it.probability < 0.5)
-        else {
-            return Ok(lines);
-        };
-        let mut lines = answer(form)?;
-        lines.iter_mut().for_each(|line| line.probability *= 1.0 - nothing.probability);
-        Ok(lines)
+        let is_unsure = |line: &Line| line.text == NOTHING && line.probability < 0.5;
+        let unsure =
+            questions.iter().zip(&mut answers).filter(|it| it.1.first().is_some_and(is_unsure));
+        let unsure: Vec<_> = unsure.collect();
+        let closed = unsure.iter().map(|(it, _)| (&it.text, it.form.clone()));
+        let chosen = self.generate(closed, control)?;
+        for ((_, answer), mut lines) in unsure.into_iter().zip(chosen) {
+            lines.iter_mut().for_each(|line| line.probability *= 1.0 - answer[0].probability);
+            *answer = lines;
+        }
+        Ok(answers)
     }
+
+    /// The lines that the model writes after each text, under its regular expression.
+    fn generate<'a>(
+        &self,
+        texts: impl Iterator<Item = (&'a String, String)>,
+        control: &Control,
+    ) -> Result<Vec<Vec<Line>>> {
+        let request = |(text, form): (&String, String)| {
+            let prompt = match &self.adapter {
+                Some(adapter) => prompt::for_adapter(&self.scope, adapter, text.clone()),
+                None => prompt::with_instructions(&self.scope, text.clone()),
+            };
+            Request::new(prompt, MAX_TOKENS).grammar(Grammar::Regex(form))
+        };
+        let requests: Vec<Request> = texts.map(request).collect();
+        if requests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let replies = self.model.generate_batch(&requests, control)?;
+        if replies.len() != requests.len() {
+            return Err(Error::Failed("it did not give one reply for each request".to_owned()));
+        }
+        Ok(replies.iter().map(answer::lines).collect())
+    }
+}
+
+/// What the model is shown. Its answer is "nothing", or matches `form`.
+struct Question {
+    text: String,
+    form: String,
 }
