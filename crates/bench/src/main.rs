@@ -31,6 +31,8 @@ use clap::Parser;
 /// Measures nearlore, and trains the weights that it ships.
 #[derive(Parser)]
 enum Command {
+    /// How fast maintenance reads real messages, against an earlier release and llama.cpp's server
+    Backlog(stated::backlog::Args),
     /// The time and memory that importing a large chat export takes
     Chats(chats::Args),
     /// How long context and recall take in a daemon with a long history
@@ -92,6 +94,7 @@ enum Command {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        Command::Backlog(args) => stated::backlog::run(args),
         Command::Chats(args) => chats::run(args),
         Command::Context(args) => context::run(args),
         Command::Converse(args) => converse::run(args),

@@ -1,16 +1,14 @@
 //! Whether llama.cpp, given the same model and adapter files, answers as the engine does.
 
-use std::net::TcpListener;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use nearlore_model::{
-    self as model, Control, Endpoint, LanguageModel, Prompt, Reply, Request, Scope, Score,
+    self as model, Adapter, Control, LanguageModel, Prompt, Reply, Request, Scope, Score,
 };
 use parking_lot::Mutex;
 
+use super::server::Server;
 use super::{Bench, cases};
 
 const MESSAGES: usize = 100;
@@ -18,36 +16,15 @@ const MESSAGES: usize = 100;
 /// The engine, with each of its answers set beside the server's.
 struct Both {
     engine: Arc<dyn LanguageModel>,
-    server: Endpoint,
+    server: Server,
     answers: Mutex<Vec<[String; 2]>>,
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
-    let threads = bench.args.threads.to_string();
-    let mut process = Command::new(&bench.args.llama_server)
-        .args(["--host", "127.0.0.1", "--port", &port, "--threads", &threads, "--parallel", "1"])
-        .arg("--model")
-        .arg(bench.models.pull(&bench.args.model)?)
-        .arg("--lora")
-        .arg(bench.args.adapter.as_ref().context("name the adapter's file with --adapter")?)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .context("starting llama.cpp's server")?;
-    let compared = compare(bench, &port);
-    process.kill()?;
-    process.wait()?;
-    compared
-}
-
-fn compare(bench: &Bench, port: &str) -> Result<()> {
-    let server = Endpoint::local(&format!("http://127.0.0.1:{port}/v1"), "reader")?;
-    let is_up = |_| {
-        std::thread::sleep(Duration::from_millis(200));
-        server.score(&Prompt::new(Scope::new("")).user("?"), &[], &Control::default()).is_ok()
-    };
-    ensure!((0..600).any(is_up), "llama.cpp's server did not start");
+    let (args, file) = (&bench.args, bench.models.pull(&bench.args.model)?);
+    let adapter = args.adapter.as_ref().context("name the adapter's file with --adapter")?;
+    let server =
+        Server::start(&args.llama_server, &file, &Adapter::open(adapter)?, args.threads, 1)?;
     let both = Arc::new(Both { engine: bench.model.clone(), server, answers: Mutex::default() });
     let answers = || both.answers.lock();
     for case in cases::written(cases::TEST)?.iter().step_by(3) {
@@ -68,11 +45,9 @@ impl LanguageModel for Both {
     }
 
     fn generate(&self, request: &Request, control: &Control) -> model::Result<Reply> {
-        // The server has loaded the adapter itself.
-        let mut plain = request.clone();
-        plain.prompt.adapter = None;
-        let (ours, theirs) =
-            (self.engine.generate(request, control)?, self.server.generate(&plain, control)?);
+        let ours = self.engine.generate(request, control)?;
+        let theirs = self.server.answer(std::slice::from_ref(request));
+        let theirs = theirs.map_err(|error| model::Error::Failed(error.to_string()))?.remove(0);
         self.answers.lock().push([ours.text.clone(), theirs.text]);
         Ok(ours)
     }

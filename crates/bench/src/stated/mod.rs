@@ -1,9 +1,11 @@
 //! `nearlore-bench stated`: the reader as it ships, beside the grammar alone.
 
 mod agreement;
+pub mod backlog;
 mod cache;
 mod cases;
 mod laps;
+mod server;
 mod speed;
 mod talk;
 

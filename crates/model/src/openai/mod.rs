@@ -36,6 +36,7 @@ pub struct Endpoint {
     dialect: Mutex<Dialect>,
     /// Whether the model has needed room to think.
     thinks: AtomicBool,
+    caches_prompts: bool,
 }
 
 impl Endpoint {
@@ -61,7 +62,20 @@ impl Endpoint {
             name: model.into(),
             reason: "its address must look like http://127.0.0.1:8080/v1".into(),
         })?;
-        Ok(Self { server, model: model.into(), dialect: Mutex::default(), thinks: false.into() })
+        Ok(Self {
+            server,
+            model: model.into(),
+            dialect: Mutex::default(),
+            thinks: false.into(),
+            caches_prompts: false,
+        })
+    }
+
+    /// Lets llama.cpp's server reuse the start of an earlier prompt. Its cache knows nothing of
+    /// scopes and `forget` cannot reach it, so this suits only a server that has one user.
+    #[must_use]
+    pub fn cache_prompts(self) -> Self {
+        Self { caches_prompts: true, ..self }
     }
 
     /// Sends `key` as a bearer token.
@@ -78,8 +92,11 @@ impl Endpoint {
         max_tokens: usize,
         grammar: Option<&str>,
     ) -> Events {
-        self.server
-            .post("/v1/chat/completions", &dialect.complete(body.clone(), max_tokens, grammar))
+        let mut body = dialect.complete(body.clone(), max_tokens, grammar);
+        if let Some(caches) = body.get_mut("cache_prompt") {
+            *caches = self.caches_prompts.into();
+        }
+        self.server.post("/v1/chat/completions", &body)
     }
 
     /// The first dialect in which the server takes a greeting, if there is one. Unlike a real
@@ -169,7 +186,8 @@ impl LanguageModel for Endpoint {
         continuations.iter().map(|text| scorer.score(&prompt, text)).collect()
     }
 
-    /// Does nothing: no call reuses another's prompt. What the server logs or keeps is its own affair.
+    /// Does nothing: by default no call reuses another's prompt. What the server logs or keeps is
+    /// its own affair.
     fn forget(&self, _scope: &Scope) {}
 
     fn unload(&self) {}
