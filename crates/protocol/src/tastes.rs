@@ -14,7 +14,7 @@ pub struct Tastes {
     pub generation: u32,
     /// The standard deviation of the noise in a count of people.
     pub noise: f32,
-    /// How far a person's leaning on each axis predicts their choices, from 0 to 1.
+    /// How far people's leanings on each axis predict their choices, from 0 to 1.
     pub strengths: [f32; AXES],
     /// The layout's items, and then its destinations.
     pub rows: Vec<Row>,

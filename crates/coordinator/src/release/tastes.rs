@@ -173,7 +173,16 @@ impl TasteEvidence {
             let mean = new.iter().map(|&(at, _)| masses[at] * place(at)).sum::<f32>() / total;
             let foretold: f32 =
                 new.iter().map(|&(at, sides)| (place(at) - mean) * sides[axis]).sum();
-            let measured = (foretold / (total * fullness)).clamp(0.02, 1.0);
+            // One tight clique foretells itself perfectly, and says little of anyone else. This is 1
+            // for two equal groups, 0.8 for a normal spread, and near 0 for such a clique.
+            let spread = |power| {
+                new.iter()
+                    .map(|&(at, _)| masses[at] * (place(at) - mean).abs().powi(power))
+                    .sum::<f32>()
+                    / total
+            };
+            let breadth = spread(1) / (spread(2).sqrt() + 1e-6);
+            let measured = (foretold / (total * fullness) * breadth * breadth).clamp(0.02, 1.0);
             *strength += fullness * fullness * (measured - *strength);
         }
     }

@@ -10,7 +10,7 @@ use crate::rank::PeerModel;
 const NEIGHBOURS: usize = 12;
 const NEIGHBOUR_DECAY: f32 = 0.9;
 /// Newer choices have not been reported before, so each older one counts this much less.
-const RECENCY: f32 = 0.985;
+const RECENCY: f32 = 0.99;
 /// The fewest of the newest choices that are counted before any side is given. A long history can
 /// say little of each choice's sides anyway, and has about half of its choices counted.
 const COUNTED: usize = 2;

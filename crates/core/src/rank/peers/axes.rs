@@ -86,8 +86,8 @@ impl Axes {
         let mean =
             |(at, &trust): (&Vector, &f32)| at.map(|at| if trust > 0.0 { at / trust } else { 0.0 });
         let means = Vec::from_iter(self.vectors.iter().zip(trust).map(mean));
-        let mean = tastes.strengths.iter().sum::<f32>() / AXES as f32 + 1e-6;
-        let scales = tastes.strengths.map(|strength| (strength / mean).sqrt().sqrt());
+        let mean = tastes.strengths.iter().sum::<f32>() / AXES as f32;
+        let scales = tastes.strengths.map(|strength| (strength / (mean + 1e-6)).sqrt().sqrt());
         // A weak axis may yet grow while the axes settle. After that it would only waste ones.
         let is_settled = tastes.generation >= Tastes::SETTLING;
         let emphasis = tastes.strengths.map(|it| if is_settled { (it + 0.05).sqrt() } else { 1.0 });
@@ -106,10 +106,7 @@ impl Axes {
             let cut = (length(vector) / LONGEST).max(1.0);
             *vector = std::array::from_fn(|axis| vector[axis] * emphasis[axis] / cut);
         }
-        // The geometric mean, since one tight clique can make an axis strong by itself.
-        let strength = libm::powf(tastes.strengths.iter().product(), 1.0 / AXES as f32);
-        self.worth =
-            strength * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(0.0, 1.0);
+        self.worth = mean * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(0.0, 1.0);
     }
 
     fn profile_concepts(&mut self, catalog: &Catalog, places: &Places) {
