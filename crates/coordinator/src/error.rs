@@ -1,6 +1,8 @@
+use std::time::{Duration, Instant};
 use std::{io, net::SocketAddr, path::PathBuf};
 
 use nearlore_protocol::{Conflict, Refusal, TransportError, codec::DecodeError};
+use parking_lot::Mutex;
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -17,7 +19,7 @@ pub enum Error {
     #[error("the folder is in use by another process; stop that first")]
     Busy,
     #[error("the saved state cannot be used: {0}")]
-    Format(#[from] DecodeError),
+    Format(DecodeError),
     #[error("the saved state cannot be read or written: {0}")]
     Storage(String),
     #[error("the layout does not fit the vocabulary, or has no items to share")]
@@ -41,11 +43,11 @@ pub enum Error {
     )]
     SumLost,
     #[error("the coordinator cannot be followed: {0}")]
-    Conflict(#[from] Conflict),
+    Conflict(Conflict),
     #[error(transparent)]
     Transport(#[from] TransportError),
     #[error("the coordinator refused: {0}")]
-    Refused(#[from] Refusal),
+    Refused(Refusal),
     #[error("the coordinator cannot be followed: {0}")]
     Upstream(&'static str),
     #[error("cannot access {}: {cause}", path.display())]
@@ -56,13 +58,34 @@ pub enum Error {
     Listen { address: SocketAddr, cause: io::Error },
 }
 
+/// With `#[from]` the cause would also be the source, and a report would give it twice.
+macro_rules! caused_by {
+    ($($cause:ty => $variant:ident),*) => {$(
+        impl From<$cause> for Error {
+            fn from(cause: $cause) -> Self {
+                Self::$variant(cause)
+            }
+        }
+    )*};
+}
+
+caused_by!(DecodeError => Format, Conflict => Conflict, Refusal => Refused);
+
+/// An outage fails every request, which must not fill the log.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+static LOGGED: Mutex<Option<Instant>> = Mutex::new(None);
+
 /// What a peer is told. The cause of a failure on this side is for the operator.
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {
             Error::Refused(refusal) => refusal,
             other => {
-                tracing::warn!("A request failed: {other}");
+                let mut logged = LOGGED.lock();
+                if logged.is_none_or(|at| at.elapsed() >= LOG_INTERVAL) {
+                    *logged = Some(Instant::now());
+                    tracing::warn!("Requests are failing: {other}");
+                }
                 Self::Unavailable
             }
         }

@@ -218,7 +218,8 @@ fn show_status(folder: &Path, location: Location, context: &Context) -> Result<(
     let json = match Coordinator::open(location) {
         Err(Error::Busy) => {
             let written = fs::read(folder.join(STATUS_FILE)).ok();
-            written.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or(Error::Busy)?
+            let status = written.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+            status.filter(|status| status["relayed_uploads"].is_u64()).ok_or(Error::Busy)?
         }
         opened => status(&opened?.overview()?),
     };

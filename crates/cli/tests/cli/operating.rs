@@ -35,7 +35,7 @@ impl Federation {
             (self.relay.address("listening"), certificate(&self.other, "relay"));
         let on = ["--user", user, "share", "on", "--invitation", "invitation", "--items"];
         let way = ["--relay", &address, "--certificate", &trusted, "--independent-relay"];
-        self.phone.ok(&[&on[..], &way].concat());
+        self.phone.ok(&[&on[..], &way, &["--unlimited"]].concat());
         id
     }
 

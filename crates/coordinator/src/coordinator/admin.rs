@@ -19,7 +19,7 @@ impl Admin {
     pub fn open(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
         let missing = || Error::Missing(location.folder.clone());
-        location.folder.is_dir().then_some(()).ok_or_else(missing)?;
+        (location.has_database() || location.folder.is_dir()).then_some(()).ok_or_else(missing)?;
         legacy::migrate(&location)?;
         let storage = location.open(Owner::Coordinator)?;
         let is_empty = storage.locked(|records| Ok(records.get(STATE)?.is_empty()))?;

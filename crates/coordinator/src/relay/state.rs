@@ -1,7 +1,9 @@
 //! What a relay keeps from epoch to epoch: the coordinator's last word.
 
+use std::cmp::Ordering;
+
 use nearlore_protocol::codec::Format;
-use nearlore_protocol::{Counted, Phase, PublicKeys, SignedStatus, VerifiedStatus};
+use nearlore_protocol::{Conflict, Counted, Phase, PublicKeys, SignedStatus, VerifiedStatus};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -36,9 +38,21 @@ impl State {
         records.put(STATE, &FORMAT.encode(self))
     }
 
-    /// A relay never goes back, or takes a second version of an epoch.
     pub fn check_next(&self, next: &VerifiedStatus) -> Result<()> {
-        Ok(self.mirror.as_ref().map_or(Ok(()), |held| next.check_follows(&held.verified))?)
+        Ok(self.mirror.as_ref().map_or(Ok(()), |held| held.check_next(next))?)
+    }
+}
+
+impl Mirror {
+    /// Unlike a device, a relay does not go back even for newer keys. It would give up a second
+    /// sum for an epoch, or give up its sum under another epsilon.
+    pub fn check_next(&self, next: &VerifiedStatus) -> Result<(), Conflict> {
+        let (old, new) = (self.verified.status, next.status);
+        match new.open.number.cmp(&old.open.number) {
+            Ordering::Less => Err(Conflict::Stale),
+            Ordering::Equal if new != old => Err(Conflict::Equivocation),
+            _ => next.check_follows(&self.verified),
+        }
     }
 }
 

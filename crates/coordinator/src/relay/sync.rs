@@ -31,7 +31,7 @@ impl Relay {
         let verified = self.invitation.verify(&signed);
         let verified = verified.ok_or(Error::Upstream("its signature is not the invitation's"))?;
         if let Some(held) = self.current()?
-            && let Err(conflict) = verified.check_follows(&held.mirror.verified)
+            && let Err(conflict) = held.mirror.check_next(&verified)
         {
             // Shown the later status, a coordinator that was put back to a backup skips past it.
             _ = self.follow(held.mirror.signed.clone(), held.mirror.verified);

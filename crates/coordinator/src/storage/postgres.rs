@@ -202,7 +202,11 @@ fn value(rows: Result<Vec<postgres::Row>, postgres::Error>) -> Result<Option<Vec
 
 /// The database holds secrets. So where the URL leaves it open, another machine must speak TLS.
 fn config(url: &str) -> Result<Config> {
-    let mut config: Config = url.parse().map_err(failure)?;
+    let unreadable = |error| {
+        let cause = describe(&error);
+        Error::Database(format!("its URL is not like postgres://USER@HOST/NAME ({cause})"))
+    };
+    let mut config: Config = url.parse().map_err(unreadable)?;
     let is_local = |host: &Host| match host {
         Host::Tcp(name) => {
             name == "localhost" || name.parse().is_ok_and(|it: IpAddr| it.is_loopback())
@@ -231,9 +235,14 @@ fn tls() -> Result<MakeRustlsConnect> {
 }
 
 fn failure(error: impl std::error::Error) -> Error {
+    Error::Database(describe(&error))
+}
+
+/// On one line, with its causes.
+fn describe(error: &impl std::error::Error) -> String {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     let text = causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"));
-    Error::Database(text.replace('\n', " "))
+    text.replace('\n', " ")
 }
 
 #[cfg(test)]

@@ -123,6 +123,32 @@ fn a_relay_follows_no_second_status_of_an_epoch_and_no_other_verification_key() 
 }
 
 #[test]
+fn new_keys_neither_reopen_an_epoch_at_a_relay_nor_change_its_epsilon() {
+    let (keys, mut issuer) = SecretKeys::generate();
+    let coordinator = Arc::new(Coordinator::in_memory(noisy(settings()), keys.clone()).unwrap());
+    let (shown, honest) = (Arc::new(Mutex::new(None::<SignedStatus>)), coordinator.clone());
+    let lie = shown.clone();
+    let relay = Relay::in_memory(issuer.invite(Role::Relay), move |request: &[u8]| {
+        let mut answer = WireResponse::from_bytes(&honest.handle(request)).unwrap();
+        if let (WireResponse::Status { signed, .. }, Some(lie)) = (&mut answer, lie.lock().clone())
+        {
+            *signed = lie;
+        }
+        Ok(answer.to_bytes())
+    });
+    let relay = relay.unwrap();
+    let past = relay.sync().unwrap();
+    publish(&coordinator, &relay);
+    let (open, newer) = (relay.sync().unwrap(), issuer.rotate(&keys).unwrap());
+    let renamed = Epoch { coordinator: *b"renaming", ..open.open };
+    let weaker = Status { open: renamed, terms: Terms { epsilon: None, ..open.terms }, ..open };
+    for (status, conflict) in [(past, Conflict::Stale), (weaker, Conflict::Equivocation)] {
+        *shown.lock() = Some(newer.sign(&status));
+        assert!(matches!(relay.sync(), Err(Error::Conflict(found)) if found == conflict));
+    }
+}
+
+#[test]
 fn a_relay_cannot_count_a_device_twice_or_get_a_second_sum() {
     let (coordinator, issuer) = start(noisy(settings()));
     let (invitation, device) = (issuer.invite(Role::Relay), issuer.invite(Role::RelayedDevice));
