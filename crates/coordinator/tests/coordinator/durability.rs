@@ -129,3 +129,20 @@ fn the_folders_of_wire_2_migrate_with_their_keys_invitations_and_evidence() {
     collect(&coordinator, &relay);
     assert_eq!(counts(&coordinator), [(0, 1.0), (0, 2.0)]);
 }
+
+/// The coordinator has published one epoch and rotated its keys. The open one has a direct upload,
+/// a relayed one, and another that the relay has not confirmed. Its keys were made for this test.
+#[test]
+fn the_folders_of_wire_3_open_and_go_on() {
+    let [folder, of_relay] =
+        ["coordinator", "relay"].map(|it| backup(&golden("golden-3").join(it), true));
+    let coordinator = Arc::new(Coordinator::open(folder.path()).unwrap());
+    let issuer = load_issuer(folder.path()).unwrap();
+    let invitation = issuer.invite_as(issuer.id_of("relay"), Role::Relay);
+    let relay = Relay::open(of_relay.path(), invitation, link(&coordinator)).unwrap();
+    assert_eq!(arrivals(&coordinator.snapshot()), [3]);
+    accept(&relay, &relayed(&relay, &issuer, &[2]));
+    collect(&coordinator, &relay);
+    assert_eq!(counts(&coordinator), [(1, 1.0), (2, 3.0)]);
+    assert_eq!(arrivals(&coordinator.close_epoch().unwrap()), [3]);
+}
