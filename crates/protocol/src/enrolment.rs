@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, DecodeError, Format};
 use crate::keys::{Endorsement, Signed};
-use crate::{PublicKeys, SecretKeys};
+use crate::{PublicKeys, SecretKeys, SignedStatus, VerifiedStatus};
 
 const ISSUER_1: Format<256> = Format::new("enrolment key", *b"NLek", 1);
 const ISSUER: Format<256> = Format::new("enrolment key", *b"NLek", 2);
@@ -142,6 +142,11 @@ impl Issuer {
 }
 
 impl Invitation {
+    /// The status, if this invitation's coordinator signed it, with keys no older than itself.
+    pub fn verify(&self, signed: &SignedStatus) -> Option<VerifiedStatus> {
+        signed.verify(&self.keys, self.rotated)
+    }
+
     /// Whether its holder uploads through a relay.
     pub fn is_relayed(&self) -> bool {
         self.token.role == Role::RelayedDevice

@@ -12,8 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{self, DecodeError, Format};
-use crate::epoch::STATUS;
-use crate::{Invitation, Status};
+use crate::status::{STATUS, Status};
 
 type Kem = hpke::kem::X25519HkdfSha256;
 type Kdf = hpke::kdf::HkdfSha256;
@@ -130,7 +129,8 @@ impl SecretKeys {
 }
 
 impl PublicKeys {
-    /// The status, if these very keys signed it. Devices use [`Invitation::verify`].
+    /// The status, if these very keys signed it. Devices use
+    /// [`Invitation::verify`](crate::Invitation::verify).
     pub fn verify(&self, signed: &SignedStatus) -> Option<Status> {
         let genuine = signed.signature.is_by(&self.verifying, &signed.status);
         let status: Status = STATUS.decode(&signed.status).ok()?;
@@ -161,14 +161,14 @@ impl Endorsement {
     }
 }
 
-impl Invitation {
-    /// The status, if this invitation's coordinator signed it, with keys no older than itself.
-    pub fn verify(&self, signed: &SignedStatus) -> Option<VerifiedStatus> {
-        let (keys, rotated) = match signed.endorsement {
-            None => (self.keys, 0),
-            Some(it) => it.is_by(&self.keys.enrolment).then_some((it.keys, it.rotated))?,
+impl SignedStatus {
+    /// `first` are the coordinator's first keys. Any from before `oldest` are refused.
+    pub(crate) fn verify(&self, first: &PublicKeys, oldest: u64) -> Option<VerifiedStatus> {
+        let (keys, rotated) = match self.endorsement {
+            None => (*first, 0),
+            Some(it) => it.is_by(&first.enrolment).then_some((it.keys, it.rotated))?,
         };
-        let status = keys.verify(signed).filter(|_| rotated >= self.rotated)?;
+        let status = keys.verify(self).filter(|_| rotated >= oldest)?;
         Some(VerifiedStatus { status, keys, rotated })
     }
 }

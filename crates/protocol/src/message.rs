@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{DecodeError, Format};
-use crate::{Counted, Report, SignedStatus, Token, TokenId, Upload};
+use crate::{Counted, SignedStatus, Token, TokenId, transport};
 
 const REQUEST: Format<{ WireRequest::MAX_BYTES }> = Format::new("request", *b"NLrq", 3);
 const RESPONSE: Format<{ WireResponse::MAX_BYTES }> = Format::new("response", *b"NLrs", 3);
@@ -30,6 +30,46 @@ pub enum WireRequest {
         /// What it asks.
         request: RelayRequest,
     },
+}
+
+/// One device's contribution to one epoch, as two shares. Either alone is random.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Upload {
+    /// Whose it is.
+    pub token: Token,
+    /// The [digest](crate::Status::digest) of the status that it was made for.
+    pub status: [u8; 32],
+    /// New for each try.
+    pub nonce: [u8; 16],
+    /// What both servers need to check the proofs.
+    pub public_share: ByteBuf,
+    /// The coordinator's share, which is a seed, sealed to its keys.
+    pub helper_share: ByteBuf,
+    /// The relay's share, of eight bytes a cell.
+    pub leader_share: ByteBuf,
+}
+
+/// The contribution of a device that has no relay.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// Whose it is.
+    pub token: Token,
+    /// The [digest](crate::Status::digest) of the status that it was made for.
+    pub status: [u8; 32],
+    /// What the [`Randomiser`](crate::Randomiser) gave. Only where the terms have no noise are they the true cells.
+    pub cells: Vec<u32>,
+}
+
+impl Upload {
+    /// Which try of which device it is.
+    pub fn id(&self) -> ReportId {
+        ReportId { device: self.token.id, nonce: self.nonce }
+    }
+
+    /// What the helper's share is sealed with, so that it cannot be moved to another upload.
+    pub fn binding(&self) -> Vec<u8> {
+        [&self.status[..], &self.token.id.0, &self.nonce, &self.public_share].concat()
+    }
 }
 
 /// What a relay asks of its coordinator in one epoch, in this order. Each can be repeated safely.
@@ -169,7 +209,7 @@ impl WireRequest {
 
 impl WireResponse {
     /// The largest encoded response.
-    pub const MAX_BYTES: usize = 32 << 20;
+    pub const MAX_BYTES: usize = transport::MAX_RESPONSE_BYTES;
 
     /// Reads a peer's response.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::index;
 
 use crate::Terms;
-use crate::epoch::is_set_within;
+use crate::status::is_set_within;
 
 /// Subset selection: a report is a set of cells of one fixed size, and a set with the true cell in
 /// it is exactly e^ε times as likely as one without.

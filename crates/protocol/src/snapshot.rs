@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::upgrade::SnapshotV2;
 use crate::codec::{DecodeError, Format};
-use crate::{Branch, Cells, Counts, Epoch, Layout, Tastes, Vocabulary, WireResponse};
+use crate::transport::MAX_RESPONSE_BYTES;
+use crate::{Branch, Cells, Counts, Epoch, Layout, Tastes, Vocabulary};
 
-const FORMAT: Format<{ WireResponse::MAX_BYTES }> = Format::new("snapshot", *b"NLsn", 3);
+const FORMAT: Format<MAX_RESPONSE_BYTES> = Format::new("snapshot", *b"NLsn", 3);
 
 /// Everything that a coordinator has learned and may publish. Every device gets the same one.
 ///

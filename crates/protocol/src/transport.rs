@@ -1,6 +1,8 @@
 /// The application protocol that both ends of a QUIC connection must offer. Versions travel in
 /// the messages, where a mismatch can get a readable answer.
 pub const ALPN: &[u8] = b"nearlore";
+/// The largest response, and so the largest snapshot.
+pub(crate) const MAX_RESPONSE_BYTES: usize = 32 << 20;
 
 /// Carries a device's encoded requests to a coordinator or a relay. Every byte that leaves goes
 /// through here. Where UDP is blocked, implement it with one HTTPS POST for each exchange.

@@ -2,38 +2,9 @@
 
 use prio::codec::Encode;
 use prio::vdaf::Client;
-use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::{Invitation, Randomiser, ReportId, Token, VerifiedStatus, WireRequest, vdaf};
-
-/// One device's contribution to one epoch, as two shares. Either alone is random.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Upload {
-    /// Whose it is.
-    pub token: Token,
-    /// The [digest](crate::Status::digest) of the status that it was made for.
-    pub status: [u8; 32],
-    /// New for each try.
-    pub nonce: [u8; 16],
-    /// What both servers need to check the proofs.
-    pub public_share: ByteBuf,
-    /// The coordinator's share, which is a seed, sealed to its keys.
-    pub helper_share: ByteBuf,
-    /// The relay's share, of eight bytes a cell.
-    pub leader_share: ByteBuf,
-}
-
-/// The contribution of a device that has no relay.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    /// Whose it is.
-    pub token: Token,
-    /// The [digest](crate::Status::digest) of the status that it was made for.
-    pub status: [u8; 32],
-    /// What the [`Randomiser`] gave. Only where the terms have no noise are they the true cells.
-    pub cells: Vec<u32>,
-}
+use crate::{Invitation, Randomiser, Report, Token, Upload, VerifiedStatus, WireRequest, vdaf};
 
 /// Why no request could be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -81,17 +52,5 @@ impl VerifiedStatus {
         let helper_share = shares[1].get_encoded().ok()?;
         upload.helper_share = self.keys.seal(&helper_share, &upload.binding())?.into();
         Some(upload)
-    }
-}
-
-impl Upload {
-    /// Which try of which device it is.
-    pub fn id(&self) -> ReportId {
-        ReportId { device: self.token.id, nonce: self.nonce }
-    }
-
-    /// What the helper's share is sealed with, so that it cannot be moved to another upload.
-    pub fn binding(&self) -> Vec<u8> {
-        [&self.status[..], &self.token.id.0, &self.nonce, &self.public_share].concat()
     }
 }

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::codec::Format;
+use crate::transport::MAX_RESPONSE_BYTES;
 use crate::{
     AXES, Branch, Condition, Counts, Destination, Direction, Epoch, Layout, Reason, Row, Snapshot,
-    Tastes, Vocabulary, VocabularyId, WireResponse,
+    Tastes, Vocabulary, VocabularyId,
 };
 
-const FORMAT: Format<{ WireResponse::MAX_BYTES }> = Format::new("snapshot", *b"NLsn", 2);
+const FORMAT: Format<MAX_RESPONSE_BYTES> = Format::new("snapshot", *b"NLsn", 2);
 /// How many cells each item had, one for each node of a tree of cohorts.
 const NODES: usize = 64;
 
