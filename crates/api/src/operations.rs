@@ -117,7 +117,10 @@ impl Description {
     pub fn named(name: &str) -> Result<&'static Self> {
         OPERATIONS.iter().find(|operation| operation.name == name).ok_or_else(|| {
             let names: Vec<&str> = OPERATIONS.iter().map(|operation| operation.name).collect();
-            Code::NotFound.because(format!("there is no such operation, only {}", names.join(", ")))
+            Code::NotFound.because(format!(
+                "there is no such operation; the operations are {}",
+                names.join(", ")
+            ))
         })
     }
 

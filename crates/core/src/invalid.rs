@@ -17,7 +17,9 @@ pub enum InvalidInput {
     Source,
     #[error("a rating must lie between 0 and the best of its scale")]
     Rating,
-    #[error("a time must lie within 9,999 years of the year 0; it is counted in milliseconds")]
+    #[error(
+        "a time must lie between the years -9999 and 9999; as a number, it is milliseconds since 1970"
+    )]
     Time,
     #[error("{what} must lie between 0 and 1")]
     Share { what: &'static str },
@@ -25,19 +27,19 @@ pub enum InvalidInput {
         "that does not answer what was asked: a question takes a yes or a no, and a list one of its items"
     )]
     Answer,
-    #[error("nothing awaits an answer; get the conversation's next prompt first")]
+    #[error("no question is waiting for an answer; get the conversation's next prompt first")]
     NothingAsked,
     #[error("a strength must lie between -1 and 1, and a hard rule's is -1")]
     Strength,
-    #[error("a belief's id is twelve hexadecimal digits")]
+    #[error("a belief's id must be twelve hexadecimal digits")]
     BeliefId,
-    #[error("a fact is corrected by its value, and a taste by its strength")]
+    #[error("to correct a fact, give its value; to correct a taste, give its strength")]
     Correction,
     #[error(
         "that would turn a protection into a mere taste, which keeps nothing out; to end the protection, set its strength to 0"
     )]
     Protection,
-    #[error("a key is 32 random bytes")]
+    #[error("a key must be 32 random bytes")]
     Key,
     #[error("a time range must start before it ends")]
     Range,

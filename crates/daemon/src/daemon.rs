@@ -46,7 +46,7 @@ pub(crate) async fn blocking(
 ) -> Result<String> {
     let done = tokio::task::spawn_blocking(work).await;
     done.map_err(|_| {
-        Code::Internal.because("the request met a fault in nearlore; please report it")
+        Code::Internal.because("the request failed because of a bug in nearlore; please report it")
     })?
 }
 

@@ -121,7 +121,9 @@ impl<M: ?Sized> Lazy<M> {
         if disk.is_some_and(|disk| !disk.is_here(&self.name)) {
             let failure =
                 self.failure.try_lock().and_then(|failure| Some(failure.as_ref()?.1.clone()));
-            return Err(failure.unwrap_or_else(|| format!("{} is yet to be downloaded", self.name)));
+            return Err(
+                failure.unwrap_or_else(|| format!("{} has not been downloaded yet", self.name))
+            );
         }
         self.fetch()
     }

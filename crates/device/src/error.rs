@@ -77,13 +77,15 @@ pub enum Error {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the variants")]
 pub enum Warning {
-    #[error("the model could not plan, so the rules did: {0}")]
+    #[error("the model could not plan the maintenance, so the default rules were used: {0}")]
     Planner(String),
-    #[error("the model did not read the words, so only plain ones count so far: {0}")]
+    #[error(
+        "the model did not read the message, so only its plainly worded statements count so far: {0}"
+    )]
     Reader(String),
     #[error("the embedder failed, so only words were used: {0}")]
     Embedder(String),
-    #[error("the model could not judge the stages, so experience alone did: {0}")]
+    #[error("the model could not weigh the stages, so only past attempts were used: {0}")]
     Stages(String),
     #[error("the list was not reranked: {0}")]
     Reranker(String),

@@ -170,6 +170,9 @@ fn no_call_waits_for_a_download() {
         ("recommend", json!({"rerank": "1h"})),
     ] {
         let result = host.tool(tool, arguments).to_string();
-        assert!(result.contains("westerns") && result.contains("yet to be downloaded"), "{result}");
+        assert!(
+            result.contains("westerns") && result.contains("has not been downloaded yet"),
+            "{result}"
+        );
     }
 }

@@ -217,7 +217,7 @@ fn find(
     let (name, kind) = (column.name(), column.kind());
     Err(match is_order && kind != "a number" {
         true if name == TAG => "compares tags by size; they take = or !=".to_owned(),
-        true => format!("compares {name} by size, but {name} is {kind}, which takes = or !="),
+        true => format!("compares {name} with < or >, but {name} is {kind}; use = or !="),
         false => format!("gives {name} the wrong type of value; {name} is {kind}"),
     }
     .into())

@@ -65,6 +65,8 @@ impl Session {
 
     fn attempt(&self, number: u32) -> Result<Attempt> {
         let found = self.device.open_attempt(number)?;
-        found.ok_or_else(|| Code::NotFound.because("no attempt has this number now; start another"))
+        found.ok_or_else(|| {
+            Code::NotFound.because("no unfinished attempt has this number; start a new one")
+        })
     }
 }

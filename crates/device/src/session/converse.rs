@@ -24,7 +24,7 @@ impl Session {
         } = request;
         self.check_catalog()?;
         if count.is_some_and(|count| !(1..=100).contains(&count)) {
-            return Err(Code::InvalidInput.because("a list has 1 to 100 items"));
+            return Err(Code::InvalidInput.because("a list must have from 1 to 100 items"));
         }
         let conversation = match conversation {
             Some(saved) => {

@@ -27,8 +27,11 @@ impl Cursor {
 
     pub fn read<T: DeserializeOwned>(&self, cursor: Option<&str>) -> Result<Option<T>> {
         let read = |cursor: &str| self.0.decode(&URL_SAFE_NO_PAD.decode(cursor.trim()).ok()?).ok();
-        let foreign =
-            || Code::InvalidInput.because("the cursor is not one that this operation gave");
+        let foreign = || {
+            Code::InvalidInput.because(
+                "this cursor did not come from this operation; start again from the first page",
+            )
+        };
         cursor.map(|cursor| read(cursor).ok_or_else(foreign)).transpose()
     }
 }

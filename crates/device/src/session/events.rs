@@ -78,7 +78,7 @@ impl Session {
         dry_run: bool,
     ) -> Result<api::Forgotten> {
         let has_shared = !report.events.is_empty() && !self.device.ledger()?.is_empty();
-        let warning = has_shared.then_some("units that were already shared cannot be recalled");
+        let warning = has_shared.then_some("what was already shared cannot be taken back");
         // A reply may be logged, so it repeats no event that has been erased.
         let samples = report.samples.iter().filter(|_| dry_run);
         let changes = report.changes.iter().map(|change| api::BeliefChange {

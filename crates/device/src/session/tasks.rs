@@ -22,7 +22,7 @@ impl Session {
             schema = schema.variable(match (choices, number) {
                 (Some(_), true) => {
                     return Err(Code::InvalidInput
-                        .because("a variable has choices or is a number, not both"));
+                        .because("a variable can have choices or be a number, but not both"));
                 }
                 (Some(choices), false) => variable.one_of(choices),
                 (None, true) => variable.number(),

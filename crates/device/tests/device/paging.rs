@@ -89,7 +89,10 @@ fn a_cursor_from_elsewhere_is_refused() {
     let recommended = session.recommend(api::Recommend::default()).unwrap().cursor;
     for cursor in [recommended, Some("page 2".into()), Some(String::new())] {
         let error = session.events(api::Events { cursor, ..Default::default() }).unwrap_err();
-        assert_eq!(error.message, "the cursor is not one that this operation gave");
+        assert_eq!(
+            error.message,
+            "this cursor did not come from this operation; start again from the first page"
+        );
     }
 }
 
