@@ -1,4 +1,7 @@
 //! The macro that declares requests, replies and enums.
+//!
+//! `nearlore-ffi` replays it as UniFFI's remote types. With UniFFI derived here, Python and Kotlin
+//! would get two modules, and apps would import from both.
 
 /// Declares a group of types, and a macro of the group's name that hands the same declarations to
 /// another macro. The bindings use that to put these types in a namespace of their own: UniFFI

@@ -1,4 +1,11 @@
 //! `nearlore-bench chats`: the time and memory that importing a large chat export takes. Needs Linux.
+//!
+//! It generates exports of 300 MB. These are the peaks:
+//!
+//! | export | messages | `import` | a command that loads it all | a daemon that imports it and starts to maintain it |
+//! | --- | --- | --- | --- | --- |
+//! | ChatGPT, nearly all text | 101,000 | 92 MB | 384 MB | 841 MB |
+//! | Claude | 53,560 | 82 MB | 229 MB | 683 MB |
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Read, Seek, Write};

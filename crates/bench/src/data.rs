@@ -1,4 +1,9 @@
 //! Loading a ranking folder, and files of JSON Lines.
+//!
+//! A ranking folder is what `nearlore simulate` reads, with an `answers.jsonl` of `{"case",
+//! "item"}` lines. A `uniform` case has the withheld item and nine drawn evenly, and a `popular`
+//! case nine drawn by popularity. A `catalog` case has no candidates, and is a hit if the item is
+//! among the best ten of the whole catalogue.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,4 +1,15 @@
 //! `nearlore-bench requests`: what each kind of request for recommendations costs.
+//!
+//! It also checks that skipping items by their upper bound changes no list. These are medians for a
+//! user with 10,000 events, on the games with a learned pack:
+//!
+//! | request | 16,859 items | 168,590 items |
+//! | --- | --- | --- |
+//! | plain | 3.0 ms | 13.3 ms |
+//! | `price<95`, which nearly all meet | 2.9 ms | 13.6 ms |
+//! | `price<50 and in_stock` | 2.2 ms | 9.8 ms |
+//! | similar to an item | 4.3 ms | 29.6 ms |
+//! | plain, by a release that scores every item | 4.4 ms | 37.4 ms |
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -3,6 +3,10 @@
 //! The key is saved first, then the setting, and only then is a store converted, by an atomic
 //! rename. So after a crash each store is whole, and its key is at hand. Until the last is done, any
 //! process that opens a store converts it.
+//!
+//! The setting is `encryption.json`. It has a `version`, a `phase` (`encrypting`, `on` or
+//! `decrypting`), the `key_file` or null for the system's key store, and a `fingerprint`: the
+//! 8-byte digest of `nearlore key` and the key, in hexadecimal.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -1,4 +1,8 @@
 //! The key of a home's stores, and the two places where it can be kept.
+//!
+//! The system's key store is the Keychain on macOS, the Credential Manager on Windows and the
+//! Secret Service on Linux. It holds the key in hexadecimal, under the service `nearlore`, with the
+//! key's fingerprint as the account.
 
 use std::path::Path;
 

@@ -1,4 +1,8 @@
 //! Who may call the daemon.
+//!
+//! The owner's token is the file `token` in the home folder. A user's token is derived from it, so
+//! there is no list of tokens to keep safe. The price is that one cannot be revoked alone. Callers
+//! hold a token, so their rate is not limited.
 
 use std::path::PathBuf;
 

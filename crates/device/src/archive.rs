@@ -1,4 +1,37 @@
 //! Events in bulk, and the export format: a header line, then one JSON object a line.
+//!
+//! Every event has `id`, `at` (RFC 3339) and `source`. It may have an `order`, which is the time by
+//! which it is sorted if a clock was wrong, a `project`, and a `utc_offset` in seconds.
+//!
+//! | `type` | fields |
+//! | --- | --- |
+//! | `action` | `item_id`, `action`, and perhaps `rating`, from 0 to 1 |
+//! | `said` | `text`, `claims`, and a `status` once the reader has begun on it |
+//! | `correction` | `claim` |
+//! | `summary` | `belief`, `claim`, `since` |
+//! | `turn` | `turn`, with its `conversation`, `aim`, `move` and `answer` |
+//! | `task` | `task`, and an `entry` that is `declared`, `observed` or `finished` |
+//! | `item` | `item_id`, `title`, `tags`, `description`, `repeatable`, and any `attributes` |
+//! | `erased` | `mark`, a digest of an erased event's id, and whether to `refuse` it if it comes again |
+//! | `folded` | `mark`, a digest of a summarised event's id |
+//! | `finished` | `mark`, a digest of the id of an item that such an event had finished |
+//!
+//! A claim has a `holder` (null for the user), a `subject`, a `strength`, a `basis` and `pinned`.
+//! The subject is a `tag`, `phrase`, `concept`, `topic`, `fact`, `detail`, `instruction` or `plan`.
+//! A `detail` is a fact that can hold beside others with its attribute. Besides a belief's bases, a
+//! claim can have `read`, for a stated one that a model read, and `ended`, which says that it is no
+//! longer so.
+//!
+//! | `status` | the words |
+//! | --- | --- |
+//! | `partly` | have been read for so many `passages`, by this version of the `reader` |
+//! | `read` | have been read, beside earlier beliefs of which `context` is a digest |
+//! | `outdated` | have been read, but those beliefs may have changed since |
+//! | `final` | are not to be read: the caller gave their claims, or they name the subject of an erased belief |
+//!
+//! Version 3 added `order`, `folded` and `finished`, and version 4 `project` and `utc_offset`.
+//! Version 5 added the sharing ledger, in lines of the types `upload`, `reported` and
+//! `earlier_default`. The golden files `export-*.jsonl` have examples of each.
 
 use nearlore_core::merge::Erased;
 use nearlore_core::{Content, Event, Folded, InvalidInput, Rating, Timestamp};
@@ -15,7 +48,7 @@ const VERSION: u32 = 5;
 /// What an error says of a line. The parser's own messages quote the line, which is the user's text.
 const BROKEN: &str = "is cut off or is not an event";
 const FOREIGN: &str = "is not the header of a nearlore export";
-const NEWER: &str = "says that a newer nearlore wrote it, which is needed to read it";
+const NEWER: &str = "says that a newer nearlore wrote it, so upgrade to read it";
 
 /// What [`Device::merge`](crate::Device::merge) takes in: a history, or another device's export.
 #[derive(Debug, Clone, Default)]

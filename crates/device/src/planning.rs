@@ -1,4 +1,8 @@
 //! Who decides what maintenance does.
+//!
+//! The model planner is told every three events what kinds of work are waiting. Its score for each
+//! operation is set against its score for doing nothing, each less its score with no findings. If
+//! it fails, the rules stand in and the failure is reported.
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;

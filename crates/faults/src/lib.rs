@@ -1,4 +1,10 @@
 //! A disk that fails on cue, under redb, and what else the tests of durability share.
+//!
+//! The sweep fails the Nth write, resize or sync, for every N. It also fills the disk there, tears
+//! the write, or drops the unsynced writes before it. It covers creating, recording, importing,
+//! maintaining, erasing, rekeying, recovering and migrating, plain and encrypted. Since it works
+//! under redb, it cannot reorder a rename against the writes before it; the code syncs the file
+//! before a rename and the folder after.
 
 #[cfg(unix)]
 mod postgres;

@@ -1,4 +1,8 @@
 //! What a cell's text means, whichever table it is in. An `Err` is the reason to skip its row.
+//!
+//! An empty cell, `NULL`, `\N`, `NaN`, `N/A` and `#N/A` are no value. Outside ids, so are `NA`,
+//! `None` and `-`. Titles are kept as written. The ids `12.0`, `'12` and `="12"` are `12`;
+//! otherwise ids match exactly, with their case, leading zeros and Unicode form.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,7 @@
 //! From bytes to text.
+//!
+//! UTF-16 needs its byte-order mark. An older encoding is guessed, and Central European and Turkish
+//! files can pass for Windows-1252.
 
 use std::borrow::Cow;
 

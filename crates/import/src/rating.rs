@@ -1,4 +1,6 @@
 //! Ratings as people write them.
+//!
+//! `4/5`, `8 out of 10`, `80%` and `★★★★½` carry their own scale. `4`, `4.5` and `4,5` do not.
 
 use crate::{Error, cell, error::Quoted};
 

@@ -2,6 +2,13 @@
 //!
 //! Letterboxd, Netflix and Trakt each tell of one viewing in several files: one has its date,
 //! another its rating, and a third only says that it happened.
+//!
+//! | the store has | a later file has | the result |
+//! | --- | --- | --- |
+//! | a viewing | the same viewing, or only that the film was seen | nothing is added |
+//! | a viewing without its date or rating | the date or the rating | one event with both takes its place |
+//! | a rated viewing | another rating | a `like` or a `dislike` with the new rating |
+//! | a plain row without a date | the same row with one | the dated event takes its place |
 
 use std::collections::{BTreeSet, HashMap};
 

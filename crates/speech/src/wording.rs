@@ -1,4 +1,7 @@
 //! Having the language model word the profile.
+//!
+//! Asked openly, it invents tastes. So a grammar lets it choose only among true sentences, and hard
+//! rules are appended as they are.
 
 use std::fmt;
 

@@ -3,6 +3,17 @@
 //! They go by the words of the variables' names and descriptions, so they work on a schema that
 //! they were not trained on. Each turn reads the state and the last two utterances, never the
 //! whole history.
+//!
+//! | head | asks |
+//! | --- | --- |
+//! | aim | Which step is the user after? |
+//! | span, owner, choice | Which values come up in this utterance, and for which variables? |
+//! | write | Which of the values that have come up does this variable now have? |
+//! | read | Is it time for the step, and which variables go into it? |
+//!
+//! The write head, the read head and the policy are trained together, on the beliefs that they form
+//! themselves. The heads are networks because the policy's multipliers cannot learn which words
+//! matter. They read the first 200 tokens of an utterance.
 
 mod context;
 mod head;

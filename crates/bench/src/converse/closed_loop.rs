@@ -1,4 +1,17 @@
 //! The closed loop: recommend, see what is taken, learn, and recommend again.
+//!
+//! 30 users get a list of ten on each of 200 days. Variety is the effective number of broad
+//! concepts in the last 50 lists, over that in the user's real history.
+//!
+//! | | movies | games | retail |
+//! | --- | --- | --- | --- |
+//! | variety, with `variety` and `exploration` at 0 | 0.39 ±0.07 | 0.73 ±0.16 | 0.36 ±0.10 |
+//! | with the defaults | 1.12 ±0.11 | 1.30 ±0.27 | 1.07 ±0.15 |
+//! | hits, with both at 0 | 31 ±8 | 30 ±8 | 34 ±5 |
+//! | change with the defaults | +8.3 ±3.9 | +4.9 ±3.6 | +14.2 ±3.9 |
+//!
+//! Hits rise because these users' intents range over all their tastes. Someone with one narrow
+//! taste would lose hits.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,4 +1,13 @@
 //! Cold start: what ten questions are worth to a user with no history.
+//!
+//! With `--users 2000`, who answer from a history that the device lacks, the uniform hit rates were
+//! these, each within ±0.022:
+//!
+//! | | movies | games | retail |
+//! | --- | --- | --- | --- |
+//! | ten random questions | 0.204 | 0.211 | 0.141 |
+//! | ten chosen ones | 0.246 | 0.303 | 0.175 |
+//! | the full history, without repeats | 0.445 | 0.505 | 0.287 |
 
 use std::collections::HashMap;
 use std::sync::Arc;

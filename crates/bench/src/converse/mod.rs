@@ -1,4 +1,25 @@
 //! `nearlore-bench converse`: conversations with simulated users.
+//!
+//! 500 test users hold up to four conversations each, and a failure counts as 15 turns. All players
+//! have the same ranker. `max_entropy` asks what divides the remaining items most evenly, and
+//! `separate` has the policy's features in one module for what to ask and another for when to
+//! recommend. Both are tuned on each set's training users, and the policy is not. These figures
+//! predate learned packs.
+//!
+//! | success; turns | movies | games | retail |
+//! | --- | --- | --- | --- |
+//! | `policy` | 0.451 ±0.025; 12.26 ±0.21 | 0.345 ±0.025; 12.66 ±0.23 | 0.485 ±0.023; 10.75 ±0.27 |
+//! | its lead over `recommend_only` | +0.233 ±0.025; -0.67 ±0.17 | +0.124 ±0.020; -0.16 ±0.12 | +0.116 ±0.019; -0.20 ±0.11 |
+//! | over `max_entropy` | +0.033 ±0.023; -0.38 ±0.13 | +0.069 ±0.019; -0.42 ±0.10 | +0.066 ±0.021; -0.57 ±0.12 |
+//! | over `separate` | +0.046 ±0.022; -0.24 ±0.13 | +0.014 ±0.019; -0.07 ±0.09 | +0.017 ±0.020; -0.32 ±0.12 |
+//! | over itself without earlier conversations | +0.033 ±0.018; -0.23 ±0.10 | +0.001 ±0.013; -0.02 ±0.07 | -0.001 ±0.015; -0.02 ±0.08 |
+//!
+//! They were measured with each user's weights also trained between conversations. The device
+//! leaves that out, because it changed success by -0.005 ±0.010 on movies, -0.001 ±0.006 on games
+//! and +0.002 ±0.008 on retail.
+//!
+//! The mix of moves follows the user. On movies, one who knows facets but cannot choose is asked in
+//! 53% of turns and offered a choice in 1%. For the reverse kind of user, it is 4% and 49%.
 
 mod closed_loop;
 mod introduction;

@@ -2,6 +2,9 @@
 //!
 //! What they want is one of a real user's withheld choices. They know the catalogue's facts about
 //! it, and nothing of the ranker's scores.
+//!
+//! They err in 3 to 10% of answers, drift to their lasting taste in 5%, and may leave after 2 to 8
+//! questions in a row.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,17 @@
 //! How many rows of IMDb's and Letterboxd's exports are linked to MovieLens, and how many wrongly.
+//!
+//! A tenth of ml-latest-small's 9,742 films are kept out of the catalogue. Each film is then
+//! written as those services would: with its article in front, other punctuation, accents and
+//! numerals, and for 8% a year that is off by one. 35 model-written titles follow no rule.
+//!
+//! | rows | catalogue | linked, of the 8,768 that it has | wrong, of all links | linked, of the 974 that it lacks |
+//! | --- | --- | --- | --- | --- |
+//! | IMDb | with IMDb ids | 100% | 0% | 0 |
+//! | IMDb | titles only | 99.77% | 0.03% | 3 |
+//! | Letterboxd | with IMDb ids | 99.76% | 0.05% | 3 |
+//!
+//! The figures are the same in either order of import. A wrong link is to a namesake of the same or
+//! the next year.
 
 pub mod genres;
 mod spelling;

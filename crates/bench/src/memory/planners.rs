@@ -1,4 +1,8 @@
 //! `nearlore-bench planners`: the model planner against the rules and a fixed interval.
+//!
+//! It replays 30 histories of 30 events from each set. With an earlier ranker, neither the model
+//! nor planning every five events changed the hit rate by more than 0.002 ±0.005, and the model
+//! took 17 to 19 planning calls a history.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

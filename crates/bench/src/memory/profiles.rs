@@ -1,4 +1,7 @@
 //! `nearlore-bench profiles`: whether the model's wording is true to the beliefs.
+//!
+//! It checks 100 profiles by other means than the product's own. When last run, before beliefs
+//! named makers and decades, none contradicted a belief or named a taste without evidence.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

@@ -1,4 +1,8 @@
 //! `nearlore-bench rerank`: what the language model's opinion adds, and what it costs.
+//!
+//! It takes 200 uniform cases of each set, with no instruction. With an earlier ranker, reranking
+//! changed the hit rate by -0.015 on movies and retail and +0.030 on games, each ±0.045, and the
+//! model's order alone was far worse than the ranker's.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -1,4 +1,17 @@
 //! `nearlore-bench recall`: what a `nearlore` binary recalls, through its command line.
+//!
+//! The folder holds `locomo.json`, `beam.json` and `prefeval.json`. The turns of LoCoMo and BEAM
+//! are imported and embedded, and the reader is off for them. LoCoMo's unanswerable category is
+//! left out, and BEAM gets 1,000 tokens. Recall was tuned on the first two conversations of LoCoMo,
+//! on every other chat of BEAM and person of PrefEval, and on all the questions about things never
+//! said.
+//!
+//! The two diaries are model-written and model-labelled. The work diary scores 38 of 39 and the
+//! home diary 28 of 30, but both were tuned on. The home diary scored 25 of 30 while it was unseen,
+//! which is the better guide to new text.
+//!
+//! Favouring long or opening turns, and expanding the question with the vectors of its best hits,
+//! gained nothing on LoCoMo.
 
 mod binary;
 mod diary;

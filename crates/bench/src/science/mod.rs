@@ -1,4 +1,19 @@
 //! `nearlore-bench science`: the agent's loop in ScienceWorld, with and without experience.
+//!
+//! There are 40 test variations over ten of its thirty kinds of task, with 30 steps each, open
+//! doors and no teleport. The demonstrations are the gold paths of ten training variations of each
+//! kind. A retrieval is useless if its advice was not followed, or its stage brought no progress.
+//!
+//! | agent | completed | mean best score | steps with a retrieval | of those, useless |
+//! | --- | --- | --- | --- | --- |
+//! | two levels, gated | 22 | 70 | 46% | 28% |
+//! | two levels, no gate | 16 | 53 | 88% | 60% |
+//! | one level, gated | 13 | 61 | 33% | 27% |
+//! | no experience | 0 | 9 | | |
+//!
+//! A count is uncertain by about six. One of the eight recipe and melting tasks was completed:
+//! those call for reading an instruction or knowing a substance. The features were chosen on dev
+//! variations, after an earlier version had 53% useless retrievals on other test variations.
 
 mod world;
 

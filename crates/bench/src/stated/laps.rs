@@ -1,4 +1,16 @@
 //! LAPS (Joko et al., 2024): sessions about films and recipes, with the preferences stated in each.
+//!
+//! The validation part has 143 sessions. A model extracted their 1,071 values, and the crowd
+//! workers who wrote the sessions checked them. A statement matches a value if they have the same
+//! stance and share at least half of the words of each. The labels omit some tastes that were
+//! plainly stated, which count as errors. Others are paraphrases, which a reader that copies cannot
+//! find.
+//!
+//! | | precision | recall | recall of tastes | F1 |
+//! | --- | --- | --- | --- | --- |
+//! | the grammar alone | 0.887 | 0.100 | 0.148 | 0.180 |
+//! | with the reader | 0.765 | 0.364 | 0.465 | 0.494 |
+//! | the same, without wishes of the moment | 0.790 | 0.298 | 0.405 | 0.433 |
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -1,4 +1,7 @@
 //! `nearlore-bench tastes`: what a pack that has learned a log is worth, and what learning costs.
+//!
+//! `ranking` learns each set without its 2,000 test users. Among twenty candidates, as in the
+//! protocol of Hou et al., 2024, games scores .583; they report .569 for SASRec.
 
 mod movielens;
 mod scale;

@@ -1,4 +1,8 @@
 //! Some people are kept out of learning, and a third of each one's ratings is withheld at random.
+//!
+//! It keeps out 100 people of ml-latest-small, three times over. The figure is the share of
+//! withheld films with four stars or more that are among 50 picks. ALS gets the best of four
+//! settings.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;

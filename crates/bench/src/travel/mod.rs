@@ -1,4 +1,25 @@
 //! `nearlore-bench travel`: MemoryArena's group travel, each member in a session of their own.
+//!
+//! One agent parses the requests, asks its memory for the slots that it needs, and picks venues
+//! with a solver. Only the memory differs. Over budget, "full history" keeps the trip's first turn
+//! and the newest ones. "Interleaved" has all twelve groups in one store. The twelfth group's
+//! answer names a stay that is not in the tables.
+//!
+//! | groups of 12, members of 78 | 2,000 tokens | interleaved | 4,000 tokens | interleaved | unbounded |
+//! | --- | --- | --- | --- | --- | --- |
+//! | oracle state, and ours | 11, 75 | 11, 75 | 11, 75 | 11, 75 | 11, 75 |
+//! | full history | 0, 36 | 0, 23 | 6, 64 | 0, 23 | 11, 75 |
+//! | latest turns | 0, 21 | 0, 0 | 1, 48 | 0, 0 | 11, 75 |
+//! | top-k | 1, 37 | 0, 23 | 5, 59 | 2, 42 | 11, 75 |
+//!
+//! Task state gives 840 tokens a session, where the full history is 3,700, or 51,000 interleaved.
+//! The plot takes one store through the groups five times, and ours stays at 11 to 13 ms a session.
+//! The other memories are not stored, and no model reads what they recall, so their times leave out
+//! the cost of their tokens.
+//!
+//! With `--model`, the language model plans 1 member of 78. The reader cannot take the parser's
+//! place either: it read none of ten requests wholly right. MemoryArena's other domains were not
+//! run.
 
 mod agent;
 mod compare;

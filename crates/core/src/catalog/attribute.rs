@@ -1,4 +1,7 @@
 //! Typed facts about an item, such as its price, which a request can filter on.
+//!
+//! Flags and numbers other than `year` are left out of the digest that a memory depends on. Prices
+//! and stock change daily, and must not cause a replay.
 
 use std::collections::BTreeMap;
 use std::fmt;

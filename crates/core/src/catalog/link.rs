@@ -1,4 +1,23 @@
 //! Finding the catalogue's item for one that came with a history. In doubt, there is none.
+//!
+//! The first of these rules that applies decides:
+//!
+//! - The two share an `imdb`, `tmdb` or `isbn` id. An item's own id counts if it is an IMDb id or
+//!   an ISBN.
+//! - They share a title and a maker. Subtitles, and the year of a book or a song, may differ.
+//! - They share a title and a year. If no namesake has that year, one a year off will do.
+//! - The row's title is what the catalogue's has before or after a colon or a dash, and the year is
+//!   exact.
+//! - They share a title, one of them has no year, and the catalogue has no namesake.
+//!
+//! A series is linked only to an item that is known to be one, or to one of the same year that is
+//! not known to be a film. A book or a song needs its maker, or an item that is known to be one. A
+//! namesake with another IMDb id or another maker is another work.
+//!
+//! A link is derived, as a second id of the app's item. Events keep the ids that their file gave
+//! them, so the order of imports cannot matter, and an export links anew on another device. Either
+//! id means the catalogue's item in a request, a belief or an erasure. A linked row is shared as
+//! that item unless either description has a sensitive tag.
 
 use foldhash::{HashMap, HashSet};
 use nearlore_text::Phrase;

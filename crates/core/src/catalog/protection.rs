@@ -1,4 +1,8 @@
 //! Which items a rule, an allergy or an intolerance keeps out by their words. In doubt, it does.
+//!
+//! The title, each tag and the description are read apart. An allergy or an intolerance also covers
+//! compounds and the groups around its subject: kiwi covers kiwifruit, and prawns cover "contains
+//! shellfish".
 
 use nearlore_text::keywords;
 

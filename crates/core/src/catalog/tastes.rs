@@ -1,4 +1,7 @@
 //! What many people's choices say of each item.
+//!
+//! A rare item's vector is a weighted mean over the items that share its words. Ridge regression
+//! measured no better, and a device could not afford it for its user's own items.
 
 use nearlore_text::Vector;
 

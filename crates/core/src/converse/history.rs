@@ -1,4 +1,8 @@
 //! What earlier conversations leave behind: how this user answers, and what their introduction said.
+//!
+//! For an introduction, the user is taken as a mix of up to 512 base tastes, each that of one item
+//! and its like, spread evenly over the pack's concepts. Each question is the one that is expected
+//! to narrow the mix most.
 
 use std::sync::Arc;
 

@@ -1,4 +1,8 @@
 //! What is put to the user in a turn, and when a conversation ends.
+//!
+//! If no item agrees with every answer, the closest are recommended, with a note. If the user's
+//! wishes rule out every item, the oldest wish is set aside, but a hard rule never is. Turns 15 and
+//! 30 always recommend.
 
 use super::{Dialogue, MAX_TURNS, Move, Turn, best};
 use crate::ItemId;

@@ -1,6 +1,9 @@
 //! Taste vectors: the leading eigenvectors of how often two items are liked by one person, beyond
 //! what their popularity explains. Subspace iteration finds them in a few passes over the log,
 //! without ever forming the table of pairs.
+//!
+//! Items that are near in a history count more, and long histories count less. Solving for the
+//! user's vector, as ALS does, and weighting their rare items more, gained nothing.
 
 use super::matrix::{self, Row};
 use crate::catalog::{AXES, Choice, MIN_PEOPLE, own_share};

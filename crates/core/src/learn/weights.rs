@@ -1,5 +1,9 @@
 //! Fitting the policy's weights to a log, with its own update rule. Logs differ: a shop's trends
 //! matter and a film's rating does, and a player's last game says more than a viewer's last film.
+//!
+//! The weights are fitted on up to about 2,000 people, against vectors learned without them.
+//! Choices are hidden in three ways: the very next one, one from the next visit, and any one at
+//! all. A log with too few people keeps the shipped weights.
 
 use foldhash::HashSet;
 

@@ -1,4 +1,8 @@
 //! How far into a history a memory reaches, and the points from which a replay can start.
+//!
+//! A replay can span many calls and restarts, and the old beliefs serve until it has caught up. So
+//! a late event costs `record` and `recommend` nothing. Savepoints are kept in memory for the
+//! newest 16,000 events or more; without one, a replay starts from the first event.
 
 use std::sync::Arc;
 

@@ -1,4 +1,13 @@
 //! Choosing the events that an erasure takes, and what it leaves in their place.
+//!
+//! Erasing a belief takes every message and correction about its subject, earlier values included.
+//! For a taste it also takes the user's actions on the items with that subject, except impressions
+//! and hidden items, if the taste rests on those or they alone would form it again. Other messages
+//! that name the subject stay, but the model does not read them again.
+//!
+//! A message that ends a belief stores that belief's claim, marked as ended, and not its id. The id
+//! depends on the belief's first event, which an erasure or a new reading can change. An erasure
+//! drops the endings whose source is gone.
 
 use std::ops::Range;
 

@@ -1,4 +1,8 @@
 //! How each genre, maker and decade has fared in a history, against what is usual.
+//!
+//! What is usual is a subject's share of people's choices if the pack has learned a log, and
+//! otherwise its share of the catalogue. A dislike forms when a subject's items are disliked on
+//! balance, and make up more of the user's dislikes than chance would give.
 
 use std::collections::VecDeque;
 

@@ -6,7 +6,30 @@ use crate::policy::Policy;
 named! {
     /// What the policy knows of an item, or of a move in a conversation. "Lasting", "sitting"
     /// and "latest" compare an item with recent ones over three horizons.
-    #[allow(missing_docs, reason = "docs/ranking.md and docs/conversations.md have the tables")]
+    ///
+    /// | feature | measures |
+    /// | --- | --- |
+    /// | `words_*`, `tags_*`, `meaning_*` | Likeness to the newest 128 items. Each older one counts 0.98 as much in `lasting`, 0.7 in `latest`, and 0.5 in `sitting`, which an hour's pause empties. |
+    /// | `closest` | The nearest title among the newest 13, as a film's is to its sequel's. |
+    /// | `era` | Nearness of the year. |
+    /// | `tag_belief`, `phrase_belief`, `concept_belief` | Beliefs from actions: strength times the rarity of the subject. Makers and decades count as tags, and a series as a phrase. |
+    /// | `taste_*` | The match of the item's taste vector to the user's. Here `lasting` is the whole history. |
+    /// | `people`, `rating`, `trend` | How many in a learned log or a snapshot chose the item, their mean rating, and whether it is on the rise. |
+    /// | `wished`, `habit`, `shown`, `skipped` | What the user did with the item itself. |
+    /// | `stated` | Beliefs that the user stated or corrected. A dislike counts double. |
+    /// | `asked`, `model`, `introduced` | The request's instruction, the model's opinion in a rerank, and the answers of an introduction. |
+    /// | `popular`, `follows` | How often other devices chose the item's concept, and how much more often after the user's. |
+    /// | `branch`, `own_branch`, `topic` | The shared branches that fit the user. |
+    ///
+    /// The rest describe the moves of a conversation: the bits that an answer would give, how often
+    /// this user cannot answer, the chance that a list has the item, and how long the conversation has
+    /// run.
+    ///
+    /// The prior is `ranker.tsv`, from `nearlore-bench train-ranker`, and `conversation.tsv`, from
+    /// `train-conversation`. The logs that they are fitted on have no impressions, skips, wishes or
+    /// words, so `wished`, `habit`, `shown`, `skipped`, `stated`, `asked` and `model` are set by
+    /// judgement.
+    #[allow(missing_docs, reason = "the table documents the variants")]
     Feature {
         WordsLasting = "words_lasting",
         WordsSitting = "words_sitting",

@@ -1,4 +1,7 @@
 //! What a host is told of the tools, in the forms that every host accepts.
+//!
+//! Some hosts reject a schema that has references, lists of types or formats, so ours have none. An
+//! argument that is `""`, `null` or `[]` counts as left out.
 
 use nearlore_api::{self as api, Description, Operation};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};

@@ -1,4 +1,7 @@
 //! Erasing events, and all that followed from them. A preview and an erasure make the same plan.
+//!
+//! A token is the digest of that plan, so an unrelated event between the two does not void the
+//! preview.
 
 use std::collections::HashSet;
 use std::ops::Range;

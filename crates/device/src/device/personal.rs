@@ -1,5 +1,7 @@
 //! The app's catalogue with the items that only this user has. Those say what the user reads or
 //! hears, so they live in the user's store and are erased with their events.
+//!
+//! A row that retention has summarised loses its title, so it cannot be linked afterwards.
 
 use std::sync::Arc;
 

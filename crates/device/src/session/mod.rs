@@ -1,4 +1,7 @@
 //! The operations of [`api`], carried out on a device. Each file here adds one group of them.
+//!
+//! `Device` keeps typed methods of its own beneath this, so that a Rust app gets ids and ratings
+//! that are checked by their types, and no conversion on the hot path.
 
 mod attempts;
 mod context;

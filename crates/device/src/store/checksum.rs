@@ -1,4 +1,8 @@
 //! The checksum that ends each event and record, so that one can be trusted wherever it is found.
+//!
+//! It is the XXH3-128 of the key, exclusive-or that of the rest of the value, cut to the low 64
+//! bits and written little-endian. An event's key is its place, as eight little-endian bytes. The
+//! layout's version has no checksum.
 
 use super::pages::checksum;
 

@@ -2,6 +2,15 @@
 //!
 //! The file is a preamble and then blocks, each a nonce, a page and a tag. redb never overwrites a
 //! live page except its first, so that one has two blocks, and a torn write leaves the other.
+//!
+//! The preamble is `NLcr`, the version, a salt of 16 bytes, and a nonce and a tag over nothing. The
+//! file's own key is the digest of `nearlore store`, the host's key and the salt. A block is a
+//! 24-byte nonce, a 4,096-byte page and a 16-byte tag, with the page's number, as eight
+//! little-endian bytes, for associated data. A block that does not open reads as zeros, which fail
+//! the page's checksum.
+//!
+//! Page N is in block N + 1. Page 0 alternates between blocks 0 and 1 from one sync to the next.
+//! Its nonce starts with a count, and the sound copy with the higher count holds.
 
 use std::fmt;
 

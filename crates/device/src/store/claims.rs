@@ -1,4 +1,7 @@
 //! A claim as it is stored and exported.
+//!
+//! A claim is stored without a project: it has its event's, or none if it is about an allergy or an
+//! intolerance.
 
 use nearlore_core::{Basis, Claim, Holder, Subject};
 use nearlore_protocol::VocabularyId;

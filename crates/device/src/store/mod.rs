@@ -1,4 +1,21 @@
 //! One user's store: a log of events, and a few named records derived from it.
+//!
+//! A store is one redb file, `DIGEST.redb`, named by a digest of the user's name. `DIGEST.lock` is
+//! locked while it is open, and `DIGEST.redb.damaged-N` is a damaged copy that was set aside.
+//!
+//! | table | key | value |
+//! | --- | --- | --- |
+//! | `events` | order of arrival | an event, as `events.rs` lays it out |
+//! | `event_ids` | the event's id | its place in `events` |
+//! | `tasks` | a task's name, and a place in `events` | nothing |
+//! | `records` | a name | one of those in `records.rs`; under `version`, the layout's version as one byte |
+//! | `vectors` | a digest of an embedder's id and a text | the text's vector, one signed byte a dimension |
+//!
+//! To change the layout, raise its version and add a step to `migrate`. A new kind of event needs
+//! that too, so that an older build refuses the store as newer and does not take it for damaged.
+//! Actions, sources, features and other kinds are stored by name, so adding one needs no migration.
+//! A migration writes the store anew and renames it into place. The golden files are in
+//! `tests/device/golden`.
 
 mod attempts;
 mod backend;

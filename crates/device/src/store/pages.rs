@@ -2,6 +2,8 @@
 //!
 //! They form a Merkle tree: whatever points to a page also holds its checksum. Nothing here trusts
 //! the bytes that it is given.
+//!
+//! This follows redb's file format 3, so it must change if redb's format does.
 
 use twox_hash::XxHash3_128;
 

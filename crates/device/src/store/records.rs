@@ -1,4 +1,10 @@
 //! The records of a store: each one's name and format.
+//!
+//! An erasure rebuilds the memory and the personal pack. It drops whatever else may hold something
+//! of an erased event: the profile, a replay, the newest event's position, open attempts, and what
+//! has left or waits to leave. Of the user's own items, and of the choices that uploads have drawn
+//! on, it keeps those that an event still names. It keeps the settings, the clock, the embedder's
+//! id, the snapshots, and the ledger, which says how much was shared and never what.
 
 use nearlore_core::lifecycle::Memory;
 use nearlore_core::merge::Erased;

@@ -2,6 +2,9 @@
 //!
 //! A page is reached through its parent, which holds its checksum. So one that has been altered,
 //! zeroed, misplaced or left as it was before a write is refused before redb looks into it.
+//!
+//! A checksum of our own on each page would not do: it could not tell a stale page from a current
+//! one.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};

@@ -57,7 +57,7 @@ impl Sample {
         start + page * size..start + (page + 1) * size
     }
 
-    /// The pages that have been written, as `docs/formats.md` says to read them.
+    /// The pages that have been written, as `store/cipher.rs` says to read them.
     fn pages(&self) -> Vec<(usize, Vec<u8>)> {
         let blocks =
             (1..).map_while(|page| Some((page, self.bytes.get(self.block(page))?.to_vec())));

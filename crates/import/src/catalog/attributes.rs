@@ -1,4 +1,10 @@
 //! A catalogue's other columns, as typed attributes. All of a column's cells decide its type.
+//!
+//! A column is a flag if its cells are words for yes and no; `1` and `0` count under a name such as
+//! `in_stock`. It is a number if 95% of its cells are, or half under a name such as `price`. Digits
+//! with a leading zero, and columns such as `sku`, `ean` and `*_id`, are text. If no other cell
+//! shows whether `1.299` has a decimal mark, it is 1299 in a price or a count, and otherwise read
+//! as in English.
 
 use std::collections::{BTreeSet, HashMap};
 

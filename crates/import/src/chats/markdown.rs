@@ -1,6 +1,11 @@
 //! Markdown, as one message for each paragraph, item of a list and row of a table.
 //!
 //! With parts so small, an edited note adds only what changed, and what was erased from it stays out.
+//!
+//! Each part is put behind its headings, or its file's name if it has no top-level heading. It is
+//! dated by the nearest heading with a date, or else by `date` or `created` in the front matter, a
+//! date in the file's name, or the time when the file last changed. A reworded part counts as new,
+//! and so does one of under 60 bytes whose headings have changed.
 
 use std::ops::Range;
 

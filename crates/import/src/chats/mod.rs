@@ -1,5 +1,9 @@
 //! What a person has said and written elsewhere: ChatGPT's and Claude's exports, Mem0's memories,
 //! and Markdown notes. They are streamed, so their size does not decide how much memory is needed.
+//!
+//! Neither ChatGPT nor Claude publishes its layout, so the readers follow what public parsers read.
+//! A file is read twice: once to check all of it, so that a damaged export changes nothing, and
+//! then in batches.
 
 mod chatgpt;
 mod claude;

@@ -1,4 +1,9 @@
 //! A Goodreads library: one row a book, on one exclusive shelf.
+//!
+//! `read` is `finish`, `to-read` is `wish`, `currently-reading` and `paused` are `open`, and
+//! `did-not-finish`, `dnf` and `abandoned` are `skip`. Any other exclusive shelf becomes a tag, and
+//! its book an `impression`. A rating of 0 is no rating. The date is that of the last reading, or
+//! else Date Added.
 
 use nearlore_core::Action;
 

@@ -1,4 +1,8 @@
 //! Letterboxd's diary, ratings, reviews, watched films, likes and watchlist.
+//!
+//! The files are `diary.csv`, `ratings.csv`, `reviews.csv`, `watched.csv`, `watchlist.csv` and
+//! `likes/films.csv`. The last three have the same columns, so their names decide. The date is
+//! Watched Date, or else the day of logging. Lists and deleted entries are not read.
 
 use nearlore_core::Action;
 

@@ -2,6 +2,11 @@
 //! list.
 //!
 //! An episode is an event about its series. Only the title tells one from a film.
+//!
+//! A title is an episode if it numbers a season in any language, as `Dark: Season 1: Lies` does, or
+//! ends as in `(Episode 3)`, or if at least four titles start with the same name and two of them
+//! were seen within a day. A thumb down is 1 out of 5, a thumb up 4, and two thumbs 5. Trailers,
+//! views under two minutes and later sittings within a day are left out.
 
 use std::collections::{HashMap, HashSet};
 

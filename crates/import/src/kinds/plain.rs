@@ -1,4 +1,8 @@
 //! Any other table, whose columns have obvious names or are mapped by the caller.
+//!
+//! A `time` column beside a `date` gives the time of day. With no column of a usual name, the one
+//! column of dates is taken. A column named `id` is not the event's id, since it often only numbers
+//! the rows.
 
 use std::{collections::BTreeMap, str::FromStr};
 

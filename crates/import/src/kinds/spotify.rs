@@ -1,4 +1,7 @@
 //! Spotify's streaming history, basic or extended: tracks, podcasts and audiobooks.
+//!
+//! A track is tagged with its artist, and the others with `podcast` or `audiobook`. Only the
+//! extended history marks skips and private sessions.
 
 use nearlore_core::Action;
 

@@ -1,4 +1,10 @@
 //! One way to read rows by column name, whatever the file's format.
+//!
+//! The contents decide the format, and not the file's name. Text is split by commas, tabs,
+//! semicolons, `|` or the character on a `sep=` line. Up to 50 lines may come before the header.
+//! Blank rows and repeated headers are passed over, and a `Total` row at the foot is skipped. Empty
+//! cells may be added or left off at the end of a row only where the file does so as a habit, since
+//! in one row it signals shifted cells.
 
 mod columns;
 mod delimited;

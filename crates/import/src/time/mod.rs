@@ -1,4 +1,17 @@
 //! Times as programs, spreadsheets and people write them. Results are Unix milliseconds.
+//!
+//! | form | examples |
+//! | --- | --- |
+//! | ISO 8601 | `2024-03-09`, `2024-03-09 18:30`, `2024-03-10T03:30:00+09:00` |
+//! | Unix time, in seconds down to nanoseconds | `1709942400`, `1709942400000` |
+//! | Year first | `2024/3/9`, `20240309`, `2024年3月9日` |
+//! | A month's name in English, German, French or Spanish | `9 March 2024`, `Mar 9, 2024 6:30 PM`, `9-Mar-24` |
+//! | Day or month first | `09/03/2024`, `3/9/24 18:30`, `09.03.2024` |
+//! | A spreadsheet's day number | `45360`, `45360.75` |
+//!
+//! Zone abbreviations other than `UTC` and `GMT` are not read. A two-digit year comes last, and
+//! means 1969 to 2068. Numbers under 100,000,000 are day numbers, years or `YYYYMMDD` if all of a
+//! file's can be, and otherwise Unix seconds.
 
 mod calendar;
 mod number;

@@ -1,4 +1,9 @@
 //! Whether a passage bears on the question at all. The cosines suit all-MiniLM-L6-v2.
+//!
+//! A passage's coverage is the share of the question's words that it holds or borrows. Each of
+//! those words is also embedded by itself, and loose coverage counts the ones that the passage has
+//! something like. That tells "passport number" from "employee number", though the two sentences
+//! are alike. Once one passage is relevant, those with nearly its score are returned too.
 
 use super::{Search, WITHIN};
 use crate::Intent;

@@ -1,4 +1,17 @@
 //! The order of the passages.
+//!
+//! A passage's score is its BM25 match, as a share of the question, plus the cosine of its
+//! embedding and the question's. These then adjust it:
+//!
+//! - A turn written as `Ann: …` scores 1.5 times as much when the question names Ann. An
+//!   assistant's reply scores half, unless the question asks what the assistant said.
+//! - For a question of when, a passage that mentions a time scores 1.4 times as much, and a plan
+//!   that has passed 0.75 times. A turn that ends by asking scores 0.9 times.
+//! - A date matches what happened then, and what names it. A calendar date also matches, in part,
+//!   what was said in the two weeks after.
+//!
+//! A search reads every passage, so its time grows with their number. It matches a question's first
+//! 64 distinct terms.
 
 use super::relevance::Coverage;
 use super::{Search, WITHIN};

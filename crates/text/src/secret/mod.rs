@@ -1,4 +1,10 @@
 //! Finding keys, tokens, passwords, private keys and card numbers in a text, and blanking them.
+//!
+//! This runs before anything is stored, embedded or shown to a model, since afterwards a secret
+//! would be in free pages, vectors and caches. The prefixes were checked against the rules of
+//! gitleaks 8.30. Those rules are not used: they need a regular expression engine, which is too
+//! large for the lean library, and they are written for source code, where a password follows `=`
+//! and not "is".
 
 mod labelled;
 mod shaped;

@@ -1,4 +1,8 @@
 //! Putting what was found in order: the current value first, and each belief beside its words.
+//!
+//! Messages give the order, and beliefs come with them, because the reader can be wrong and the
+//! words cannot. A later message comes just before the one that it changes, unless the question
+//! asks how things were before.
 
 use std::collections::{HashMap, HashSet};
 

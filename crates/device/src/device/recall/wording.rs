@@ -1,4 +1,8 @@
 //! Wording the lines of an answer, within a budget of tokens.
+//!
+//! The best message comes whole if it fits in half the budget, and otherwise with its one or two
+//! best passages. When the budget is tight, passages are cut to their best sentences, so that ten
+//! events fit. Allergies are fitted in before anything else.
 
 use nearlore_core::{Basis, Belief, Event, Source};
 use nearlore_recall::{Question, estimate_tokens, excerpt, passages};

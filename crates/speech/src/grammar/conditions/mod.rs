@@ -1,4 +1,18 @@
 //! The conditions in an instruction, such as "under £10" and "in French", as filters on a catalogue.
+//!
+//! | words | attribute |
+//! | --- | --- |
+//! | "90s", "before 1980", "from the last five years" | `year` |
+//! | "under £10", "between 5 and 15 euros" | `price` or `cost`; no currency is converted |
+//! | "less than two hours" | `runtime`, `duration` or the like, in minutes unless its name gives a unit |
+//! | "under 300 pages", "rated 4 or more" | the one of that name |
+//! | "cheap", "short", "recent", "highly rated" | the lowest or highest third of one of those |
+//! | "in stock", "sold out" | `in_stock`, `stock`, `available` or the like |
+//! | "in French" | `language`, by its name or its ISO code |
+//! | "on sale", "by Agatha Christie", "red" | a flag of that name, or an attribute with that text |
+//!
+//! A condition on something that the catalogue lacks is not understood, and is never looked for in
+//! titles.
 
 mod amount;
 mod quantity;
