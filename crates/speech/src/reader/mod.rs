@@ -1,4 +1,18 @@
 //! The reader: a language model proposes labels for a passage, and code decides which stand.
+//!
+//! The model is shown one passage of up to 45 words, the assistant's last question, and up to four
+//! held beliefs that are near it in meaning. It is never shown a rule or an allergy, so it cannot
+//! end one.
+//!
+//! - A value must be a run of the user's own words. The exception is "it", which stands for the
+//!   subject of a belief that has just ended.
+//! - A line needs the probability [`Reader::THRESHOLD`], which was chosen on the development set
+//!   and the training part of LAPS. An ending needs 0.5, and a hard rule under 0.5 is only a
+//!   dislike.
+//! - A new value for a held attribute needs the model to end the old one, or the words to name that
+//!   attribute.
+//! - A message that only adds a fact of another kind ends nothing, unless it has a word of change
+//!   such as "instead". Nor does one that speaks of no one end a belief about someone else.
 
 mod answer;
 mod given;
