@@ -18,6 +18,12 @@ use crate::{Error, Result};
 /// Give it to [`Prompt::adapter`](crate::Prompt::adapter). The file is checked when it is read, and
 /// whether it fits a model is checked by the first call that uses it. Clones share the bytes, and
 /// two adapters are equal if their bytes are.
+///
+/// Its tensors are F16, or F32 that is rounded to F16. They may update `attn_q`, `attn_k`, `attn_v`,
+/// `attn_output`, `ffn_gate`, `ffn_up` and `ffn_down`; updates to the embeddings or the output, and
+/// activated LoRA, are refused. An update is scaled by `adapter.lora.alpha` over its rank, or over
+/// the rank's square root with `adapter.lora.use_rslora`, or by 1 if alpha is zero or absent. No
+/// check shows that an adapter was trained on the model's weights.
 #[derive(Clone)]
 pub struct Adapter(Arc<Checked>);
 

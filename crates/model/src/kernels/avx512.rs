@@ -19,10 +19,6 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512vl");
         Avx2::detect().filter(|_| found).map(Self)
     }
-
-    pub fn avx2(self) -> Avx2 {
-        self.0
-    }
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]

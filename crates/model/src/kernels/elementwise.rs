@@ -148,7 +148,7 @@ fn quantize<S: Simd>(s: S, values: &[f32; BLOCK], out: &mut Quantized) {
         sum,
         front_sum,
         #[cfg(target_arch = "x86_64")]
-        unsigned: super::matmul::avx2::Unsigned::of(&values),
+        unsigned: super::matmul::madd::Unsigned::of(&values),
     };
 }
 

@@ -94,7 +94,7 @@ pub(crate) struct Quantized {
     sum: f32,
     front_sum: f32,
     #[cfg(target_arch = "x86_64")]
-    unsigned: matmul::avx2::Unsigned,
+    unsigned: matmul::madd::Unsigned,
 }
 
 impl Quantized {
@@ -107,9 +107,9 @@ impl Quantized {
     /// Four neighbouring values as one word.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn quad(&self, index: usize) -> i32 {
+    fn quad(&self, index: usize) -> u32 {
         let [a, b, c, d] = self.values.as_chunks().0[index];
-        i32::from_le_bytes([a as u8, b as u8, c as u8, d as u8])
+        u32::from_le_bytes([a as u8, b as u8, c as u8, d as u8])
     }
 }
 
@@ -123,7 +123,6 @@ enum Backend {
     Portable(portable::Portable),
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2, Option<Vnni<Bits256>>),
-    /// Without VNNI, its matrix products are those of AVX2.
     #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512, Option<Vnni<Bits512>>),
     #[cfg(target_arch = "aarch64")]

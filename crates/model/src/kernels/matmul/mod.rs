@@ -13,7 +13,7 @@
 #[cfg(target_arch = "aarch64")]
 pub(super) mod arm;
 #[cfg(target_arch = "x86_64")]
-pub(super) mod avx2;
+pub(super) mod madd;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -58,11 +58,11 @@ impl InstructionSet {
             #[cfg(target_arch = "x86_64")]
             Backend::Avx512(_, Some(d)) => multiply(d, band, input, out),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512(s, None) => multiply(s.avx2(), band, input, out),
+            Backend::Avx512(s, None) => multiply(madd::Madd(s), band, input, out),
             #[cfg(target_arch = "x86_64")]
             Backend::Avx2(_, Some(d)) => multiply(d, band, input, out),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(d, None) => multiply(d, band, input, out),
+            Backend::Avx2(s, None) => multiply(madd::Madd(s), band, input, out),
             #[cfg(target_arch = "aarch64")]
             Backend::Neon(_, Some(d)) if out.len() > FEW => multiply(d, band, input, out),
             #[cfg(target_arch = "aarch64")]

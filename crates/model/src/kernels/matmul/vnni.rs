@@ -70,7 +70,7 @@ impl<V: Dpbusd> Dot for Vnni<V> {
         let mut sums = [[l.int(0); R]; T];
         for quad in quads {
             for t in 0..T {
-                let values = l.int(input[t].quad(quad).cast_unsigned());
+                let values = l.int(input[t].quad(quad));
                 for r in 0..R {
                     sums[t][r] = self.0.dpbusd(sums[t][r], weights[r].steps[quad], values);
                 }
