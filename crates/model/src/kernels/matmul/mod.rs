@@ -129,15 +129,11 @@ fn product<D: Dot, F: Layout>(d: D, band: Weights<'_>, input: &[Quantized], out:
         // The variants of a larger chunk would not fit the cache.
         true => usize::MAX,
     };
-    let l = d.lanes();
     let panels = band.bytes.chunks_exact(D::Lanes::ROWS * band.row_bytes()).enumerate();
     if let [out] = out {
         with_simd!(@enable Dot, d, for (register, panel) in panels {
-            // For one token of its own, the compiler keeps the totals in a register.
-            let mut own = [Block::default()];
-            l.set(&mut own[0].0, 0, l.get(&out.0, register));
-            few::<D, F>(d, panel, input, &mut own, 0);
-            l.set(&mut out.0, register, l.get(&own[0].0, 0));
+            let total = one::<D, F>(d, panel, input, d.lanes().get(&out.0, register));
+            d.lanes().set(&mut out.0, register, total);
         });
     } else if out.len() <= most_direct {
         with_simd!(@enable Dot, d, for (register, panel) in panels {
@@ -150,8 +146,43 @@ fn product<D: Dot, F: Layout>(d: D, band: Weights<'_>, input: &[Quantized], out:
     }
 }
 
-/// For a few tokens memory sets the pace, and weights go straight from the file to registers.
-/// The `panel` is the rows that fill one `register` of each token's totals.
+/// Adds one token's products with a `panel`, the rows that fill a register, to `total`.
+///
+/// A block's sums are scaled only while the next block is multiplied. Each block is one long chain
+/// of instructions, and a processor overlaps two short ones better.
+#[inline(always)]
+fn one<D: Dot, F: Layout>(
+    d: D,
+    panel: &[u8],
+    input: &[Quantized],
+    mut total: Floats<D>,
+) -> Floats<D> {
+    // To begin with, a block that adds negative zero, which changes no number.
+    let (l, blank) = (d.lanes(), Quantized::default());
+    let nothing = Unpacked { steps: [l.int(0); 8], scale: l.float(-0.0), extra: l.float(-0.0) };
+    let (mut sums, mut weights, mut values) = ([l.int(0); 2], nothing, &blank);
+    each_block::<D, F>(
+        d,
+        panel,
+        input,
+        1,
+        #[inline(always)]
+        |next, input| {
+            for group in 0..F::Kind::GROUPS {
+                total = add::<D, F::Kind, 8>(l, total, sums[group], &weights, values, group);
+                let quads = F::Kind::quads(group);
+                [[sums[group]]] = d.sums::<F::Kind, 8, 1, 1>(&[next], from_ref(&input[0]), quads);
+            }
+            (weights, values) = (next, &input[0]);
+        },
+    );
+    for group in 0..F::Kind::GROUPS {
+        total = add::<D, F::Kind, 8>(l, total, sums[group], &weights, values, group);
+    }
+    total
+}
+
+/// Adds a few tokens' products with a `panel` to one `register` of their totals.
 #[inline(always)]
 fn few<D: Dot, F: Layout>(
     d: D,
@@ -160,28 +191,52 @@ fn few<D: Dot, F: Layout>(
     out: &mut [Block],
     register: usize,
 ) {
+    each_block::<D, F>(
+        d,
+        panel,
+        input,
+        out.len(),
+        #[inline(always)]
+        |weights, input| {
+            for (input, out) in input.iter().zip(&mut *out) {
+                add_block::<D, F::Kind, 8, 1, 1>(
+                    d,
+                    &[weights],
+                    from_ref(input),
+                    from_mut(out),
+                    register,
+                );
+            }
+        },
+    );
+}
+
+/// Hands `work` each block of a panel, with that block of each token. For so few tokens memory sets
+/// the pace, and weights go straight from the file to registers.
+#[inline(always)]
+fn each_block<'a, D: Dot, F: Layout>(
+    d: D,
+    panel: &[u8],
+    input: &'a [Quantized],
+    tokens: usize,
+    mut work: impl FnMut(Unpacked<D::Lanes>, &'a [Quantized]),
+) {
     let (blocks, len) = const { (F::FORMAT.chunk_blocks(), F::FORMAT.chunk_bytes()) };
-    let (stride, tokens) = (panel.len() / D::Lanes::ROWS, out.len());
+    let (stride, step) = (panel.len() / D::Lanes::ROWS, D::Lanes::ROWS * len / blocks);
     // The processor's own prefetcher cannot follow several short rows at once.
-    let mut ahead =
-        Prefetcher { next: panel.as_ptr_range().end, step: D::Lanes::ROWS * len / blocks };
+    let mut ahead = Prefetcher { next: panel.as_ptr_range().end, step };
     for (chunk, input) in input.chunks_exact(blocks * tokens).enumerate() {
+        // Asking before a block's own loads, and not after, is a tenth quicker.
+        ahead.advance();
         F::unpack(
             d.lanes(),
             Column::new(panel, stride, chunk * len, len),
             #[inline(always)]
             |index, weights| {
-                ahead.advance();
-                let weights = [prepare::<D, F::Kind, 8>(d, weights)];
-                for (input, out) in input[index * tokens..][..tokens].iter().zip(&mut *out) {
-                    add_block::<D, F::Kind, 8, 1, 1>(
-                        d,
-                        &weights,
-                        from_ref(input),
-                        from_mut(out),
-                        register,
-                    );
+                if index + 1 < blocks {
+                    ahead.advance();
                 }
+                work(prepare::<D, F::Kind, 8>(d, weights), &input[index * tokens..][..tokens]);
             },
         );
     }
@@ -298,10 +353,9 @@ fn add_block<D: Dot, K: Kind, const STEPS: usize, const R: usize, const T: usize
     out: &mut [Block; T],
     first: usize,
 ) {
-    let (l, groups) = (d.lanes(), if matches!(K::EXTRA, Extra::SecondScale) { 2 } else { 1 });
-    for group in 0..groups {
-        let quads = group * 8 / groups..(group + 1) * 8 / groups;
-        let sums = d.sums::<K, STEPS, R, T>(weights, input, quads);
+    let l = d.lanes();
+    for group in 0..K::GROUPS {
+        let sums = d.sums::<K, STEPS, R, T>(weights, input, K::quads(group));
         for t in 0..T {
             let (input, out) = (input[t], &mut out[t].0);
             for r in 0..R {

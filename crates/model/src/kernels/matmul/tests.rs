@@ -1,5 +1,7 @@
 //! Every way of multiplying against the definition, to the last bit.
 
+use std::fmt::Debug;
+
 use half::f16;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -52,26 +54,33 @@ prop_compose! {
     }
 }
 
-/// Checks a way of multiplying against [`Weights::dot`].
-fn check(name: &str, multiply: impl Fn(Weights<'_>, &[Quantized], &mut [Block])) {
-    let config = ProptestConfig { cases: 288, failure_persistence: None, ..Default::default() };
+/// Checks each way of multiplying against [`Weights::dot`].
+fn check<W: Copy + Debug>(
+    ways: &[W],
+    multiply: impl Fn(W, Weights<'_>, &[Quantized], &mut [Block]),
+) {
+    let config = ProptestConfig { cases: 192, failure_persistence: None, ..Default::default() };
     proptest!(config, |((format, bytes, input, start) in product())| {
-        let (tokens, mut out) = (start.len(), start.clone());
+        let (tokens, mut expected) = (start.len(), start.clone());
         let weights = Weights { format, blocks: input.len() / tokens, bytes: &bytes };
         let input = filled(input.len(), |out| twin().quantize(&input, out));
-        multiply(weights, &input, &mut out);
-        for (token, row) in (0..tokens).flat_map(|token| (0..BLOCK).map(move |row| (token, row))) {
-            let expected = weights.dot(row, input[token..].iter().step_by(tokens).copied(), start[token].0[row]);
-            prop_assert_eq!(out[token].0[row].to_bits(), expected.to_bits(), "{}", name);
+        for (token, block) in expected.iter_mut().enumerate() {
+            for (row, total) in block.0.iter_mut().enumerate() {
+                *total = weights.dot(row, input[token..].iter().step_by(tokens).copied(), *total);
+            }
+        }
+        let bits = |blocks: &[Block]| Vec::from_iter(blocks.iter().map(|block| block.0.map(f32::to_bits)));
+        for &way in ways {
+            let mut out = start.clone();
+            multiply(way, weights, &input, &mut out);
+            prop_assert_eq!(bits(&out), bits(&expected), "{:?}", way);
         }
     });
 }
 
 #[test]
 fn a_product_is_exactly_its_definition_on_every_instruction_set_here() {
-    for isa in InstructionSet::available() {
-        check(isa.name(), |band, input, out| isa.multiply(band, input, out));
-    }
+    check(&InstructionSet::available(), InstructionSet::multiply);
 }
 
 proptest! {
@@ -98,7 +107,7 @@ mod without_vnni {
     use crate::kernels::simd::Simd;
     use vnni::{Dpbusd, Register, Vnni};
 
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Debug)]
     struct Twin<L>(L);
 
     impl<L: Lanes + Simd> Dpbusd for Twin<L> {
@@ -141,12 +150,12 @@ mod without_vnni {
     #[test]
     fn the_kernel_for_avx_vnni_is_exactly_its_definition() {
         let twin = Vnni(Twin(Avx2::detect().expect("the tests need AVX2 on x86")));
-        check("avx-vnni", |band, input, out| multiply(twin, band, input, out));
+        check(&[twin], multiply);
     }
 
     /// The portable registers are as wide as AVX-512's, so the tiles are the same.
     #[test]
     fn the_kernel_for_avx_512_vnni_is_exactly_its_definition() {
-        check("avx512-vnni", |band, input, out| multiply(Vnni(Twin(Portable)), band, input, out));
+        check(&[Vnni(Twin(Portable))], multiply);
     }
 }

@@ -1,5 +1,7 @@
 //! Each [`Format`] from the file's bytes to registers, a lane to a row.
 
+use std::ops::Range;
+
 use crate::kernels::Format;
 use crate::kernels::format::IQ4_VALUES;
 use crate::kernels::lanes::{Column, Lanes};
@@ -23,6 +25,13 @@ pub(super) trait Kind {
     const ZERO: u8;
     const EXTRA: Extra;
     const IS_SIGNED: bool = Self::BITS >= 7;
+    /// The parts of a block that have a scale of their own.
+    const GROUPS: usize = if matches!(Self::EXTRA, Extra::SecondScale) { 2 } else { 1 };
+
+    #[inline(always)]
+    fn quads(group: usize) -> Range<usize> {
+        group * 8 / Self::GROUPS..(group + 1) * 8 / Self::GROUPS
+    }
 }
 
 /// What a block has besides its scale.
