@@ -23,6 +23,8 @@ const OVERLAPS: [(Feature, f32); 4] = [
 ];
 /// Axes that are worth this much overlap in full.
 const SUBSTANTIAL: f32 = 0.05;
+/// No axes count as worth more than this, whatever a coordinator says of them.
+const MOST_WORTH: f32 = 0.35;
 /// Beside a pack that has learned a log, which says much the same, the most that a match counts.
 const BESIDE_A_LOG: f32 = 0.25;
 /// How many of the newest liked items are matched one by one. Someone with two tastes is then not
@@ -54,7 +56,8 @@ impl<'a> Stance<'a> {
         let (newest, weights, others, overall) = Default::default();
         let (mut stance, mut lanes) =
             (Self { axes, catalog, places, newest, weights, others, overall }, 0..NEWEST);
-        let worth = axes.worth * if catalog.is_learned() { BESIDE_A_LOG * axes.share } else { 1.0 };
+        let share = if catalog.is_learned() { BESIDE_A_LOG * axes.share } else { 1.0 };
+        let worth = share * axes.worth.min(MOST_WORTH);
         for (met, weights) in &taste.recent {
             let direction = stance.profile(met.item).direction;
             let lane = (met.standing.weight() > 0.0).then(|| lanes.next()).flatten();
