@@ -261,6 +261,7 @@ impl Store {
     ) -> Result<()> {
         self.writable()?;
         let (records, kept) = (self.read()?.open_table(RECORDS)?, self.vectors(vectors)?);
+        let old = &mut self.database;
         let database = create(key, &mut self.file, move |writer| {
             for entry in records.iter()? {
                 let (name, stored) = entry?;
@@ -272,7 +273,10 @@ impl Store {
             }
             let kept = vectors.iter().zip(kept).filter_map(|(&key, vector)| Some((key, vector?)));
             writer.put_vectors(kept)?;
-            fill(writer)
+            fill(writer)?;
+            // On Windows, not every file system can rename over an open file.
+            drop((records, old.take()));
+            Ok(())
         })?;
         self.database = Some(database);
         Ok(())
