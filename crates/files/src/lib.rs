@@ -22,6 +22,7 @@ pub fn write_with(
 
 /// Like [`write()`], for a file that only its owner can read.
 pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    #[allow(unused_mut, reason = "only Unix has a mode to set")]
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
