@@ -30,7 +30,7 @@ Any other table needs item_id or title. Its fields, with other names that are re
   user_id    user, customer_id, user_name, customer, visitor_id
   year, tags, original_title, imdb, tmdb, isbn, event_id
 
-A table with only ids and titles is taken for a catalogue; add --action finish if it is a history. \
+A table that only lists items is taken for a catalogue; add --action finish if it is a history. \
 One with only Title and Date is taken for Netflix's; add --column title=Title if it is not.";
 
 #[derive(clap::Args)]
