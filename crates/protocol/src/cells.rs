@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Share, Snapshot, Table, Target, Vocabulary};
+use crate::{Share, Table, Target, Tastes, Vocabulary};
 
 /// The numbering of the vector that is summed in the epoch after a snapshot.
 ///
@@ -25,34 +25,35 @@ struct Window {
     part: Range<usize>,
 }
 
-impl Snapshot {
-    /// The cells of the next epoch.
-    pub fn cells(&self) -> Cells {
-        let mut next = 0;
-        let windows = Table::ALL.map(|table| {
-            let size = self.vocabulary.cells(table);
-            let limit = Cells::limit(table, self.tastes.is_some());
-            let first = self.releases as usize % size.div_ceil(limit) * limit;
-            let window = Window { start: next, part: first..size.min(first + limit) };
-            next += window.part.len();
-            window
-        });
-        let mut starts = vec![next as u32];
-        for row in self.tastes.iter().flat_map(|tastes| &tastes.rows) {
-            next += row.detail.cells();
-            starts.push(next as u32);
-        }
-        let (vocabulary, items) = (self.vocabulary.clone(), self.layout.items.len());
-        Cells { vocabulary, items, windows, starts }
-    }
-}
-
 #[expect(clippy::len_without_is_empty, reason = "every table has a cell")]
 impl Cells {
     /// The most ones in an upload. The noise is calibrated to this.
     pub const ONES: usize = 32;
     /// The most cells, which keeps an upload under 2 MB.
     pub const MAX: usize = 160_000;
+
+    /// The cells of a layout of this many `items`, after this many `releases`.
+    pub(crate) fn new(
+        vocabulary: &Vocabulary,
+        items: usize,
+        tastes: Option<&Tastes>,
+        releases: u32,
+    ) -> Self {
+        let mut next = 0;
+        let windows = Table::ALL.map(|table| {
+            let (size, limit) = (vocabulary.cells(table), Self::limit(table, tastes.is_some()));
+            let first = releases as usize % size.div_ceil(limit) * limit;
+            let window = Window { start: next, part: first..size.min(first + limit) };
+            next += window.part.len();
+            window
+        });
+        let mut starts = vec![next as u32];
+        for row in tastes.iter().flat_map(|tastes| &tastes.rows) {
+            next += row.detail.cells();
+            starts.push(next as u32);
+        }
+        Self { vocabulary: vocabulary.clone(), items, windows, starts }
+    }
 
     /// The most cells that a table gets, alone or beside items.
     pub fn limit(table: Table, has_items: bool) -> usize {

@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{AXES, Condition, Destination, Topic, Vocabulary, codec};
+use crate::{Condition, Destination, Topic, Vocabulary, codec};
+
+/// How many taste axes a federation has. Under noise, more would only spread the budget.
+pub const AXES: usize = 6;
 
 /// How the things that a [`Vocabulary`] names are related. It is all that a coordinator needs to
 /// know of a catalogue. The default knows of no relations and no items.

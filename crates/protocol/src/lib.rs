@@ -32,7 +32,7 @@ pub use counts::Counts;
 pub use enrolment::{Invitation, Issuer, Role, Token, TokenId};
 pub use epoch::{Counted, Epoch};
 pub use keys::{Conflict, PublicKeys, SecretKeys, SignedStatus, VerifiedStatus};
-pub use layout::{ItemKey, Layout, Seed};
+pub use layout::{AXES, ItemKey, Layout, Seed};
 pub use message::{
     Phase, Refusal, RelayRequest, Report, ReportId, Upload, WireRequest, WireResponse,
 };
@@ -41,7 +41,7 @@ pub use randomiser::Randomiser;
 pub use share::{Share, Side, Target};
 pub use snapshot::{Snapshot, SnapshotV2};
 pub use status::{Fingerprint, Status, Terms};
-pub use tastes::{AXES, Detail, Row, Tastes};
+pub use tastes::{Detail, Row, Tastes};
 pub use transport::{ALPN, Transport, TransportError};
 pub use unit::{Condition, Destination, Direction, ReasonKind, Reasoning, Topic, Transition, Unit};
 pub use upload::InvalidUpload;

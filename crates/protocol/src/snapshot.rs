@@ -58,6 +58,11 @@ impl Snapshot {
         FORMAT.encode(self)
     }
 
+    /// The cells of the next epoch.
+    pub fn cells(&self) -> Cells {
+        Cells::new(&self.vocabulary, self.layout.items.len(), self.tastes.as_ref(), self.releases)
+    }
+
     /// See [`Tastes::generation`]. It is 0 where no items are taken.
     pub fn generation(&self) -> u32 {
         self.tastes.as_ref().map_or(0, |tastes| tastes.generation)

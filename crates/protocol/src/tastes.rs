@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Destination, Layout, codec};
-
-/// How many taste axes a federation has. Under noise, more would only spread the budget.
-pub const AXES: usize = 6;
+use crate::{AXES, Destination, Layout, codec};
 
 /// An estimate for each item and concept of a [`Layout`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
