@@ -20,7 +20,7 @@ types! {
         sensitive: Vec<String>,
         /// Exactly the units that the next upload would hold. Empty while there is nothing new.
         preview: Vec<SharedUnit>,
-        /// Why a sync now would send nothing, by the coordinator's latest word.
+        /// Why a sync now would send nothing even with sharing on, by the coordinator's latest word.
         withheld: Option<String>,
         /// The units that have left since the last erasure, oldest first.
         sent: Vec<SharedUnit>,

@@ -44,10 +44,10 @@ pub struct On {
     #[arg(long)]
     independent_relay: bool,
     /// The most total epsilon in any 52 weeks [default: the allowance or limit last set, or 16]
-    #[arg(long, value_name = "EPSILON")]
+    #[arg(long, value_name = "EPSILON", value_parser = total_epsilon)]
     allowance: Option<f64>,
     /// The total epsilon at which to stop contributing for good, in place of an allowance
-    #[arg(long, value_name = "EPSILON", conflicts_with = "allowance")]
+    #[arg(long, value_name = "EPSILON", value_parser = total_epsilon, conflicts_with = "allowance")]
     limit: Option<f64>,
     /// Contribute with no allowance or limit, even to a coordinator that adds no noise
     #[arg(long, conflicts_with_all = ["allowance", "limit"])]
@@ -58,6 +58,12 @@ pub struct On {
     /// Drop the sensitive tags that were set before
     #[arg(long, conflicts_with = "sensitive")]
     no_sensitive: bool,
+}
+
+/// JSON has no infinity, so the request would carry that as no value at all.
+fn total_epsilon(text: &str) -> Result<f64> {
+    let epsilon = text.parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0);
+    epsilon.context("expected a number of at least 0")
 }
 
 pub fn run(command: Command, context: &Context) -> Result<()> {
@@ -110,6 +116,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             let learned = context.call(&api::ReadSharing {})?.learned;
             let learned =
                 learned.context("no snapshot has arrived yet; run `nearlore share sync`")?;
+            if learned.branches.is_empty() {
+                output::note("Too few devices have shared for anything to stand out from the noise.");
+            }
             context.print(&learned, &learned.branches)
         }
     }
@@ -137,7 +146,8 @@ fn status(sharing: &SharingStatus, context: &Context) -> Result<()> {
             UploadOutcome::Counted => "counted",
             UploadOutcome::NotCounted => "not counted",
         };
-        format!("  epoch {}: {}, {privacy}; {outcome}", entry.epoch, count(entry.units, "unit"))
+        let units = count(entry.units, if entry.randomised { "randomised unit" } else { "unit" });
+        format!("  epoch {}: {units}, {privacy}; {outcome}", entry.epoch)
     });
     let total = sharing
         .total_epsilon

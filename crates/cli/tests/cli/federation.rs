@@ -175,7 +175,7 @@ fn sensitive_tags_stay_until_they_are_dropped() {
 fn an_allowance_or_a_limit_stays_until_it_is_changed() {
     let (operator, phone) = homes(&[]);
     invite(&operator, &phone, &[]);
-    let arguments = |flags| share_on("ann", "https://127.0.0.1:9/", flags);
+    let arguments = |flags: &[&'static str]| share_on("ann", "https://127.0.0.1:9/", flags);
     let on = |flags| {
         let budget = &phone.json(&arguments(flags))["budget"];
         format!("{} {}", budget["kind"].as_str().unwrap(), budget["epsilon"])
@@ -184,7 +184,10 @@ fn an_allowance_or_a_limit_stays_until_it_is_changed() {
     assert_eq!([on(&["--limit", "8"]), on(&[])], ["lifetime 8.0"; 2]);
     assert_eq!(on(&["--allowance", "12"]), "yearly 12.0");
     phone.ok(&["--user", "ann", "share", "off"]);
-    assert!(phone.fails(&arguments(&["--allowance", "NaN"])).contains("a number of at least 0"));
+    for flags in [&["--allowance", "NaN"], &["--limit", "inf"]] {
+        let refused = phone.command(&arguments(flags)).output().unwrap();
+        assert!(String::from_utf8_lossy(&refused.stderr).contains("a number of at least 0"));
+    }
     assert_eq!(on(&[]), "yearly 12.0");
     assert_eq!(on(&["--unlimited"]), "unlimited null");
 }
@@ -195,7 +198,8 @@ fn a_consent_from_an_earlier_release_keeps_its_terms_until_an_allowance_is_set()
     invite(&operator, &phone, &[]);
     let on = |flags| phone.json(&share_on("ann", "https://127.0.0.1:9/", flags))["budget"].clone();
     on(&[]);
-    let file = phone.path("sharing").read_dir().unwrap().next().unwrap().unwrap().path();
+    let mut files = phone.path("sharing").read_dir().unwrap().map(|file| file.unwrap().path());
+    let file = files.find(|path| path.extension() == Some("json".as_ref())).unwrap();
     let invitation = std::fs::read_to_string(phone.path("invitation")).unwrap();
     let status_under = |terms: &str| {
         let share = format!(r#""coordinator":"https://127.0.0.1:9/","invitation":"{invitation}""#);
