@@ -92,6 +92,7 @@ fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotatio
     let devices = Vec::from_iter((0..DEVICES).map(|_| world.device()));
 
     let (start, mut published, mut uploads, mut lost) = (now().0, Vec::new(), Vec::new(), 0);
+    let mut qualities = Vec::new();
     for epoch in 0..2 * EPOCHS_A_YEAR {
         match epoch {
             6 => {
@@ -141,18 +142,13 @@ fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotatio
         uploads.push(sums.0);
         lost += sums.1;
         published.push(world.relay.close_epoch().unwrap().epoch.number);
-        if epoch >= 3 {
-            let quality = world.quality(16..EDITIONS[0]);
-            println!("epoch {epoch}: {} uploads, quality {quality:.2}", sums.0);
-            assert!(quality > 0.85, "{quality} after epoch {epoch}");
-        }
+        qualities.push(world.quality(16..EDITIONS[0]));
     }
 
-    for new_items in [EDITIONS[0]..EDITIONS[1], EDITIONS[1]..EDITIONS[2]] {
-        let quality = world.quality(new_items.clone());
-        println!("items {new_items:?}: quality {quality:.2}");
-        assert!(quality > 0.75, "{quality} for {new_items:?}");
-    }
+    let of_new_items = [1, 2].map(|at| world.quality(EDITIONS[at - 1]..EDITIONS[at]));
+    println!("uploads {uploads:?}\nquality {qualities:.2?}\nof new items {of_new_items:.2?}");
+    assert!(qualities[3..].iter().all(|&quality| quality > 0.85));
+    assert!(of_new_items.iter().all(|&quality| quality > 0.75));
     assert_ne!(world.coordinator.snapshot().vocabulary.id(), first_vocabulary);
     assert!(published.is_sorted_by(|a, b| a < b), "an epoch was published twice: {published:?}");
     assert!(lost >= uploads[19], "the restore undid {} uploads, and {lost} know", uploads[19]);

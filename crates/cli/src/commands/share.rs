@@ -117,7 +117,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             let learned =
                 learned.context("no snapshot has arrived yet; run `nearlore share sync`")?;
             if learned.branches.is_empty() {
-                output::note("Too few devices have shared for anything to stand out from the noise.");
+                output::note(
+                    "Too few devices have shared for anything to stand out from the noise.",
+                );
             }
             context.print(&learned, &learned.branches)
         }

@@ -166,9 +166,14 @@ fn a_refused_upload_is_not_counted_and_a_closing_epoch_costs_nothing() {
     servers.relay.admin().revoke(invitation.token.id).unwrap();
     nearlore_coordinator::Service::reload(&servers.relay).unwrap();
     let revoked = watcher(concepts().invitation(invitation), &["horror-0"]);
-    let refused = revoked.sync(&mut &servers.relay);
-    assert!(matches!(refused, Err(Error::Refused(Refusal::NotEnrolled))));
-    assert_eq!(revoked.ledger().unwrap()[0].outcome, UploadOutcome::NotCounted);
+    for _ in 0..2 {
+        let refused = revoked.sync(&mut &servers.relay);
+        assert!(matches!(refused, Err(Error::Refused(Refusal::NotEnrolled))));
+        let ledger = revoked.ledger().unwrap();
+        assert!(matches!(ledger[..], [LedgerEntry { outcome: UploadOutcome::NotCounted, .. }]));
+    }
+    revoked.set_sharing(by_default(Sharing::Concepts));
+    assert_ne!(servers.sync(&revoked).sent, [], "a new invitation works in the same epoch");
 
     servers.coordinator.begin_close().unwrap();
     servers.relay.sync().unwrap();

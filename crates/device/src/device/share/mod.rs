@@ -156,10 +156,11 @@ impl Device {
             // The user changed their mind during the download.
             return Ok(synced);
         }
-        let Queued { outbox, is_retry } = match self.write(|it| it.queue(&consent, &status))? {
-            Ok(queued) => queued,
-            Err(why) => return withhold(why),
-        };
+        let Queued { outbox, may_have_arrived } =
+            match self.write(|it| it.queue(&consent, &status))? {
+                Ok(queued) => queued,
+                Err(why) => return withhold(why),
+            };
         let note = |outcome| self.write(|it| it.set_outcome(&consent, synced.epoch, outcome));
         match exchange(transport, &request(consent.check()?, &status, &outbox)?) {
             // An earlier try arrived, and only its acknowledgement was lost.
@@ -167,7 +168,7 @@ impl Device {
                 note(UploadOutcome::Received)?;
                 Ok(Synced { sent: outbox.shares, ..synced })
             }
-            Err(refused @ Error::Refused(_)) if !is_retry => {
+            Err(refused @ Error::Refused(_)) if !may_have_arrived => {
                 note(UploadOutcome::NotCounted).and(Err(refused))
             }
             other => Err(other.err().unwrap_or_else(unexpected)),

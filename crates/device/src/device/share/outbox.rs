@@ -57,8 +57,8 @@ struct News {
 /// An upload that is in the ledger, and ready to leave.
 pub(super) struct Queued {
     pub outbox: Outbox,
-    /// Whether an earlier try may have arrived.
-    pub is_retry: bool,
+    /// Whether an earlier try may be in the sum.
+    pub may_have_arrived: bool,
 }
 
 impl State {
@@ -93,8 +93,9 @@ impl State {
             // Another thread has heard of a later epoch.
             return Err(Refusal::EpochClosed.into());
         } else if let Some(outbox) = outbox {
-            self.set_outcome(consent, epoch, UploadOutcome::Unconfirmed)?;
-            return Ok(Ok(Queued { outbox, is_retry: true }));
+            let before = self.set_outcome(consent, epoch, UploadOutcome::Unconfirmed)?;
+            let may_have_arrived = before != Some(UploadOutcome::NotCounted);
+            return Ok(Ok(Queued { outbox, may_have_arrived }));
         }
         let Some(News { disclosure, choices, generation }) = news.filter(|_| withheld.is_none())
         else {
@@ -136,25 +137,28 @@ impl State {
             writer.put(&sent)?;
             writer.put(&outbox)
         })?;
-        Ok(Ok(Queued { outbox, is_retry: false }))
+        Ok(Ok(Queued { outbox, may_have_arrived: false }))
     }
 
-    /// Notes what became of the upload to `epoch`. Once it is received, it waits no longer.
+    /// Notes what became of the upload to `epoch`, and gives what was noted before. Once it is
+    /// received, it waits no longer.
     pub(super) fn set_outcome(
         &mut self,
         consent: &Consent,
         epoch: Epoch,
         outcome: UploadOutcome,
-    ) -> Result<()> {
+    ) -> Result<Option<UploadOutcome>> {
         let mut ledger = self.ledger()?;
         let is_own = |it: &LedgerEntry| (it.epoch, it.token) == (epoch, consent.token());
-        ledger.entries.iter_mut().filter(|it| is_own(it)).for_each(|it| it.outcome = outcome);
+        let own = ledger.entries.iter_mut().rfind(|entry| is_own(entry));
+        let before = own.map(|entry| std::mem::replace(&mut entry.outcome, outcome));
         let newest = ledger.entries.iter().rfind(|entry| entry.token.is_some());
         let is_done = outcome == UploadOutcome::Received && newest.is_some_and(is_own);
         self.store.write(|writer| {
             writer.put(&ledger)?;
             if is_done { writer.remove::<Outbox>() } else { Ok(()) }
-        })
+        })?;
+        Ok(before)
     }
 
     fn next_upload(&self, consent: &Consent) -> Result<Plan> {
@@ -192,7 +196,9 @@ impl State {
         let is_news = !disclosure.shares().is_empty()
             && (!choices.is_empty() || ledger.allows_repeat(coordinator, generation));
 
-        let withheld = if ledger.entries.iter().any(|entry| Some(entry.epoch) == open) {
+        let is_taken =
+            |it: &LedgerEntry| Some(it.epoch) == open && it.outcome != UploadOutcome::NotCounted;
+        let withheld = if ledger.entries.iter().any(is_taken) {
             Some(SkipReason::OncePerEpoch)
         } else {
             let allowed = ledger.budget(consent).check(&ledger.spending(now, open), loss, now);
