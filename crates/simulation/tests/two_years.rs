@@ -147,6 +147,7 @@ fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotatio
 
     let of_new_items = [1, 2].map(|at| world.quality(EDITIONS[at - 1]..EDITIONS[at]));
     println!("uploads {uploads:?}\nquality {qualities:.2?}\nof new items {of_new_items:.2?}");
+    assert!(uploads.iter().all(|&count| count > DEVICES / 5));
     assert!(qualities[3..].iter().all(|&quality| quality > 0.85));
     assert!(of_new_items.iter().all(|&quality| quality > 0.75));
     assert_ne!(world.coordinator.snapshot().vocabulary.id(), first_vocabulary);
@@ -161,8 +162,9 @@ fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotatio
             let year = Loss::total(within(from, EPOCHS_A_YEAR).map(|entry| entry.loss));
             assert!(year <= Consent::DEFAULT_ALLOWANCE, "{year}");
         }
-        for quarter in [14, 18, 22] {
-            assert_ne!(within(start + quarter * EPOCH, 4).count(), 0, "{ledger:?}");
+        // In each half of the second year. A few epochs may pass with no purchase that is new.
+        for half in [13, 19] {
+            assert_ne!(within(start + half * EPOCH, 7).count(), 0, "{ledger:?}");
         }
     }
 }

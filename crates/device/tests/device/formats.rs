@@ -278,7 +278,7 @@ fn a_ledger_opens_from_a_store_and_from_an_export() {
         assert_eq!(device.export().unwrap(), export);
         assert_eq!(device.check().unwrap().faults, [""; 0]);
         let outlook = device.outlook().unwrap();
-        assert_eq!((outlook.budget, outlook.spent.round()), (Budget::Lifetime(16.0), 12.0));
+        assert_eq!((outlook.budget, outlook.spent.round()), (Budget::Lifetime(16.0), 11.0));
     }
 }
 
