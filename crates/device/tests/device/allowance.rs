@@ -126,6 +126,8 @@ fn a_relay_that_says_that_nothing_counted_gets_three_repeats() {
     for _ in 0..7 {
         let synced = servers.sync(&device);
         reports.push((!synced.sent.is_empty(), synced.not_counted.len()));
+        // What became of an upload is learned under a new invitation too.
+        device.set_sharing(by_default(Sharing::Concepts).limit(None));
         // The coordinator publishes without the relay's sum.
         servers.coordinator.close_epoch().unwrap();
         servers.relay.sync().unwrap();

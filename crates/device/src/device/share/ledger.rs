@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use nearlore_core::privacy::{Budget, Spending};
 use nearlore_core::{Event, Timestamp};
-use nearlore_protocol::{Counted, Epoch, ItemKey};
+use nearlore_protocol::{Counted, Epoch, ItemKey, Loss};
 
 use super::Consent;
 use crate::device::State;
@@ -76,9 +76,14 @@ impl State {
     ) -> Result<Vec<Epoch>> {
         let (before, mut lost) = (self.ledger()?, Vec::new());
         let mut ledger = before.clone();
-        let own = ledger.entries.iter_mut().rev().filter(|entry| {
-            (entry.token, entry.epoch.coordinator) == (consent.token(), open.coordinator)
-        });
+        // An upload with an earlier invitation went to this server if it went the same way.
+        let went_here = |entry: &LedgerEntry| match entry.loss {
+            Loss::Gaussian(_) => entry.token.is_some() && consent.is_relayed(),
+            Loss::Pure(_) => entry.token.is_some() && consent.is_direct(),
+            Loss::Unbounded => entry.token == consent.token(),
+        };
+        let own = ledger.entries.iter_mut().rev();
+        let own = own.filter(|it| it.epoch.coordinator == open.coordinator && went_here(it));
         for (place, entry) in own.filter(|entry| entry.epoch.number < open.number).enumerate() {
             entry.outcome = match entry.outcome {
                 UploadOutcome::Received if counted.contains(entry.epoch) => UploadOutcome::Counted,
