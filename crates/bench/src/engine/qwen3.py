@@ -17,9 +17,7 @@ def tokenizer() -> transformers.Qwen2Tokenizer:
     """Every byte, and as many short runs of letters as make a vocabulary of the real size."""
     texts = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
     runs = (
-        "".join(letters)
-        for length in (2, 3, 4)
-        for letters in itertools.product(string.ascii_letters, repeat=length)
+        "".join(letters) for length in (2, 3, 4) for letters in itertools.product(string.ascii_letters, repeat=length)
     )
     longer = list(itertools.islice(runs, WORDS - len(texts)))
     return transformers.Qwen2Tokenizer(

@@ -125,7 +125,8 @@ impl Lanes for Avx2 {
             // Every fourth row shares a register, which leaves a 4 × 4 transpose in each half.
             let mut r = [_mm256_setzero_si256(); 4];
             for (first, r) in r.iter_mut().enumerate() {
-                let (low, high) = (rows.read::<16>(first, offset), rows.read::<16>(first + 4, offset));
+                let low = rows.read::<16>(first, offset);
+                let high = rows.read::<16>(first + 4, offset);
                 *r = _mm256_set_m128i(transmute(high), transmute(low));
             }
             let low = [_mm256_unpacklo_epi32(r[0], r[1]), _mm256_unpacklo_epi32(r[2], r[3])];

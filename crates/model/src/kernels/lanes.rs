@@ -63,8 +63,8 @@ impl<'a, L: Lanes> Column<'a, L> {
         unsafe { *self.first.add(row * self.stride + offset).cast() }
     }
 
-    /// 16 bytes, of which the pair numbered `row` is the two at `offset` in that row. Blending those
-    /// of eight rows is quicker than inserting each pair.
+    /// 16 bytes, of which the pair numbered `row` is the two at `offset` in that row. Blending
+    /// those of eight rows is quicker than inserting each pair.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     pub fn window(self, row: usize, offset: usize) -> [u8; 16] {

@@ -28,7 +28,8 @@ fn widen(halves: uint16x4_t) -> float32x4_t {
     let wide;
     // SAFETY: every aarch64 processor has the instruction, and it touches only these registers.
     unsafe {
-        asm!("fcvtl {:v}.4s, {:v}.4h", lateout(vreg) wide, in(vreg) halves, options(pure, nomem, nostack));
+        asm!("fcvtl {:v}.4s, {:v}.4h", lateout(vreg) wide, in(vreg) halves,
+            options(pure, nomem, nostack));
     }
     wide
 }

@@ -43,7 +43,8 @@ impl Dot for Neon {
         for half in quads.start / 4..quads.end / 4 {
             unrolled!(|LANE in 0, 1, 2, 3| for r in 0..R {
                 for t in 0..T {
-                    let (weights, values) = (weights[r].steps[4 * half + LANE], half_of(&input[t], half));
+                    let weights = weights[r].steps[4 * half + LANE];
+                    let values = half_of(&input[t], half);
                     // SAFETY: `self` proves that the processor has the instruction.
                     sums[t][r] = unsafe { sdot::<LANE>(sums[t][r], weights, values) };
                 }

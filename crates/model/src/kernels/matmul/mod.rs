@@ -1,8 +1,8 @@
 //! Quantized weights times quantized activations.
 //!
 //! A dot product along a row ends in a slow sum across lanes, once for every block. So the kernel
-//! turns some rows on their side, a lane to a row, and multiplies them by activations broadcast four
-//! bytes at a time. It does so on the way from the mapped file to the first-level cache: no
+//! turns some rows on their side, a lane to a row, and multiplies them by activations broadcast
+//! four bytes at a time. It does so on the way from the mapped file to the first-level cache: no
 //! rearranged copy of the weights is ever kept.
 //!
 //! Every format and every processor shares these loops. A format is a [`Layout`], and a processor's
@@ -267,11 +267,13 @@ fn many<D: Dot, F: Layout, const STEPS: usize>(
         let mut ahead = Prefetcher { next, step: UNPACKING_COST * share / across };
         with_simd!(@enable Dot, d, {
             for (register, panel) in band.bytes.chunks_exact(rows * stride).enumerate() {
-                for (chunk, space) in (first / blocks..).zip(space.chunks_exact_mut(blocks * across)) {
+                let chunks = space.chunks_exact_mut(blocks * across);
+                for (chunk, space) in (first / blocks..).zip(chunks) {
                     let chunk = Column::new(panel, stride, chunk * len, len);
                     F::unpack(l, chunk, #[inline(always)] |index, weights| {
                         ahead.advance();
-                        space[index * across + register].write(prepare::<D, F::Kind, STEPS>(d, weights));
+                        let weights = prepare::<D, F::Kind, STEPS>(d, weights);
+                        space[index * across + register].write(weights);
                     });
                 }
             }

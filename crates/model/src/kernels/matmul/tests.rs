@@ -54,6 +54,10 @@ prop_compose! {
     }
 }
 
+fn bits(blocks: &[Block]) -> Vec<[u32; BLOCK]> {
+    blocks.iter().map(|block| block.0.map(f32::to_bits)).collect()
+}
+
 /// Checks each way of multiplying against [`Weights::dot`].
 fn check<W: Copy + Debug>(
     ways: &[W],
@@ -69,7 +73,6 @@ fn check<W: Copy + Debug>(
                 *total = weights.dot(row, input[token..].iter().step_by(tokens).copied(), *total);
             }
         }
-        let bits = |blocks: &[Block]| Vec::from_iter(blocks.iter().map(|block| block.0.map(f32::to_bits)));
         for &way in ways {
             let mut out = start.clone();
             multiply(way, weights, &input, &mut out);
@@ -91,10 +94,14 @@ proptest! {
         let input = &input[..input.len() / start.len()];
         let weights = Weights { format, blocks: input.len(), bytes: &bytes };
         let input = filled(input.len(), |out| twin().quantize(input, out));
-        let values = input.iter().flat_map(|block| block.values.map(|value| f32::from(value) * block.scale));
-        let products = weights.row(7).flat_map(|block| block.0).zip(values).map(|(a, b)| f64::from(a) * f64::from(b));
-        let (sum, size) = products.fold((0.0, 0.0), |(sum, size), product| (sum + product, size + product.abs()));
-        prop_assert!((f64::from(weights.dot(7, input.into_iter(), 0.0)) - sum).abs() <= 1e-4 * size);
+        let values = input.iter()
+            .flat_map(|block| block.values.map(|value| f32::from(value) * block.scale));
+        let products = weights.row(7).flat_map(|block| block.0)
+            .zip(values).map(|(a, b)| f64::from(a) * f64::from(b));
+        let (sum, size) = products
+            .fold((0.0, 0.0), |(sum, size), product| (sum + product, size + product.abs()));
+        let found = weights.dot(7, input.into_iter(), 0.0);
+        prop_assert!((f64::from(found) - sum).abs() <= 1e-4 * size);
     }
 }
 

@@ -105,7 +105,7 @@ impl Layout for Q5 {
     fn unpack<L: Lanes>(l: L, chunk: Column<'_, L>, mut emit: impl FnMut(usize, Unpacked<L>)) {
         let ([fifths, ..], mut steps) = (l.quads(chunk, 2), nibbles(l, chunk, 6));
         for (quad, step) in steps.iter_mut().enumerate() {
-            // The product has a copy of the four bits for each byte, placed so that its own is bit 4.
+            // The product has a copy of the four bits for each byte, with its own at bit 4.
             let spread = l.wrapping_mul(field(l, fifths, 4 * quad, 0x0f), l.int(0x0204_0810));
             *step = l.xor(*step, l.and(spread, l.int(0x1010_1010)));
         }
