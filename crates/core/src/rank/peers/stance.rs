@@ -11,7 +11,7 @@ use crate::rank::{Feature, Features};
 
 /// The features that a match gives, and what brings it to the scale of a learned pack's.
 const HORIZONS: [(Feature, f32); 3] =
-    [(Feature::TasteLasting, 6.5), (Feature::TasteSitting, 6.0), (Feature::TasteLatest, 1.8)];
+    [(Feature::TasteLasting, 5.8), (Feature::TasteSitting, 9.0), (Feature::TasteLatest, 1.8)];
 /// The same for popularity, whose range the noise has narrowed.
 const POPULARITY: f32 = 1.45;
 /// The axes say some of what these features do, which then keep this share of their weight.
