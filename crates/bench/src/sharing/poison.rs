@@ -13,6 +13,9 @@ use crate::stats::Estimate;
 /// How many users' top tens are looked at.
 const JUDGES: usize = 300;
 
+/// Which side a pusher takes of an axis, if any.
+type Sides = fn() -> Option<bool>;
+
 /// The pushers count the item, and also take one side of every axis for it: the same side, or one
 /// at random. Each way pushes an item of its own, with a twentieth of the devices of its own.
 pub fn run(panel: &Panel) -> Result<()> {
@@ -26,7 +29,7 @@ pub fn run(panel: &Panel) -> Result<()> {
     let keys = catalog.layout().keys;
     let mut obscure =
         (0..keys.len()).filter(|&item| people.get(&keys[item]).is_none_or(|&n| n <= 2));
-    let ways: [(&str, fn() -> Option<bool>); 3] = [
+    let ways: [(&str, Sides); 3] = [
         ("its count alone", || None),
         ("with the same sides", || Some(true)),
         ("with sides at random", || Some(rand::random())),
