@@ -28,7 +28,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// A total epsilon of 8.9.
+    /// A total epsilon of 8.8.
     pub const ITEMS: Self =
         Self { form: Form::Items, epsilon: Some(Epsilon::DEFAULT), rounds: 4, consolidate: true };
     pub const CONCEPTS: Self = Self { form: Form::Concepts, rounds: 1, ..Self::ITEMS };

@@ -14,7 +14,7 @@ const POPULARITY: [Feature; 2] = [Feature::Popular, Feature::People];
 const AXES: [Feature; 3] = [Feature::TasteLasting, Feature::TasteSitting, Feature::TasteLatest];
 const HIERARCHY: [Feature; 3] = [Feature::Branch, Feature::OwnBranch, Feature::Topic];
 
-/// `items` at a total epsilon of 8.9 beside ranking alone, averaged over `runs`.
+/// `items` at a total epsilon of 8.8 beside ranking alone, averaged over `runs`.
 pub fn items(panel: &Panel, runs: usize) -> Result<()> {
     let alone = panel.hits(None, Scoring { catalog: true, ..Scoring::default() })?;
     row(panel, "alone", &alone, None);

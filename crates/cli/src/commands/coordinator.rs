@@ -194,7 +194,7 @@ impl Invite {
         let id = self.name.map_or_else(|| TokenId(rand::random()), |name| issuer.id_of(&name));
         let invitation = issuer.invite_as(id, role).to_string();
         if !context.json {
-            output::note(format!("Its id, should it need revoking, is {id}."));
+            output::note(format!("Its id is {id}. Keep that, in case you need to revoke it."));
         }
         context.print(json!({"id": id.to_string(), "invitation": invitation}), [invitation])
     }

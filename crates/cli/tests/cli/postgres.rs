@@ -137,6 +137,7 @@ impl Cluster {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL, which .ci/run installs"]
 fn processes_that_are_killed_at_random_count_every_acknowledged_upload_exactly_once() {
     let cluster = Cluster::new();
     let acknowledged = cluster.storm("7d");
@@ -174,6 +175,7 @@ fn processes_that_are_killed_at_random_count_every_acknowledged_upload_exactly_o
 }
 
 #[test]
+#[ignore = "needs PostgreSQL, which .ci/run installs"]
 fn a_folder_moves_into_a_database_whole_and_a_dump_restores() {
     let (postgres, (operator, phone)) = (Postgres::start(), homes(&["--epsilon", "none"]));
     let (url, folder) = (postgres.url(), operator.path("coordinator"));
