@@ -9,6 +9,9 @@ const YEAR: i64 = 52 * 7 * 86_400_000;
 /// A device uploads freely until it has spent this part of a yearly allowance, which at the defaults
 /// is four uploads. The rest is released evenly over the year.
 const BURST: f64 = 0.3;
+/// An upload may go before this part of the allowance has been released for it. A larger one waits
+/// for the rest, or a year's few uploads would all go at its start.
+const CREDIT: f64 = 0.25;
 /// Epsilon is turned into ρ and back, which rounds.
 const SLACK: f64 = 1e-6;
 
@@ -53,7 +56,7 @@ impl Budget {
         let total = Loss::total(self.counted(past, now).map(|(_, loss)| loss).chain([next]));
         match self {
             _ if next == Loss::Unbounded => Err(SkipReason::NoGuarantee),
-            Self::Yearly(_) if fits(total) && self.is_on_pace(epsilon, past, now) => Ok(()),
+            Self::Yearly(_) if fits(total) && self.is_on_pace(epsilon, past, next, now) => Ok(()),
             Self::Yearly(_) if fits(Loss::total([next])) => Err(SkipReason::Allowance),
             Self::Lifetime(_) if fits(total) => Ok(()),
             _ => Err(SkipReason::Limit),
@@ -97,10 +100,10 @@ impl Budget {
     }
 
     /// A token bucket: no stretch of time that ends now has spent more than it has released.
-    fn is_on_pace(self, allowance: f64, past: &[Spending], now: Timestamp) -> bool {
+    fn is_on_pace(self, allowance: f64, past: &[Spending], next: Loss, now: Timestamp) -> bool {
         let mut newest_first = Vec::from_iter(self.counted(past, now));
         newest_first.sort_by_key(|&(age, _)| age);
-        let mut spent = 0.0;
+        let mut spent = (next.part_of(allowance) - CREDIT).max(0.0);
         newest_first.into_iter().all(|(age, loss)| {
             spent += loss.part_of(allowance);
             spent <= BURST + (1.0 - BURST) * age as f64 / YEAR as f64
