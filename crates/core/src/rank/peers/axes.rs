@@ -14,6 +14,9 @@ pub(crate) type Vector = [f32; AXES];
 
 /// A vector much shorter than this is too slight to point anywhere.
 const SLIGHT: f32 = 0.3;
+/// Even axes that the words foretell keep this share of their worth, since they also say which
+/// words go together.
+const LEAST_NEWS: f32 = 0.35;
 /// No neighbour of a choice counts as longer than this.
 const LONGEST: f32 = 3.0;
 
@@ -106,7 +109,8 @@ impl Axes {
             let cut = (length(vector) / LONGEST).max(1.0);
             *vector = std::array::from_fn(|axis| vector[axis] * emphasis[axis] / cut);
         }
-        self.worth = mean * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(0.0, 1.0);
+        self.worth =
+            mean * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(LEAST_NEWS, 1.0);
     }
 
     fn profile_concepts(&mut self, catalog: &Catalog, places: &Places) {
