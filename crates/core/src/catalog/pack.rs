@@ -10,7 +10,6 @@ use serde_bytes::ByteBuf;
 use super::lexicon::PackedLexicon;
 use super::tree::Node;
 use super::{AXES, Catalog, Item, Reception, Tastes, Tree, Value, Vectors, attribute};
-use crate::rank::Feature;
 use crate::{InvalidInput, ItemId};
 
 /// Version 2 is a [`Pack`] and then its [`Additions`]. Version 1 is the first alone.
@@ -137,7 +136,7 @@ impl PackedTastes {
             vectors: Vec::from_iter(vectors.values.iter().map(|it| it.cast_unsigned())).into(),
             items: items.map(|(&scale, it)| (scale, it.people, it.rating, it.trend)).collect(),
             mean_rating: *mean_rating,
-            weights: weights.iter().map(|&(it, weight)| (it.name().to_owned(), weight)).collect(),
+            weights: weights.clone(),
         }
     }
 
@@ -158,12 +157,8 @@ impl PackedTastes {
         let receptions = self.items.into_iter();
         let receptions =
             receptions.map(|(_, people, rating, trend)| Reception { people, rating, trend });
-        // A later release may have dropped a feature.
-        let weights = self.weights.into_iter().filter_map(|(name, weight)| {
-            Some((Feature::ALL.into_iter().find(|feature| feature.name() == name)?, weight))
-        });
         sound.then(|| Tastes {
-            weights: weights.collect(),
+            weights: self.weights,
             ..Tastes::new(vectors, receptions.collect(), self.mean_rating)
         })
     }

@@ -24,8 +24,8 @@ pub(crate) struct Tastes {
     pub receptions: Vec<Reception>,
     /// The mean of all ratings in the log, or 0 if it has none.
     pub mean_rating: f32,
-    /// The weights that suit this log, which replace those of the shipped prior.
-    pub weights: Vec<(Feature, f32)>,
+    /// The weights that suit this log, by the name of each feature.
+    pub weights: Vec<(String, f32)>,
     /// The logarithm of each item's people, less that of a typical choice.
     pub popularity: Vec<f32>,
 }
@@ -63,6 +63,13 @@ impl Tastes {
         let typical = (sum / total.max(1.0)) as f32;
         let popularity = receptions.iter().map(|it| log(it) - typical).collect();
         Self { vectors, receptions, mean_rating, weights: Vec::new(), popularity }
+    }
+
+    /// The weights that replace those of the shipped prior. A pack may also name a feature that
+    /// this release does not have.
+    pub fn prior(&self) -> impl Iterator<Item = (Feature, f32)> {
+        let feature = |name: &str| Feature::ALL.into_iter().find(|it| it.name() == name);
+        self.weights.iter().filter_map(move |(name, weight)| Some((feature(name)?, *weight)))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -64,7 +64,7 @@ pub(super) fn for_log(
     catalog: &Catalog,
     sample: &[&[Choice]],
     rest: &[&[Choice]],
-) -> Vec<(Feature, f32)> {
+) -> Vec<(String, f32)> {
     // Rivals drawn from these are as popular as people's choices are.
     let choices = || rest.iter().copied().flatten().map(Choice::item);
     let popular = Vec::from_iter(choices().step_by(choices().count() / (1 << 18) + 1));
@@ -101,7 +101,7 @@ pub(super) fn for_log(
     let fitted = *fit(shipped, examples.iter().collect()).weights();
     let weight = |feature: Feature| {
         let weight = fitted[feature as usize] * if feature.is_shared() { SHARED } else { 1.0 };
-        (weight != shipped[feature as usize]).then_some((feature, weight))
+        (weight != shipped[feature as usize]).then(|| (feature.name().to_owned(), weight))
     };
     Feature::ALL.into_iter().filter_map(weight).collect()
 }

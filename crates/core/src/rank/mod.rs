@@ -79,7 +79,7 @@ impl<'a> Ranker<'a> {
         let peers = peers.map(|peers| peers.view(catalog, experience, &taste, liking));
         let learned = Learned::new(&catalog.tastes, experience, &taste);
         let beside_axes = peers.iter().flat_map(|peers| &peers.stance).flat_map(|it| it.prior());
-        let fitted = catalog.tastes.weights.iter().copied().chain(beside_axes);
+        let fitted = catalog.tastes.prior().chain(beside_axes);
         let policy = policy.with_prior(fitted.map(|(feature, weight)| (feature as usize, weight)));
         let schedule = Schedule::new(catalog, experience, now);
         let acclaim = if taste.is_empty() && learned.is_none() {
