@@ -103,9 +103,14 @@ impl Budget {
     fn is_on_pace(self, allowance: f64, past: &[Spending], next: Loss, now: Timestamp) -> bool {
         let mut newest_first = Vec::from_iter(self.counted(past, now));
         newest_first.sort_by_key(|&(age, _)| age);
-        let mut spent = (next.part_of(allowance) - CREDIT).max(0.0);
+        // Of large uploads only a whole number fit, so each stands for that share of the year.
+        let part = |loss: Loss| match loss.part_of(allowance) {
+            part if part > CREDIT + SLACK => part.recip().floor().max(1.0).recip(),
+            part => part,
+        };
+        let mut spent = (part(next) - CREDIT).max(0.0);
         newest_first.into_iter().all(|(age, loss)| {
-            spent += loss.part_of(allowance);
+            spent += part(loss);
             spent <= BURST + (1.0 - BURST) * age as f64 / YEAR as f64
         })
     }
