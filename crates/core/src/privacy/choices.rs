@@ -9,6 +9,9 @@ use crate::rank::PeerModel;
 /// much less than the nearer one.
 const NEIGHBOURS: usize = 12;
 const NEIGHBOUR_DECAY: f32 = 0.9;
+/// A side is left out if it has less than this share of the leaning, even where there is room. Two
+/// groups with the same signs can then still be told apart.
+const UNDECIDED: f32 = 0.15;
 /// Newer choices have not been reported before, so each older one counts this much less.
 const RECENCY: f32 = 0.99;
 /// The fewest of the newest choices that are counted before any side is given. A long history can
@@ -33,7 +36,7 @@ pub(super) fn shares(catalog: &Catalog, peers: &PeerModel, choices: &[ItemIndex]
             lean.iter_mut().zip(positions[other]).for_each(|(sum, place)| *sum += weight * place);
         }
         let length = nearlore_text::dot(&lean, &lean).sqrt();
-        for (axis, lean) in (0..).zip(lean).filter(|&(_, lean)| lean != 0.0) {
+        for (axis, lean) in (0..).zip(lean).filter(|&(_, lean)| lean.abs() > UNDECIDED * length) {
             let side = Some(Side { axis, positive: lean > 0.0 });
             sides.push((
                 RECENCY.powi(at as i32) * lean.abs() / length,
