@@ -106,7 +106,7 @@ def test_errors_are_typed(catalog):
         (n.NearloreError.NotFound, lambda: device.record("nothing", n.Action.OPEN)),
         (n.NearloreError.InvalidInput, lambda: device.record("horror-0", n.Action.OPEN, float("nan"))),
         (n.NearloreError.InvalidInput, lambda: device.rekey(b"short")),
-        (n.NearloreError.InvalidInput, lambda: device.api().tell(n.Tell(text="hi", at=2**62))),
+        (n.NearloreError.InvalidInput, lambda: device.api().tell(n.Tell(text="hi", at="the day after never"))),
         (n.NearloreError.BadFile, lambda: device.merge("{}")),
         (n.NearloreError.BadFile, lambda: device.merge("title\nAlien")),
         (n.NearloreError.BadFile, lambda: n.Tracker(b"NLtr")),
