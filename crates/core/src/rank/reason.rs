@@ -138,8 +138,10 @@ fn are_alike(catalog: &Catalog, a: ItemIndex, b: ItemIndex) -> bool {
 /// Words the leading cause, and the next of another kind if it matters too, and marks them. The
 /// `causes` are in order, the most helpful first.
 pub(super) fn sentence(causes: &mut [Cause], no_history: bool) -> String {
-    // Making room for others is no fault of the item's.
-    let is_crowding = |cause: &Cause| cause.kind == CauseKind::Variety && cause.contribution < 0.0;
+    // Making room for others, or for what has not been shown yet, is no fault of the item's.
+    let is_crowding = |cause: &Cause| {
+        matches!(cause.kind, CauseKind::Variety | CauseKind::Shown) && cause.contribution < 0.0
+    };
     let mut own: Vec<&mut Cause> = causes.iter_mut().filter(|it| !is_crowding(it)).collect();
     let is_good = own.iter().map(|cause| cause.contribution).sum::<f32>() > 0.0;
     if !is_good {
