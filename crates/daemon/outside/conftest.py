@@ -34,6 +34,8 @@ def url(home: Home) -> Iterator[str]:
 @pytest.fixture(scope="session")
 def shared_home(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Home]:
     home = Home(tmp_path_factory.mktemp("home"), "none")
+    # What the daemon does by itself happens during every test, and not during one by chance.
+    (home.folder / "config.toml").write_text('sync_every = "1s"\nmaintain_after = "200ms"\n')
     with home.running("serve"):
         yield home
 

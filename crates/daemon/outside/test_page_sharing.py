@@ -23,6 +23,17 @@ def consent(tmp_path: Path) -> Iterator[dict[str, str]]:
         }
 
 
+def test_a_memory_with_nothing_to_share_spends_nothing(
+    person: Person, memory: Memory, consent: dict[str, str]
+) -> None:
+    memory.call("share", **consent)
+    memory.call("sync")
+    person.open(memory, "Sharing")
+    for words in ["Sharing is on", "Nothing has ever left", "100% is left"]:
+        person.sees("#shared", words)
+    memory.call("share")
+
+
 def test_sharing_is_told_in_plain_words(person: Person, memory: Memory, consent: dict[str, str]) -> None:
     memory.watch_westerns()
     person.open(memory, "Sharing")
@@ -34,12 +45,13 @@ def test_sharing_is_told_in_plain_words(person: Person, memory: Memory, consent:
 
     memory.call("share", **consent, sensitive=["horror"])
     person.sees("#shared", "Sharing is on")
-    person.sees("#shared", "100% is left")
     person.sees("#shared", "anything tagged “horror”")
-    sent = [unit["sentence"] for unit in memory.call("sync")["sent"]]
+    # The daemon also syncs by itself, so the upload may have left already.
+    memory.call("sync")
     person.sees("#shared", "1 upload so far")
     person.unfold("The notes that they were made from")
     now = memory.call("sharing")
+    sent = [unit["sentence"] for unit in now["sent"]]
     for words in [*sent, *now["visibility"], consent["coordinator"], f"{now['budget']['uploads_left']} more"]:
         person.sees("#shared", words)
     assert sent and now["visibility"]
