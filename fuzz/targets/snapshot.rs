@@ -27,11 +27,10 @@ fuzz_target!(|bytes: &[u8]| {
     let own = CATALOG.items().iter().map(|item| ItemKey::of(item.id.as_str()));
     snapshot.layout.keys.iter_mut().zip(own).for_each(|(key, own)| *key = own);
     let ((keys, issuer), bytes) = (SecretKeys::generate(), snapshot.to_bytes());
-    let (cells, local_cells) = (snapshot.cells().len() as u32, snapshot.cells().local_len() as u32);
     let status = Status {
         vocabulary: snapshot.vocabulary.id(),
         open: snapshot.epoch,
-        terms: Terms { epsilon: None, cells, local_cells },
+        terms: Terms::new(None, &snapshot.cells()),
         published: Fingerprint::of(&bytes),
         commitment: [0; 32],
     };

@@ -12,7 +12,7 @@ use nearlore_coordinator::{
 };
 use nearlore_device::QuicTransport;
 use nearlore_protocol::{
-    Cells, Condition, Destination, Issuer, ItemKey, Layout, Role, SecretKeys, Transport,
+    Condition, Destination, Entry, Issuer, ItemKey, Layout, Role, SecretKeys, Transport,
     VerifiedStatus, Vocabulary, WireRequest, WireResponse,
 };
 use parking_lot::Mutex;
@@ -182,8 +182,8 @@ fn prepare(relay: &Relay, issuer: &Issuer, uploads: usize) -> Result<Vec<Vec<u8>
 }
 
 fn upload(status: &VerifiedStatus, issuer: &Issuer) -> Result<Vec<u8>> {
-    let cells = Vec::from_iter(0..Cells::ONES as u32);
-    Ok(status.upload(&issuer.invite(Role::RelayedDevice), &cells)?.to_bytes())
+    let entries = Vec::from_iter((0..32).map(Entry::one));
+    Ok(status.upload(&issuer.invite(Role::RelayedDevice), &entries)?.to_bytes())
 }
 
 fn status(service: &dyn Service, issuer: &Issuer) -> Result<VerifiedStatus> {

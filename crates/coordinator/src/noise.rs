@@ -2,9 +2,9 @@
 //!
 //! Each server adds the whole of it to its own sum, so the guarantee holds if either is honest.
 
-use nearlore_protocol::{Cells, Terms};
+use nearlore_protocol::{Entry, Terms, vdaf};
 use prio::dp::{Rational, distributions::DiscreteGaussian};
-use prio::field::{Field64, FieldElement, FieldElementWithInteger};
+use prio::field::{Field64, FieldElement};
 use rand::distr::Distribution;
 
 /// Deviations are whole numbers of this fraction.
@@ -17,27 +17,23 @@ pub(crate) fn draw(terms: &Terms) -> Vec<Field64> {
     let deviation = Rational::from_unsigned(steps, STEPS).expect("the divisor is not zero");
     let sampler = DiscreteGaussian::new(deviation).expect("the divisor is not zero");
     let draws = sampler.sample_iter(rand::rng()).take(terms.cells as usize);
-    let element = |draw: i64| {
-        let magnitude = Field64::from(draw.unsigned_abs());
-        if draw < 0 { -magnitude } else { magnitude }
-    };
-    draws.map(|draw| element(draw.try_into().expect("no draw is that far out"))).collect()
+    draws.map(|draw| vdaf::element(draw.try_into().expect("no draw is that far out"))).collect()
 }
 
-/// The variance of a cell with both servers' noise.
+/// The variance of a [`count`] with both servers' noise.
 pub(crate) fn total_variance(terms: &Terms) -> f32 {
-    steps(terms).map_or(0.0, |steps| 2.0 * (steps as f32 / STEPS as f32).powi(2))
+    steps(terms)
+        .map_or(0.0, |steps| 2.0 * (steps as f32 / STEPS as f32 / f32::from(Entry::ONE)).powi(2))
 }
 
-/// A noisy count, which may be negative.
+/// What a cell of a sum holds, in devices. It may be negative.
 pub(crate) fn count(element: Field64) -> f32 {
-    let value = u64::from(element);
-    if value > Field64::modulus() / 2 { -(u64::from(-element) as f32) } else { value as f32 }
+    vdaf::value(element) as f32 / f32::from(Entry::ONE)
 }
 
-/// An upload moves the sum by a length of at most √ones, so noise of deviation σ gives ρ-zCDP with
-/// ρ = ones / 2σ². It is rounded up, so there is never less than is needed.
+/// An upload moves the sum by a length of at most √bound, so noise of deviation σ gives ρ-zCDP with
+/// ρ = bound / 2σ². It is rounded up, so there is never less than is needed.
 fn steps(terms: &Terms) -> Option<u32> {
-    let deviation = (Cells::ONES as f64 / (2.0 * terms.epsilon?.rho())).sqrt();
+    let deviation = (f64::from(Entry::BOUND) / (2.0 * terms.epsilon?.rho())).sqrt();
     Some((deviation * f64::from(STEPS)).ceil() as u32)
 }

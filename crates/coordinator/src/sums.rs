@@ -2,12 +2,11 @@
 //!
 //! An upload and its receipt are written in one transaction, so it counts once or not at all.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, mpsc};
 
 use nearlore_protocol::codec::Format;
-use nearlore_protocol::{Refusal, ReportId, TokenId};
+use nearlore_protocol::{Entry, Refusal, ReportId, TokenId, vdaf};
 use parking_lot::Mutex;
 use prio::field::{Field64, FieldElement};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -74,7 +73,7 @@ pub(crate) struct Addend {
 
 pub(crate) enum Vector {
     Share(Vec<Field64>),
-    Ones(Vec<u32>),
+    Entries(Vec<Entry>),
 }
 
 type Reply = mpsc::Sender<Result<(), Refusal>>;
@@ -144,8 +143,10 @@ fn add_all(rows: &mut dyn Rows, addends: &[Addend]) -> Result<Vec<Result<(), Ref
         }
         rows.write(Key::Device(id.device), &Receipt { way, counted: true })?;
         let (tally, sum) = match sums.entry(way) {
-            Entry::Occupied(held) => held.into_mut(),
-            Entry::Vacant(new) => new.insert((rows.tally(way)?, rows.vector(Key::Sum(way))?)),
+            btree_map::Entry::Occupied(held) => held.into_mut(),
+            btree_map::Entry::Vacant(new) => {
+                new.insert((rows.tally(way)?, rows.vector(Key::Sum(way))?))
+            }
         };
         let hash = Sha256::new().chain_update(id.device.0).chain_update(id.nonce).finalize();
         tally.checksum.iter_mut().zip(hash).for_each(|(byte, more)| *byte ^= more);
@@ -164,12 +165,14 @@ impl Vector {
     pub fn add_to(&self, sum: &mut Vec<Field64>) {
         let length = match self {
             Self::Share(share) => share.len(),
-            Self::Ones(cells) => cells.iter().max().map_or(0, |&last| last as usize + 1),
+            Self::Entries(entries) => entries.iter().max().map_or(0, |last| last.cell as usize + 1),
         };
         sum.resize(length.max(sum.len()), Field64::zero());
         match self {
             Self::Share(share) => sum.iter_mut().zip(share).for_each(|(cell, more)| *cell += *more),
-            Self::Ones(cells) => cells.iter().for_each(|&at| sum[at as usize] += Field64::one()),
+            Self::Entries(entries) => entries
+                .iter()
+                .for_each(|it| sum[it.cell as usize] += vdaf::element(it.value.into())),
         }
     }
 }

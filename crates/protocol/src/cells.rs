@@ -1,20 +1,21 @@
-//! Every table as one vector, in which an upload sets a few ones.
+//! Every table as one vector, in which an upload has a few entries.
 
 use std::ops::Range;
 
-use crate::{Share, Table, Target, Tastes, Vocabulary};
+use crate::{AXES, Detail, Entry, Share, Table, Target, Tastes, Vocabulary};
 
 /// The numbering of the vector that is summed in the epoch after a snapshot.
 ///
-/// The vocabulary's tables come first, and then the cells of each row of the tastes. It follows
-/// from the snapshot alone, so which cells get noise never depends on what was uploaded.
+/// The vocabulary's tables come first, then the count of each row of the tastes, and then each
+/// row's leaning. It follows from the snapshot alone, so which cells get noise never depends on what was uploaded.
 #[derive(Debug, Clone)]
 pub struct Cells {
     vocabulary: Vocabulary,
     items: usize,
     windows: [Window; 3],
-    /// Where each row's cells begin, and then where the last one's end.
-    starts: Vec<u32>,
+    /// Where each row's count and its leaning begin, and then where the last ones end.
+    counts: Vec<u32>,
+    leanings: Vec<u32>,
 }
 
 /// The part of a table that has cells. A table over its limit takes turns, a part in each epoch.
@@ -27,10 +28,8 @@ struct Window {
 
 #[expect(clippy::len_without_is_empty, reason = "every table has a cell")]
 impl Cells {
-    /// The most ones in an upload. The noise is calibrated to this.
-    pub const ONES: usize = 32;
-    /// The most cells, which keeps an upload under 2 MB.
-    pub const MAX: usize = 160_000;
+    /// The most cells, which bounds an upload's size and the time that its proofs take.
+    pub const MAX: usize = 112_000;
 
     /// The cells of a layout of this many `items`, after this many `releases`.
     pub(crate) fn new(
@@ -47,34 +46,56 @@ impl Cells {
             next += window.part.len();
             window
         });
-        let mut starts = vec![next as u32];
-        for row in tastes.iter().flat_map(|tastes| &tastes.rows) {
-            next += row.detail.cells();
-            starts.push(next as u32);
-        }
-        Self { vocabulary: vocabulary.clone(), items, windows, starts }
+        let mut starts = |cells: fn(Detail) -> usize| {
+            let mut starts = vec![next as u32];
+            for row in tastes.iter().flat_map(|tastes| &tastes.rows) {
+                next += cells(row.detail);
+                starts.push(next as u32);
+            }
+            starts
+        };
+        let counts = starts(|detail| detail.cells().min(1));
+        let leanings = starts(|detail| detail.cells().saturating_sub(1));
+        Self { vocabulary: vocabulary.clone(), items, windows, counts, leanings }
     }
 
     /// The most cells that a table gets, alone or beside items.
     pub fn limit(table: Table, has_items: bool) -> usize {
         match table {
-            Table::Transitions if !has_items => 128_000,
+            Table::Transitions if !has_items => 80_000,
             _ => 16_000,
         }
     }
 
     /// How many cells there are.
     pub fn len(&self) -> usize {
-        self.starts[self.starts.len() - 1] as usize
+        self.leanings[self.leanings.len() - 1] as usize
     }
 
     /// How many of them, from the first, belong to the vocabulary's tables. A device with no relay
     /// can name no others.
     pub fn local_len(&self) -> usize {
-        self.starts[0] as usize
+        self.counts[0] as usize
     }
 
-    /// The share's cell, if it has one in this epoch.
+    /// The cells that hold the rows' counts.
+    pub fn counts(&self) -> Range<usize> {
+        self.local_len()..self.leanings[0] as usize
+    }
+
+    /// The share's entries that have a cell in this epoch, and are not zero.
+    pub fn entries(&self, share: &Share) -> Vec<Entry> {
+        let leaning = match *share {
+            Share::Choice { target, .. } => self.row(target).and_then(|it| self.of_row(it)?.1),
+            _ => None,
+        };
+        let cells =
+            self.cell(share).into_iter().chain(leaning.into_iter().flatten().map(|it| it as u32));
+        let entries = cells.zip(share.values()).map(|(cell, value)| Entry { cell, value });
+        entries.filter(|entry| entry.value != 0).collect()
+    }
+
+    /// The cell that counts the share, if it has one in this epoch.
     pub fn cell(&self, share: &Share) -> Option<u32> {
         let vocabulary = &self.vocabulary;
         let (table, cell) = match *share {
@@ -93,16 +114,7 @@ impl Cells {
                 let cell = fits.then(|| vocabulary.reason_cell(condition, direction, reasoning))?;
                 (Table::Reasons, cell)
             }
-            Share::Choice { target, side } => {
-                let row = match target {
-                    Target::Item(item) => Some(item as usize).filter(|&item| item < self.items)?,
-                    Target::Concept(concept) => self.items + concept.0 as usize,
-                };
-                let within =
-                    side.map_or(0, |it| 1 + 2 * u32::from(it.axis) + u32::from(it.positive));
-                let cell = self.starts.get(row)? + within;
-                return (cell < *self.starts.get(row + 1)?).then_some(cell);
-            }
+            Share::Choice { target, .. } => return Some(self.of_row(self.row(target)?)?.0 as u32),
         };
         let Window { start, part } = &self.windows[table as usize];
         part.contains(&cell).then(|| (start + cell - part.start) as u32)
@@ -114,9 +126,16 @@ impl Cells {
         (*start..start + part.len(), part.start)
     }
 
-    /// The cells of each row of the tastes: its count, and then for each axis the negative side and
-    /// the positive.
-    pub fn of_rows(&self) -> impl Iterator<Item = Range<usize>> {
-        self.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
+    /// The cell of a row's count, and those of its leaning, as far as it has them.
+    pub fn of_row(&self, row: usize) -> Option<(usize, Option<Range<usize>>)> {
+        let own = |starts: &[u32]| Some(*starts.get(row)? as usize..*starts.get(row + 1)? as usize);
+        Some((own(&self.counts)?.next()?, own(&self.leanings).filter(|it| it.len() == AXES)))
+    }
+
+    fn row(&self, target: Target) -> Option<usize> {
+        match target {
+            Target::Item(item) => Some(item as usize).filter(|&item| item < self.items),
+            Target::Concept(concept) => Some(self.items + concept.0 as usize),
+        }
     }
 }

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{DecodeError, Format};
-use crate::{Counted, SignedStatus, Token, TokenId, transport};
+use crate::{Counted, Entry, SignedStatus, Token, TokenId, transport};
 
 const REQUEST: Format<{ WireRequest::MAX_BYTES }> = Format::new("request", *b"NLrq", 3);
 const RESPONSE: Format<{ WireResponse::MAX_BYTES }> = Format::new("response", *b"NLrs", 3);
@@ -56,8 +56,9 @@ pub struct Report {
     pub token: Token,
     /// The [digest](crate::Status::digest) of the status that it was made for.
     pub status: [u8; 32],
-    /// What the [`Randomiser`](crate::Randomiser) gave. Only where the terms have no noise are they the true cells.
-    pub cells: Vec<u32>,
+    /// What the [`Randomiser`](crate::Randomiser) gave. Only where the terms have no noise are they the
+    /// true ones.
+    pub entries: Vec<Entry>,
 }
 
 impl Upload {

@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rand::seq::index;
 
-use crate::Terms;
-use crate::status::is_set_within;
+use crate::entry::{are_ones, are_within};
+use crate::{Entry, Terms};
 
 /// Subset selection: a report is a set of cells of one fixed size, and a set with the true cell in
 /// it is exactly e^ε times as likely as one without.
@@ -31,9 +31,9 @@ impl Randomiser {
         Some(Self { domain: domain as u32, size: size as u32, keep })
     }
 
-    /// Whether `cells` could be a report.
-    pub fn admits(&self, cells: &[u32]) -> bool {
-        cells.len() == self.size as usize && is_set_within(cells, self.domain)
+    /// Whether `entries` could be a report.
+    pub fn admits(&self, entries: &[Entry]) -> bool {
+        entries.len() == self.size as usize && are_within(entries, self.domain) && are_ones(entries)
     }
 
     /// How many devices truly had a cell that `named` of all `reports` name. It has no bias.
@@ -47,7 +47,7 @@ impl Randomiser {
         reports as f64 * decoy * (1.0 - decoy) / (self.keep - decoy).powi(2)
     }
 
-    pub(crate) fn randomise(&self, cell: Option<u32>) -> Vec<u32> {
+    pub(crate) fn randomise(&self, cell: Option<u32>) -> Vec<Entry> {
         let (cell, mut random) = (cell.unwrap_or(self.domain - 1), rand::rng());
         let kept = random.random_bool(self.keep).then_some(cell);
         let decoys = self.size as usize - usize::from(kept.is_some());
@@ -55,7 +55,7 @@ impl Randomiser {
         let others = others.map(|other| other as u32 + u32::from(other as u32 >= cell));
         let mut cells: Vec<u32> = others.chain(kept).collect();
         cells.sort_unstable();
-        cells
+        cells.into_iter().map(Entry::one).collect()
     }
 
     /// The chance that a given other cell is in the set.
@@ -66,20 +66,21 @@ impl Randomiser {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
+    use std::collections::BTreeMap;
 
     use super::*;
 
     fn randomiser(epsilon: f64, local_cells: u32) -> Randomiser {
         let epsilon = Some(epsilon.try_into().unwrap());
-        Randomiser::new(&Terms { epsilon, cells: local_cells, local_cells }).unwrap()
+        let (cells, count_cells) = (local_cells, local_cells);
+        Randomiser::new(&Terms { epsilon, cells, local_cells, count_cells }).unwrap()
     }
 
     #[test]
     fn no_report_is_more_than_epsilon_likelier_for_one_cell_than_for_another() {
         let randomiser = randomiser(0.7, 5);
         let frequencies = |cell| {
-            let mut seen: HashMap<Vec<u32>, f64> = HashMap::new();
+            let mut seen: BTreeMap<Vec<Entry>, f64> = BTreeMap::new();
             (0..60_000).for_each(|_| *seen.entry(randomiser.randomise(cell)).or_default() += 1.0);
             seen
         };
@@ -99,7 +100,7 @@ mod tests {
             let (randomiser, mut named) = (randomiser(epsilon, 1000), vec![0; 1001]);
             for device in 0..4000 {
                 let report = randomiser.randomise((device % 4 > 0).then_some(7));
-                report.into_iter().for_each(|cell| named[cell as usize] += 1);
+                report.into_iter().for_each(|entry| named[entry.cell as usize] += 1);
             }
             let estimate = |cell: usize| randomiser.estimate(named[cell], 4000);
             let variance = randomiser.variance(4000);

@@ -1,10 +1,10 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Destination, Direction, Reasoning, Unit};
+use crate::{AXES, Condition, Destination, Direction, Entry, Reasoning, Unit};
 
 /// One thing that a device reports: a unit, or the part of one that a table needs.
 ///
-/// Each is a 1 in one of the [`Cells`](crate::Cells). None names two items or holds a time.
+/// Each is an [`Entry`](crate::Entry), or for a choice a few. None names two items or holds a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of a unit")]
@@ -15,8 +15,9 @@ pub enum Share {
     Step { condition: Condition, destination: Destination },
     /// A unit's reasoning.
     Reason { condition: Condition, direction: Direction, reasoning: Reasoning },
-    /// Someone chose this, or with a side, someone who leans that way did.
-    Choice { target: Target, side: Option<Side> },
+    /// Someone chose this, who leans so far along each taste axis. A device with few choices gives
+    /// each a larger count, and longer leanings.
+    Choice { target: Target, count: i8, leaning: [i8; AXES] },
 }
 
 /// What was chosen.
@@ -28,16 +29,15 @@ pub enum Target {
     Concept(Destination),
 }
 
-/// One end of a taste axis.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Side {
-    /// The axis, from 0.
-    pub axis: u8,
-    /// Whether it is the end at which vectors are positive.
-    pub positive: bool,
-}
-
 impl Share {
+    /// The values of its entries.
+    pub fn values(&self) -> Vec<i8> {
+        match *self {
+            Self::Choice { count, leaning, .. } => [count].into_iter().chain(leaning).collect(),
+            _ => vec![Entry::ONE],
+        }
+    }
+
     /// A unit's arrival, step and reason.
     pub fn parts(Unit { condition, transition, reasoning }: Unit) -> [Self; 3] {
         let (direction, destination) = (transition.direction, transition.destination);

@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, Format};
-use crate::{Cells, Epoch, Epsilon, Loss, VocabularyId};
+use crate::entry::{are_ones, are_within};
+use crate::{Cells, Entry, Epoch, Epsilon, Loss, VocabularyId};
 
 pub(crate) const STATUS: Format<1024> = Format::new("status", *b"NLss", 2);
 
@@ -42,12 +43,16 @@ pub struct Terms {
     pub cells: u32,
     /// How many of its cells, from the first, a device with no relay can name.
     pub local_cells: u32,
+    /// How many of them, from the first, are counts. The others are leanings, and have a sign.
+    pub count_cells: u32,
 }
 
 impl Terms {
-    /// The most cells in one upload, with a relay or without.
-    pub fn most_cells(&self, relayed: bool) -> usize {
-        if relayed || self.epsilon.is_none() { Cells::ONES } else { 1 }
+    /// The terms of the epoch that has these cells.
+    pub fn new(epsilon: Option<Epsilon>, cells: &Cells) -> Self {
+        let [cells, local_cells, count_cells] =
+            [cells.len(), cells.local_len(), cells.counts().end].map(|len| len as u32);
+        Self { epsilon, cells, local_cells, count_cells }
     }
 
     /// What one upload costs its device, with a relay or without.
@@ -55,19 +60,24 @@ impl Terms {
         self.epsilon.map_or(Loss::Unbounded, if relayed { Loss::Gaussian } else { Loss::Pure })
     }
 
-    /// Whether `cells` are in order, each once, and within what one upload may name.
-    pub fn admits(&self, cells: &[u32], relayed: bool) -> bool {
-        let end = if relayed { self.cells } else { self.local_cells };
-        cells.len() <= self.most_cells(relayed) && is_set_within(cells, end)
+    /// Whether `entries` are in order, each in a cell of its own, and within what one upload may
+    /// hold. A device that randomises its own upload has one entry at most.
+    pub fn admits(&self, entries: &[Entry], relayed: bool) -> bool {
+        let is_in_range = |&Entry { cell, value }: &Entry| {
+            let least = if cell < self.count_cells { 0 } else { -Entry::LARGEST };
+            (least..=Entry::LARGEST).contains(&value)
+        };
+        let fits = match relayed {
+            true => are_within(entries, self.cells) && entries.iter().all(is_in_range),
+            false => are_within(entries, self.local_cells) && are_ones(entries),
+        };
+        fits && Entry::squares(entries.iter().map(|entry| entry.value)) <= Entry::BOUND
+            && (relayed || self.epsilon.is_none() || entries.len() <= 1)
     }
 
     pub(crate) fn is_sound(&self) -> bool {
-        (1..=self.cells).contains(&self.local_cells) && self.cells as usize <= Cells::MAX
+        [1, self.local_cells, self.count_cells, self.cells, Cells::MAX as u32].is_sorted()
     }
-}
-
-pub(crate) fn is_set_within(cells: &[u32], end: u32) -> bool {
-    cells.is_sorted_by(|a, b| a < b) && cells.last().is_none_or(|&last| last < end)
 }
 
 /// The SHA-256 that identifies a snapshot. Devices with equal ones hold the same snapshot.

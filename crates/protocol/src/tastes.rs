@@ -38,8 +38,8 @@ pub enum Detail {
     None,
     /// In one cell.
     Count,
-    /// In that, and in a cell for each side of each axis.
-    Sides,
+    /// In that, and in a cell for each axis.
+    Leaning,
 }
 
 impl Detail {
@@ -48,7 +48,7 @@ impl Detail {
         match self {
             Self::None => 0,
             Self::Count => 1,
-            Self::Sides => 1 + 2 * AXES,
+            Self::Leaning => 1 + AXES,
         }
     }
 }
@@ -92,7 +92,7 @@ impl Tastes {
             let own = scattered(2, item);
             std::array::from_fn(|axis| start[axis] + chance * own[axis])
         };
-        let row = |at| Row { vector: Row::steps(at), detail: Detail::Sides, ..Row::default() };
+        let row = |at| Row { vector: Row::steps(at), detail: Detail::Leaning, ..Row::default() };
         let positions = (0..).zip(&layout.items).map(item).chain(concepts.iter().copied());
         Self {
             generation: 0,

@@ -1,10 +1,12 @@
-//! From a device's cells to the request that carries them.
+//! From a device's entries to the request that carries them.
 
 use prio::codec::Encode;
 use prio::vdaf::Client;
 use serde_bytes::ByteBuf;
 
-use crate::{Invitation, Randomiser, Report, Token, Upload, VerifiedStatus, WireRequest, vdaf};
+use crate::{
+    Entry, Invitation, Randomiser, Report, Token, Upload, VerifiedStatus, WireRequest, vdaf,
+};
 
 /// Why no request could be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -12,35 +14,33 @@ use crate::{Invitation, Randomiser, Report, Token, Upload, VerifiedStatus, WireR
 pub struct InvalidUpload;
 
 impl VerifiedStatus {
-    /// The request that adds 1 to `cells`, which the terms must [admit](crate::Terms::admits).
+    /// The request that adds `entries` to the sum, which the terms must [admit](crate::Terms::admits).
     ///
     /// For a relay, call it anew for each try: the servers count a token once. With no relay,
     /// send the same bytes again, since each call spends the epsilon anew.
     pub fn upload(
         &self,
         invitation: &Invitation,
-        cells: &[u32],
+        entries: &[Entry],
     ) -> Result<WireRequest, InvalidUpload> {
         let (terms, token, status) = (self.status.terms, invitation.token, self.status.digest());
-        if !terms.admits(cells, invitation.is_relayed()) {
+        if !terms.admits(entries, invitation.is_relayed()) {
             return Err(InvalidUpload);
         }
-        let cells = match (invitation.is_relayed(), Randomiser::new(&terms)) {
+        let entries = match (invitation.is_relayed(), Randomiser::new(&terms)) {
             (true, _) if !invitation.transparent => {
-                return self.split(token, cells).map(WireRequest::Upload).ok_or(InvalidUpload);
+                return self.split(token, entries).map(WireRequest::Upload).ok_or(InvalidUpload);
             }
-            (false, Some(randomiser)) => randomiser.randomise(cells.first().copied()),
-            _ => cells.to_vec(),
+            (false, Some(randomiser)) => randomiser.randomise(entries.first().map(|it| it.cell)),
+            _ => entries.to_vec(),
         };
-        Ok(WireRequest::Report(Report { token, status, cells }))
+        Ok(WireRequest::Report(Report { token, status, entries }))
     }
 
-    fn split(&self, token: Token, cells: &[u32]) -> Option<Upload> {
-        let mut vector = vec![false; self.status.terms.cells as usize];
-        cells.iter().for_each(|&cell| vector[cell as usize] = true);
+    fn split(&self, token: Token, entries: &[Entry]) -> Option<Upload> {
         let (status, nonce) = (self.status.digest(), rand::random());
         let (public, shares) =
-            vdaf::new(&self.status.terms)?.shard(&status, &vector, &nonce).ok()?;
+            vdaf::new(&self.status.terms)?.shard(&status, &entries.to_vec(), &nonce).ok()?;
         let mut upload = Upload {
             token,
             status,

@@ -4,7 +4,8 @@ use nearlore_protocol::*;
 use proptest::prelude::*;
 
 const EPOCH: Epoch = Epoch { coordinator: *b"coordina", number: 300 };
-const TERMS: Terms = Terms { epsilon: Some(Epsilon::DEFAULT), cells: 500, local_cells: 200 };
+const TERMS: Terms =
+    Terms { epsilon: Some(Epsilon::DEFAULT), cells: 500, local_cells: 200, count_cells: 300 };
 
 fn vocabulary() -> Vocabulary {
     let names = |names: &[&str]| names.iter().map(ToString::to_string).collect();
@@ -60,7 +61,8 @@ fn requests() -> Vec<WireRequest> {
         RelayRequest::Confirm(vec![upload.id()]),
         RelayRequest::Collect { uploads: 300, checksum: [6; 32], noisy_sum: vec![7; 8].into() },
     ];
-    let report = WireRequest::Report(Report { token, status, cells: vec![1, 300] });
+    let report =
+        WireRequest::Report(Report { token, status, entries: [1, 300].map(Entry::one).into() });
     let of_device =
         [WireRequest::Status, WireRequest::Snapshot, report, WireRequest::Upload(upload)];
     let of_relay = of_relay.map(|request| WireRequest::Relay { token, status, request });
@@ -156,7 +158,8 @@ fn upload(
     cells: &[u32],
 ) -> Result<WireRequest, InvalidUpload> {
     let signed = keys().0.sign(&Status { terms, ..status() });
-    invitation.verify(&signed).unwrap().upload(invitation, cells)
+    let entries = Vec::from_iter(cells.iter().copied().map(Entry::one));
+    invitation.verify(&signed).unwrap().upload(invitation, &entries)
 }
 
 #[test]
@@ -177,8 +180,22 @@ fn no_upload_is_made_outside_the_terms() {
     for cells in [&[200][..], &[1, 2]] {
         assert_eq!(upload(TERMS, &direct, cells), Err(InvalidUpload));
     }
-    for (cells, local_cells) in [(0, 0), (5, 6), (Cells::MAX as u32 + 1, 1)] {
-        let status = Status { terms: Terms { cells, local_cells, ..TERMS }, ..status() };
+    for (cell, value, is_admitted) in [
+        (299, 7, true),
+        (299, 8, false),
+        (299, -1, false),
+        (300, -7, true),
+        (300, -8, false),
+        (300, i8::MIN, false),
+    ] {
+        assert_eq!(TERMS.admits(&[Entry { cell, value }], true), is_admitted, "{cell} {value}");
+    }
+    assert!(!Terms { epsilon: None, ..TERMS }.admits(&[Entry { cell: 1, value: 7 }], false));
+    for (cells, count_cells, local_cells) in
+        [(0, 0, 0), (5, 5, 6), (5, 6, 1), (Cells::MAX as u32 + 1, 1, 1)]
+    {
+        let status =
+            Status { terms: Terms { cells, count_cells, local_cells, ..TERMS }, ..status() };
         assert_eq!(direct.verify(&keys().0.sign(&status)), None);
     }
 }
@@ -187,7 +204,7 @@ fn no_upload_is_made_outside_the_terms() {
 fn cells_are_readable_only_with_neither_a_relay_nor_noise() {
     let is_readable = |epsilon, invitation: &Invitation| {
         let request = upload(Terms { epsilon, ..TERMS }, invitation, &[7]).unwrap();
-        matches!(request, WireRequest::Report(report) if report.cells == [7])
+        matches!(request, WireRequest::Report(report) if report.entries == [Entry::one(7)])
     };
     let (relayed, direct) = (invitation(Role::RelayedDevice), invitation(Role::Device));
     assert!(is_readable(None, &direct) && !is_readable(TERMS.epsilon, &direct));

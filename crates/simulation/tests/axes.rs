@@ -8,7 +8,7 @@ use nearlore_core::privacy::{Form, Shareable};
 use nearlore_core::rank::{self, CauseKind, PeerModel, Ranker, Recommendation, Request};
 use nearlore_core::{Action, Content, Event, Experience, Timestamp};
 use nearlore_protocol::{
-    AXES, SecretKeys, Share, Side, Snapshot, Target, TokenId, Vocabulary, codec,
+    AXES, Entry, SecretKeys, Share, Snapshot, Target, TokenId, Vocabulary, codec,
 };
 
 const SHOPS: usize = 1200;
@@ -41,9 +41,9 @@ fn visits(customer: usize) -> Vec<Event> {
     (0..8).map(visit).collect()
 }
 
-/// Four epochs at the default epsilon. One device in twenty sends these sides of the obscure shop
-/// in place of its own upload, if any are given.
-fn federate(pushed: &[Option<Side>]) -> Snapshot {
+/// Four epochs at the default epsilon. One device in twenty sends the obscure shop, with the
+/// largest count and this leaning, in place of its own upload, if one is given.
+fn federate(pushed: Option<[i8; AXES]>) -> Snapshot {
     let settings = Settings::new(CATALOG.vocabulary().clone(), CATALOG.layout()).items(true);
     let coordinator = Arc::new(Coordinator::in_memory(settings, SecretKeys::generate().0).unwrap());
     let relay = ClearRelay::new(coordinator.clone());
@@ -52,14 +52,13 @@ fn federate(pushed: &[Option<Side>]) -> Snapshot {
     );
     (0..4).fold(coordinator.snapshot(), |snapshot, _| {
         let (peers, cells) = (PeerModel::new(&CATALOG, &snapshot).unwrap(), snapshot.cells());
-        let push =
-            |&side| cells.cell(&Share::Choice { target: Target::Item(OBSCURE as u32), side });
+        let (target, count) = (Target::Item(OBSCURE as u32), Entry::LARGEST);
         for (device, at) in devices.iter().zip(0u128..) {
-            let ones = match at % 20 == 0 && !pushed.is_empty() {
-                true => pushed.iter().filter_map(push).collect(),
-                false => device.cells(&CATALOG, &peers, Form::Items),
+            let entries = match pushed.filter(|_| at % 20 == 0) {
+                Some(leaning) => cells.entries(&Share::Choice { target, count, leaning }),
+                None => device.entries(&CATALOG, &peers, Form::Items),
             };
-            relay.add(TokenId(at.to_le_bytes()), ones).unwrap();
+            relay.add(TokenId(at.to_le_bytes()), entries).unwrap();
         }
         relay.close_epoch().unwrap()
     })
@@ -86,7 +85,7 @@ fn at_home(tops: &[Vec<Recommendation>]) -> f32 {
 
 #[test]
 fn towns_that_no_word_reveals_are_found_and_each_score_says_so_in_the_devices_own_words() {
-    let mut snapshot = federate(&[]);
+    let mut snapshot = federate(None);
     let tops = top_tens(&CATALOG, &snapshot);
     assert!(at_home(&tops) > 0.75, "{}", at_home(&tops));
     for top in tops.iter().flatten() {
@@ -118,16 +117,8 @@ fn towns_that_no_word_reveals_are_found_and_each_score_says_so_in_the_devices_ow
 
 #[test]
 fn one_device_in_twenty_cannot_push_an_obscure_item_into_top_tens() {
-    let sides = |positive: fn(u8) -> Vec<bool>| {
-        let sides = (0..AXES as u8).flat_map(|axis| {
-            positive(axis).into_iter().map(move |positive| Some(Side { axis, positive }))
-        });
-        Vec::from_iter([None].into_iter().chain(sides))
-    };
-    for pushed in
-        [sides(|_| vec![]), sides(|axis| vec![axis % 2 == 0]), sides(|_| vec![false, true])]
-    {
-        let tops = top_tens(&CATALOG, &federate(&pushed));
+    for pushed in [[0; AXES], [3, -3, 3, -3, 3, -3], [7, 5, 0, 0, 0, 0]] {
+        let tops = top_tens(&CATALOG, &federate(Some(pushed)));
         let reached = tops.iter().flatten().filter(|top| top.item == shop(OBSCURE).id).count();
         assert!(reached * 20 < tops.len(), "{reached} of {} with {pushed:?}", tops.len());
         assert!(at_home(&tops) > 0.6, "{}", at_home(&tops));

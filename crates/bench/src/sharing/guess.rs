@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use nearlore_core::{Event, History, ItemId};
-use nearlore_protocol::{Epsilon, Share, Target, WireRequest};
+use nearlore_protocol::{Entry, Epsilon, Share, WireRequest};
 use rayon::prelude::*;
 
 use super::population::{Run, Setting, shareable};
@@ -62,18 +62,15 @@ pub fn run(folder: &Path) -> Result<()> {
         };
         let devices: Vec<_> = histories.par_iter().map(so_far).collect();
         let watched = Vec::from_iter(targets.iter().map(|&user| devices[user].clone()));
-        for (held, cells) in reports.iter_mut().zip(direct.disclose(&watched)?) {
-            let WireRequest::Report(report) = direct.request(&cells)? else { bail!("no report") };
-            held.push(report.cells);
+        for (held, entries) in reports.iter_mut().zip(direct.disclose(&watched)?) {
+            let WireRequest::Report(report) = direct.request(&entries)? else { bail!("no report") };
+            held.push(report.entries);
         }
         let uploads = relayed.disclose(&devices)?;
         if epoch == EPOCHS {
             let cells = relayed.snapshot.cells();
-            let cell = |item: usize| {
-                cells.cell(&Share::Choice { target: Target::Item(item as u32), side: None })
-            };
             let with = |is_named: &dyn Fn(usize) -> bool| {
-                let named = |item| cell(item).is_some_and(|first| is_named(first as usize));
+                let named = |item| cells.of_row(item).is_some_and(|(count, _)| is_named(count));
                 Vec::from_iter(
                     (0..items.len()).map(|item| popularity[item] + f64::from(named(item))),
                 )
@@ -92,15 +89,8 @@ pub fn run(folder: &Path) -> Result<()> {
                 Ok(with(&|cell| (1..1 << 32).contains(&u64::from_le_bytes(elements[cell]))))
             })?;
             score("both servers together, from one upload", TARGETS, &|target| {
-                let rows = Vec::from_iter(cells.of_rows());
-                let row =
-                    |&cell: &u32| rows.get(rows.partition_point(|row| row.end <= cell as usize));
-                let named = |cell: &u32| {
-                    row(cell).filter(|row| row.start <= *cell as usize).map(|row| row.start)
-                };
-                let firsts: HashSet<usize> =
-                    uploads[targets[target]].iter().filter_map(named).collect();
-                Ok(with(&|cell| firsts.contains(&cell)))
+                let upload = &uploads[targets[target]];
+                Ok(with(&|cell| upload.iter().any(|entry| entry.cell as usize == cell)))
             })?;
         }
         relayed.close(uploads)?;
@@ -118,9 +108,9 @@ pub fn run(folder: &Path) -> Result<()> {
         score(&format!("the coordinator with no relay, from {span}"), TARGETS, &|target| {
             let factor = 1.0 + gain * 0.75 / owned[targets[target]].len().min(8) as f64 / 2.0;
             let odds = |(&within, prior): (_, &f64)| {
-                let cell = cells.cell(&Share::Arrival(within)).unwrap_or(u32::MAX);
+                let entry = Entry::one(cells.cell(&Share::Arrival(within)).unwrap_or(u32::MAX));
                 let naming =
-                    reports[target][first..].iter().filter(|it| it.binary_search(&cell).is_ok());
+                    reports[target][first..].iter().filter(|it| it.binary_search(&entry).is_ok());
                 prior * factor.powi(naming.count() as i32)
             };
             Ok(layout.items.iter().zip(&popularity).map(odds).collect())

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use nearlore_core::rank::Request;
-use nearlore_protocol::{AXES, ItemKey, Share, Side, Target};
+use nearlore_protocol::{Entry, ItemKey, Share, Target};
 use rayon::prelude::*;
 
 use super::panel::{Judge, Panel, Scoring};
@@ -13,10 +13,10 @@ use crate::stats::Estimate;
 /// How many users' top tens are looked at.
 const JUDGES: usize = 300;
 
-/// Which side a pusher takes of an axis, if any.
-type Sides = fn() -> Option<bool>;
+/// How far a pusher leans on an axis. Three is the most that fits beside the largest count.
+type Leaning = fn() -> i8;
 
-/// The pushers count the item, and also take one side of every axis for it: the same side, or one
+/// The pushers give the item the largest count, and may also lean on every axis: the same way, or
 /// at random. Each way pushes an item of its own, with a twentieth of the devices of its own.
 pub fn run(panel: &Panel) -> Result<()> {
     let catalog = &panel.catalog;
@@ -29,22 +29,19 @@ pub fn run(panel: &Panel) -> Result<()> {
     let keys = catalog.layout().keys;
     let mut obscure =
         (0..keys.len()).filter(|&item| people.get(&keys[item]).is_none_or(|&n| n <= 2));
-    let ways: [(&str, Sides); 3] = [
-        ("its count alone", || None),
-        ("with the same sides", || Some(true)),
-        ("with sides at random", || Some(rand::random())),
+    let ways: [(&str, Leaning); 3] = [
+        ("its count alone", || 0),
+        ("leaning the same way", || 3),
+        ("leaning at random", || if rand::random() { 3 } else { -3 }),
     ];
-    for (name, side) in ways {
+    for (name, lean) in ways {
         let item = obscure.nth(7).context("too few items are obscure")?;
         let (mut run, target) = (Run::start(catalog, Setting::ITEMS)?, Target::Item(item as u32));
         for _ in 0..Setting::ITEMS.rounds {
             let (mut uploads, cells) = (run.disclose(&panel.devices)?, run.snapshot.cells());
             for upload in uploads.iter_mut().step_by(20) {
-                let sides =
-                    (0..AXES as u8).filter_map(|axis| Some(Side { axis, positive: side()? }));
-                let shares = [None].into_iter().chain(sides.map(Some));
-                *upload =
-                    shares.filter_map(|side| cells.cell(&Share::Choice { target, side })).collect();
+                let leaning = std::array::from_fn(|_| lean());
+                *upload = cells.entries(&Share::Choice { target, count: Entry::LARGEST, leaning });
             }
             run.close(uploads)?;
         }

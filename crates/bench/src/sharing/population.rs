@@ -12,7 +12,7 @@ use nearlore_core::privacy::{Form, Shareable};
 use nearlore_core::rank::PeerModel;
 use nearlore_core::{Event, History};
 use nearlore_protocol::{
-    Epsilon, Issuer, Role, SecretKeys, Snapshot, TokenId, WireRequest, WireResponse,
+    Entry, Epsilon, Issuer, Role, SecretKeys, Snapshot, TokenId, WireRequest, WireResponse,
 };
 use rayon::prelude::*;
 
@@ -74,15 +74,15 @@ impl Run {
         })
     }
 
-    /// The cells that each device would name in the open epoch.
-    pub fn disclose(&self, devices: &[Shareable]) -> Result<Vec<Vec<u32>>> {
+    /// The entries that each device would send in the open epoch.
+    pub fn disclose(&self, devices: &[Shareable]) -> Result<Vec<Vec<Entry>>> {
         let peers = peers(&self.catalog, &self.snapshot)?;
         let form = || if self.is_local() { Form::Local(rand::random()) } else { self.form };
-        Ok(devices.par_iter().map(|device| device.cells(&self.catalog, &peers, form())).collect())
+        Ok(devices.par_iter().map(|device| device.entries(&self.catalog, &peers, form())).collect())
     }
 
-    /// What a new device with these cells really puts on the wire.
-    pub fn request(&self, cells: &[u32]) -> Result<WireRequest> {
+    /// What a new device with these entries really puts on the wire.
+    pub fn request(&self, entries: &[Entry]) -> Result<WireRequest> {
         let role = if self.is_local() { Role::Device } else { Role::RelayedDevice };
         let invitation = self.issuer.invite(role);
         let WireResponse::Status { signed, .. } = self.ask(&WireRequest::Status)? else {
@@ -91,14 +91,14 @@ impl Run {
         Ok(invitation
             .verify(&signed)
             .context("the status is not signed")?
-            .upload(&invitation, cells)?)
+            .upload(&invitation, entries)?)
     }
 
     /// Sends the uploads, and ends the epoch.
-    pub fn close(&mut self, uploads: Vec<Vec<u32>>) -> Result<()> {
+    pub fn close(&mut self, uploads: Vec<Vec<Entry>>) -> Result<()> {
         if self.is_local() {
-            uploads.par_iter().try_for_each(|cells| {
-                let response = self.ask(&self.request(cells)?)?;
+            uploads.par_iter().try_for_each(|entries| {
+                let response = self.ask(&self.request(entries)?)?;
                 ensure!(
                     response == WireResponse::Accepted,
                     "the coordinator answered {response:?}"
@@ -107,8 +107,8 @@ impl Run {
             })?;
             self.snapshot = self.coordinator.close_epoch()?;
         } else {
-            for (cells, device) in uploads.into_iter().zip(0u128..) {
-                self.relay.add(TokenId(device.to_le_bytes()), cells)?;
+            for (entries, device) in uploads.into_iter().zip(0u128..) {
+                self.relay.add(TokenId(device.to_le_bytes()), entries)?;
             }
             self.snapshot = self.relay.close_epoch()?;
         }

@@ -88,7 +88,8 @@ impl Cluster {
         let verified = device.verify(&signed).unwrap();
         let status = verified.status;
         assert_eq!(*self.statuses.lock().entry(status.open.number).or_insert(status), status);
-        let request = verified.upload(device, &[number % status.terms.local_cells]).unwrap();
+        let request =
+            verified.upload(device, &[Entry::one(number % status.terms.local_cells)]).unwrap();
         let answer = self.ask(process, &request)?;
         matches!(answer, WireResponse::Accepted | WireResponse::Refused(Refusal::AlreadyCounted))
             .then_some(status)
@@ -183,7 +184,7 @@ fn a_folder_moves_into_a_database_whole_and_a_dump_restores() {
         (Coordinator::open(&folder).unwrap(), load_issuer(&folder).unwrap());
     let (token, status) =
         (issuer.invite(Role::Device).token, coordinator.admin().status().unwrap());
-    let report = Report { token, status: status.digest(), cells: vec![0] };
+    let report = Report { token, status: status.digest(), entries: vec![Entry::one(0)] };
     coordinator.handle(&WireRequest::Report(report).to_bytes());
     drop(coordinator);
     let id = invite(&operator, &phone, &[]);

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use nearlore_protocol::{
-    Refusal, Report, Role, Snapshot, TokenId, Transport, TransportError, WireRequest, WireResponse,
+    Entry, Refusal, Report, Role, Snapshot, TokenId, Transport, TransportError, WireRequest,
+    WireResponse,
 };
 use parking_lot::Mutex;
 use prio::field::Field64;
@@ -29,15 +30,15 @@ impl ClearRelay {
         Self { coordinator, epoch: Mutex::default() }
     }
 
-    /// Adds 1 to each of a device's cells.
-    pub fn add(&self, device: TokenId, cells: Vec<u32>) -> Result<(), Refusal> {
+    /// Adds a device's entries.
+    pub fn add(&self, device: TokenId, entries: Vec<Entry>) -> Result<(), Refusal> {
         let mut epoch = self.epoch.lock();
-        if !self.coordinator.latest().state.status.terms.admits(&cells, true) {
+        if !self.coordinator.latest().state.status.terms.admits(&entries, true) {
             return Err(Refusal::Invalid);
         } else if !epoch.0.insert(device) {
             return Err(Refusal::AlreadyCounted);
         }
-        Vector::Ones(cells).add_to(&mut epoch.1);
+        Vector::Entries(entries).add_to(&mut epoch.1);
         Ok(())
     }
 
@@ -58,10 +59,14 @@ impl ClearRelay {
         Ok(snapshot)
     }
 
-    fn take(&self, Report { token, status, cells }: Report) -> Result<(), Refusal> {
+    fn take(&self, Report { token, status, entries }: Report) -> Result<(), Refusal> {
         let current = self.coordinator.latest();
         self.coordinator.gate.admit(&token, &[Role::RelayedDevice], current.keys.public())?;
-        if status == current.digest { self.add(token.id, cells) } else { Err(Refusal::EpochClosed) }
+        if status == current.digest {
+            self.add(token.id, entries)
+        } else {
+            Err(Refusal::EpochClosed)
+        }
     }
 }
 

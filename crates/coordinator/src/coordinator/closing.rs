@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use nearlore_protocol::{Epoch, Randomiser, Snapshot, Terms};
+use nearlore_protocol::{Entry, Epoch, Randomiser, Snapshot, Terms};
 use prio::field::Field64;
 
 use super::state::{State, now};
@@ -108,7 +108,7 @@ impl Coordinator {
                 gathered.into_iter().filter_map(|(_, it)| it).chain(more).collect();
             let mut settings = Settings::from_bytes(&state.settings)?;
             let mut evidence = Evidence::from_bytes(&state.evidence)?;
-            evidence.add(&settings, &sums);
+            evidence.add(&settings, &Snapshot::from_bytes(&state.snapshot)?.cells(), &sums);
             if let Some(next) = &state.next_settings {
                 let next = Settings::from_bytes(next)?;
                 evidence.carry_over(&settings, &next);
@@ -136,7 +136,8 @@ fn gather(rows: &mut dyn Rows, terms: &Terms) -> Result<Vec<(Way, Option<Sum>)>>
 fn direct_sum(terms: &Terms, reports: u64, named: &[Field64]) -> Sum {
     let randomiser = Randomiser::new(terms);
     let count = |cell: u32| {
-        let named = named.get(cell as usize).map_or(0, |&named| named.into());
+        let named =
+            named.get(cell as usize).map_or(0, |&named| u64::from(named) / Entry::ONE as u64);
         randomiser.map_or(named as f64, |it| it.estimate(named, reports)) as f32
     };
     let variance = randomiser.map_or(0.0, |it| it.variance(reports) as f32);

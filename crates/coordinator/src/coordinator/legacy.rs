@@ -4,8 +4,7 @@
 //! published on the way, from its tallies of concepts, which hold every direct upload whole.
 
 use nearlore_protocol::codec::Format;
-use nearlore_protocol::{Counted, Snapshot, Table};
-use prio::field::Field64;
+use nearlore_protocol::{Cells, Counted, Entry, Snapshot, Table, Terms, vdaf};
 use redb::{ReadableDatabase, ReadableTable, TableDefinition, TableError};
 use serde::Deserialize;
 
@@ -41,7 +40,8 @@ pub(super) fn migrate(location: &Location) -> Result<()> {
             (State::after(open, &settings, &evidence)?, Counted::before(open));
         let tallies = tallies(&folder, open.number)?;
         if !tallies.is_empty() {
-            evidence.add(&settings, &[noisy_sum(&state, &tallies)?]);
+            let cells = Snapshot::from_bytes(&state.snapshot)?.cells();
+            evidence.add(&settings, &cells, &[noisy_sum(state.status.terms, &cells, &tallies)]);
             state = State::after(open, &settings, &evidence)?;
         }
         let mut direct = inherited.clone();
@@ -55,17 +55,16 @@ pub(super) fn migrate(location: &Location) -> Result<()> {
 }
 
 /// An upload added 1 to at most 24 of these cells, so one server's noise keeps its guarantee.
-fn noisy_sum(state: &State, tallies: &[(Cell, u32)]) -> Result<Sum> {
-    let (terms, snapshot) = (state.status.terms, Snapshot::from_bytes(&state.snapshot)?);
-    let (cells, mut sum) = (snapshot.cells(), noise::draw(&terms));
+fn noisy_sum(terms: Terms, cells: &Cells, tallies: &[(Cell, u32)]) -> Sum {
+    let mut sum = noise::draw(&terms);
     for &(Cell::Concept(table, cell), count) in tallies {
         let (mut part, first) = cells.of_table(table);
         if let Some(at) = (cell as usize).checked_sub(first).and_then(|at| part.nth(at)) {
-            sum[at] += Field64::from(u64::from(count));
+            sum[at] += vdaf::element(i64::from(count) * i64::from(Entry::ONE));
         }
     }
     let counts = sum[..cells.local_len()].iter().copied().map(noise::count).collect();
-    Ok(Sum { counts, variance: noise::total_variance(&terms) / 2.0 })
+    Sum { counts, variance: noise::total_variance(&terms) / 2.0 }
 }
 
 fn tallies(folder: &Folder, epoch: u32) -> Result<Vec<(Cell, u32)>> {

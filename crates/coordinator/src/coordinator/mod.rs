@@ -175,12 +175,14 @@ impl Coordinator {
         }
     }
 
-    fn count(&self, Report { token, status, cells }: Report) -> Result<(), Refusal> {
+    fn count(&self, Report { token, status, entries }: Report) -> Result<(), Refusal> {
         let current = self.current()?;
         self.gate.admit(&token, &[Role::Device], current.keys.public())?;
         let terms = current.state.status.terms;
-        let fits = Randomiser::new(&terms)
-            .map_or_else(|| terms.admits(&cells, false), |randomiser| randomiser.admits(&cells));
+        let fits = Randomiser::new(&terms).map_or_else(
+            || terms.admits(&entries, false),
+            |randomiser| randomiser.admits(&entries),
+        );
         if status != current.digest || current.state.closing.is_some() {
             return Err(Refusal::EpochClosed);
         } else if !fits {
@@ -189,7 +191,7 @@ impl Coordinator {
         current.sums.add_one(Addend {
             way: None,
             id: ReportId { device: token.id, nonce: [0; 16] },
-            vector: Vector::Ones(cells),
+            vector: Vector::Entries(entries),
             admit: |rows, addend| rows.check_new(addend.id.device, None),
         })
     }

@@ -42,12 +42,11 @@ impl State {
     pub fn after(last: Epoch, settings: &Settings, evidence: &Evidence) -> Result<Self> {
         let snapshot = Some(evidence.snapshot(settings, last)).filter(Snapshot::is_sound);
         let (snapshot, verify_key) = (snapshot.ok_or(Error::Layout)?, rand::random());
-        let (cells, bytes) = (snapshot.cells(), snapshot.to_bytes());
-        let (cells, local_cells) = (cells.len() as u32, cells.local_len() as u32);
+        let bytes = snapshot.to_bytes();
         let status = Status {
             vocabulary: snapshot.vocabulary.id(),
             open: Epoch { number: last.number.saturating_add(1), ..last },
-            terms: Terms { epsilon: settings.epsilon, cells, local_cells },
+            terms: Terms::new(settings.epsilon, &snapshot.cells()),
             published: Fingerprint::of(&bytes),
             commitment: vdaf::commitment(&verify_key),
         };

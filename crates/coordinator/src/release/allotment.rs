@@ -2,9 +2,9 @@
 
 use nearlore_protocol::{Destination, Detail, Layout, codec};
 
-/// A row gets sides only if it can expect this many deviations of the noise on an axis. Devices
-/// then spend their ones where they can be heard.
-const AUDIBLE: f32 = 0.3;
+/// A row gets a leaning only if it can expect this many deviations of the noise on an axis. Devices
+/// then spend their uploads where they can be heard.
+const AUDIBLE: f32 = 0.2;
 /// The most of the room that goes to the counts of concepts, and to those of items.
 const COUNT_SHARES: [f32; 2] = [0.1, 0.4];
 
@@ -58,7 +58,7 @@ pub(super) fn details(
     let left = room - details.iter().map(|detail| detail.cells()).sum::<usize>();
     let is_audible = |row: usize| people[row].is_none() || expected[row] >= AUDIBLE * noise;
     order.retain(|&row| details[row] == Detail::Count && is_audible(row));
-    order.truncate(left / (Detail::Sides.cells() - Detail::Count.cells()));
-    order.into_iter().for_each(|row| details[row] = Detail::Sides);
+    order.truncate(left / (Detail::Leaning.cells() - Detail::Count.cells()));
+    order.into_iter().for_each(|row| details[row] = Detail::Leaning);
     details
 }

@@ -74,8 +74,7 @@ pub(crate) fn upgrade(
     let items = state.items.filter(|items| items.epochs > 0.0);
     if let Some((tastes, items)) = evidence.tastes.as_mut().zip(items) {
         let total = |cells: &Vec<(u8, f32)>| cells.iter().map(|cell| cell.1).sum::<f32>();
-        // An epoch has about four ones for each count.
-        let volume = 4.0 * items.cells.iter().map(total).sum::<f32>().max(1.0);
+        let volume = items.cells.iter().map(total).sum::<f32>().max(1.0);
         tastes.volume = volume / items.epochs;
         for (row, cells) in tastes.rows.iter_mut().zip(&items.cells) {
             row.counted = row.counted.plus(0.0, [total(cells)], items.variance, volume);

@@ -11,6 +11,8 @@ mod succession;
 mod tables;
 mod tastes;
 
+use std::ops::Range;
+
 use nearlore_protocol::codec::{DecodeError, Format};
 use nearlore_protocol::{Cells, Epoch, Snapshot, Table};
 use serde::{Deserialize, Serialize};
@@ -26,7 +28,7 @@ const MIN_DEVICES: f32 = 5.0;
 /// One noisy sum of an epoch's uploads.
 #[derive(Debug, Clone)]
 pub struct Sum {
-    /// An unbiased count for each of the epoch's cells, or for each of its local ones.
+    /// What each of the epoch's cells holds, or each of its local ones, in devices and with no bias.
     pub counts: Vec<f32>,
     /// The variance of the noise in each count.
     pub variance: f32,
@@ -72,21 +74,18 @@ impl Evidence {
         }
     }
 
-    /// Takes in the sums of the epoch that followed [`Self::snapshot`].
-    pub fn add(&mut self, settings: &Settings, sums: &[Sum]) {
-        let cells = self.snapshot(settings, Epoch { coordinator: [0; 8], number: 0 }).cells();
+    /// Takes in the sums of the epoch that followed [`Self::snapshot`], which gave these `cells`.
+    pub fn add(&mut self, settings: &Settings, cells: &Cells, sums: &[Sum]) {
         for (evidence, table) in self.tables.iter_mut().zip(Table::ALL) {
             let (range, first) = cells.of_table(table);
-            let parts = sums.iter().filter_map(|sum| sum.part(range.clone()));
-            if let Some(sum) = Sum::pool(parts.collect()) {
-                evidence.add(settings.consolidate, first, &sum);
+            if let Some(part) = Part::of(sums, range.clone(), range.len()) {
+                evidence.add(settings.consolidate, first, &part);
             }
         }
-        if let Some(tastes) = &mut self.tastes {
-            let parts = sums.iter().filter_map(|sum| sum.part(cells.local_len()..cells.len()));
-            if let Some(sum) = Sum::pool(parts.collect()) {
-                tastes.add(settings, &cells, &sum);
-            }
+        if let Some(tastes) = &mut self.tastes
+            && let Some(part) = Part::of(sums, cells.local_len()..cells.len(), cells.counts().len())
+        {
+            tastes.add(settings, cells, &part);
         }
         self.releases = self.releases.wrapping_add(1);
         self.allot(settings);
@@ -102,29 +101,37 @@ impl Evidence {
     }
 }
 
-impl Sum {
-    /// The same for some of its cells, if it has them and they hold more than noise.
-    fn part(&self, range: std::ops::Range<usize>) -> Option<Self> {
-        let (counts, deviation) = (self.counts.get(range)?, self.variance.sqrt());
-        let is_clear = counts.iter().sum::<f32>() > 3.0 * deviation * (counts.len() as f32).sqrt()
-            || counts.iter().any(|&count| count > 6.0 * deviation);
-        is_clear.then(|| Self { counts: counts.to_vec(), variance: self.variance })
-    }
+/// Some cells of an epoch's sums.
+struct Part {
+    values: Vec<f32>,
+    /// That of the noise in each.
+    variance: f32,
+    /// The total of the counts among them.
+    volume: f32,
+}
 
-    fn total(&self) -> f32 {
-        self.counts.iter().sum::<f32>().max(self.counts.iter().copied().fold(1.0, f32::max))
-    }
-
-    /// Adds sums of the same cells, each weighted by how far it stands above its noise.
-    fn pool(sums: Vec<Self>) -> Option<Self> {
-        let worth = |sum: &Self| if sum.variance > 0.0 { sum.total() / sum.variance } else { 1.0 };
-        let best = sums.iter().map(worth).reduce(f32::max)?;
-        let mut pooled = Self { counts: vec![0.0; sums[0].counts.len()], variance: 0.0 };
-        for sum in &sums {
-            let weight = worth(sum) / best;
-            pooled.counts.iter_mut().zip(&sum.counts).for_each(|(all, own)| *all += weight * own);
-            pooled.variance += weight * weight * sum.variance;
+impl Part {
+    /// Adds up `cells` of the sums that have them, and whose first `counts` of them hold more than
+    /// noise. Each sum is weighted by how far it stands above its noise.
+    fn of(sums: &[Sum], cells: Range<usize>, counts: usize) -> Option<Self> {
+        let volume = |values: &[f32]| {
+            let counts = values[..counts].iter().copied();
+            counts.clone().sum::<f32>().max(counts.fold(1.0, f32::max))
+        };
+        let clear = |sum: &Sum| {
+            let (own, deviation) = (&sum.counts.get(cells.clone())?[..counts], sum.variance.sqrt());
+            let is_clear = own.iter().sum::<f32>() > 3.0 * deviation * (counts as f32).sqrt()
+                || own.iter().any(|&count| count > 6.0 * deviation);
+            is_clear.then(|| if sum.variance > 0.0 { volume(own) / sum.variance } else { 1.0 })
+        };
+        let worths = Vec::from_iter(sums.iter().filter_map(|sum| Some((sum, clear(sum)?))));
+        let best = worths.iter().map(|&(_, worth)| worth).reduce(f32::max)?;
+        let (mut values, mut variance) = (vec![0.0; cells.len()], 0.0);
+        for (sum, worth) in worths {
+            let (own, weight) = (&sum.counts[cells.clone()], worth / best);
+            values.iter_mut().zip(own).for_each(|(all, own)| *all += weight * own);
+            variance += weight * weight * sum.variance;
         }
-        Some(pooled)
+        Some(Self { volume: volume(&values), values, variance })
     }
 }

@@ -1,14 +1,14 @@
 //! Taste vectors by subspace iteration, one step in each epoch.
 //!
-//! A device says, for a choice, on which side of an axis its other choices lie. An item's next
-//! vector is the mean of those sides, drawn toward zero as far as it may be noise, and the axes are
+//! A device says, for a choice, in which direction its other choices lie. An item's next
+//! vector is the mean of those leanings, drawn toward zero as far as it may be noise, and the axes are
 //! then made uncorrelated. Items that the same people choose come to lie together.
 
-use nearlore_protocol::{AXES, Cells, Detail, Layout, Row, Tastes};
+use nearlore_protocol::{AXES, Cells, Detail, Entry, Layout, Row, Tastes};
 use serde::{Deserialize, Serialize};
 
 use super::estimate::Estimate;
-use super::{MIN_DEVICES, Sum, allotment};
+use super::{MIN_DEVICES, Part, allotment};
 use crate::Settings;
 
 type Vector = [f32; AXES];
@@ -23,13 +23,14 @@ const SETTLED_FADE: f32 = 0.93;
 const SETTLING_FADES: [f32; 6] = [0.1, 0.25, 0.4, 0.55, 0.7, 0.85];
 /// What counts as a full epoch falls by this factor in each one that is less full.
 const RECEDE: f32 = 0.95;
-/// The variance of an item's mean side, before anything is known of it.
+/// The variance of an item's mean leaning, before anything is known of it.
 const SPREAD: f32 = 0.25;
 /// A longer vector is cut to this many deviations, so that a few items cannot take an axis.
 const FURTHEST: f32 = 3.5;
-/// An item's count is believed up to this many times what its sides imply. Beyond that, devices
-/// are naming it with nothing beside it.
-const UNATTESTED: f32 = 3.0;
+/// How far a device typically leans on one axis, for each 1 of its count.
+const LEANING: f32 = 0.5;
+/// Any count above this comes from enough devices to be published with no noise.
+const TOO_FEW: f32 = (MIN_DEVICES - 1.0) * Entry::LARGEST as f32 / Entry::ONE as f32;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct TasteEvidence {
@@ -39,21 +40,17 @@ pub(super) struct TasteEvidence {
     generation: u32,
     /// How many more releases will move the axes.
     settling: u32,
-    /// The ones in a full epoch, and in the epoch with which the axes last started to move.
+    /// The total count in a full epoch, and in the epoch with which the axes last started to move.
     pub volume: f32,
     settled_for: f32,
-    /// How many sides of one axis come with each count.
-    sides_per_count: f32,
     /// The deviation of the noise in a cell.
     noise: f32,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct RowEvidence {
-    /// Its devices by its count, and by the total of its sides.
     pub counted: Estimate<1>,
-    sided: Estimate<1>,
-    /// On each axis, its positive sides less its negative ones.
+    /// The sum of its devices' leanings.
     leaning: Estimate<AXES>,
     /// What devices report against.
     vector: Vector,
@@ -65,13 +62,7 @@ impl RowEvidence {
     /// How many devices report it in a full epoch, and the variance of that.
     fn people(&self, volume: f32) -> Option<(f32, f32)> {
         let ([counted], variance) = self.counted.at(volume)?;
-        let Some(([sided], sided_variance)) = self.sided.at(volume) else {
-            return Some((counted.max(0.0), variance));
-        };
-        let share = (sided_variance + 1.0) / (variance + sided_variance + 2.0);
-        let mean = share * counted + (1.0 - share) * sided;
-        let attested = UNATTESTED * (sided.max(0.0) + sided_variance.sqrt()) + MIN_DEVICES;
-        Some((mean.clamp(0.0, attested), share * variance))
+        Some((counted.max(0.0), variance))
     }
 }
 
@@ -85,20 +76,13 @@ impl TasteEvidence {
             settling: Tastes::SETTLING,
             volume: 0.0,
             settled_for: 0.0,
-            sides_per_count: 1.0,
             noise: 0.0,
         }
     }
 
     /// Takes in the sum of the rows' cells.
-    pub fn add(&mut self, settings: &Settings, cells: &Cells, sum: &Sum) {
-        let own = |range: std::ops::Range<usize>| {
-            let own = &sum.counts[range.start - cells.local_len()..][..range.len()];
-            let devices = own.rchunks(2).map(|sides| sides.iter().sum()).fold(0.0, f32::max);
-            let is_withheld = sum.variance == 0.0 && devices < MIN_DEVICES;
-            Vec::from_iter(own.iter().map(|&count| if is_withheld { 0.0 } else { count }))
-        };
-        let (reported, volume) = (Vec::from_iter(cells.of_rows().map(own)), sum.total());
+    pub fn add(&mut self, settings: &Settings, cells: &Cells, sum: &Part) {
+        let volume = sum.volume;
         (self.volume, self.noise) = (volume.max(RECEDE * self.volume), sum.variance.sqrt());
         if volume > GROWTH * self.settled_for {
             (self.settling, self.settled_for) = (Tastes::SETTLING, volume);
@@ -109,21 +93,23 @@ impl TasteEvidence {
         }
         let fullness = volume / self.volume;
         let fade = |it: f32| if settings.consolidate { it.powf(fullness * fullness) } else { 0.0 };
-        self.count(&reported, fade(PEOPLE_FADE), sum);
-
-        let leaning = |(at, cells): (usize, &Vec<f32>)| {
-            let on = |axis: usize| cells[2 * axis + 2] - cells[2 * axis + 1];
-            (cells.len() > 1).then(|| (at, std::array::from_fn(on)))
-        };
-        let leanings: Vec<(usize, Vector)> =
-            reported.iter().enumerate().filter_map(leaning).collect();
+        let mut leanings = Vec::new();
+        for (at, row) in self.rows.iter_mut().enumerate() {
+            let Some((count, leaning)) = cells.of_row(at) else { continue };
+            let value = |cell: usize| sum.values[cell - cells.local_len()];
+            let is_withheld = sum.variance == 0.0 && value(count) <= TOO_FEW;
+            let value = |cell| if is_withheld { 0.0 } else { value(cell) };
+            row.counted = row.counted.plus(fade(PEOPLE_FADE), [value(count)], sum.variance, volume);
+            leanings
+                .extend(leaning.map(|it| (at, std::array::from_fn(|axis| value(it.start + axis)))));
+        }
         if leanings.is_empty() {
             return;
         }
         let masses: Vec<f32> = self.rows.iter().map(|row| self.mass(row)).collect();
         self.measure_strengths(&leanings, &masses, fullness);
         let with = |fade, &(at, leaning): &(usize, Vector)| {
-            self.rows[at].leaning.plus(fade, leaning, 2.0 * sum.variance, volume)
+            self.rows[at].leaning.plus(fade, leaning, sum.variance, volume)
         };
         let signal = |candidate: f32| {
             let each = |new: &(usize, _)| {
@@ -138,41 +124,20 @@ impl TasteEvidence {
         self.place(&masses);
     }
 
-    /// Adds to each row's two estimates of its people.
-    fn count(&mut self, reported: &[Vec<f32>], fade: f32, sum: &Sum) {
-        let (sided, volume) = (|| reported.iter().filter(|cells| cells.len() > 1), sum.total());
-        let counts: f32 = sided().map(|cells| cells[0]).sum();
-        let sides: f32 = sided().flat_map(|cells| &cells[1..]).sum();
-        if counts > 0.0 {
-            self.sides_per_count = (sides / counts / AXES as f32).clamp(0.05, 4.0);
-        }
-        let per_count = self.sides_per_count * AXES as f32;
-        for (row, cells) in self.rows.iter_mut().zip(reported) {
-            let Some((&count, sides)) = cells.split_first() else { continue };
-            row.counted = row.counted.plus(fade, [count], sum.variance, volume);
-            if !sides.is_empty() {
-                let variance = sides.len() as f32 * sum.variance / (per_count * per_count);
-                let total = sides.iter().sum::<f32>() / per_count;
-                row.sided = row.sided.plus(fade, [total], variance, volume);
-            }
-        }
-    }
-
-    /// How many sides of one axis the row can expect in a full epoch.
+    /// What the row would get on one axis in a full epoch, if its devices all leaned one way.
     fn mass(&self, row: &RowEvidence) -> f32 {
         let people = row.people(self.volume);
-        people.map_or(0.0, |(people, variance)| people + 0.5 * variance.sqrt() + 0.01)
-            * self.sides_per_count
+        people.map_or(0.0, |(people, variance)| people + 0.5 * variance.sqrt() + 0.01) * LEANING
     }
 
-    /// How well the published vectors foretold the sides that came in.
+    /// How well the published vectors foretold the leanings that came in.
     fn measure_strengths(&mut self, new: &[(usize, Vector)], masses: &[f32], fullness: f32) {
         let total: f32 = new.iter().map(|&(at, _)| masses[at]).sum();
         for (axis, strength) in self.strengths.iter_mut().enumerate() {
             let place = |at: usize| self.rows[at].vector[axis];
             let mean = new.iter().map(|&(at, _)| masses[at] * place(at)).sum::<f32>() / total;
             let foretold: f32 =
-                new.iter().map(|&(at, sides)| (place(at) - mean) * sides[axis]).sum();
+                new.iter().map(|&(at, leaning)| (place(at) - mean) * leaning[axis]).sum();
             // One tight clique foretells itself perfectly, and says little of anyone else. This is 1
             // for two equal groups, 0.8 for a normal spread, and near 0 for such a clique.
             let spread = |power| {
@@ -191,9 +156,9 @@ impl TasteEvidence {
     fn place(&mut self, masses: &[f32]) {
         let mut centre = ([0.0; AXES], 1e-9);
         for (row, mass) in self.rows.iter_mut().zip(masses) {
-            let Some((sides, variance)) = row.leaning.at(self.volume) else { continue };
+            let Some((leaning, variance)) = row.leaning.at(self.volume) else { continue };
             row.trust = SPREAD / (SPREAD + variance / (mass * mass) + 0.5 / mass);
-            row.vector = sides.map(|sides| sides / mass);
+            row.vector = leaning.map(|leaning| leaning / mass);
             centre.0 = std::array::from_fn(|axis| centre.0[axis] + row.trust * row.vector[axis]);
             centre.1 += row.trust;
         }
@@ -214,8 +179,7 @@ impl TasteEvidence {
     /// Decides which rows have cells in the next epoch, of which there are `room`.
     pub fn allot(&mut self, layout: &Layout, room: usize, turn: u32) {
         let people = Vec::from_iter(self.rows.iter().map(|row| row.people(self.volume)));
-        let details =
-            allotment::details(layout, &people, self.noise / self.sides_per_count, room, turn);
+        let details = allotment::details(layout, &people, self.noise / LEANING, room, turn);
         self.rows.iter_mut().zip(details).for_each(|(row, detail)| row.detail = detail);
     }
 
@@ -239,10 +203,10 @@ impl TasteEvidence {
 fn signal(rows: &[(f32, (Vector, f32))]) -> f32 {
     let total: f32 = rows.iter().map(|row| row.0).sum();
     let on_axis = |axis: usize| {
-        let mean = rows.iter().map(|(_, (sides, _))| sides[axis]).sum::<f32>() / total;
-        let own = |&(mass, (sides, variance)): &(f32, (Vector, f32))| {
+        let mean = rows.iter().map(|(_, (leaning, _))| leaning[axis]).sum::<f32>() / total;
+        let own = |&(mass, (leaning, variance)): &(f32, (Vector, f32))| {
             let weight = mass * mass / (variance + 1.0 + SPREAD * mass * mass);
-            (weight * (sides[axis] - mass * mean).powi(2) / (variance + 1.0), weight)
+            (weight * (leaning[axis] - mass * mean).powi(2) / (variance + 1.0), weight)
         };
         let (sum, weight) = rows.iter().map(own).fold((0.0, 1e-9), |a, b| (a.0 + b.0, a.1 + b.1));
         sum / weight

@@ -30,7 +30,8 @@ fn no_fault_of_a_coordinator_loses_an_upload_or_releases_an_epoch_twice() {
             let mut send = || {
                 let device = issuer.invite(Role::Device);
                 let status = status(coordinator, &device);
-                let answer = answer(coordinator, &status.upload(&device, &[0]).unwrap());
+                let answer =
+                    answer(coordinator, &status.upload(&device, &[Entry::one(0)]).unwrap());
                 let epoch = status.status.open.number as usize;
                 uploads[epoch - 1] += u64::from(answer == WireResponse::Accepted);
             };

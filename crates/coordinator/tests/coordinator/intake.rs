@@ -25,7 +25,11 @@ fn a_bad_request_is_refused_by_name_and_changes_no_sum() {
     coordinator.close_epoch().unwrap();
     let (stranger, open) = (SecretKeys::generate().1, coordinator.overview().unwrap().status);
     let report = |invitation: Invitation, cells: Vec<u32>| {
-        WireRequest::Report(Report { token: invitation.token, status: open.digest(), cells })
+        WireRequest::Report(Report {
+            token: invitation.token,
+            status: open.digest(),
+            entries: ones(&cells),
+        })
     };
     let own = |cells| report(issuer.invite(Role::Device), cells);
     let as_relay = |invitation: Invitation| WireRequest::Relay {
@@ -59,7 +63,8 @@ fn with_noise_only_randomised_reports_are_taken_and_their_sum_has_no_bias() {
     let (coordinator, issuer) = start(noisy(settings()));
     let (token, open) = (issuer.invite(Role::Device).token, coordinator.overview().unwrap().status);
     for cells in [vec![3], (0..100).collect()] {
-        let readable = WireRequest::Report(Report { token, status: open.digest(), cells });
+        let readable =
+            WireRequest::Report(Report { token, status: open.digest(), entries: ones(&cells) });
         refuse(&*coordinator, &readable, Refusal::Malformed);
     }
     for device in 0..900 {

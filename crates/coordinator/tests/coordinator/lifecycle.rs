@@ -46,7 +46,7 @@ fn devices_follow_a_rotation_and_then_refuse_the_stolen_keys() {
     assert_eq!([old, forged].map(|shown| shown.check_follows(&new)), [Err(Conflict::Stale); 2]);
     assert_eq!(issuer.invite(Role::RelayedDevice).verify(&stolen.sign(&far)), None);
 
-    let upload = shares(new.upload(&device, &[3]).unwrap());
+    let upload = shares(new.upload(&device, &[Entry::one(3)]).unwrap());
     assert_eq!(stolen.open(&upload.helper_share, &upload.binding()), None);
     accept(&relay, &WireRequest::Upload(upload));
     collect(&coordinator, &relay);

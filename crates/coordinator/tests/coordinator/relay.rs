@@ -84,8 +84,9 @@ fn a_relay_takes_no_upload_that_was_made_for_another_epsilon() {
     let told = status(&relay, &device).status;
     let promised =
         Status { terms: Terms { epsilon: Some(Epsilon::DEFAULT), ..told.terms }, ..told };
-    let upload =
-        shares(device.verify(&keys.sign(&promised)).unwrap().upload(&device, &[3]).unwrap());
+    let upload = shares(
+        device.verify(&keys.sign(&promised)).unwrap().upload(&device, &[Entry::one(3)]).unwrap(),
+    );
     refuse(&relay, &WireRequest::Upload(upload.clone()), Refusal::EpochClosed);
     refuse(
         &relay,

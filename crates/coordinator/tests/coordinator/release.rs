@@ -19,9 +19,9 @@ fn close(relay: &ClearRelay, last: &Snapshot, epoch: &Uploads) -> Snapshot {
     let cells = last.cells();
     let uploads = epoch.iter().flat_map(|(times, shares)| std::iter::repeat_n(shares, *times));
     for (shares, device) in uploads.zip(0u128..) {
-        let mut ones = Vec::from_iter(shares.iter().filter_map(|share| cells.cell(share)));
-        ones.sort_unstable();
-        relay.add(TokenId(device.to_le_bytes()), ones).unwrap();
+        let mut entries = Vec::from_iter(shares.iter().flat_map(|share| cells.entries(share)));
+        entries.sort_unstable();
+        relay.add(TokenId(device.to_le_bytes()), entries).unwrap();
     }
     relay.close_epoch().unwrap()
 }
@@ -35,10 +35,10 @@ fn tag(topic: u32) -> Vec<Share> {
     reason(Direction::Continue, ReasonKind::SharedTag, Some(topic))
 }
 
-/// A choice, on one side of every axis.
+/// A choice, with the largest count, that leans one way on every axis.
 fn choice(target: Target, positive: bool) -> Vec<Share> {
-    let sides = (0..AXES as u8).map(|axis| Some(Side { axis, positive }));
-    sides.chain([None]).map(|side| Share::Choice { target, side }).collect()
+    let leaning = [if positive { 3 } else { -3 }; AXES];
+    vec![Share::Choice { target, count: Entry::LARGEST, leaning }]
 }
 
 fn item(item: u32) -> Vec<Share> {
@@ -90,16 +90,7 @@ fn a_catalogue_too_large_for_the_vector_gives_cells_to_what_proves_common() {
         assert!(snapshot.cells().len() <= Cells::MAX);
     }
     let row = rows(&snapshot)[hit];
-    assert!(row.detail == Detail::Sides && row.people > 100, "{row:?}");
-}
-
-#[test]
-fn a_count_that_no_sides_come_with_is_not_believed() {
-    let alone = vec![Share::Choice { target: Target::Item(11), side: None }];
-    let mut epoch = Vec::from_iter((0..11).map(|at| (100, item(at))));
-    epoch.push((500, alone));
-    let snapshot = released(settings(), &[epoch]);
-    assert!(rows(&snapshot)[11].people * 10 < rows(&snapshot)[0].people);
+    assert!(row.detail == Detail::Leaning && row.people > 100, "{row:?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the two servers' sum comes to, whatever devices or one of the servers do.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nearlore_coordinator::{ClearRelay, Coordinator, Relay, Service, Settings};
@@ -9,10 +9,8 @@ use nearlore_protocol::*;
 use nearlore_quic::QuicTransport;
 use parking_lot::Mutex;
 use prio::codec::Encode;
-use prio::field::{Field64, FieldElementWithInteger};
-use prio::flp::types::MultihotCountVec;
-use prio::vdaf::prio3::{Prio3, optimal_chunk_length};
-use prio::vdaf::{Client, Vdaf};
+use prio::field::Field64;
+use prio::vdaf::Client;
 
 use crate::network::{ask, connect, serve};
 use crate::support::*;
@@ -26,17 +24,23 @@ fn sums_agree(settings: Settings, devices: u64) -> u32 {
         QuicTransport::new(&address, identity.certificate())?.exchange(request)
     };
     let relay = Arc::new(Relay::in_memory(issuer.invite(Role::Relay), upstream).unwrap());
-    let (front, length) = (serve(relay.clone()), relay.sync().unwrap().terms.cells);
+    let (front, Terms { cells: length, count_cells, .. }) =
+        (serve(relay.clone()), relay.sync().unwrap().terms);
     let (clear, plain) =
         (ClearRelay::new(coordinator.clone()), Mutex::new(vec![0.0; length as usize]));
     let device = |number: u64| {
         let mut random = Seeded(number);
-        // From no ones to the most, and the last cell among them.
-        let mut cells = BTreeSet::from_iter((number % 5 == 1).then_some(length - 1));
-        while cells.len() < (number as usize * 32) % 33 {
-            cells.insert(random.below(length as usize) as u32);
+        // From no entries to as many as fit, and the last cell among them.
+        let mut values = BTreeMap::from_iter((number % 5 == 1).then_some((length - 1, -7)));
+        for _ in 0..number % 12 {
+            let (cell, value) =
+                (random.below(length as usize - 1) as u32, random.below(15) as i8 - 7);
+            if Entry::squares(values.values().copied().chain([value])) <= Entry::BOUND {
+                values.insert(cell, if cell < count_cells { value.abs() } else { value });
+            }
         }
-        let (cells, invitation) = (Vec::from_iter(cells), issuer.invite(Role::RelayedDevice));
+        let entries = Vec::from_iter(values.into_iter().map(|(cell, value)| Entry { cell, value }));
+        let invitation = issuer.invite(Role::RelayedDevice);
         let mut link = connect(&front);
         let WireResponse::Status { signed, relayed: true, closed: false, .. } =
             ask(&mut link, &WireRequest::Status.to_bytes())
@@ -44,12 +48,12 @@ fn sums_agree(settings: Settings, devices: u64) -> u32 {
             panic!("the relay is not open");
         };
         let status = invitation.verify(&signed).unwrap();
-        let request = status.upload(&invitation, &cells).unwrap().to_bytes();
+        let request = status.upload(&invitation, &entries).unwrap().to_bytes();
         assert!(request.len() <= 2_000_000);
         assert_eq!(ask(&mut link, &request), WireResponse::Accepted);
-        let readable = status.upload(&invitation.transparent(), &cells).unwrap().to_bytes();
+        let readable = status.upload(&invitation.transparent(), &entries).unwrap().to_bytes();
         assert_eq!((&clear).exchange(&readable).unwrap(), WireResponse::Accepted.to_bytes());
-        cells.iter().for_each(|&cell| plain.lock()[cell as usize] += 1.0);
+        entries.iter().for_each(|it| plain.lock()[it.cell as usize] += f32::from(it.value) / 2.0);
     };
     std::thread::scope(|scope| {
         for first in 0..4 {
@@ -61,7 +65,7 @@ fn sums_agree(settings: Settings, devices: u64) -> u32 {
     assert_eq!(coordinator.overview().unwrap().relayed_uploads, devices);
     let (real, plain) = (coordinator.sums().unwrap().remove(0), plain.into_inner());
     assert!(
-        real.counts == plain && clear.sum().counts == plain && plain[length as usize - 1] > 0.0
+        real.counts == plain && clear.sum().counts == plain && plain[length as usize - 1] < 0.0
     );
     length
 }
@@ -77,14 +81,14 @@ fn the_largest_vector_gives_the_clear_sum_too() {
     assert!(cells > Cells::MAX - 100, "{cells}");
 }
 
-/// An upload of 33 to 63 ones, with an honest proof for a circuit that allows as many.
-fn overweight(status: &VerifiedStatus, honest: Upload, ones: usize) -> Upload {
-    let (terms, cells) = (status.status.terms, status.status.terms.cells as usize);
-    let circuit = MultihotCountVec::new(cells, ones, optimal_chunk_length(cells + 6)).unwrap();
-    let algorithm = vdaf::new(&terms).unwrap().algorithm_id();
-    let lenient: vdaf::Vdaf = Prio3::new(2, 3, algorithm, circuit).unwrap();
-    let vector = (0..cells).map(|cell| cell < ones).collect();
-    let (public, shares) = lenient.shard(&honest.status, &vector, &honest.nonce).unwrap();
+/// An upload of any entries, with the best proof that there is for them.
+fn unchecked(
+    status: &VerifiedStatus,
+    honest: Upload,
+    entries: impl IntoIterator<Item = Entry>,
+) -> Upload {
+    let (vdaf, entries) = (vdaf::new(&status.status.terms).unwrap(), Vec::from_iter(entries));
+    let (public, shares) = vdaf.shard(&honest.status, &entries, &honest.nonce).unwrap();
     let [leader, helper] = [0, 1].map(|server| shares[server].get_encoded().unwrap());
     assert_eq!(leader.len(), honest.leader_share.len());
     let public_share = public.get_encoded().unwrap().into();
@@ -121,8 +125,10 @@ fn forged_oversized_and_replayed_shares_change_no_sum() {
     };
     let (one, stranger) = (Field64::from(1), SecretKeys::generate().1);
     let invalid = [
-        overweight(&status, good.clone(), 33),
-        overweight(&status, good.clone(), 63),
+        unchecked(&status, good.clone(), (0..33).map(Entry::one)),
+        unchecked(&status, good.clone(), (0..129).map(|cell| Entry { cell, value: 1 })),
+        unchecked(&status, good.clone(), [Entry { cell: 0, value: 8 }]),
+        unchecked(&status, good.clone(), [Entry { cell: 0, value: -1 }]),
         add(1, one),
         add(0, Field64::from(1000)),
         add(7, -one),
@@ -153,7 +159,7 @@ fn forged_oversized_and_replayed_shares_change_no_sum() {
     refuse(&relay, &readable, Refusal::WrongWayIn);
     refuse(&*coordinator, &readable, Refusal::WrongWayIn);
     // The same way of building an upload passes with 32 ones, so it was the bound that refused.
-    accept(&relay, &WireRequest::Upload(overweight(&status, good.clone(), 32)));
+    accept(&relay, &WireRequest::Upload(unchecked(&status, good.clone(), (0..32).map(Entry::one))));
     collect(&coordinator, &relay);
     let expected = (0..32).map(|cell| (cell, if [2, 5].contains(&cell) { 2.0 } else { 1.0 }));
     assert_eq!(counts(&coordinator), Vec::from_iter(expected));
@@ -191,17 +197,18 @@ pub fn as_relay(
 }
 
 fn signed_counts(sum: &[u8]) -> Vec<f32> {
-    let (words, modulus) = (sum.as_chunks().0.iter(), Field64::modulus());
-    let signed =
-        |word: u64| if word > modulus / 2 { -((modulus - word) as f32) } else { word as f32 };
-    words.map(|&word| signed(u64::from_le_bytes(word))).collect()
+    let count = |&word| vdaf::value(u64::from_le_bytes(word).into()) as f32 / f32::from(Entry::ONE);
+    sum.as_chunks().0.iter().map(count).collect()
 }
+
+/// The square of an upload's greatest length, in devices.
+const SENSITIVITY: f64 = Entry::BOUND as f64 / (Entry::ONE * Entry::ONE) as f64;
 
 /// Checks `noise` against what `servers` times the whole noise must be.
 #[track_caller]
 fn audit(noise: &[f32], epsilon: Epsilon, servers: f64) {
     let (count, values) = (noise.len() as f64, || noise.iter().map(|&it| f64::from(it)));
-    let needed = servers * Cells::ONES as f64 / (2.0 * epsilon.rho());
+    let needed = servers * SENSITIVITY / (2.0 * epsilon.rho());
     let moment = |power| values().map(|it| it.powi(power)).sum::<f64>() / count;
     let neighbours = values().zip(values().skip(1)).map(|(a, b)| a * b).sum::<f64>() / count;
     // Each bound is six standard errors.
@@ -248,7 +255,7 @@ fn the_real_sum_and_the_clear_one_have_both_noises_and_say_so() {
     collect(&coordinator, &relay);
     for sum in [coordinator.sums().unwrap().remove(0), ClearRelay::new(coordinator).sum()] {
         audit(&sum.counts, Epsilon::DEFAULT, 2.0);
-        let spent = Cells::ONES as f64 / f64::from(sum.variance) / Epsilon::DEFAULT.rho();
+        let spent = SENSITIVITY / f64::from(sum.variance) / Epsilon::DEFAULT.rho();
         assert!((0.99..=1.0).contains(&spent), "{spent}");
     }
 }

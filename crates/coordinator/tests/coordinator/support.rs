@@ -59,7 +59,11 @@ pub fn status(service: &dyn Service, invitation: &Invitation) -> VerifiedStatus 
 }
 
 pub fn upload(service: &dyn Service, invitation: &Invitation, cells: &[u32]) -> WireRequest {
-    status(service, invitation).upload(invitation, cells).unwrap()
+    status(service, invitation).upload(invitation, &ones(cells)).unwrap()
+}
+
+pub fn ones(cells: &[u32]) -> Vec<Entry> {
+    cells.iter().copied().map(Entry::one).collect()
 }
 
 /// A new device's upload to a coordinator.

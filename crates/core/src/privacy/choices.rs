@@ -1,51 +1,77 @@
-//! Which items a device reports, and on which sides of the taste axes.
+//! Which items a device reports, and which way it leans beside each.
 
-use nearlore_protocol::{AXES, Detail, Share, Side};
+use nearlore_protocol::{AXES, Detail, Entry, Share, Target};
 
 use crate::catalog::{Catalog, ItemIndex};
 use crate::rank::PeerModel;
+use crate::rank::taste::add;
 
-/// A choice's side is told from this many on either side of it in the history, each counting this
-/// much less than the nearer one.
+/// A choice's leaning is told from this many on either side of it in the history, each counting
+/// this much less than the nearer one.
 const NEIGHBOURS: usize = 12;
 const NEIGHBOUR_DECAY: f32 = 0.9;
-/// A side is left out if it has less than this share of the leaning, even where there is room. Two
-/// groups with the same signs can then still be told apart.
-const UNDECIDED: f32 = 0.15;
 /// Newer choices have not been reported before, so each older one counts this much less.
-const RECENCY: f32 = 0.99;
-/// The fewest of the newest choices that are counted before any side is given. A long history can
-/// say little of each choice's sides anyway, and has about half of its choices counted.
-const COUNTED: usize = 2;
+const RECENCY: f32 = 0.98;
+/// A choice's count, beside a leaning of length 1.
+const COUNT: f32 = 0.6;
 
-/// The shares of `choices`, which are newest first, in the order in which they deserve room: the
-/// counts of the newest, then the most decided sides, and then the other counts.
-pub(super) fn shares(catalog: &Catalog, peers: &PeerModel, choices: &[ItemIndex]) -> Vec<Share> {
+/// A choice before it is scaled to fit the upload.
+struct Choice {
+    target: Target,
+    weight: f32,
+    /// Of length 1, or 0 if there is none to give.
+    leaning: [f32; AXES],
+}
+
+/// The shares of `choices`, which are newest first, as large as their squares fit in `room`.
+///
+/// The noise is the same however little a device says, so a short history speaks up.
+pub(super) fn shares(
+    catalog: &Catalog,
+    peers: &PeerModel,
+    choices: &[ItemIndex],
+    room: u32,
+) -> Vec<Share> {
+    let choices = unscaled(catalog, peers, choices);
+    let scaled = |scale: f32| choices.iter().map(move |choice| choice.share(scale));
+    let fits = |scale| Entry::squares(scaled(scale).flat_map(|share| share.values())) <= room;
+    let (mut scale, mut step) = (0.0, f32::from(Entry::LARGEST) / COUNT);
+    for _ in 0..12 {
+        step /= 2.0;
+        scale += if fits(scale + step) { step } else { 0.0 };
+    }
+    scaled(scale).collect()
+}
+
+/// The newest choice of each target.
+fn unscaled(catalog: &Catalog, peers: &PeerModel, choices: &[ItemIndex]) -> Vec<Choice> {
     let Some(axes) = &peers.axes else { return Vec::new() };
     let positions = Vec::from_iter(choices.iter().map(|&item| axes.vector(item)));
-    let (mut counts, mut sides) = (Vec::new(), Vec::new());
+    let mut kept: Vec<Choice> = Vec::new();
     for (at, &item) in choices.iter().enumerate() {
-        let Some((target, row)) = axes.target(catalog, &peers.places, item) else { continue };
-        counts.push(Share::Choice { target, side: None });
+        let is_new = |(target, _): &(Target, _)| kept.iter().all(|it| it.target != *target);
+        let Some((target, row)) = axes.target(catalog, &peers.places, item).filter(is_new) else {
+            continue;
+        };
         // The item itself is left out, or it would only confirm its own vector.
         let near = (at.saturating_sub(NEIGHBOURS)..choices.len().min(at + NEIGHBOURS + 1))
-            .filter(|&other| other != at && row.detail == Detail::Sides);
-        let mut lean = [0.0; AXES];
-        for other in near {
-            let weight = NEIGHBOUR_DECAY.powi(other.abs_diff(at) as i32);
-            lean.iter_mut().zip(positions[other]).for_each(|(sum, place)| *sum += weight * place);
-        }
-        let length = nearlore_text::dot(&lean, &lean).sqrt();
-        for (axis, lean) in (0..).zip(lean).filter(|&(_, lean)| lean.abs() > UNDECIDED * length) {
-            let side = Some(Side { axis, positive: lean > 0.0 });
-            sides.push((
-                RECENCY.powi(at as i32) * lean.abs() / length,
-                Share::Choice { target, side },
-            ));
-        }
+            .filter(|&other| other != at && row.detail == Detail::Leaning);
+        let mut sum = [0.0; AXES];
+        near.for_each(|it| {
+            add(&mut sum, &positions[it], NEIGHBOUR_DECAY.powi(it.abs_diff(at) as i32))
+        });
+        let length = nearlore_text::dot(&sum, &sum).sqrt() + 1e-9;
+        let leaning = sum.map(|part| part / length);
+        kept.push(Choice { target, weight: RECENCY.powi(at as i32), leaning });
     }
-    sides.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let first = COUNTED.max(counts.len().saturating_sub(AXES) / 2).min(counts.len());
-    counts.splice(first..first, sides.into_iter().map(|(_, share)| share));
-    counts
+    kept
+}
+
+impl Choice {
+    fn share(&self, scale: f32) -> Share {
+        let largest = f32::from(Entry::LARGEST);
+        let value = |part: f32| (scale * self.weight * part).clamp(-largest, largest).round() as i8;
+        let (count, leaning) = (value(COUNT).max(1), self.leaning.map(value));
+        Share::Choice { target: self.target, count, leaning }
+    }
 }

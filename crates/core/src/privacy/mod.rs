@@ -5,18 +5,21 @@ mod choices;
 mod layout;
 mod seeds;
 
-use nearlore_protocol::{Cells, Destination, ItemKey, Share, Snapshot, Target, Unit, Vocabulary};
+use nearlore_protocol::{
+    Cells, Destination, Entry, ItemKey, Share, Snapshot, Target, Unit, Vocabulary,
+};
 use nearlore_text::{normalize, one_line};
 
 pub use self::budget::{Budget, SkipReason, Spending};
 use crate::catalog::{Catalog, Item, Tree};
+use crate::profile::Outline;
 use crate::rank::PeerModel;
 use crate::unit::{self, Steps};
 use crate::{Event, Experience};
 
 /// How many of the newest choices can be shared or serve as context.
 const CHOICES: usize = 32;
-/// How many of an upload's ones go to arrivals, to steps and to reasons: where concepts are shared,
+/// How many arrivals, steps and reasons an upload has: where concepts are shared,
 /// for a task, and beside items.
 const FOR_CONCEPTS: [usize; 3] = [14, 14, 4];
 const FOR_TASKS: [usize; 3] = [0, 28, 4];
@@ -33,7 +36,7 @@ pub enum Form {
     Local(u64),
     /// The parts of units between concepts.
     Concepts,
-    /// Items with their sides, and a few reasons.
+    /// Items with their leanings, and a few reasons.
     Items,
 }
 
@@ -48,7 +51,7 @@ pub struct Shareable {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Disclosure {
     shares: Vec<Share>,
-    cells: Vec<u32>,
+    entries: Vec<Entry>,
     sentences: Vec<String>,
 }
 
@@ -86,9 +89,9 @@ impl Shareable {
         Disclosure::of(self.shares(catalog, peers, form), &peers.cells, describe)
     }
 
-    /// The [cells](Disclosure::cells) of that upload, with no time spent on wording it.
-    pub fn cells(&self, catalog: &Catalog, peers: &PeerModel, form: Form) -> Vec<u32> {
-        Disclosure::of(self.shares(catalog, peers, form), &peers.cells, |_| None).cells
+    /// The [entries](Disclosure::entries) of that upload, with no time spent on wording it.
+    pub fn entries(&self, catalog: &Catalog, peers: &PeerModel, form: Form) -> Vec<Entry> {
+        Disclosure::of(self.shares(catalog, peers, form), &peers.cells, |_| None).entries
     }
 
     fn shares(&self, catalog: &Catalog, peers: &PeerModel, form: Form) -> Vec<Share> {
@@ -103,9 +106,10 @@ impl Shareable {
             }
             Form::Concepts => parts(&units, FOR_CONCEPTS, &peers.cells),
             Form::Items => {
+                let reasons = parts(&units, FOR_ITEMS, &peers.cells);
+                let room = Entry::BOUND - Entry::squares(reasons.iter().flat_map(Share::values));
                 let choices = &self.steps.liked[..self.keys.len()];
-                let items = choices::shares(catalog, peers, choices);
-                [parts(&units, FOR_ITEMS, &peers.cells), items].concat()
+                [reasons, choices::shares(catalog, peers, choices, room)].concat()
             }
         }
     }
@@ -142,22 +146,17 @@ impl Disclosure {
         Self::of(shares, &cells, |share| describe_part(&snapshot.vocabulary, share))
     }
 
-    /// Keeps the first of `candidates` that there is room for, in an order that tells nothing.
+    /// Puts `shares` in an order that tells nothing.
     fn of(
-        candidates: Vec<Share>,
+        mut shares: Vec<Share>,
         cells: &Cells,
         describe: impl Fn(&Share) -> Option<String>,
     ) -> Self {
-        let mut kept: Vec<(u32, Share)> = Vec::new();
-        for new in candidates.into_iter().filter_map(|share| Some((cells.cell(&share)?, share))) {
-            if kept.len() < Cells::ONES && !kept.contains(&new) {
-                kept.push(new);
-            }
-        }
-        kept.sort_unstable();
-        let (cells, shares): (_, Vec<Share>) = kept.into_iter().unzip();
+        shares.sort_by_key(|share| cells.cell(share));
+        let mut entries = Vec::from_iter(shares.iter().flat_map(|share| cells.entries(share)));
+        entries.sort_unstable();
         let sentences = shares.iter().map(|share| describe(share).unwrap_or_default()).collect();
-        Self { shares, cells, sentences }
+        Self { shares, entries, sentences }
     }
 
     /// Exactly what would be sent, before it is split or randomised.
@@ -165,9 +164,9 @@ impl Disclosure {
         &self.shares
     }
 
-    /// The cell of each share, in ascending order.
-    pub fn cells(&self) -> Vec<u32> {
-        self.cells.clone()
+    /// The shares' entries, in the order of their cells.
+    pub fn entries(&self) -> Vec<Entry> {
+        self.entries.clone()
     }
 
     /// Each share in words.
@@ -178,7 +177,7 @@ impl Disclosure {
 
 /// A share in words, saying all that it holds and no more. `None` if it is of another federation.
 pub fn describe(catalog: &Catalog, peers: &PeerModel, share: &Share) -> Option<String> {
-    let Share::Choice { target, side } = *share else {
+    let Share::Choice { target, leaning, .. } = *share else {
         return describe_part(&peers.places.vocabulary, share);
     };
     let chosen = match target {
@@ -188,11 +187,9 @@ pub fn describe(catalog: &Catalog, peers: &PeerModel, share: &Share) -> Option<S
             format!("something from the “{group}” group")
         }
     };
-    Some(match side {
-        Some(side) => {
-            format!("Someone who leans {} chose {chosen}.", peers.axes.as_ref()?.leaning(side)?)
-        }
-        None => format!("Someone chose {chosen}."),
+    Some(match &peers.axes.as_ref()?.ends(leaning)[..] {
+        [] => format!("Someone chose {chosen}."),
+        ends => format!("Someone who leans toward {} chose {chosen}.", Outline::list(ends)),
     })
 }
 

@@ -14,7 +14,7 @@ mod reason;
 mod request;
 pub mod rerank;
 mod shortlist;
-mod taste;
+pub(crate) mod taste;
 
 use nearlore_protocol::codec;
 

@@ -143,7 +143,7 @@ impl<'a> Taste<'a> {
     }
 }
 
-pub(super) fn add<const N: usize, const M: usize>(
+pub(crate) fn add<const N: usize, const M: usize>(
     sum: &mut [f32; N],
     lanes: &[f32; M],
     times: f32,

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use nearlore_core::Timestamp;
 use nearlore_protocol::codec::{DecodeError, Format};
 use nearlore_protocol::{
-    Epoch, ItemKey, Loss, Share, Snapshot, SnapshotV2, TokenId, VerifiedStatus, VocabularyId,
+    Entry, Epoch, ItemKey, Loss, Share, Snapshot, SnapshotV2, TokenId, VerifiedStatus, VocabularyId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +79,7 @@ pub(crate) struct Outbox {
     pub status: [u8; 32],
     pub shares: Vec<Share>,
     /// With no relay they are already randomised, so that a retry spends nothing more.
-    pub cells: Vec<u32>,
+    pub entries: Vec<Entry>,
 }
 
 /// For each coordinator, a digest of each choice that an upload to it has drawn on.

@@ -106,10 +106,10 @@ fn simulate(seed: u64) -> Vec<Vec<(u32, f32)>> {
         for upload in arrived.iter().filter(|upload| upload.status == status.digest()) {
             let at = invitations.iter().position(|it| it.token == upload.token).unwrap();
             let first = counted.entry(at).or_insert(upload);
-            assert_eq!(first.cells, upload.cells, "a retry sends the same");
+            assert_eq!(first.entries, upload.entries, "a retry sends the same");
         }
         let mut expected = BTreeMap::new();
-        for &cell in counted.values().flat_map(|upload| &upload.cells) {
+        for cell in counted.values().flat_map(|upload| &upload.entries).map(|it| it.cell) {
             *expected.entry(cell).or_default() += 1.0;
         }
         let tallies = tallies(&coordinator);

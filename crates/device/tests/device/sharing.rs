@@ -4,7 +4,7 @@ use nearlore_coordinator::{
     Coordinator, Issuer, Relay, Role, SecretKeys, Service, Settings, Upstream,
 };
 use nearlore_device::*;
-use nearlore_protocol::{Counted, Randomiser, Report, WireRequest, WireResponse};
+use nearlore_protocol::{Counted, Entry, Randomiser, Report, WireRequest, WireResponse};
 
 use crate::support::*;
 
@@ -95,10 +95,10 @@ fn reports(tap: &Tap) -> Vec<Report> {
     tap.sent.iter().filter_map(report).collect()
 }
 
-/// The cells of these shares in the open epoch.
-fn cells(coordinator: &Coordinator, shares: &[Share]) -> Vec<u32> {
+/// The entries of these shares in the open epoch.
+fn entries(coordinator: &Coordinator, shares: &[Share]) -> Vec<Entry> {
     let cells = coordinator.snapshot().cells();
-    shares.iter().map(|share| cells.cell(share).unwrap()).collect()
+    shares.iter().flat_map(|share| cells.entries(share)).collect()
 }
 
 pub fn consent(sharing: Sharing, role: Role) -> Consent {
@@ -148,13 +148,13 @@ fn no_byte_that_leaves_holds_an_item_id_a_title_a_time_or_user_text() {
 
     let mut tap = tap(&coordinator);
     device.fetch(&mut tap).unwrap();
-    let preview = cells(&coordinator, &device.preview().unwrap());
+    let preview = entries(&coordinator, &device.preview().unwrap());
     device.sync(&mut tap).unwrap();
     coordinator.close_epoch().unwrap();
     assert!(device.sync(&mut tap).unwrap().received.is_some());
     assert!(!tap.sent.iter().any(|bytes| secrets.iter().any(|secret| holds(bytes, secret))));
     // Decoding takes every byte, so there is no room for anything but what the preview showed.
-    assert!(preview.len() > 8 && matches!(&reports(&tap)[..], [sent] if sent.cells == preview));
+    assert!(preview.len() > 8 && matches!(&reports(&tap)[..], [sent] if sent.entries == preview));
 }
 
 #[test]
@@ -181,8 +181,8 @@ fn a_readable_unit_leaves_only_if_both_ends_were_set_to_no_noise() {
         let preview = device.preview().unwrap();
         assert_eq!((device.sync(&mut tap).unwrap().sent, preview.len()), (preview.clone(), 1));
         let report = reports(&tap).remove(0);
-        assert!(randomiser.admits(&report.cells) && report.cells.len() > 8);
-        report.cells.contains(&cells(&noisy, &preview)[0])
+        assert!(randomiser.admits(&report.entries) && report.entries.len() > 8);
+        report.entries.contains(&entries(&noisy, &preview)[0])
     };
     // Half of them should.
     assert!((8..=52).contains(&(0..60).filter(holds_the_truth).count()));
@@ -339,14 +339,15 @@ fn a_relay_sees_the_same_of_every_device_and_the_sum_holds_exactly_the_previews(
         assert_eq!(device.sync(&mut tap).unwrap().sent, preview);
         let upload = tap.sent.pop().unwrap();
         assert!(matches!(WireRequest::from_bytes(&upload), Ok(WireRequest::Upload(_))));
-        for cell in cells(&servers.coordinator, &preview) {
-            *expected.entry(cell).or_default() += 1.0;
+        for Entry { cell, value } in entries(&servers.coordinator, &preview) {
+            *expected.entry(cell).or_default() += f32::from(value) / f32::from(Entry::ONE);
         }
         (upload.len(), preview.iter().any(|share| matches!(share, Share::Choice { .. })))
     });
     assert_eq!(seen, [true, true, false].map(|has_items| (seen[0].0, has_items)));
     servers.coordinator.begin_close().unwrap();
     servers.relay.sync().unwrap();
+    expected.retain(|_, total| *total != 0.0);
     assert_eq!(tallies(&servers.coordinator), Vec::from_iter(expected));
     let sent = devices[1].sent().unwrap();
     assert!(sent.iter().any(|it| it.sentence.ends_with("chose “Title0x0”.")), "{sent:?}");

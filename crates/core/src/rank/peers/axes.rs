@@ -1,16 +1,17 @@
 //! The taste vectors and the popularity that a federation has learned.
 
-use nearlore_protocol::{AXES, Detail, Row, Side, Target, Tastes};
+use std::cmp::Reverse;
+
+use nearlore_protocol::{AXES, Detail, Row, Target, Tastes};
 use nearlore_text::dot;
 
+use super::Vector;
 use super::likeness::predict;
 use super::names::names;
 use super::places::Places;
 use super::popularity::{self, Popularity};
 use crate::catalog::{Catalog, ItemIndex};
 use crate::rank::taste::add;
-
-pub(crate) type Vector = [f32; AXES];
 
 /// A vector much shorter than this is too slight to point anywhere.
 const SLIGHT: f32 = 0.3;
@@ -25,7 +26,7 @@ pub(crate) struct Axes {
     rows: Vec<Row>,
     /// How many of the rows are items'.
     listed: usize,
-    /// Each item's vector, from which a device tells its sides.
+    /// Each item's vector, from which a device tells its leanings.
     vectors: Vec<Vector>,
     /// One for each item and then for each destination, or none until something has been learned.
     profiles: Vec<Profile>,
@@ -49,21 +50,20 @@ pub(super) struct Profile {
 impl Axes {
     pub fn new(catalog: &Catalog, places: &Places, tastes: &Tastes, listed: usize) -> Self {
         let items = 0..catalog.items().len();
-        let (vectors, profiles, names_to_come) = Default::default();
-        let rows = tastes.rows.clone();
-        let mut axes =
-            Self { rows, listed, vectors, profiles, share: 1.0, worth: 0.0, names: names_to_come };
         let own = |item| places.listed(item).map(|at| &tastes.rows[at as usize]);
         let position = |item| {
             let trusted = own(item).filter(|row| row.trust > 0);
-            let row = trusted.or_else(|| Some(axes.target(catalog, places, item)?.1));
+            let row =
+                trusted.or_else(|| Some(target(&tastes.rows, listed, catalog, places, item)?.1));
             row.map_or([0.0; AXES], Row::position)
         };
-        axes.vectors = items.clone().map(position).collect();
+        let vectors = Vec::from_iter(items.clone().map(position));
         let people =
             Vec::from_iter(items.clone().map(|item| Some(own(item)?.people as f32 / 10.0)));
         let weights = Vec::from_iter(people.iter().map(|people| people.unwrap_or(0.0) + 1.0));
-        axes.names = names(catalog, &axes.vectors, &weights);
+        let (rows, names) = (tastes.rows.clone(), names(catalog, &vectors, &weights));
+        let mut axes =
+            Self { rows, listed, vectors, profiles: Vec::new(), share: 1.0, worth: 0.0, names };
 
         let reported: f32 = people.iter().flatten().sum();
         if reported > 0.0 {
@@ -89,9 +89,7 @@ impl Axes {
         let mean =
             |(at, &trust): (&Vector, &f32)| at.map(|at| if trust > 0.0 { at / trust } else { 0.0 });
         let means = Vec::from_iter(self.vectors.iter().zip(trust).map(mean));
-        let mean = tastes.strengths.iter().sum::<f32>() / AXES as f32;
-        let scales = tastes.strengths.map(|strength| (strength / (mean + 1e-6)).sqrt().sqrt());
-        // A weak axis may yet grow while the axes settle. After that it would only waste ones.
+        // A weak axis may yet grow while the axes settle. After that it would only waste uploads.
         let is_settled = tastes.generation >= Tastes::SETTLING;
         let emphasis = tastes.strengths.map(|it| if is_settled { (it + 0.05).sqrt() } else { 1.0 });
         let (mut foreseen, likely) = (0.0, predict(catalog, &means, trust));
@@ -99,8 +97,7 @@ impl Axes {
             foreseen +=
                 trust[item] * dot(vector, &likely) / (length(vector) * length(&likely) + 1e-6);
             add(vector, &likely, 1.0 - trust[item]);
-            let scaled: Vector = std::array::from_fn(|axis| vector[axis] * scales[axis]);
-            let direction = scaled.map(|part| part / (length(&scaled) + SLIGHT));
+            let direction = vector.map(|part| part / (length(vector) + SLIGHT));
             self.profiles.push(Profile {
                 direction,
                 is_firm: trust[item] > 0.8,
@@ -109,8 +106,9 @@ impl Axes {
             let cut = (length(vector) / LONGEST).max(1.0);
             *vector = std::array::from_fn(|axis| vector[axis] * emphasis[axis] / cut);
         }
+        let strength = tastes.strengths.iter().sum::<f32>() / AXES as f32;
         self.worth =
-            mean * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(LEAST_NEWS, 1.0);
+            strength * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(LEAST_NEWS, 1.0);
     }
 
     fn profile_concepts(&mut self, catalog: &Catalog, places: &Places) {
@@ -149,22 +147,25 @@ impl Axes {
         places: &Places,
         item: ItemIndex,
     ) -> Option<(Target, &Row)> {
-        let concept = places.destination(catalog, item);
-        let own = places.listed(item).map(|at| (Target::Item(at), self.rows.get(at as usize)));
-        let wider = (Target::Concept(concept), self.rows.get(self.listed + concept.0 as usize));
-        let mut rows =
-            own.into_iter().chain([wider]).filter_map(|(target, row)| Some((target, row?)));
-        rows.find(|(_, row)| row.detail != Detail::None)
+        target(&self.rows, self.listed, catalog, places, item)
     }
 
     /// One end of an axis, as in "leans toward …".
-    pub fn leaning(&self, Side { axis, positive }: Side) -> Option<String> {
-        let ends = self.names.get(usize::from(axis))?;
-        Some(format!(
-            "toward {} rather than {}",
-            ends[usize::from(positive)],
-            ends[usize::from(!positive)]
-        ))
+    pub(super) fn leaning(&self, axis: usize, is_positive: bool) -> String {
+        let [own, other] =
+            [is_positive, !is_positive].map(|end| &self.names[axis][usize::from(end)]);
+        format!("toward {own} rather than {other}")
+    }
+
+    /// The ends that a share leans toward, the strongest first.
+    pub fn ends(&self, leaning: [i8; AXES]) -> Vec<&str> {
+        let mut axes = Vec::from_iter((0..AXES).filter(|&axis| leaning[axis] != 0));
+        axes.sort_by_key(|&axis| Reverse(leaning[axis].unsigned_abs()));
+        let mut ends = Vec::new();
+        for end in axes.into_iter().map(|axis| &*self.names[axis][usize::from(leaning[axis] > 0)]) {
+            ends.extend(Some(end).filter(|end| !ends.contains(end)));
+        }
+        ends
     }
 
     /// Each axis as a sentence, once the axes have been learned.
@@ -174,6 +175,21 @@ impl Axes {
         };
         self.names.iter().filter(|_| self.worth > 0.0).map(sentence)
     }
+}
+
+/// The item's own row if it has cells, or else its concept's. The first `listed` rows are items'.
+fn target<'a>(
+    rows: &'a [Row],
+    listed: usize,
+    catalog: &Catalog,
+    places: &Places,
+    item: ItemIndex,
+) -> Option<(Target, &'a Row)> {
+    let concept = places.destination(catalog, item);
+    let own = places.listed(item).map(|at| (Target::Item(at), rows.get(at as usize)));
+    let wider = (Target::Concept(concept), rows.get(listed + concept.0 as usize));
+    let mut rows = own.into_iter().chain([wider]).filter_map(|(target, row)| Some((target, row?)));
+    rows.find(|(_, row)| row.detail != Detail::None)
 }
 
 fn length(vector: &Vector) -> f32 {

@@ -11,7 +11,7 @@ mod stance;
 
 use std::sync::OnceLock;
 
-use nearlore_protocol::{Cells, Snapshot};
+use nearlore_protocol::{AXES, Cells, Snapshot};
 
 use self::axes::Axes;
 use self::branches::{Hierarchy, Leaning};
@@ -22,6 +22,9 @@ use super::taste::Taste;
 use super::{FEATURES, Feature, Features};
 use crate::Experience;
 use crate::catalog::{Catalog, Facet, ItemIndex, Tree};
+
+/// A place on the taste axes.
+type Vector = [f32; AXES];
 
 /// No logarithm in a shared feature leaves this range, whatever a coordinator publishes.
 const BOUND: f32 = 4.0;

@@ -3,10 +3,9 @@
 use foldhash::HashMap;
 use nearlore_protocol::AXES;
 
+use super::Vector;
 use crate::catalog::{Catalog, ItemIndex};
 use crate::rank::taste::add;
-
-type Vector = [f32; AXES];
 
 /// A tag or a concept names an end of an axis if its items lie this many deviations toward it.
 const TELLING: f32 = 0.5;

@@ -1,17 +1,17 @@
 //! Where one user stands on the taste axes, and how an item suits them there.
 
-use nearlore_protocol::{AXES, Side};
+use nearlore_protocol::AXES;
 
-use super::axes::{Axes, Profile, Vector};
+use super::axes::{Axes, Profile};
 use super::places::Places;
-use super::{BOUND, how_often};
+use super::{BOUND, Vector, how_often};
 use crate::catalog::{Catalog, ItemIndex};
 use crate::rank::taste::{Taste, add};
 use crate::rank::{Feature, Features};
 
 /// The features that a match gives, and what brings it to the scale of a learned pack's.
 const HORIZONS: [(Feature, f32); 3] =
-    [(Feature::TasteLasting, 5.8), (Feature::TasteSitting, 9.0), (Feature::TasteLatest, 1.8)];
+    [(Feature::TasteLasting, 5.0), (Feature::TasteSitting, 2.5), (Feature::TasteLatest, 4.8)];
 /// The same for popularity, whose range the noise has narrowed.
 const POPULARITY: f32 = 1.45;
 /// The axes say some of what these features do, which then keep this share of their weight.
@@ -123,8 +123,8 @@ impl<'a> Stance<'a> {
         let suits = HORIZONS.into_iter().map(|(feature, _)| part(feature)).sum::<f32>();
         let gain = |&axis: &usize| suits.signum() * self.overall[axis] * profile.direction[axis];
         let axis = (0..AXES).max_by(|a, b| gain(a).total_cmp(&gain(b))).unwrap_or(0);
-        let side = self.axes.leaning(Side { axis: axis as u8, positive: self.overall[axis] > 0.0 });
-        let (side, often) = (side.unwrap_or_default(), how_often(suits, profile.is_firm));
+        let side = self.axes.leaning(axis, self.overall[axis] > 0.0);
+        let often = how_often(suits, profile.is_firm);
         let usually = how_often(chosen, profile.popularity.is_firm);
         [
             (chosen, format!("other people {usually} choose it")),

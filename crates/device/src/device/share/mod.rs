@@ -242,10 +242,10 @@ fn request(
     outbox: &Outbox,
 ) -> Result<WireRequest> {
     if invitation.is_relayed() {
-        return status.upload(invitation, &outbox.cells).map_err(|error| bad(&error.to_string()));
+        return status.upload(invitation, &outbox.entries).map_err(|error| bad(&error.to_string()));
     }
-    let (token, cells) = (invitation.token, outbox.cells.clone());
-    Ok(WireRequest::Report(Report { token, status: outbox.status, cells }))
+    let (token, entries) = (invitation.token, outbox.entries.clone());
+    Ok(WireRequest::Report(Report { token, status: outbox.status, entries }))
 }
 
 fn exchange(transport: &mut dyn Transport, request: &WireRequest) -> Result<WireResponse> {

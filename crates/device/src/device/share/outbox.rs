@@ -101,13 +101,13 @@ impl State {
         else {
             return Ok(Err(withheld.unwrap_or(SkipReason::NothingNew)));
         };
-        let (shares, mut cells) = (disclosure.shares().to_vec(), disclosure.cells());
+        let (shares, mut entries) = (disclosure.shares().to_vec(), disclosure.entries());
         if consent.is_direct() {
-            let Ok(WireRequest::Report(report)) = status.upload(consent.check()?, &cells) else {
+            let Ok(WireRequest::Report(report)) = status.upload(consent.check()?, &entries) else {
                 return Err(unexpected());
             };
-            cells = report.cells;
-        } else if !status.status.terms.admits(&cells, true) {
+            entries = report.entries;
+        } else if !status.status.terms.admits(&entries, true) {
             return Err(unexpected());
         }
 
@@ -130,7 +130,7 @@ impl State {
             SentShare { json: serde_json::json!(share).to_string(), sentence: sentence.clone() }
         }));
         let (consent, status) = (consent.digest(), status.status.digest());
-        let outbox = Outbox { consent, status, shares, cells };
+        let outbox = Outbox { consent, status, shares, entries };
         self.store.write(|writer| {
             writer.put(&ledger)?;
             writer.put(&reported)?;

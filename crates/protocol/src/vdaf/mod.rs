@@ -1,12 +1,12 @@
 //! The secure sum: Prio3, of draft-irtf-cfrg-vdaf-18, from the `prio` crate.
 //!
-//! The relay is the leader, and the coordinator is both the helper and the collector. Either can
-//! check that an upload has only zeros and at most [`Cells::ONES`] ones, and neither can tell where.
+//! The relay is the leader, and the coordinator is both the helper and the collector. Together
+//! they check that an upload is within its [bound](crate::Entry::BOUND), and neither can read it.
 //!
 //! The VDAF draft's rules are kept as follows.
 //!
-//! - The circuit is `Prio3MultihotCountVec`'s. Over Field64 it needs three proofs, and the upload
-//!   is then half the size of Field128's. That variant has no registered id, so it has a private one.
+//! - The [circuit](BoundedVector) is our own, so it has a private id. It has joint randomness, and so
+//!   needs three proofs over Field64. The upload is then half the size of Field128's.
 //! - Each try has a nonce from a secure generator.
 //! - The coordinator draws a verification key for each epoch, and commits to it in the status. The
 //!   application context is the status's digest, so it also binds the length and the epsilon.
@@ -26,29 +26,39 @@
 //! - The leader's share is protected by TLS alone, since it is never stored. The leader's sum is
 //!   not sealed either, since the helper is the collector.
 
-use prio::field::Field64;
-use prio::flp::gadgets::{Mul, ParallelSum};
-use prio::flp::types::MultihotCountVec;
-use prio::vdaf::prio3::{Prio3, optimal_chunk_length};
+mod circuit;
+mod gadget;
+
+use prio::field::{Field64, FieldElementWithInteger};
+use prio::vdaf::prio3::Prio3;
 use prio::vdaf::xof::XofTurboShake128;
 
-use crate::{Cells, Terms, codec};
+pub use self::circuit::BoundedVector;
+use crate::{Terms, codec};
 
-/// Prio3 for a vector of zeros and a few ones.
-pub type Vdaf = Prio3<MultihotCountVec<Field64, ParallelSum<Field64, Mul>>, XofTurboShake128, 32>;
+/// Prio3 for a vector of small numbers with a bound on its length.
+pub type Vdaf = Prio3<BoundedVector, XofTurboShake128, 32>;
 
 /// From the range for private use.
 const ALGORITHM: u32 = 0xffff_4e4c;
 const SERVERS: u8 = 2;
 const PROOFS: u8 = 3;
 
-/// The instance for an epoch. `None` if the terms have no cells.
+/// The instance for an epoch. `None` if the terms are not sound.
 pub fn new(terms: &Terms) -> Option<Vdaf> {
-    let cells = terms.cells as usize;
-    // The circuit also checks the bits of the number of ones.
-    let chunk = optimal_chunk_length(cells + Cells::ONES.ilog2() as usize + 1);
-    let circuit = MultihotCountVec::new(cells, Cells::ONES, chunk).ok()?;
-    Prio3::new(SERVERS, PROOFS, ALGORITHM, circuit).ok()
+    Prio3::new(SERVERS, PROOFS, ALGORITHM, BoundedVector::new(terms)?).ok()
+}
+
+/// A whole number as an element of the field.
+pub fn element(value: i64) -> Field64 {
+    let magnitude = Field64::from(value.unsigned_abs());
+    if value < 0 { -magnitude } else { magnitude }
+}
+
+/// The number nearest zero that an element stands for.
+pub fn value(element: Field64) -> i64 {
+    let is_negative = u64::from(element) > Field64::modulus() / 2;
+    if is_negative { -(u64::from(-element) as i64) } else { u64::from(element) as i64 }
 }
 
 /// What a [`Status`](crate::Status) says of the epoch's verification key.
