@@ -29,11 +29,6 @@ impl Epsilon {
     pub fn rho(self) -> f64 {
         rho_of(self.0)
     }
-
-    /// The loss of several releases together.
-    pub fn total(releases: impl IntoIterator<Item = Self>) -> f64 {
-        epsilon_of(releases.into_iter().map(Self::rho).sum())
-    }
 }
 
 /// What one upload costs its device in privacy.
@@ -128,7 +123,7 @@ mod tests {
 
     #[test]
     fn losses_grow_more_slowly_than_their_sum() {
-        let total = |epochs| Epsilon::total(vec![Epsilon::DEFAULT; epochs]);
+        let total = |epochs| Loss::total(vec![Loss::Gaussian(Epsilon::DEFAULT); epochs]);
         assert_eq!(total(0), 0.0);
         assert!((total(1) - 4.0).abs() < 1e-6);
         assert!((8.0..9.5).contains(&total(4)), "{}", total(4));
@@ -138,7 +133,6 @@ mod tests {
     fn pure_losses_add_up_in_full() {
         let (pure, gaussian) = (Loss::Pure(Epsilon::DEFAULT), Loss::Gaussian(Epsilon::DEFAULT));
         assert_eq!(Loss::total([pure; 4]), 16.0);
-        assert_eq!(Loss::total([gaussian; 4]), Epsilon::total([Epsilon::DEFAULT; 4]));
         assert!((Loss::total([pure, gaussian]) - 8.0).abs() < 1e-6);
         assert_eq!(Loss::total([pure, Loss::Unbounded]), f64::INFINITY);
     }
