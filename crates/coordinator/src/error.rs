@@ -22,8 +22,16 @@ pub enum Error {
     Format(DecodeError),
     #[error("the saved state cannot be read or written: {0}")]
     Storage(String),
-    #[error("the layout does not fit the vocabulary, or has no items to share")]
+    #[error("the layout does not fit the vocabulary")]
     Layout,
+    #[error("items can be shared only from a catalogue that was built from at least eight")]
+    TooFewItems,
+    #[error("the server is still running; stop each of its processes first")]
+    Running,
+    #[error(
+        "the database already holds a server, and {} holds one that was not moved there; name another database, or use another folder", .0.display()
+    )]
+    TwoServers(PathBuf),
     #[error("the server of {} has moved to a database; name that database", .0.display())]
     InDatabase(PathBuf),
     #[error("the database cannot be used: {0}")]
@@ -54,6 +62,8 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("the certificate or its key cannot be used: {0}")]
     Identity(String),
+    #[error("“{0}” is not a host name or an IP address; leave out any scheme, port or brackets")]
+    BadHost(String),
     #[error("cannot listen on {address}: {cause}; choose another address or port")]
     Listen { address: SocketAddr, cause: io::Error },
 }

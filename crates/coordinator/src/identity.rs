@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use nearlore_protocol::ALPN;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject};
 
 use crate::{Error, Result, files};
 
@@ -24,6 +24,10 @@ impl Identity {
     /// A new self-signed certificate for these host names or IP addresses.
     pub fn generate(hosts: &[impl AsRef<str>]) -> Result<Self> {
         let hosts: Vec<String> = hosts.iter().map(|host| host.as_ref().to_owned()).collect();
+        let is_name = |host: &str| ServerName::try_from(host.trim_start_matches("*.")).is_ok();
+        if let Some(host) = hosts.iter().find(|host| !is_name(host)) {
+            return Err(Error::BadHost(host.clone()));
+        }
         // With the default, P-384, signatures would be most of the cost of an upload.
         let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(unusable)?;
         let made = rcgen::CertificateParams::new(hosts).and_then(|params| params.self_signed(&key));

@@ -100,8 +100,12 @@ impl Admin {
 
     /// Makes a backup safe to serve: its open epoch is given up, and numbers jump past any that
     /// were used since. A coordinator does this by itself if the backup left out that epoch's sums.
+    /// It fails while the coordinator is running.
     pub fn restore(&self) -> Result<()> {
-        self.0.locked(|records| State::load(records)?.skip_ahead(&*self.0, records, 0))
+        self.0.locked(|records| {
+            self.0.check_stopped()?;
+            State::load(records)?.skip_ahead(&*self.0, records, 0)
+        })
     }
 }
 

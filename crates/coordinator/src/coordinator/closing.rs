@@ -9,11 +9,11 @@ use std::time::Duration;
 use nearlore_protocol::{Epoch, Randomiser, Snapshot, Terms};
 use prio::field::Field64;
 
-use super::state::{State, now};
-use super::{Coordinator, Overview, helper};
+use super::state::{Part, State, now};
+use super::{Coordinator, Overview, members};
 use crate::release::{Evidence, Sum};
 use crate::storage::{Rows, StorageExt};
-use crate::sums::{Header, Key, Sums, Way};
+use crate::sums::{Header, Key, Sums};
 use crate::{Result, Settings, noise};
 
 impl Coordinator {
@@ -42,21 +42,25 @@ impl Coordinator {
         }
         // First, so that no relay joins after the look at who has.
         current.sums.write(|rows| if rows.is_open()? { rows.close() } else { Ok(()) })?;
-        let ended = self.overview_of(&current)?;
+        let overview = self.overview_of(&current)?;
         // No relay can give its sum to a coordinator that is not running.
         let is_due =
             is_forced || has_passed(closing.unwrap_or_else(now).max(self.started), patience);
-        let is_published =
-            (ended.awaited_relays == 0 || is_due) && self.publish(status.open, None)?;
-        Ok(is_published.then_some(ended))
+        if overview.awaited_relays > 0 && !is_due {
+            return Ok(None);
+        }
+        Ok(self.publish(status.open, None)?.map(|parts| {
+            let (counted, left_out): (Vec<_>, _) = parts.iter().partition(|it| it.is_counted);
+            let relayed_uploads = counted.iter().map(|part| part.uploads).sum();
+            Overview { relayed_uploads, awaited_relays: left_out.len(), ..overview }
+        }))
     }
 
     /// What the open epoch would publish from: the estimates from its direct reports, if there
     /// are any, and the noisy sum of each relay that has given its own up.
     pub fn sums(&self) -> Result<Vec<Sum>> {
         let current = self.current()?;
-        let sums = current.sums.write(|rows| gather(rows, &current.state.status.terms))?;
-        Ok(sums.into_iter().filter_map(|(_, sum)| sum).collect())
+        Ok(current.sums.write(|rows| gather(rows, &current.state.status.terms))?.0)
     }
 
     pub(super) fn close_with(&self, more: Option<Sum>) -> Result<Snapshot> {
@@ -89,23 +93,19 @@ impl Coordinator {
         Ok(())
     }
 
-    /// False if another process was first.
-    fn publish(&self, epoch: Epoch, more: Option<Sum>) -> Result<bool> {
-        let is_published = self.storage().locked(|records| {
+    /// Gives each relay's part, or `None` if another process was first.
+    fn publish(&self, epoch: Epoch, more: Option<Sum>) -> Result<Option<Vec<Part>>> {
+        let published = self.storage().locked(|records| {
             let state = State::load(records)?;
             if state.status.open != epoch {
-                return Ok(false);
+                return Ok(None);
             }
-            let gathered = self.storage().write(epoch.number, |rows| {
+            let (mut sums, parts) = self.storage().write(epoch.number, |rows| {
                 rows.close()?;
                 gather(rows, &state.status.terms)
             })?;
-            let mut counted = state.counted.clone();
-            for &(way, _) in &gathered {
-                counted.entry(way).or_insert_with(|| state.counted(way)).push(epoch);
-            }
-            let sums: Vec<Sum> =
-                gathered.into_iter().filter_map(|(_, it)| it).chain(more).collect();
+            sums.extend(more);
+            let counted = state.counted_after(&parts);
             let mut settings = Settings::from_bytes(&state.settings)?;
             let mut evidence = Evidence::from_bytes(&state.evidence)?;
             evidence.add(&settings, &sums);
@@ -116,21 +116,25 @@ impl Coordinator {
             }
             let next = State::after(epoch, &settings, &evidence)?;
             State { counted, inherited: state.inherited, ..next }.begin(self.storage(), records)?;
-            Ok(true)
+            Ok(Some(parts))
         })?;
-        self.settle().map(|()| is_published)
+        self.settle().map(|()| published)
     }
 }
 
-/// Each way whose uploads count, and its sum.
-fn gather(rows: &mut dyn Rows, terms: &Terms) -> Result<Vec<(Way, Option<Sum>)>> {
+/// The sums that count, and each relay's part in them.
+fn gather(rows: &mut dyn Rows, terms: &Terms) -> Result<(Vec<Sum>, Vec<Part>)> {
     let (reports, named) = (rows.tally(None)?.uploads, rows.vector(Key::Sum(None))?);
-    let mut sums = vec![(None, (reports > 0).then(|| direct_sum(terms, reports, &named)))];
-    for way in helper::members(rows)?.iter().map(|relay| Some(relay.token.id)) {
-        let released = rows.vector(Key::Released(way))?;
-        sums.extend((!released.is_empty()).then(|| (way, Some(relayed_sum(terms, &released)))));
+    let mut sums = Vec::from_iter((reports > 0).then(|| direct_sum(terms, reports, &named)));
+    let mut parts = Vec::new();
+    for relay in members::relays(rows)? {
+        let way = Some(relay.id());
+        let (released, uploads) = (rows.vector(Key::Released(way))?, rows.tally(way)?.uploads);
+        let (is_counted, ids) = (!released.is_empty(), relay.tokens.iter().map(|token| token.id));
+        sums.extend(is_counted.then(|| relayed_sum(terms, &released)));
+        parts.push(Part { way, ids: ids.collect(), uploads, is_counted });
     }
-    Ok(sums)
+    Ok((sums, parts))
 }
 
 fn direct_sum(terms: &Terms, reports: u64, named: &[Field64]) -> Sum {

@@ -5,8 +5,8 @@ use nearlore_protocol::{
     Phase, Refusal, RelayRequest, ReportId, Role, SignedStatus, Token, TokenId, Upload,
     WireResponse,
 };
-use serde::{Deserialize, Serialize};
 
+use super::members::{Joined, Member, Stage};
 use super::state::State;
 use super::{Coordinator, Current};
 use crate::storage::{Rows, StorageExt};
@@ -14,23 +14,11 @@ use crate::sums::{self, Addend, Key, Receipt, Tally, Vector};
 use crate::verification::{HelperState, Verifier};
 use crate::{Error, Result, noise};
 
-/// A relay that takes part in the open epoch.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Member {
-    pub token: Token,
-    /// The name of its sum.
-    sum: [u8; 16],
-    /// Whether it has given that up, and so can add no more.
-    done: bool,
-}
-
-pub(super) fn members(rows: &mut dyn Rows) -> Result<Vec<Member>> {
-    rows.list(Key::RELAYS, u32::MAX)
-}
-
 impl Coordinator {
-    pub(super) fn awaits(&self, relay: &Member) -> bool {
-        !relay.done && !self.gate.is_revoked(&relay.token)
+    /// Whether the relay's sum can still come.
+    pub(super) fn awaits(&self, relay: &Joined) -> bool {
+        matches!(relay.holder.stage, Stage::Adding | Stage::Contested)
+            && !relay.tokens.iter().all(|token| self.gate.is_revoked(token))
     }
 
     pub(super) fn help(
@@ -48,12 +36,16 @@ impl Coordinator {
             return Err(Refusal::EpochClosed.into());
         }
         let accepted = |()| WireResponse::Accepted;
+        let relay = match current.sums.read(Key::Relay(token.id))? {
+            Some(Member { stage: Stage::Continues(first), .. }) => first,
+            _ => token.id,
+        };
         match request {
             RelayRequest::Join { sum, .. } => join(current, token, sum),
-            RelayRequest::Verify(upload) => self.verify(current, token.id, &upload),
-            RelayRequest::Confirm(ids) => confirm(current, token.id, &ids).map(accepted),
+            RelayRequest::Verify(upload) => self.verify(current, relay, &upload),
+            RelayRequest::Confirm(ids) => confirm(current, relay, &ids).map(accepted),
             RelayRequest::Collect { uploads, checksum, noisy_sum } => {
-                collect(current, token.id, Tally { uploads, checksum }, &noisy_sum).map(accepted)
+                collect(current, relay, Tally { uploads, checksum }, &noisy_sum).map(accepted)
             }
         }
     }
@@ -97,24 +89,19 @@ impl Coordinator {
 }
 
 fn join(current: &Current, token: Token, sum: [u8; 16]) -> Result<WireResponse> {
-    let (key, is_closing) = (Key::Relay(token.id), current.state.closing.is_some());
-    let member = match current.sums.read::<Member>(key)? {
-        Some(member) if member.token.issued >= token.issued => Some(member),
-        _ => current.sums.write(|rows| {
-            let new =
-                (!is_closing && rows.is_open()?).then_some(Member { token, sum, done: false });
-            let member = rows.read(key)?.map(|member| Member { token, ..member }).or(new);
-            member.iter().try_for_each(|member| rows.write(key, member))?;
-            Ok(member)
-        })?,
-    };
-    let phase = match member {
-        Some(member) if member.sum != sum => Phase::Lost,
-        None | Some(Member { done: true, .. }) => Phase::Done,
+    let is_closing = current.state.closing.is_some();
+    let holder = current.sums.write(|rows| {
+        let is_open = !is_closing && rows.is_open()?;
+        Member::join(rows, token, sum, is_open)
+    })?;
+    let phase = match holder {
+        Some(holder) if holder.sum != sum => Phase::Lost,
+        None | Some(Member { stage: Stage::Done, .. }) => Phase::Done,
         Some(_) if is_closing => Phase::Collecting,
         Some(_) => Phase::Open(current.state.verify_key),
     };
-    Ok(WireResponse::Joined { phase, counted: current.state.counted(Some(token.id)) })
+    let relay = holder.map_or(token.id, |holder| holder.token.id);
+    Ok(WireResponse::Joined { phase, counted: current.state.counted(Some(relay)) })
 }
 
 /// Whatever is not waiting is passed over: it was confirmed before, or the checksums will differ.
@@ -145,16 +132,16 @@ fn collect(current: &Current, relay: TokenId, claimed: Tally, noisy_sum: &[u8]) 
     let (key, terms) = (Key::Relay(relay), current.state.status.terms);
     let theirs = sums::decode(noisy_sum).filter(|sum| sum.len() == terms.cells as usize);
     let theirs = theirs.filter(|_| current.state.closing.is_some()).ok_or(Refusal::Malformed)?;
-    if current.sums.read::<Member>(key)?.is_none_or(|member| member.done) {
+    if current.sums.read::<Member>(key)?.is_none_or(|member| member.stage == Stage::Done) {
         return Ok(());
     }
     let mut noise = noise::draw(&terms);
     Vector::Share(theirs).add_to(&mut noise);
     let agrees = current.sums.write(|rows| {
-        let Some(member) = rows.read::<Member>(key)?.filter(|member| !member.done) else {
+        let Some(member) = rows.read::<Member>(key)?.filter(|it| it.stage != Stage::Done) else {
             return Ok(true);
         };
-        rows.write(key, &Member { done: true, ..member })?;
+        Member { stage: Stage::Done, ..member }.save(rows)?;
         let agrees = rows.tally(Some(relay))? == claimed;
         agrees.then(|| rows.release(Some(relay), noise)).transpose().map(|_| agrees)
     })?;
@@ -165,7 +152,7 @@ fn collect(current: &Current, relay: TokenId, claimed: Tally, noisy_sum: &[u8]) 
 }
 
 fn check_adding(rows: &mut dyn Rows, relay: TokenId) -> Result<()> {
-    let member = rows.read::<Member>(Key::Relay(relay))?.filter(|member| !member.done);
+    let member = rows.read::<Member>(Key::Relay(relay))?.filter(|it| it.stage != Stage::Done);
     member.map(drop).ok_or(Error::Refused(Refusal::EpochClosed))
 }
 

@@ -5,6 +5,7 @@ mod clear;
 mod closing;
 mod helper;
 mod legacy;
+mod members;
 mod state;
 
 use std::sync::Arc;
@@ -61,9 +62,10 @@ pub struct Overview {
     pub closing: bool,
     /// How many devices have uploaded to it directly.
     pub uploads: u64,
-    /// How many uploads the relays have confirmed.
+    /// How many uploads the relays have confirmed. Of a published epoch, those that counted.
     pub relayed_uploads: u64,
-    /// How many relays have joined it, and not yet given up their sums.
+    /// How many relays have joined it, and not yet given up their sums. Of a published epoch,
+    /// those whose sums were left out.
     pub awaited_relays: usize,
 }
 
@@ -117,8 +119,8 @@ impl Coordinator {
 
     fn overview_of(&self, current: &Current) -> Result<Overview> {
         current.sums.write(|rows| {
-            let relays = helper::members(rows)?;
-            let tallies = relays.iter().map(|relay| Ok(rows.tally(Some(relay.token.id))?.uploads));
+            let relays = members::relays(rows)?;
+            let tallies = relays.iter().map(|relay| Ok(rows.tally(Some(relay.id()))?.uploads));
             Ok(Overview {
                 status: current.state.status,
                 opened: UNIX_EPOCH + Duration::from_secs(current.state.opened),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::UNIX_EPOCH;
 
 use nearlore_protocol::codec::Format;
-use nearlore_protocol::{Counted, Epoch, Fingerprint, Snapshot, Status, Terms, vdaf};
+use nearlore_protocol::{Counted, Epoch, Fingerprint, Snapshot, Status, Terms, TokenId, vdaf};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -16,6 +16,8 @@ use crate::{Error, Result, Settings};
 const FORMAT: Format<{ 1 << 30 }> = Format::new("coordinator state", *b"NLco", 3);
 /// The start of 2025, in seconds since 1970.
 const CLOCK_ORIGIN: u64 = 1_735_689_600;
+/// Stands for every relay that has not yet taken part, such as one with a new invitation.
+const NEW_RELAY: Way = Some(TokenId([0; 16]));
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
@@ -35,6 +37,15 @@ pub(super) struct State {
     pub counted: BTreeMap<Way, Counted>,
     /// The epochs that an earlier release published, if it made this coordinator.
     pub inherited: Option<Counted>,
+}
+
+/// One relay's part in an epoch that ends.
+pub(super) struct Part {
+    pub way: Way,
+    /// Each invitation that it used.
+    pub ids: Vec<TokenId>,
+    pub uploads: u64,
+    pub is_counted: bool,
 }
 
 impl State {
@@ -69,8 +80,10 @@ impl State {
     /// The state before anything has been learned.
     pub fn first(settings: &Settings) -> Result<Self> {
         let Settings { vocabulary, layout, items, .. } = settings;
-        if !layout.fits(vocabulary) || (*items && layout.items.is_empty()) {
+        if !layout.fits(vocabulary) {
             return Err(Error::Layout);
+        } else if *items && layout.items.is_empty() {
+            return Err(Error::TooFewItems);
         }
         let start = Epoch { coordinator: rand::random(), number: 0 };
         Self::after(start, settings, &Evidence::new(settings))
@@ -111,7 +124,30 @@ impl State {
     }
 
     pub fn counted(&self, way: Way) -> Counted {
-        self.counted.get(&way).or(self.inherited.as_ref()).cloned().unwrap_or_default()
+        let known = self.counted.get(&way).or(self.counted.get(&NEW_RELAY));
+        known.or(self.inherited.as_ref()).cloned().unwrap_or_default()
+    }
+
+    /// What has counted, once the open epoch is published with these parts.
+    ///
+    /// A relay that had no part may still be asked about the epoch, by devices that went through
+    /// another, or through itself under an earlier invitation. It says that the epoch counted if
+    /// every relay's sum did.
+    pub fn counted_after(&self, parts: &[Part]) -> BTreeMap<Way, Counted> {
+        let after = |way, is_counted: bool| {
+            let mut counted = self.counted(way);
+            if is_counted {
+                counted.push(self.status.open);
+            }
+            counted
+        };
+        let is_whole = parts.iter().all(|part| part.is_counted);
+        let ways = self.counted.keys().copied().chain([None, NEW_RELAY]);
+        let mut all = BTreeMap::from_iter(ways.map(|it| (it, after(it, is_whole || it.is_none()))));
+        for part in parts {
+            all.extend(part.ids.iter().map(|&id| (Some(id), after(part.way, part.is_counted))));
+        }
+        all
     }
 }
 

@@ -4,6 +4,7 @@ mod state;
 mod sync;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use nearlore_protocol::{
     Invitation, Phase, Refusal, RelayRequest, Role, Token, TokenId, Transport, TransportError,
@@ -34,6 +35,9 @@ pub struct Relay {
     upstream: Box<dyn Upstream>,
     storage: Arc<dyn Storage>,
     current: Cached<Option<Arc<Current>>>,
+    /// Whether the last sync failed. No upload can be verified without the coordinator, so devices
+    /// are then told to wait, before they spend any privacy.
+    is_cut_off: AtomicBool,
     gate: Gate,
     outcomes: Outcomes,
 }
@@ -70,7 +74,7 @@ impl Relay {
 
     /// Whether it takes uploads, as of its last look at the coordinator.
     pub fn is_open(&self) -> bool {
-        self.latest().is_some_and(|current| matches!(current.mirror.phase, Phase::Open(_)))
+        self.latest().is_some_and(|current| self.takes_uploads(&current))
     }
 
     /// How many uploads are in its sum for the open epoch.
@@ -90,9 +94,14 @@ impl Relay {
         storage.locked(|records| state::keep_only(&invitation.keys, &*storage, records))?;
         let current = Cached::load(&*storage, |records| Current::load(&storage, records))?;
         let (gate, outcomes) = (Gate::new(&*storage)?, Outcomes::default());
-        let relay = Self { invitation, upstream, storage, current, gate, outcomes };
+        let is_cut_off = AtomicBool::new(false);
+        let relay = Self { invitation, upstream, storage, current, is_cut_off, gate, outcomes };
         // This fails if another process is serving the folder.
         relay.uploads().map(|_| relay)
+    }
+
+    fn takes_uploads(&self, current: &Current) -> bool {
+        matches!(current.mirror.phase, Phase::Open(_)) && !self.is_cut_off.load(Relaxed)
     }
 
     fn current(&self) -> Result<Option<Arc<Current>>> {
@@ -108,12 +117,12 @@ impl Relay {
     fn answer(&self, request: &[u8]) -> Result<WireResponse, Refusal> {
         let request = WireRequest::from_bytes(request)?;
         let current = self.latest().ok_or(Refusal::Unavailable)?;
-        let Mirror { signed, phase, counted, snapshot, .. } = &current.mirror;
+        let Mirror { signed, counted, snapshot, .. } = &current.mirror;
         match request {
             WireRequest::Status => Ok(WireResponse::Status {
                 signed: signed.clone(),
                 relayed: true,
-                closed: !matches!(phase, Phase::Open(_)),
+                closed: !self.takes_uploads(&current),
                 counted: counted.clone(),
             }),
             WireRequest::Snapshot => Ok(WireResponse::Snapshot(snapshot.clone())),
@@ -180,8 +189,12 @@ impl RelayAdmin {
     }
 
     /// Makes a backup safe to serve, by deleting its sums, which may have been given up since.
+    /// It fails while the relay is running.
     pub fn restore(&self) -> Result<()> {
-        self.0.locked(|records| state::forget(&*self.0, records))
+        self.0.locked(|records| {
+            self.0.check_stopped()?;
+            state::forget(&*self.0, records)
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Following the coordinator. Any of a relay's processes can take any step, and repeat it.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use nearlore_protocol::{
     Fingerprint, Phase, Refusal, RelayRequest, ReportId, SignedStatus, Status, VerifiedStatus,
     WireRequest, WireResponse, vdaf,
@@ -15,13 +17,15 @@ use crate::{Error, Result, noise};
 impl Relay {
     /// Fetches the coordinator's status and snapshot, confirms the uploads that have come since
     /// the last call, and gives up its sum if the epoch is closing. Call it every few seconds.
-    /// After a failure nothing is lost.
+    /// After a failure nothing is lost, and devices are told to wait until a call succeeds.
     pub fn sync(&self) -> Result<Status> {
-        match self.sync_once() {
+        let synced = match self.sync_once() {
             // The epoch ended between two requests.
             Err(Error::Refused(Refusal::EpochClosed) | Error::Conflict(_)) => self.sync_once(),
             synced => synced,
-        }
+        };
+        self.is_cut_off.store(synced.is_err(), Relaxed);
+        synced
     }
 
     fn sync_once(&self) -> Result<Status> {

@@ -5,12 +5,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::ops::Bound::Unbounded;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use redb::backends::FileBackend;
-use redb::{Database, ReadableDatabase, ReadableTable, Table, TableDefinition, TableError};
+use redb::{
+    Database, ReadableDatabase, ReadableTable, StorageBackend, Table, TableDefinition, TableError,
+};
 
 use super::{KEYS, Owner, REVOKED, Records, Rows, Storage};
 use crate::{Error, Result, files};
@@ -158,6 +161,18 @@ impl Storage for Folder {
         let mut epochs = self.epochs.lock();
         epochs.remove(&epoch);
         files::remove(&self.epoch_path(epoch))
+    }
+
+    /// A server keeps the open epoch's file locked. None is read, since a backup's may be torn.
+    fn check_stopped(&self) -> Result<()> {
+        for path in self.epochs()?.into_iter().map(|epoch| self.epoch_path(epoch)) {
+            let file = File::options().read(true).write(true).open(&path);
+            let file = FileBackend::new(file.map_err(Error::io(&path))?);
+            let is_free = file.try_lock_range(Unbounded, Unbounded);
+            let is_free = file.close().and(is_free).map_err(|it| Error::Storage(it.to_string()))?;
+            is_free.then_some(()).ok_or(Error::Running)?;
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use parking_lot::Mutex;
 
 use super::{Records, Rows, Storage};
-use crate::Result;
+use crate::{Error, Result};
 
 type Map = BTreeMap<Vec<u8>, Vec<u8>>;
 
@@ -61,6 +61,11 @@ impl Storage for Memory {
     fn discard(&self, epoch: u32) -> Result<()> {
         self.epochs.lock().remove(&epoch);
         Ok(())
+    }
+
+    /// Only the server that made it can have it.
+    fn check_stopped(&self) -> Result<()> {
+        Err(Error::Running)
     }
 }
 

@@ -11,6 +11,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use nearlore_protocol::codec;
 use parking_lot::RwLock;
 
 pub use self::folder::Disk;
@@ -25,6 +26,8 @@ pub(crate) const STATE: &str = "state";
 pub(crate) const KEYS: &str = "coordinator.key";
 /// The record of revoked tokens.
 pub(crate) const REVOKED: &str = "revoked.txt";
+/// In a database, the digest of the records that were moved there.
+const MOVED: &str = "moved";
 /// Marks a folder whose server lives in a database, so that the folder cannot start a second one.
 const IN_DATABASE: &str = "in-database";
 
@@ -62,6 +65,8 @@ pub(crate) trait Storage: Send + Sync {
     /// The epochs that it holds.
     fn epochs(&self) -> Result<Vec<u32>>;
     fn discard(&self, epoch: u32) -> Result<()>;
+    /// Fails with [`Error::Running`] if a server has it open.
+    fn check_stopped(&self) -> Result<()>;
 }
 
 /// Each record is replaced whole. One that is missing is empty.
@@ -83,8 +88,8 @@ pub(crate) struct Cached<T>(RwLock<(Vec<u8>, Arc<T>)>);
 
 impl Location {
     /// Keeps the server's state in the PostgreSQL database at this URL, where any number of
-    /// processes can share it. A server that the folder holds is moved there, if the database
-    /// has none.
+    /// processes can share it. A server that the folder holds is moved there, and the database
+    /// must then have none.
     pub fn database(self, url: Option<String>) -> Self {
         Self { database: url, ..self }
     }
@@ -131,9 +136,15 @@ impl Location {
         if self.is_in_database() {
             return Ok(());
         }
-        let is_moved = new.locked(|records| {
-            if !records.get(STATE)?.is_empty() {
-                return Ok(false);
+        let names = [KEYS, REVOKED, STATE];
+        let moving = names.iter().map(|name| old.get(name)).collect::<Result<Vec<_>>>()?;
+        let digest = codec::digest::<32>(&moving);
+        new.locked(|records| {
+            if records.get(MOVED)? == digest {
+                // An earlier move was cut short before it could mark the folder.
+                return Ok(());
+            } else if !records.get(STATE)?.is_empty() {
+                return Err(Error::TwoServers(self.folder.clone()));
             }
             for epoch in folder.epochs()? {
                 let rows = folder.write(epoch, |rows| rows.range(&[], &[u8::MAX], u32::MAX))?;
@@ -142,13 +153,11 @@ impl Location {
                     rows.iter().try_for_each(|(key, bytes)| copy.put(key, bytes))
                 })?;
             }
-            [KEYS, REVOKED, STATE]
-                .iter()
-                .try_for_each(|name| records.put(name, &old.get(name)?))?;
-            Ok(true)
+            names.iter().zip(&moving).try_for_each(|(name, bytes)| records.put(name, bytes))?;
+            records.put(MOVED, &digest)
         })?;
         self.mark_if_in_database()?;
-        if is_moved { folder.clear() } else { Ok(()) }
+        folder.clear()
     }
 }
 

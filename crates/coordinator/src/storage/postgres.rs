@@ -22,6 +22,9 @@ type Manager = PostgresConnectionManager<MakeRustlsConnect>;
 
 const CONNECTIONS: u32 = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// A connection outlives its process by a moment. This is how long, and how often, to wait for it.
+const LINGER: Duration = Duration::from_millis(100);
+const LINGER_TRIES: u32 = 30;
 const STAMP: &str = "stamp";
 
 pub(super) struct Postgres {
@@ -46,7 +49,9 @@ impl Postgres {
             Owner::Coordinator => "nearlore_coordinator",
             Owner::Relay => "nearlore_relay",
         };
-        let (config, tls) = (config(url)?, tls()?);
+        let (mut config, tls) = (config(url)?, tls()?);
+        // By this name, other processes can tell that this one is connected.
+        config.application_name(&format!("{prefix} {:016x}", rand::random::<u64>()));
         let mut client = config.connect(tls.clone()).map_err(failure)?;
         // Shares are random, so compressing them would only waste time.
         let tables = format!(
@@ -125,6 +130,20 @@ impl Storage for Postgres {
             let query = format!("DELETE FROM {}_epochs WHERE epoch = {epoch}", self.prefix);
             changes.transaction.batch_execute(&query).map_err(failure)
         })
+    }
+
+    fn check_stopped(&self) -> Result<()> {
+        let others = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+            AND starts_with(application_name, $1)
+            AND application_name <> current_setting('application_name')";
+        for _ in 0..LINGER_TRIES {
+            let found = self.client()?.query_typed(others, &[(&self.prefix, Type::TEXT)]);
+            if found.map_err(failure)?.is_empty() {
+                return Ok(());
+            }
+            std::thread::sleep(LINGER);
+        }
+        Err(Error::Running)
     }
 }
 

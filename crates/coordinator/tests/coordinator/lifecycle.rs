@@ -1,6 +1,7 @@
 //! A federation outlives its first catalogue, its keys and its disks.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use nearlore_coordinator::{Admin, Coordinator, Error, Relay, RelayAdmin, Service};
 use nearlore_protocol::*;
@@ -23,7 +24,7 @@ fn a_new_catalogue_takes_over_from_the_next_epoch() {
     accept(&relay, &upload(&relay, &device, &[last]));
     collect(&coordinator, &relay);
     assert_eq!(counts(&coordinator), [(last, 1.0)]);
-    assert!(matches!(coordinator.admin().update(settings_of(0)), Err(Error::Layout)));
+    assert!(matches!(coordinator.admin().update(settings_of(0)), Err(Error::TooFewItems)));
 }
 
 #[test]
@@ -66,6 +67,7 @@ fn a_new_enrolment_key_ends_every_invitation_and_keeps_what_was_published() {
     (0..5).for_each(|_| accept(&relay, &relayed(&relay, &stolen, &[3])));
     let snapshot = publish(&coordinator, &relay);
     accept(&relay, &relayed(&relay, &stolen, &[7]));
+    let dropped = relay.sync().unwrap().open;
     let forged = direct(&*coordinator, &stolen, &[7]);
 
     let (keys, issuer) = SecretKeys::generate();
@@ -74,6 +76,7 @@ fn a_new_enrolment_key_ends_every_invitation_and_keeps_what_was_published() {
     assert!(matches!(relay.sync(), Err(Error::Upstream(_))));
     drop(relay);
     let relay = open(&issuer);
+    assert!(standing(&relay).2.contains(snapshot.epoch) && !standing(&relay).2.contains(dropped));
     accept(&relay, &relayed(&relay, &issuer, &[4]));
     collect(&coordinator, &relay);
     assert_eq!((counts(&coordinator), coordinator.snapshot()), (vec![(4, 1.0)], snapshot));
@@ -143,10 +146,88 @@ fn a_restored_relay_gives_up_no_second_sum_and_says_what_was_lost() {
         refuse(&relay, &late, Refusal::EpochClosed);
         coordinator.begin_close().unwrap();
         assert!(relay.sync().is_err() && coordinator.sums().unwrap().is_empty());
-        coordinator.close_epoch().unwrap();
+        let published = coordinator.advance(Duration::MAX, Duration::MAX).unwrap();
+        assert_eq!(published.expect("it waits for a sum that is lost").awaited_relays, 1);
         relay.sync().unwrap();
         assert!(!standing(&relay).2.contains(lost));
         accept(&relay, &relayed(&relay, &issuer, &[3]));
         assert!(relay.metrics().contains("nearlore_epoch_uploads 1\n"));
     }
+}
+
+#[test]
+fn a_second_relay_with_the_same_invitation_does_not_cost_the_first_its_sum() {
+    let (coordinator, issuer) = start(settings());
+    let invitation = issuer.invite(Role::Relay);
+    let [first, second] =
+        [(); 2].map(|()| Relay::in_memory(invitation.clone(), link(&coordinator)).unwrap());
+    for _ in 0..2 {
+        first.sync().unwrap();
+        assert!(matches!(second.sync(), Err(Error::SumLost)));
+        accept(&first, &relayed(&first, &issuer, &[1]));
+    }
+    coordinator.begin_close().unwrap();
+    assert_eq!(coordinator.advance(Duration::MAX, Duration::MAX).unwrap(), None);
+    first.sync().unwrap();
+    assert_eq!(counts(&coordinator), [(1, 2.0)]);
+}
+
+#[test]
+fn a_relay_goes_on_with_its_sum_under_each_new_invitation() {
+    let ((coordinator, issuer), folder) = (start(settings()), tempfile::tempdir().unwrap());
+    let (mut last, device) = (None, issuer.invite(Role::RelayedDevice));
+    let mut reinvite = || {
+        let invitation = issuer.invite(Role::Relay);
+        if let Some(old) = last.replace(invitation.token.id) {
+            coordinator.admin().revoke(old).and_then(|()| coordinator.reload()).unwrap();
+        }
+        let relay = Relay::open(folder.path(), invitation, link(&coordinator)).unwrap();
+        relay.sync().map(|_| relay).unwrap()
+    };
+    let earlier = publish(&coordinator, &reinvite()).epoch;
+    // Each time, the last upload has not been confirmed.
+    let relay = reinvite();
+    accept(&relay, &upload(&relay, &device, &[1]));
+    drop(relay);
+    let relay = reinvite();
+    refuse(&relay, &upload(&relay, &device, &[1]), Refusal::AlreadyCounted);
+    accept(&relay, &relayed(&relay, &issuer, &[2]));
+    coordinator.begin_close().unwrap();
+    assert_eq!(coordinator.advance(Duration::MAX, Duration::MAX).unwrap(), None);
+    drop(relay);
+    let relay = reinvite();
+    assert_eq!(counts(&coordinator), [(1, 1.0), (2, 1.0)]);
+    let published = coordinator.advance(Duration::MAX, Duration::MAX).unwrap().unwrap();
+    assert_eq!((published.relayed_uploads, published.awaited_relays), (2, 0));
+
+    // A sum that is left out is not reported as published, then or under a later invitation.
+    let left_out = relay.sync().unwrap().open;
+    accept(&relay, &relayed(&relay, &issuer, &[3]));
+    relay.sync().unwrap();
+    coordinator.begin_close().unwrap();
+    let forced = coordinator.advance(Duration::MAX, Duration::ZERO).unwrap().unwrap();
+    assert_eq!((forced.relayed_uploads, forced.awaited_relays), (0, 1));
+    drop(relay);
+    let (counted, epochs) = (standing(&reinvite()).2, [earlier, published.status.open, left_out]);
+    assert_eq!(epochs.map(|epoch| counted.contains(epoch)), [true, true, false]);
+}
+
+#[test]
+fn a_running_server_is_not_restored() {
+    let [folder, of_relay] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let (coordinator, issuer) = Coordinator::create(folder.path(), settings()).unwrap();
+    let (coordinator, invitation) = (Arc::new(coordinator), issuer.invite(Role::Relay));
+    let relay = Relay::open(of_relay.path(), invitation, link(&coordinator)).unwrap();
+    relay.sync().unwrap();
+    accept(&relay, &relayed(&relay, &issuer, &[1]));
+    let restore = || {
+        let relay = RelayAdmin::open(of_relay.path()).unwrap().restore();
+        [relay, Admin::open(folder.path()).unwrap().restore()]
+    };
+    assert!(matches!(restore(), [Err(Error::Running), Err(Error::Running)]));
+    accept(&relay, &relayed(&relay, &issuer, &[1]));
+    collect(&coordinator, &relay);
+    assert_eq!(counts(&coordinator), [(1, 2.0)]);
+    drop((relay, coordinator));
+    assert!(matches!(restore(), [Ok(()), Ok(())]));
 }

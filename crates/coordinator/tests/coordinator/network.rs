@@ -189,3 +189,12 @@ fn stopping_lets_a_request_under_way_finish() {
     drop(server);
     assert_eq!(client.join().unwrap(), WireResponse::Accepted);
 }
+
+#[test]
+fn a_certificate_is_made_only_for_what_a_client_can_name() {
+    for host in ["localhost:24436", "127.0.0.1:80", "https://a.example", "[::1]", "a b", ""] {
+        let error = Identity::generate(&["localhost", host]).err().unwrap();
+        assert!(error.to_string().starts_with(&format!("“{host}” is not a host name")));
+    }
+    Identity::generate(&["Shop.example", "*.shop.example", "::1", "10.0.0.1"]).unwrap();
+}
