@@ -91,7 +91,8 @@ types! {
         outcome: UploadOutcome,
     }
 
-    /// Turns sharing on, or with no coordinator off. Nothing leaves until a sync.
+    /// Turns sharing on, or with no coordinator off. Nothing leaves until a sync. While it is on,
+    /// what a request for the same coordinator leaves out stays as it was.
     request Share {
         /// The host and port of the coordinator or its relay, or an https URL.
         coordinator: Option<String> = default,
@@ -110,8 +111,12 @@ types! {
         limit: Option<f64> = default,
         /// Contribute with no allowance or limit, even to a coordinator that adds no noise.
         unlimited: Option<bool> = default,
-        /// Tags whose items shape nothing that leaves. Default: those that were last set.
+        /// Tags whose items shape nothing that leaves. They replace those that were last set.
         sensitive: Option<Vec<String>> = default,
+        /// Tags to hold back as well.
+        add_sensitive: Vec<String> = default,
+        /// Tags to hold back no longer.
+        drop_sensitive: Vec<String> = default,
         /// Share the stages of this task, in place of the catalogue's units.
         task: Option<String> = default,
         /// That task's public vocabulary.

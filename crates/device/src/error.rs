@@ -55,7 +55,7 @@ pub enum Error {
     #[error("sharing needs a device's invitation; get one from the app's back end")]
     NotInvited,
     #[error(
-        "items are shared only through a relay that the app declares independent, and an invitation made for a relay works only at that relay; nothing was sent"
+        "items are shared only through a relay that the app declares independent, with an invitation made for a relay; nothing was sent"
     )]
     NoRelay,
     #[error(

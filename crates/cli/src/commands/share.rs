@@ -12,7 +12,7 @@ use crate::output::{self, count};
 pub enum Command {
     /// Show exactly the units that a sync would send, under the snapshot that was last fetched
     Preview,
-    /// Let this user share through a coordinator or its relay
+    /// Let this user share through a coordinator or its relay, or change the settings given
     On(Box<On>),
     /// Stop sharing
     Off,
@@ -30,16 +30,19 @@ pub enum Command {
 pub struct On {
     /// The address of the coordinator, or of its relay
     #[arg(long, visible_alias = "relay", value_name = "HOST:PORT|URL")]
-    coordinator: String,
+    coordinator: Option<String>,
     /// For HOST:PORT, its certificate or that of the authority which signed it
     #[arg(long, value_name = "FILE")]
     certificate: Option<PathBuf>,
     /// What `coordinator invite` printed
     #[arg(long, value_name = "FILE")]
-    invitation: PathBuf,
+    invitation: Option<PathBuf>,
     /// Share items, not only concepts
     #[arg(long)]
     items: bool,
+    /// Go back to sharing only concepts
+    #[arg(long, conflicts_with = "items")]
+    no_items: bool,
     /// Declare that another party than the coordinator runs the relay, as --items requires
     #[arg(long)]
     independent_relay: bool,
@@ -52,11 +55,14 @@ pub struct On {
     /// Contribute with no allowance or limit, even to a coordinator that adds no noise
     #[arg(long, conflicts_with_all = ["allowance", "limit"])]
     unlimited: bool,
-    /// A tag whose items must shape nothing that leaves; may be repeated [default: as last set]
+    /// Add a tag whose items must shape nothing that leaves; may be repeated
     #[arg(long, value_name = "TAG")]
     sensitive: Vec<String>,
-    /// Drop the sensitive tags that were set before
-    #[arg(long, conflicts_with = "sensitive")]
+    /// Drop one sensitive tag; may be repeated
+    #[arg(long, value_name = "TAG")]
+    drop_sensitive: Vec<String>,
+    /// Drop all the sensitive tags that were set before
+    #[arg(long, conflicts_with = "drop_sensitive")]
     no_sensitive: bool,
 }
 
@@ -80,20 +86,31 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
                 std::fs::read_to_string(&file)
                     .with_context(|| format!("cannot read {}", file.display()))
             };
+            let address = match on.coordinator {
+                Some(address) => address,
+                None => context.call(&api::ReadSharing {})?.coordinator.context(
+                    "sharing is off, so give --coordinator or --relay, and --invitation",
+                )?,
+            };
             let sharing = context.call(&api::Share {
-                coordinator: Some(on.coordinator),
+                coordinator: Some(address.clone()),
                 certificate: on.certificate.map(read).transpose()?,
-                invitation: Some(read(on.invitation)?),
-                items: Some(on.items),
-                independent_relay: Some(on.independent_relay),
+                invitation: on.invitation.map(read).transpose()?,
+                items: (on.items || on.no_items).then_some(on.items),
+                independent_relay: on.independent_relay.then_some(true),
                 allowance: on.allowance,
                 limit: on.limit,
-                unlimited: Some(on.unlimited),
-                sensitive: Some(on.sensitive).filter(|tags| on.no_sensitive || !tags.is_empty()),
+                unlimited: on.unlimited.then_some(true),
+                sensitive: on.no_sensitive.then(Vec::new),
+                add_sensitive: on.sensitive,
+                drop_sensitive: on.drop_sensitive,
                 ..Default::default()
             })?;
-            let head = "Sharing is on. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will.";
-            context.print(&sharing, [head.to_owned()].into_iter().chain(terms(&sharing)))
+            let head = format!(
+                "Sharing is on, for {} through {address}. Nothing leaves until a sync, which a running daemon does by itself; `nearlore share preview` shows what will.",
+                sharing.mode
+            );
+            context.print(&sharing, [head].into_iter().chain(terms(&sharing)))
         }
         Command::Off => context.print(context.call(&api::Share::default())?, ["Sharing is off."]),
         Command::Sync => {
@@ -115,7 +132,7 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
         Command::Learned => {
             let learned = context.call(&api::ReadSharing {})?.learned;
             let learned =
-                learned.context("no snapshot has arrived yet; run `nearlore share sync`")?;
+                learned.context("no snapshot has arrived yet; the coordinator publishes its first when an epoch ends, and the next sync fetches it")?;
             if learned.branches.is_empty() {
                 output::note(
                     "Too few devices have shared for anything to stand out from the noise.",

@@ -1,9 +1,9 @@
 //! Seeing and controlling what leaves the device.
 
+mod settings;
 mod wording;
 
 use nearlore_api::{self as api, Code, Result};
-use nearlore_text::normalize;
 
 use super::replies::count;
 use super::{Session, parse};
@@ -51,20 +51,23 @@ impl Session {
     }
 
     /// See [`api::Share`].
-    pub fn share(&self, mut request: api::Share) -> Result<api::SharingStatus> {
-        self.check_tags(request.sensitive.as_deref().unwrap_or_default())?;
-        // What the user held back stays held back until they say otherwise. A record that cannot
-        // be read must not stop them from replacing it.
+    pub fn share(&self, request: api::Share) -> Result<api::SharingStatus> {
+        // Held throughout, so that of two requests at once neither undoes the other's tags.
+        let mut applied = self.consent.lock();
+        // A record that cannot be read must not stop the user from replacing it.
         let earlier = self.host.consent().ok().flatten().unwrap_or_default();
-        request.sensitive = request.sensitive.or(earlier.sensitive).filter(|tags| !tags.is_empty());
-        if request.limit.or(request.allowance).is_none() && request.unlimited != Some(true) {
-            (request.limit, request.allowance) = (earlier.limit, earlier.allowance);
-            if earlier.limit.is_none()
-                && request.coordinator.is_some()
-                && self.is_first_consent()?
-            {
-                request.allowance.get_or_insert(Consent::DEFAULT_ALLOWANCE);
-            }
+        let given = request.sensitive.iter().flatten().chain(&request.add_sensitive);
+        let is_new = |tag: &&String| !settings::has_tag(earlier.sensitive.iter().flatten(), tag);
+        self.check_tags(given.filter(is_new))?;
+        let is_off = request.coordinator.is_none();
+        if is_off && (request.certificate.is_some() || request.invitation.is_some()) {
+            let why = "turning sharing on needs the coordinator's address";
+            return Err(Code::InvalidInput.because(why));
+        }
+        let mut request = settings::carry_over(request, earlier)?;
+        let is_unset = request.limit.or(request.allowance).is_none();
+        if !is_off && is_unset && request.unlimited != Some(true) && self.is_first_consent()? {
+            request.allowance = Some(Consent::DEFAULT_ALLOWANCE);
         }
         match &request.coordinator {
             Some(address) => {
@@ -75,10 +78,6 @@ impl Session {
                 self.host.connect(address, request.certificate.as_deref())?;
                 self.host.set_consent(Some(request))?;
             }
-            None if request.certificate.is_some() || request.invitation.is_some() => {
-                return Err(Code::InvalidInput
-                    .because("turning sharing on needs the coordinator's address"));
-            }
             None => {
                 let api::Share { sensitive, allowance, limit, .. } = request;
                 let kept = api::Share { sensitive, allowance, limit, ..Default::default() };
@@ -88,7 +87,8 @@ impl Session {
         }
         // The app may have changed the device's consent itself, and this request outranks that.
         self.device.set_sharing(Sharing::Off);
-        self.consent.lock().take();
+        applied.take();
+        drop(applied);
         self.sharing(api::ReadSharing {})
     }
 
@@ -98,9 +98,14 @@ impl Session {
         let address =
             consent.coordinator.ok_or_else(|| Code::SharingOff.because("sharing is off"))?;
         let connect = || self.host.connect(&address, consent.certificate.as_deref());
+        let uploads = self.device.ledger()?.len();
         let sync = || self.sync_through(&mut *connect()?, request);
         sync().map_err(|error: api::Error| {
-            error.code.because(format!("cannot sync with {address} (nothing is lost): {error}"))
+            let cost = match self.device.ledger().is_ok_and(|ledger| ledger.len() == uploads) {
+                true => "no privacy was spent",
+                false => "the upload's privacy is spent, and a retry in this epoch costs no more",
+            };
+            error.code.because(format!("cannot sync with {address} ({cost}): {error}"))
         })
     }
 
@@ -143,12 +148,10 @@ impl Session {
     }
 
     /// A misspelt tag would protect nothing, and nobody would notice.
-    fn check_tags(&self, sensitive: &[String]) -> Result<()> {
+    fn check_tags<'a>(&self, mut new: impl Iterator<Item = &'a String>) -> Result<()> {
         let catalog = self.device.catalog()?;
         let tags = || catalog.items().iter().flat_map(|item| &item.tags);
-        let is_unknown =
-            |tag: &&String| tags().all(|known| normalize(known.trim()) != normalize(tag.trim()));
-        match sensitive.iter().find(is_unknown) {
+        match new.find(|tag| !settings::has_tag(tags(), tag)) {
             Some(tag) => Err(Code::InvalidInput
                 .quoting(format!("no item has the tag “{tag}”; check its spelling"))),
             None => Ok(()),

@@ -1,8 +1,9 @@
 //! When a device uploads, what that costs, and what it knows of the outcome.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use nearlore_coordinator::{Relay, Role};
+use nearlore_coordinator::{Relay, Role, SecretKeys, Service};
 use nearlore_device::*;
 
 use crate::sharing::*;
@@ -31,6 +32,10 @@ fn weeks(
         !synced.sent.is_empty()
     });
     uploads.collect()
+}
+
+fn outcomes(device: &Device) -> Vec<UploadOutcome> {
+    device.ledger().unwrap().iter().map(|entry| entry.outcome).collect()
 }
 
 /// Finishes another film each week.
@@ -138,9 +143,6 @@ fn a_relay_that_says_that_nothing_counted_gets_three_repeats() {
 
 #[test]
 fn an_upload_that_the_relay_lost_is_reported_as_not_counted_and_goes_again() {
-    let outcomes = |device: &Device| {
-        Vec::from_iter(device.ledger().unwrap().iter().map(|entry| entry.outcome))
-    };
     let (device, mut servers) = (watcher(by_default(Sharing::Concepts), &["horror-0"]), servers());
     let invitation = keys().1.invite(Role::Relay);
     let coordinator = servers.coordinator.clone();
@@ -163,10 +165,56 @@ fn an_upload_that_the_relay_lost_is_reported_as_not_counted_and_goes_again() {
 }
 
 #[test]
+fn an_upload_that_counted_does_not_go_again_when_its_relay_is_invited_anew() {
+    let consent = |issuer: &nearlore_coordinator::Issuer| {
+        concepts().invitation(issuer.invite(Role::RelayedDevice))
+    };
+    // The device may or may not have heard, before, that its upload counted.
+    for (has_heard, is_rotated) in [(true, true), (true, false), (false, true), (false, false)] {
+        let (device, mut servers) = (watcher(consent(&keys().1), &["horror-0"]), servers());
+        servers.sync(&device);
+        servers.close_epoch();
+        if has_heard {
+            servers.sync(&device);
+        }
+        let (keys, issuer) = if is_rotated { SecretKeys::generate() } else { keys() };
+        servers.coordinator.admin().replace_keys(&keys).unwrap();
+        let upstream = upstream(&servers.coordinator);
+        servers.relay = Relay::in_memory(issuer.invite(Role::Relay), upstream).unwrap();
+        servers.relay.sync().unwrap();
+        device.set_sharing(consent(&issuer));
+        let synced = servers.sync(&device);
+        assert_eq!((synced.not_counted, synced.withheld), (vec![], Some(SkipReason::NothingNew)));
+        assert_eq!(outcomes(&device), [UploadOutcome::Counted]);
+    }
+}
+
+#[test]
+fn a_relay_that_cannot_reach_its_coordinator_serves_downloads_and_costs_nothing() {
+    let (device, mut servers) = (watcher(items(), &["horror-0"]), servers());
+    servers.close_epoch();
+    let (is_down, coordinator) = (Arc::new(AtomicBool::new(false)), servers.coordinator.clone());
+    let outage = is_down.clone();
+    let upstream = move |request: &[u8]| match outage.load(Relaxed) {
+        true => Err(TransportError::Unreachable("it is down".to_owned())),
+        false => Ok(coordinator.handle(request)),
+    };
+    servers.relay = Relay::in_memory(keys().1.invite(Role::Relay), upstream).unwrap();
+    servers.relay.sync().unwrap();
+    is_down.store(true, Relaxed);
+    servers.relay.sync().unwrap_err();
+    let synced = servers.sync(&device);
+    assert!(synced.received.is_some() && synced.withheld.is_some() && outcomes(&device).is_empty());
+    is_down.store(false, Relaxed);
+    servers.relay.sync().unwrap();
+    assert_ne!(servers.sync(&device).sent, []);
+}
+
+#[test]
 fn a_refused_upload_is_not_counted_and_a_closing_epoch_costs_nothing() {
     let (invitation, servers) = (keys().1.invite(Role::RelayedDevice), servers());
     servers.relay.admin().revoke(invitation.token.id).unwrap();
-    nearlore_coordinator::Service::reload(&servers.relay).unwrap();
+    servers.relay.reload().unwrap();
     let revoked = watcher(concepts().invitation(invitation), &["horror-0"]);
     for _ in 0..2 {
         let refused = revoked.sync(&mut &servers.relay);

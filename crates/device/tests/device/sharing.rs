@@ -308,18 +308,25 @@ fn items_are_refused_without_a_relay_that_is_declared_independent() {
     let Servers { coordinator, relay } = Servers::of(coordinator(None));
     let direct = consent(Sharing::Items, Role::Device).independent_relay();
     let undeclared = consent(Sharing::Items, Role::RelayedDevice);
-    let cases: [(_, &dyn Service); 3] =
-        [(direct, &*coordinator), (undeclared, &relay), (items(), &*coordinator)];
+    let cases: [(_, &dyn Service); 2] = [(direct, &*coordinator), (undeclared, &relay)];
     for (consent, server) in cases {
         let (device, mut tap) = (watcher(consent, &["horror-0"]), tap(server));
         assert!(matches!(device.sync(&mut tap), Err(Error::NoRelay)));
         assert!(tap.sent.iter().all(|sent| WireRequest::sender(sent).is_none()));
     }
-    let mut tap = tap(&relay);
-    let unsealed = watcher(concepts(), &["horror-0"]).sync(&mut tap);
-    assert!(
-        matches!(unsealed, Err(Error::Refused(Refusal::WrongWayIn))) && reports(&tap).is_empty()
-    );
+}
+
+#[test]
+fn an_invitation_for_another_server_says_so_and_nothing_is_sent() {
+    let Servers { coordinator, relay } = Servers::of(coordinator(None));
+    let relayed = consent(Sharing::Concepts, Role::RelayedDevice);
+    let cases: [(_, &dyn Service); 3] =
+        [(items(), &*coordinator), (relayed, &*coordinator), (concepts(), &relay)];
+    for (consent, server) in cases {
+        let (device, mut tap) = (watcher(consent, &["horror-0"]), tap(server));
+        assert!(matches!(device.sync(&mut tap), Err(Error::Refused(Refusal::WrongWayIn))));
+        assert!(tap.sent.iter().all(|sent| WireRequest::sender(sent).is_none()));
+    }
 }
 
 #[test]

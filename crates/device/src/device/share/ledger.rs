@@ -84,11 +84,17 @@ impl State {
         };
         let own = ledger.entries.iter_mut().rev();
         let own = own.filter(|it| it.epoch.coordinator == open.coordinator && went_here(it));
-        for (place, entry) in own.filter(|entry| entry.epoch.number < open.number).enumerate() {
+        for entry in own.filter(|entry| entry.epoch.number < open.number) {
+            let next = Epoch { number: entry.epoch.number + 1, ..entry.epoch };
             entry.outcome = match entry.outcome {
                 UploadOutcome::Received if counted.contains(entry.epoch) => UploadOutcome::Counted,
-                // A restore can undo the newest. A server forgets epochs that are long past.
-                UploadOutcome::Counted if place > 0 => continue,
+                // Only a restore undoes an upload that counted, along with every epoch after it.
+                // So the older ones stand, even if this server has forgotten or never knew them.
+                UploadOutcome::Counted
+                    if counted.contains(entry.epoch) || counted.contains(next) =>
+                {
+                    break;
+                }
                 UploadOutcome::NotCounted => continue,
                 _ if counted.contains(entry.epoch) => continue,
                 _ => {

@@ -140,15 +140,13 @@ impl Device {
     /// Downloads the latest snapshot, and uploads if there is a choice that no earlier upload drew
     /// on, at most once an epoch and within the [allowance](Consent::allowance).
     ///
-    /// After a failure nothing is lost, and a retry counts once.
+    /// An upload that fails stays in the ledger. A retry in its epoch costs no more, and counts once.
     pub fn sync(&self, transport: &mut dyn Transport) -> Result<Synced> {
         let consent = self.consent();
         let (synced, Downloaded { status, is_relay, is_closing }) =
             self.download(&consent, transport)?;
         let withhold = |why| Ok(Synced { withheld: Some(why), ..synced.clone() });
-        if consent.is_relayed() && !is_relay {
-            return Err(Error::NoRelay);
-        } else if is_relay && !consent.is_relayed() {
+        if is_relay != consent.is_relayed() {
             return Err(Refusal::WrongWayIn.into());
         } else if is_closing {
             return withhold(SkipReason::Closing);
