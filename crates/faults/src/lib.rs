@@ -173,9 +173,25 @@ pub fn sweep(stride: usize, mut trial: impl FnMut(Fault, u64) -> bool) -> usize 
     points.iter().sum()
 }
 
-/// Copies a folder's files into another.
+/// Copies a folder's files into another. Nothing may write to it meanwhile.
 pub fn copy_files(from: &Path, to: &Path) {
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         fs::write(to.join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
     }
+}
+
+/// Copies a server's folder as a backup does, without the open epoch's sums. The server may be running.
+pub fn back_up(from: &Path, to: &Path) {
+    // While this is held, the server writes no record.
+    let lock = File::open(from.join("lock")).unwrap();
+    lock.lock().unwrap();
+    fs::create_dir_all(to).unwrap();
+    for name in fs::read_dir(from).unwrap().map(|entry| entry.unwrap().file_name()) {
+        let name = name.to_str().unwrap();
+        // A file that ends in `.new` is being written, and is about to be renamed.
+        if !(name.starts_with("epoch-") || name.ends_with("lock") || name.ends_with(".new")) {
+            fs::copy(from.join(name), to.join(name)).unwrap();
+        }
+    }
+    lock.unlock().unwrap();
 }

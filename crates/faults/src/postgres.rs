@@ -24,9 +24,10 @@ impl Postgres {
         if folder.path().metadata().unwrap().uid() == 0 {
             chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let server = Self { folder, port };
+        let mut server = Self { folder, port: 0 };
         server.run("initdb", &["--no-sync", "--no-locale", "--auth=trust", "--username=nearlore"]);
+        // Chosen last, so that no other test has time to take it.
+        server.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         server.resume();
         server
     }

@@ -1,7 +1,5 @@
 //! Two years of one federation, whose devices last and keep the default consent.
 
-use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use nearlore_coordinator::{ClearRelay, Coordinator, Issuer, Role, Settings};
@@ -68,16 +66,6 @@ impl World {
     }
 }
 
-/// Copies a coordinator's folder as a backup does, without the open epoch's sums.
-fn back_up(from: &Path, to: &Path) {
-    fs::create_dir(to).unwrap();
-    for file in from.read_dir().unwrap().map(Result::unwrap) {
-        if !file.file_name().to_string_lossy().starts_with("epoch-") {
-            fs::copy(file.path(), to.join(file.file_name())).unwrap();
-        }
-    }
-}
-
 #[test]
 fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotation_and_a_restore() {
     let home = tempfile::tempdir().unwrap();
@@ -103,7 +91,7 @@ fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotatio
             // In another order, so that no item keeps its position.
             14 => world
                 .publish(Catalog::build((0..EDITIONS[2]).rev().map(item).collect(), None).unwrap()),
-            18 => back_up(&folder, &backup),
+            18 => nearlore_faults::back_up(&folder, &backup),
             20 => {
                 world.coordinator = Coordinator::open(&backup).unwrap().into();
                 world.relay = ClearRelay::new(world.coordinator.clone());
@@ -152,9 +140,13 @@ fn devices_contribute_and_quality_holds_through_new_items_a_vocabulary_a_rotatio
     assert!(of_new_items.iter().all(|&quality| quality > 0.75));
     assert_ne!(world.coordinator.snapshot().vocabulary.id(), first_vocabulary);
     assert!(published.is_sorted_by(|a, b| a < b), "an epoch was published twice: {published:?}");
-    assert!(lost >= uploads[19], "the restore undid {} uploads, and {lost} know", uploads[19]);
+    assert_eq!(lost, uploads[18] + uploads[19], "the restore undid two epochs");
     for device in &devices {
         let ledger = device.ledger().unwrap();
+        for entry in &ledger {
+            let is_undone = published[18..20].contains(&entry.epoch.number);
+            assert_eq!(entry.outcome == UploadOutcome::NotCounted, is_undone, "{ledger:?}");
+        }
         let within = |from: i64, epochs: usize| {
             ledger.iter().filter(move |it| (from..from + epochs as i64 * EPOCH).contains(&it.at.0))
         };

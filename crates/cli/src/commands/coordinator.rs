@@ -1,6 +1,6 @@
 //! `nearlore coordinator`. Its folder lies in the home, beside the catalogue that it serves.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,6 +19,8 @@ use crate::parse::{self, Privacy};
 
 /// What a serving coordinator last said of itself, since it holds the open epoch's file.
 const STATUS_FILE: &str = "status.json";
+/// Commands take turns on this file, so that one which only looks is never mistaken for a server.
+const TURN_FILE: &str = "command.lock";
 /// How long `publish` waits for the relays, and how often it looks.
 const PUBLISH_TIMEOUT: Duration = Duration::from_secs(120);
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(250);
@@ -96,7 +98,20 @@ pub fn run(located: Located<Command>, context: &Context) -> Result<()> {
     run_at(located.command, &folder, location, context).map_err(serving::with_remedy)
 }
 
+/// Waits for any other command that has the folder's state open. A server ends its turn once it
+/// has started, and a database needs none.
+fn take_turn(command: &Command, folder: &Path, location: &Location) -> Result<Option<File>> {
+    let needs_no_state = matches!(command, Command::Invite(_) | Command::Certificate(_));
+    if needs_no_state || location.has_database() || !folder.is_dir() {
+        return Ok(None);
+    }
+    let path = folder.join(TURN_FILE);
+    let turn = nearlore_files::open_lock(&path).and_then(|file| file.lock().map(|()| file));
+    turn.map(Some).with_context(|| format!("cannot lock {}", path.display()))
+}
+
 fn run_at(command: Command, folder: &Path, location: Location, context: &Context) -> Result<()> {
+    let mut turn = take_turn(&command, folder, &location)?;
     match command {
         Command::Init { hosts, epsilon, items } => {
             let (identity, catalog) = (hosts.identity()?, context.catalog()?);
@@ -118,6 +133,8 @@ fn run_at(command: Command, folder: &Path, location: Location, context: &Context
             let is_shared = location.has_database();
             let (coordinator, mut written) = (Arc::new(Coordinator::open(location)?), Value::Null);
             listening.serve(coordinator.clone(), folder, context, || {
+                // It ends after the first round, which writes the status for the next in line.
+                let _turn = turn.take();
                 if let Some(published) = coordinator.advance(epoch, wait)? {
                     tracing::info!("{}", describe_published(&published));
                 }
@@ -138,12 +155,17 @@ fn run_at(command: Command, folder: &Path, location: Location, context: &Context
             context.print(json!({"revoked": id.to_string()}), [format!("Revoked {id}.")])
         }
         Command::Status => show_status(folder, location, context),
-        Command::Publish { force } => publish(location, force, context),
+        Command::Publish { force } => publish(location, force, turn, context),
         Command::Branches => {
             let snapshot = Admin::open(location)?.snapshot()?;
             ensure!(snapshot.epoch.number > 0, "no snapshot has been published yet");
             let sentences = snapshot.branches.iter().map(|it| it.sentence(&snapshot.vocabulary));
             let sentences: Vec<String> = sentences.flatten().collect();
+            if sentences.is_empty() {
+                output::note(
+                    "Too few devices have shared for a branch to stand out from the noise.",
+                );
+            }
             context.print(json!(sentences), sentences)
         }
         Command::Update => {
@@ -234,7 +256,12 @@ fn show_status(folder: &Path, location: Location, context: &Context) -> Result<(
     context.print(json, [epoch].into_iter().chain(closing).chain(snapshot))
 }
 
-fn publish(location: Location, force: bool, context: &Context) -> Result<()> {
+fn publish(
+    location: Location,
+    force: bool,
+    mut turn: Option<File>,
+    context: &Context,
+) -> Result<()> {
     let (admin, started) = (Admin::open(location.clone())?, Instant::now());
     let is_shared = location.has_database();
     // A process that is serving the folder does the work.
@@ -242,6 +269,7 @@ fn publish(location: Location, force: bool, context: &Context) -> Result<()> {
         Err(Error::Busy) => None,
         opened => Some(opened?),
     };
+    turn.take_if(|_| coordinator.is_none());
     let open = admin.status()?.open;
     if force { admin.stop_waiting(open) } else { admin.begin_close(open) }?;
     let mut published = None;

@@ -118,7 +118,7 @@ fn run_at(command: Command, folder: &Path, location: Location, context: &Context
             let relay = Arc::new(Relay::open(location, invitation, exchange)?);
             let mut last: Option<Instant> = None;
             listening.serve(relay.clone(), folder, context, || {
-                // Between two epochs, devices are kept waiting.
+                // Between two epochs, and while the coordinator is away, devices are kept waiting.
                 if !relay.is_open() || last.is_none_or(|last| last.elapsed() >= every) {
                     *upstream.write() = Upstream::load(&path)?.into();
                     relay.sync().context("cannot follow the coordinator yet")?;

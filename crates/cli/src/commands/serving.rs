@@ -75,6 +75,9 @@ pub fn with_remedy(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref() {
         Some(Error::Missing(_)) => anyhow::anyhow!("{error} with `nearlore coordinator init`"),
         Some(Error::InDatabase(_)) => anyhow::anyhow!("{error} with --database"),
+        Some(Error::TooFewItems) => {
+            anyhow::anyhow!("{error}; import more with `nearlore catalog import --rebuild`")
+        }
         _ => error,
     }
 }

@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -82,12 +82,17 @@ fn devices_learn_from_each_other_through_a_coordinator_process_that_is_killed() 
             assert_eq!(phone.json(&["--user", user, "share", "sync"])["sent"], preview);
         }
     }
+    assert!(phone.fails(&["--user", "web", "share", "learned"]).contains("when an epoch ends"));
     drop(serving);
-    assert!(phone.fails(&["--user", "web", "share", "sync"]).contains("that it is running"));
+    let error = phone.fails(&["--user", "web", "share", "sync"]);
+    assert!(error.contains("that it is running") && error.contains("no privacy was spent"));
 
     assert!(operator.ok(&["coordinator", "publish"]).contains("from 6 uploads"));
-    let _serving = Serving::start(&operator, "coordinator", &address, &[]);
+    // Another test may have taken the old port.
+    let serving = Serving::start(&operator, "coordinator", "127.0.0.1:0", &[]);
     let newcomer = |arguments: &[&str]| phone.json(&[&["--user", "newcomer"], arguments].concat());
+    let address = serving.address("listening");
+    newcomer(&["share", "on", "--coordinator", &address, "--certificate", &certificate]);
     let best = || newcomer(&["recommend", "--among", "star-wars-1977,senna-2010"]);
     assert_eq!(column(&best(), "item_id")[0], "star-wars-1977");
     let synced = newcomer(&["share", "sync"]);
@@ -136,11 +141,14 @@ fn items_reach_the_coordinator_through_a_relay_process() {
         phone.ok(&["--user", &user, "record", "senna-2010"]);
         let sync = ["--user", &user, "share", "sync"];
         match user.as_str() {
-            "10" => assert!(phone.fails(&sync).contains("revoked")),
+            "10" => {
+                let error = phone.fails(&sync);
+                assert!(error.contains("revoked") && error.contains("privacy is spent"), "{error}");
+            }
             _ => assert!(phone.ok(&sync).contains("Someone chose “Senna")),
         }
     }
-    assert!(phone.fails(&share_on("0", &address, &flags[..3])).contains("independent"));
+    assert!(phone.fails(&share_on("new", &address, &flags[..3])).contains("independent"));
     assert!(phone.fails(&share_on("0", "http://shop.invalid/", &[])).contains("must be https"));
     assert!(phone.fails(&share_on("0", &address, &["--sensitive", "horor"])).contains("spelling"));
     eventually("the relay confirmed each upload", || {
@@ -168,7 +176,54 @@ fn sensitive_tags_stay_until_they_are_dropped() {
     assert_eq!(on(&["--limit", "8"]), 0);
     assert_eq!(phone.json(&["--user", "ann", "share", "off"])["mode"], "off");
     assert_eq!(on(&[]), 0);
-    assert_ne!(on(&["--no-sensitive"]), 0);
+    assert_eq!(on(&["--sensitive", "horror"]), 0);
+    let tags =
+        |flags| phone.json(&share_on("ann", "https://127.0.0.1:9/", flags))["sensitive"].clone();
+    assert_eq!(tags(&["--sensitive", "Horror"]), json!(["documentaries", "horror"]));
+    let mistyped = ["--user", "ann", "share", "on", "--drop-sensitive", "horor"];
+    assert!(phone.fails(&mistyped).contains("not held back"));
+    assert_eq!(tags(&["--drop-sensitive", "HORROR"]), json!(["documentaries"]));
+    assert_eq!(tags(&["--no-sensitive", "--sensitive", "westerns"]), json!(["westerns"]));
+    assert_eq!(tags(&["--no-sensitive"]), json!([]));
+    assert_ne!(on(&[]), 0);
+}
+
+#[test]
+fn settings_stay_for_one_coordinator_and_no_wider_one_passes_to_another() {
+    let ((operator, phone), (stranger, _)) = (homes(&["--items"]), homes(&["--items"]));
+    let trusted = certificate(&operator, "coordinator");
+    let on = |flags: &[&str]| {
+        let now = phone.json(&[&["share", "on"], flags].concat());
+        assert_eq!(now["sensitive"], json!(["horror"]));
+        format!("{} {} {}", now["mode"], now["coordinator"], now["budget"]["epsilon"])
+            .replace('"', "")
+    };
+    assert!(phone.fails(&["share", "on", "--items"]).contains("give --coordinator or --relay"));
+    invite(&operator, &phone, &["--via-relay"]);
+    let relay = ["--relay", "127.0.0.1:9", "--certificate", &trusted, "--invitation", "invitation"];
+    let widest = ["--items", "--independent-relay", "--unlimited", "--sensitive", "horror"];
+    assert_eq!(on(&[&relay[..], &widest].concat()), "items 127.0.0.1:9 null");
+    invite(&operator, &phone, &["--via-relay"]);
+    for same in [&[][..], &relay[..2], &relay[2..4], &relay[4..], &relay] {
+        assert_eq!(on(same), "items 127.0.0.1:9 null");
+    }
+    assert_eq!(on(&["--no-items"]), "concepts 127.0.0.1:9 null");
+    assert_eq!(on(&["--items"]), "items 127.0.0.1:9 null");
+
+    // A relay at another address has not been declared independent.
+    let [first, second] = ["https://127.0.0.1:9/", "https://127.0.0.1:9/b"];
+    assert_eq!(on(&["--relay", first, "--independent-relay"]), format!("items {first} null"));
+    assert_eq!(on(&["--relay", second]), format!("concepts {second} null"));
+    on(&widest);
+    invite(&operator, &phone, &[]);
+    assert_eq!(on(&relay[4..]), format!("concepts {second} null"));
+
+    for (bound, kept) in [("--unlimited", 16), ("--limit=40", 16), ("--allowance=8", 8)] {
+        invite(&operator, &phone, &["--via-relay"]);
+        on(&[&relay[..], &widest[..2], &[bound]].concat());
+        invite(&stranger, &phone, &["--via-relay"]);
+        assert_eq!(on(&relay[4..]), format!("concepts 127.0.0.1:9 {kept}.0"));
+    }
 }
 
 #[test]
@@ -227,7 +282,7 @@ fn the_ledger_moves_with_an_export() {
     let ann =
         |home: &Home, arguments: &[&str]| home.json(&[&["--user", "ann"], arguments].concat());
     ann(&phone, &["record", "senna-2010"]);
-    assert_eq!(ann(&phone, &["share", "fetch"])["sent"], serde_json::json!([]));
+    assert_eq!(ann(&phone, &["share", "fetch"])["sent"], json!([]));
     assert_eq!(ann(&phone, &["share", "sync"])["sent"].as_array().unwrap().len(), 1);
     new_phone.write("export.jsonl", phone.ok(&["--user", "ann", "export"]));
     ann(&new_phone, &["import", "export.jsonl"]);
@@ -273,10 +328,7 @@ fn simulate_writes_a_ranking_for_each_case() {
             .lines()
             .map(|line| line.parse().unwrap())
             .collect();
-        assert_eq!(
-            lines[0],
-            serde_json::json!({"case": "a", "ranking": ["tombstone-1993", "up-2009"]})
-        );
+        assert_eq!(lines[0], json!({"case": "a", "ranking": ["tombstone-1993", "up-2009"]}));
         assert_eq!(lines[1]["ranking"].as_array().unwrap().len(), 10);
     }
 }

@@ -1,5 +1,7 @@
 //! An operator's procedures, as the manual gives them, on servers that keep running.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use nearlore_device::QuicTransport;
 use nearlore_protocol::{Invitation, Refusal, Transport, Upload, WireRequest, WireResponse};
 
@@ -98,17 +100,20 @@ fn a_federation_goes_on_through_a_new_catalogue_new_keys_and_a_restore() {
     it.operator.ok(&["coordinator", "rotate"]);
     it.contribute("ann", "up-2009");
     let (folder, backup) = (it.operator.path("coordinator"), Home::empty());
-    nearlore_faults::copy_files(&folder, &backup.path(""));
+    nearlore_faults::back_up(&folder, &backup.path(""));
     assert_eq!(it.publish(), 2);
     it.contribute("ann", "frozen-2013");
 
-    let address = it.coordinator.address("listening");
+    for (home, server) in [(&it.operator, "coordinator"), (&it.other, "relay")] {
+        assert!(home.fails(&[server, "restore"]).contains("still running"));
+    }
     it.coordinator.kill();
     assert!(it.operator.fails(&["coordinator", "publish"]).contains("--force"));
     std::fs::remove_dir_all(&folder).and_then(|()| std::fs::create_dir(&folder)).unwrap();
     nearlore_faults::copy_files(&backup.path(""), &folder);
     let open = it.operator.json(&["coordinator", "restore"])["epoch"].as_u64().unwrap();
-    it.coordinator = Serving::start(&it.operator, "coordinator", &address, &[]);
+    it.coordinator = Serving::start(&it.operator, "coordinator", "127.0.0.1:0", &[]);
+    it.other.ok(&["relay", "update", "--coordinator", &it.coordinator.address("listening")]);
     it.contribute("ann", "tombstone-1993");
     assert!(open > 3 && it.publish() == open);
 
@@ -119,12 +124,16 @@ fn a_federation_goes_on_through_a_new_catalogue_new_keys_and_a_restore() {
     it.relay = Serving::start(&it.other, "relay", "127.0.0.1:0", &["--every", "1s"]);
     it.enrol("ann");
     it.contribute("ann", "unforgiven-1992");
+    let ledger = &it.phone.json(&["--user", "ann", "share", "status"])["ledger"];
+    let outcomes = ["counted", "not_counted", "not_counted", "counted", "received"];
+    assert_eq!(column(ledger, "outcome"), outcomes);
     assert!(it.publish() > open);
 }
 
 #[test]
 fn both_certificates_are_replaced_without_a_restart() {
     let it = Federation::start();
+    it.enrol("ann");
     for (home, server, serving) in
         [(&it.operator, "coordinator", &it.coordinator), (&it.other, "relay", &it.relay)]
     {
@@ -135,6 +144,8 @@ fn both_certificates_are_replaced_without_a_restart() {
         assert!(home.fails(&[server, "certificate", "--host", "x"]).contains("switch to it"));
         if server == "coordinator" {
             it.other.ok(&["relay", "update", "--certificate", both.to_str().unwrap()]);
+        } else {
+            it.phone.ok(&["--user", "ann", "share", "on", "--certificate", both.to_str().unwrap()]);
         }
         let trusts = |certificates: &str| {
             let link = QuicTransport::new(&serving.address("listening"), certificates);
@@ -146,6 +157,46 @@ fn both_certificates_are_replaced_without_a_restart() {
         eventually("the old certificate was retired", || !trusts(&old));
         assert!(trusts(&both));
     }
-    it.enrol("ann");
     it.contribute("ann", "senna-2010");
+}
+
+#[test]
+fn a_coordinator_starts_while_other_commands_have_its_folder_open() {
+    let (operator, _) = homes(&[]);
+    for _ in 0..6 {
+        let is_over = AtomicBool::new(false);
+        let repeat = |command| {
+            while !is_over.load(Relaxed) {
+                operator.ok(&["coordinator", command]);
+            }
+        };
+        // It serves until the others have ended, since `publish` may be waiting for it.
+        let _serving = std::thread::scope(|scope| {
+            for command in ["status", "status", "publish"] {
+                scope.spawn(move || repeat(command));
+            }
+            let start = || Serving::start(&operator, "coordinator", "127.0.0.1:0", &[]);
+            let serving = scope.spawn(start).join();
+            is_over.store(true, Relaxed);
+            serving.unwrap()
+        });
+    }
+}
+
+#[test]
+fn an_operator_is_told_what_is_missing() {
+    let home = Home::empty();
+    let films = std::fs::read_to_string(FILMS).unwrap();
+    let import = |items: usize| {
+        home.write("few.csv", Vec::from_iter(films.lines().take(1 + items)).join("\n"));
+        home.ok(&["catalog", "import", "--rebuild", "few.csv"]);
+    };
+    import(7);
+    assert!(home.fails(&["coordinator", "init", "--items"]).contains("at least eight"));
+    import(8);
+    assert!(home.fails(&["coordinator", "init", "--host", "localhost:4433"]).contains("port"));
+    home.ok(&["coordinator", "init", "--items", "--epsilon", "none"]);
+    home.ok(&["coordinator", "publish"]);
+    let branches = home.command(&["coordinator", "branches"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&branches.stderr).contains("Too few devices"));
 }

@@ -96,7 +96,8 @@ impl Cluster {
 
     /// New devices upload while processes are killed at random and the database crashes. Each
     /// tries until it is acknowledged. Gives each one's number, whether it was relayed, and its epoch.
-    fn storm(&self, epoch: &str) -> Vec<(u32, bool, Epoch)> {
+    /// It lasts at least until devices have been shown so many `epochs` in all.
+    fn storm(&self, epoch: &str, epochs: usize) -> Vec<(u32, bool, Epoch)> {
         (0..6).for_each(|process| self.restart(process, epoch));
         let (is_over, next, done) =
             (AtomicBool::new(false), AtomicU32::new(0), Mutex::new(Vec::new()));
@@ -126,6 +127,7 @@ impl Cluster {
                         self.restart(rand::random_range(0..6), epoch);
                     }
                 }
+                eventually("enough epochs passed", || self.statuses.lock().len() >= epochs);
             });
             let outcome = faults.join();
             is_over.store(true, Relaxed);
@@ -140,7 +142,7 @@ impl Cluster {
 #[ignore = "needs PostgreSQL, which .ci/run installs"]
 fn processes_that_are_killed_at_random_count_every_acknowledged_upload_exactly_once() {
     let cluster = Cluster::new();
-    let acknowledged = cluster.storm("7d");
+    let acknowledged = cluster.storm("7d", 1);
 
     let at = |home: &Home, server| {
         Location::from(&home.path(server)).database(Some(cluster.postgres.url()))
@@ -161,7 +163,7 @@ fn processes_that_are_killed_at_random_count_every_acknowledged_upload_exactly_o
 
     // Now every process also tries to close an epoch every few seconds, and `upload` checks that
     // none is published twice.
-    let acknowledged = cluster.storm("4s");
+    let acknowledged = cluster.storm("4s", 3);
     coordinator.begin_close().unwrap();
     relay.sync().and_then(|_| coordinator.close_epoch()).and_then(|_| relay.sync()).unwrap();
     for (_, relayed, epoch) in acknowledged {
@@ -171,7 +173,6 @@ fn processes_that_are_killed_at_random_count_every_acknowledged_upload_exactly_o
             matches!(answer, Ok(WireResponse::Status { counted, .. }) if counted.contains(epoch))
         );
     }
-    assert!(cluster.statuses.lock().len() > 2);
 }
 
 #[test]
@@ -189,6 +190,9 @@ fn a_folder_moves_into_a_database_whole_and_a_dump_restores() {
     let id = invite(&operator, &phone, &[]);
     operator.ok(&["coordinator", "revoke", &id]);
 
+    let unmoved = Home::empty();
+    nearlore_faults::back_up(&folder, &unmoved.path("coordinator"));
+
     let run = |command| operator.json(&["coordinator", command, "--database", &url]);
     let moved = run("status");
     assert!(moved["uploads"] == 1 && moved["snapshot"] == status.published.to_string());
@@ -197,6 +201,20 @@ fn a_folder_moves_into_a_database_whole_and_a_dump_restores() {
     assert!(operator.fails(&["coordinator", "init"]).contains("already holds"));
     let second = Home::with_films();
     assert!(second.fails(&["coordinator", "init", "--database", &url]).contains("already holds"));
+    second.ok(&["coordinator", "init"]);
+    for command in [&["status"][..], &["rotate", "--enrolment"]] {
+        let error = second.fails(&[&["coordinator"], command, &["--database", &url]].concat());
+        assert!(error.contains("was not moved there"), "{error}");
+    }
+    assert_ne!(second.json(&["coordinator", "status"])["snapshot"], moved["snapshot"]);
+    // This folder is as a kill leaves it, between the copy and the mark.
+    assert_eq!(unmoved.json(&["coordinator", "status", "--database", &url]), moved);
+    assert!(!unmoved.path("coordinator/coordinator.key").exists());
+
+    let serving = Serving::start(&operator, "coordinator", "127.0.0.1:0", &["--database", &url]);
+    let restore = ["coordinator", "restore", "--database", &url];
+    assert!(operator.fails(&restore).contains("still running"));
+    drop(serving);
     let revoked = std::fs::read_to_string(phone.path("invitation")).unwrap().parse::<Invitation>();
     let coordinator = Coordinator::open(Location::from(&folder).database(Some(url.clone())));
     assert_eq!(coordinator.unwrap().admit(&revoked.unwrap().token), Err(Refusal::NotEnrolled));
@@ -208,6 +226,8 @@ fn a_folder_moves_into_a_database_whole_and_a_dump_restores() {
     postgres.run("pg_restore", &["--clean", "-d", &url, "backup"]);
     let restored = run("status");
     assert!(restored["snapshot"] == kept["snapshot"] && restored["epoch"].as_u64() > Some(3));
+
+    assert!(run("restore")["epoch"].as_u64() > restored["epoch"].as_u64());
 
     postgres.crash();
     let error =
