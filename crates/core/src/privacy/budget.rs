@@ -41,7 +41,7 @@ pub enum SkipReason {
     NothingNew,
     #[error("this epoch has had its upload")]
     OncePerEpoch,
-    #[error("the epoch is closing, so the upload waits for the next")]
+    #[error("the server takes no uploads just now, so this one waits")]
     Closing,
 }
 

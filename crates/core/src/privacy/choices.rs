@@ -11,7 +11,7 @@ use crate::rank::taste::add;
 const NEIGHBOURS: usize = 12;
 const NEIGHBOUR_DECAY: f32 = 0.9;
 /// Newer choices have not been reported before, so each older one counts this much less.
-const RECENCY: f32 = 0.98;
+const RECENCY: f32 = 0.96;
 /// A choice's count, beside a leaning of length 1.
 const COUNT: f32 = 0.6;
 

@@ -95,6 +95,10 @@ fn reports(tap: &Tap) -> Vec<Report> {
     tap.sent.iter().filter_map(report).collect()
 }
 
+fn in_devices(Entry { cell, value }: Entry) -> (u32, f32) {
+    (cell, f32::from(value) / f32::from(Entry::ONE))
+}
+
 /// The entries of these shares in the open epoch.
 fn entries(coordinator: &Coordinator, shares: &[Share]) -> Vec<Entry> {
     let cells = coordinator.snapshot().cells();
@@ -232,6 +236,7 @@ fn a_lost_acknowledgement_keeps_the_outbox_and_the_retry_counts_once() {
     let servers = Servers::of(coordinator(None));
     let ways: [(_, &dyn Service); 2] =
         [(concepts(), &*servers.coordinator), (items(), &servers.relay)];
+    let mut expected = Vec::new();
     for (consent, server) in ways {
         let device = watcher(consent, &["horror-0"]);
         let lost = device.sync(&mut Tap { loses_uploads: true, ..tap(server) });
@@ -245,12 +250,13 @@ fn a_lost_acknowledgement_keeps_the_outbox_and_the_retry_counts_once() {
         assert_eq!(device.sync(&mut tap(server)).unwrap().withheld, Some(SkipReason::OncePerEpoch));
         let ledger = device.ledger().unwrap();
         assert!(matches!(ledger[..], [LedgerEntry { outcome: UploadOutcome::Received, .. }]));
+        expected.extend(entries(&servers.coordinator, &outbox).into_iter().map(in_devices));
     }
     servers.coordinator.begin_close().unwrap();
     servers.relay.sync().unwrap();
     let overview = servers.coordinator.overview().unwrap();
     assert_eq!((overview.uploads, overview.relayed_uploads), (1, 1));
-    assert!(tallies(&servers.coordinator).iter().all(|&(_, count)| count == 1.0));
+    assert_eq!(tallies(&servers.coordinator), expected);
 }
 
 #[test]
@@ -346,8 +352,8 @@ fn a_relay_sees_the_same_of_every_device_and_the_sum_holds_exactly_the_previews(
         assert_eq!(device.sync(&mut tap).unwrap().sent, preview);
         let upload = tap.sent.pop().unwrap();
         assert!(matches!(WireRequest::from_bytes(&upload), Ok(WireRequest::Upload(_))));
-        for Entry { cell, value } in entries(&servers.coordinator, &preview) {
-            *expected.entry(cell).or_default() += f32::from(value) / f32::from(Entry::ONE);
+        for (cell, value) in entries(&servers.coordinator, &preview).into_iter().map(in_devices) {
+            *expected.entry(cell).or_default() += value;
         }
         (upload.len(), preview.iter().any(|share| matches!(share, Share::Choice { .. })))
     });

@@ -31,7 +31,7 @@ pub(super) struct Popularity {
 /// `people` has `None` for an item that the federation does not list, and `noise` is their deviation.
 pub(super) fn of(catalog: &Catalog, people: &[Option<f32>], noise: f32) -> Vec<Popularity> {
     // An item that seems to have had no choices has had a few.
-    let counts = Vec::from_iter(people.iter().map(|it| it.unwrap_or(0.0) + 0.7 * noise + 0.5));
+    let counts = Vec::from_iter(people.iter().map(|it| it.unwrap_or(0.0) + noise + 0.5));
     let is_listed = Vec::from_iter(people.iter().map(|it| f32::from(it.is_some())));
     let logs = || counts.iter().map(|&count| libm::logf(count));
     let typical = logs().zip(&is_listed).map(|(log, is)| log * is).sum::<f32>()

@@ -11,13 +11,14 @@ use crate::rank::{Feature, Features};
 
 /// The features that a match gives, and what brings it to the scale of a learned pack's.
 const HORIZONS: [(Feature, f32); 3] =
-    [(Feature::TasteLasting, 5.0), (Feature::TasteSitting, 2.5), (Feature::TasteLatest, 4.8)];
+    [(Feature::TasteLasting, 7.0), (Feature::TasteSitting, 3.5), (Feature::TasteLatest, 6.7)];
 /// The same for popularity, whose range the noise has narrowed.
 const POPULARITY: f32 = 1.45;
 /// The axes say some of what these features do, which then keep this share of their weight.
-const OVERLAPS: [(Feature, f32); 4] = [
+const OVERLAPS: [(Feature, f32); 5] = [
     (Feature::Era, 0.55),
-    (Feature::TagBelief, 0.7),
+    (Feature::TagBelief, 0.5),
+    (Feature::Closest, 0.75),
     (Feature::WordsSitting, 0.4),
     (Feature::MeaningSitting, 0.4),
 ];
