@@ -9,6 +9,8 @@ const LISTED = 99;
 
 /** The filter that each control stands for, given its value. */
 const filterOf = new WeakMap();
+/** What the user has chosen in each control. It outlasts the controls, which go when the screen is left. */
+const chosen = new Map();
 /** A name or a value as a filter takes it, whatever signs it holds. */
 const quote = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;
 
@@ -26,7 +28,7 @@ export async function showFilters() {
 
 let lists = 0;
 
-function control({ name, sign, is_flag, least, most, values }, earlier) {
+function control({ name, sign, is_flag, least, most, values }) {
   const words = labelOf(name);
   const choices = is_flag ? [["true", "Yes"], ["false", "No"]] : values.toSorted().map((value) => [value, capital(value)]);
   let input, label;
@@ -41,7 +43,8 @@ function control({ name, sign, is_flag, least, most, values }, earlier) {
     input.setAttribute("list", list.id);
     label = element("label", {}, words, input, list);
   }
-  input.value = earlier?.control.value ?? "";
+  input.value = chosen.get(sign + name) ?? "";
+  input.oninput = () => chosen.set(sign + name, input.value);
   filterOf.set(input, (value) => quote(name) + sign + quote(value));
   return label;
 }

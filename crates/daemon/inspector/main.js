@@ -15,23 +15,35 @@ import * as timeline from "./timeline.js";
 
 const SCREENS = new Map(Object.entries({ about, timeline, suggestions, import: importing, sharing }));
 
-let current;
+/** The name of the screen in view, and the promise of its first showing. */
+let current, opened;
 
 async function showScreen() {
   const name = SCREENS.has(location.hash.slice(1)) ? location.hash.slice(1) : "about";
   const [screen, earlier] = [SCREENS.get(name), current];
-  if (name === earlier) return screen.update();
+  if (name === earlier) {
+    await opened.catch(() => {});
+    return screen.update();
+  }
   current = name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   for (const section of document.querySelectorAll("[data-screen]")) section.hidden = section.dataset.screen !== name;
   if (earlier) {
-    // A screen that is out of view is not kept up to date, so it must not keep what may be erased.
-    document.querySelectorAll(".rows, [data-from-memory]").forEach((part) => fill(part));
+    emptyHiddenScreens();
     scrollTo(0, 0);
     moveFocus(document.querySelector(`[data-screen="${name}"] h2`));
   }
-  await (screen.open ?? screen.update)();
+  opened = Promise.resolve((screen.open ?? screen.update)());
+  await opened;
 }
+
+/** A screen that is out of view is not kept up to date, so it must not keep what may be erased. */
+function emptyHiddenScreens() {
+  document.querySelectorAll("[data-screen][hidden] :is(.rows, [data-from-memory]):not(:empty)").forEach((part) => fill(part));
+}
+
+// A reply can arrive after the user has left the screen that asked for it.
+new MutationObserver(emptyHiddenScreens).observe(document.querySelector("main"), { childList: true, subtree: true });
 
 // Another key may be another person's, so nothing that is on the page may stay.
 onhashchange = () => (takeKey() ? location.reload() : current && attempt(showScreen));

@@ -20,18 +20,22 @@ const OUTCOMES = {
 
 const callNewest = newestOnly();
 
+/** Only a card whose words have changed is replaced, so that a sync does not disturb the reader of another. */
 export async function update() {
-  updateList($("shared"), [await callNewest("sharing")], () => "sharing", describe);
+  const sharing = await callNewest("sharing");
+  const cards = [state, wouldLeave, hasLeft, whoCouldSee, allowance].map((part) => part(sharing, sharing.mode !== "off"));
+  const texts = cards.map((made, at) => ({ at, text: made.textContent }));
+  updateList($("shared"), texts, ({ at }) => at, ({ at }, earlier) => unfoldedAs(earlier, cards[at]));
+}
+
+function unfoldedAs(earlier, made) {
+  const open = [...(earlier?.querySelectorAll("details[open] > summary") ?? [])].map((summary) => summary.textContent);
+  for (const summary of made.querySelectorAll("summary")) summary.parentElement.open = open.includes(summary.textContent);
+  return made;
 }
 
 const card = (title, ...parts) => element("div", { className: "card" }, element("h3", {}, title), parts);
 const notes = (units) => bullets(units.map((unit) => unit.sentence));
-
-function describe(sharing) {
-  const isOn = sharing.mode !== "off";
-  const cards = [state, wouldLeave, hasLeft, whoCouldSee, allowance].map((part) => part(sharing, isOn));
-  return element("div", { className: "sharing" }, cards);
-}
 
 function state({ mode }, isOn) {
   return element("div", { className: "card state-card" },

@@ -11,7 +11,7 @@ import { explainError, sentence } from "./words.js";
 
 const PAGE = 6;
 
-const callNewest = newestOnly();
+const [callNewest, callCheck] = [newestOnly(), newestOnly()];
 /** What the list was asked with, its rows, and the cursor of those that would follow. */
 let [request, rows, cursor] = [{}, [], null];
 /** The item that the list is to resemble, if any. */
@@ -27,7 +27,7 @@ export async function update() {
   if (rows.length === 0) return open();
   const asked = rows.map((shown) => [shown, shown.given]);
   const among = rows.map(({ item }) => item.item_id);
-  const checked = call("recommend", { ...request, among, count: among.length }).catch((error) => {
+  const checked = callCheck("recommend", { ...request, among, count: among.length }).catch((error) => {
     // The user's own items go with their last event.
     if (["no_catalog", "not_found"].includes(error.code)) return { items: [] };
     throw error;

@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import Browser, expect, sync_playwright
 
 from home import Home, Memory
-from person import WAYS, Person
+from person import TIMEOUT_MS, WAYS, Person
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=TIMEOUT_MS)
 USERS = count(1)
 
 

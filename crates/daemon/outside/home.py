@@ -38,7 +38,7 @@ class Home:
                 yield json.loads(process.stdout.readline())
             finally:
                 process.terminate()
-            assert process.wait(30) == 0
+            assert process.wait(120) == 0
 
 
 class Memory:

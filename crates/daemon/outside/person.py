@@ -1,19 +1,35 @@
-"""Someone who uses the page in one way: with a mouse, on a phone, or by keyboard alone."""
+"""Someone who uses the page in one way: with a mouse, on a phone, or by keyboard alone.
 
-import math
+Nothing here depends on how fast the machine is. The person acts only once the page has done what they last asked,
+their taps carry times of their own, and a test that needs a slow reply holds it back.
+"""
+
 import os
 import re
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Browser, FilePayload, Locator, expect
+from playwright.sync_api import Browser, FilePayload, Locator, Route, expect
 
 from home import Memory
 
 WAYS = ["mouse", "phone", "keyboard"]
-# The page takes two taps within this time and distance for one.
-DOUBLE_TAP_SECONDS, DOUBLE_TAP_PIXELS = 0.55, 40
+# Only a test that fails waits this long.
+TIMEOUT_MS = 120_000
 
+# Runs before the page's own scripts. It times the taps, and notes the last one's place and each passing notice.
+WATCH = """
+window.watched = { time: 0, spot: null, notice: "" };
+addEventListener("click", (tap) => {
+    Object.defineProperty(tap, "timeStamp", { value: watched.time });
+    watched.spot = [tap.clientX, tap.clientY];
+}, { capture: true });
+new MutationObserver((changes) => {
+    const shown = changes.findLast(({ target }) => target.id === "notice" && target.checkVisibility());
+    if (shown?.target.textContent) watched.notice = shown.target.textContent;
+}).observe(document, { childList: true, subtree: true });
+"""
 # Where the keyboard is: on the target (0), or before it (1) or after it (-1) in the page.
 WAY_TO = """target => target === document.activeElement ? 0
     : document.activeElement.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING ? 1 : -1"""
@@ -45,7 +61,9 @@ class Person:
             reduced_motion="reduce",
         )
         self.faults: list[str] = []
-        self.last_tap = (0.0, (0.0, 0.0))
+        self.is_holding = False
+        self.page.set_default_timeout(TIMEOUT_MS)
+        self.page.add_init_script(WATCH)
         own = ("http://127.0.0.1:", "blob:", "data:")
         self.page.on("pageerror", lambda error: self.faults.append(str(error.stack)))
         self.page.on("request", lambda it: None if it.url.startswith(own) else self.faults.append(it.url))
@@ -74,7 +92,37 @@ class Person:
         assert faults == []
 
     def wait(self) -> None:
-        expect(self.page.locator("body")).not_to_have_attribute("aria-busy", "true")
+        """Waits until the page has done all that was asked of it, unless a reply is being held back."""
+        if not self.is_holding:
+            expect(self.page.locator("body")).not_to_have_attribute("aria-busy", "true")
+
+    @contextmanager
+    def holding(self, operation: str) -> Iterator[None]:
+        """Holds back the page's requests for an operation until the block ends. It must make at least one."""
+        held: list[Route] = []
+
+        def hold(route: Route) -> None:
+            if self.is_holding:
+                held.append(route)
+            else:
+                route.continue_()
+
+        address = f"**/v1/{operation}?*"
+        self.wait()
+        self.is_holding = True
+        self.page.route(address, hold)
+        try:
+            with self.page.expect_request(address):
+                yield
+        finally:
+            self.is_holding = False
+            for route in held:
+                route.continue_()
+        self.wait()
+
+    def is_told(self, words: str) -> None:
+        """The last notice had these words, whether or not it is still up."""
+        self.page.wait_for_function("words => watched.notice.includes(words)", arg=words)
 
     def sees(self, where: str, text: str | re.Pattern[str]) -> None:
         expect(self.page.locator(where)).to_contain_text(text, use_inner_text=True)
@@ -85,31 +133,28 @@ class Person:
     def button(self, name: str) -> Locator:
         return self.page.get_by_role("button", name=re.compile(f"^{re.escape(name)}")).first
 
-    def press(self, target: str | Locator, times: int = 1) -> None:
-        """Presses a control, or the button whose name starts so. Two times are a double tap."""
+    def press(self, target: str | Locator) -> None:
+        """Presses a control, or the button whose name starts so, a second after the last press."""
         control = self.button(target) if isinstance(target, str) else target
+        self.wait()
         expect(control).to_be_enabled()
         self.check_layout()
+        self.page.evaluate("watched.time += 1000")
         if self.way == "keyboard":
             self.reach(control)
+            self.page.keyboard.press("Enter")
         else:
             control.evaluate("control => control.scrollIntoView({ block: 'center' })")
-            box = control.bounding_box()
-            assert box
-            spot = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-            if math.dist(spot, self.last_tap[1]) < DOUBLE_TAP_PIXELS:
-                time.sleep(max(0.0, self.last_tap[0] + DOUBLE_TAP_SECONDS - time.monotonic()))
-        if times == 1 and self.way != "keyboard":
             (control.tap if self.way == "phone" else control.click)()
+
+    def press_again(self) -> None:
+        """Makes the last press a double tap. The second tap falls on whatever the first has put there."""
+        self.wait()
+        spot = self.page.evaluate("watched.time += 150, watched.spot")
+        if self.way == "keyboard":
+            self.page.keyboard.press("Enter")
         else:
-            for tap in range(times):
-                time.sleep(0.15 * tap)
-                if self.way == "keyboard":
-                    self.page.keyboard.press("Enter")
-                else:
-                    (self.page.touchscreen.tap if self.way == "phone" else self.page.mouse.click)(*spot)
-        if self.way != "keyboard":
-            self.last_tap = (time.monotonic(), spot)
+            (self.page.touchscreen.tap if self.way == "phone" else self.page.mouse.click)(*spot)
 
     def unfold(self, words: str) -> None:
         self.press(self.page.locator("summary:visible", has_text=words).first)
@@ -128,6 +173,7 @@ class Person:
 
     def write(self, label: str, text: str) -> None:
         """Replaces what is in a box, and presses Enter."""
+        self.wait()
         if self.way == "keyboard":
             self.reach(self.field(label))
             self.page.keyboard.press("ControlOrMeta+A")
@@ -138,6 +184,7 @@ class Person:
 
     def pick_day(self, label: str, day: str) -> None:
         """Sets a date whose day and month are the same number, so that their order cannot matter."""
+        self.wait()
         if self.way == "keyboard":
             year, month, _ = day.split("-")
             self.reach(self.field(label))
@@ -146,6 +193,7 @@ class Person:
             self.field(label).fill(day)
 
     def choose(self, label: str, option: str) -> None:
+        self.wait()
         choices = self.field(label)
         if self.way != "keyboard":
             choices.select_option(label=option)

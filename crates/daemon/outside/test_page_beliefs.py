@@ -64,16 +64,26 @@ def test_it_can_be_told_asked_and_corrected(person: Person, memory: Memory) -> N
     assert memory.statements() == ["Never wants jazz"]
 
 
+def test_a_question_reaches_every_project_whose_beliefs_are_listed(person: Person, memory: Memory) -> None:
+    memory.call("tell", text="I love tulips", project="garden")
+    person.open(memory)
+    person.sees("#beliefs", "Loves tulips")
+    person.write("Ask what it knows", "tulips")
+    person.sees("#answer", "Loves tulips")
+
+
 def test_a_protection_ends_only_when_the_user_says_so(person: Person, memory: Memory) -> None:
     memory.tell("I'm allergic to peanuts")
     person.open(memory)
     person.unfold("allergic to peanuts")
     expect(person.page.locator("#beliefs button:visible")).to_have_text(["End this protection…", "Forget…"])
-    person.press("End this protection", times=2)
+    person.press("End this protection")
+    person.press_again()
+    person.wait()
     assert memory.statements() == ["Is allergic to peanuts"]
     if person.way == "keyboard":
         # The second Enter fell on the safe answer.
         person.press("End this protection")
     person.sees("dialog", "Anything with peanuts could be suggested again")
     person.press("End the protection")
-    person.sees("#notice", "Now: Does not mind peanuts")
+    person.is_told("Now: Does not mind peanuts")

@@ -7,6 +7,8 @@ from person import Person, text_file
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 LONG = "W" * 300
+ZOO = {"id": "zoo", "title": "Zebra Crossing", "tags": ["zebras"]}
+WISHES = [{"item_id": item, "action": "wish"} for item in ["zoo", "park"]]
 
 
 def test_the_page_shows_only_the_memory_whose_key_it_has(person: Person, memory: Memory) -> None:
@@ -54,7 +56,25 @@ def test_an_open_page_does_not_put_off_maintenance(person: Person, home: Home, u
     person.open(memory)
     for film in ["unforgiven-1992", "tombstone-1993", "stagecoach-1939", "high-noon-1952"]:
         memory.call("record", item_id=film, rating=5)
-    person.sees("#beliefs", "from your history")
+    # However busy it is, the daemon maintains after a minute, so a longer wait would prove nothing.
+    expect(person.page.locator("#beliefs")).to_contain_text("from your history", timeout=55_000)
+
+
+def test_a_late_reply_leaves_nothing_in_a_screen_that_was_left(person: Person, memory: Memory) -> None:
+    memory.tell("I love zebras")
+    memory.call("record_history", items=[ZOO, {**ZOO, "id": "park", "tags": ["parks"]}], actions=WISHES)
+    person.open(memory, "Import")
+    for screen, operation in [
+        ("About you", "beliefs"),
+        ("About you", "profile"),
+        ("Timeline", "events"),
+        ("For you", "facets"),
+        ("For you", "recommend"),
+    ]:
+        with person.holding(operation):
+            person.go_to(screen)
+            person.go_to("Import")
+        assert "zebra" not in person.page.content().lower(), operation
 
 
 def test_text_stays_text_and_fits(person: Person, memory: Memory) -> None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import FilePayload, Route, expect
+from playwright.sync_api import FilePayload, expect
 
 from home import CRATES, EXPORTS, Home, Memory
 from person import Person, text_file
@@ -37,12 +37,10 @@ def test_a_file_is_previewed_and_then_imported_with_progress(person: Person, mem
     person.photograph("import")
     assert memory.texts() == []
 
-    held: list[Route] = []
-    person.page.route("**/v1/import?*", lambda route: held.append(route), times=1)
-    person.press("Import all 2 files")
-    expect(person.page.get_by_role("progressbar", name="Importing… films.csv")).to_be_visible()
-    person.sees("#busy", "Working…")
-    held[0].continue_()
+    with person.holding("import"):
+        person.press("Import all 2 files")
+        expect(person.page.get_by_role("progressbar", name="Importing… films.csv")).to_be_visible()
+        person.sees("#busy", "Working…")
     person.sees("#files", "Added 3 new entries")
     person.sees("#backlog", "1 message has not been read by a language model")
     expect(person.page.locator("#busy")).to_be_empty()
@@ -60,6 +58,17 @@ def test_every_dropped_file_is_taken_and_no_catalogue_is_a_history(person: Perso
     person.sees("#summary", "4 entries")
     person.press("Remove: all.csv")
     expect(cards).to_have_count(4)
+
+
+def test_a_history_that_looks_like_a_catalogue_can_still_be_imported(person: Person, memory: Memory) -> None:
+    person.open(memory, "Import")
+    person.pick_files(text_file("read.csv", "title,description\nEmma,Read it twice\nKim,On the train\n"))
+    person.sees("#files", "looks like a catalogue")
+    person.press("It is my own history")
+    person.sees("#files", "2 watched, read or heard")
+    person.press("Import: read.csv")
+    person.sees("#files", "Added 2 new entries")
+    assert sorted(memory.texts()) == ["You finished “Emma”", "You finished “Kim”"]
 
 
 def test_questions_about_a_file_are_asked_in_words(person: Person, memory: Memory) -> None:

@@ -60,6 +60,9 @@ def test_filters_come_from_the_catalogue(person: Person, tmp_path: Path) -> None
         person.choose("Maker", '"jones" or price>0')
         expect(titles).to_have_text(["Kettle"])
         person.sees("#picks", "Price: 20")
+        person.go_to("Timeline")
+        person.go_to("For you")
+        expect(titles).to_have_text(["Kettle"])
         person.write("Price, up to", "19.5")
         person.sees("#understood", "Nothing is left that fits")
         person.sees("#filters", "4 set")
@@ -89,12 +92,19 @@ def test_feedback_can_be_undone_and_hidden_items_brought_back(person: Person, me
 def test_a_double_tap_acts_once(person: Person, memory: Memory) -> None:
     person.open(memory, "For you")
     titles = person.page.locator("#picks h3").all_inner_texts()
-    for done, (name, title) in enumerate(zip(["Hide", "Not for me", "Loved it"], titles), 1):
-        person.press(f"{name}: {title}", times=2)
-        expect(person.button(f"Undo: {title}")).to_be_visible()
+    with person.holding("record"):
+        person.press(f"Hide: {titles[0]}")
+        person.press_again()
+    assert len(memory.texts()) == 1
+    for done, name in enumerate(["Not for me", "Loved it", "Hide"], 1):
+        person.press(f"{name}: {titles[done]}")
+        person.press_again()
         person.wait()
-        assert len(memory.texts()) == done
-    person.press(f"Undo: {titles[2]}", times=2)
+        expect(person.button(f"Undo: {titles[done]}")).to_be_visible()
+        assert len(memory.texts()) == done + 1
+    for title in titles[2:4]:
+        person.press(f"Undo: {title}")
+        person.press_again()
     person.wait()
     assert memory.texts() == [f"You disliked “{titles[1]}”", f"You hid “{titles[0]}”"]
     expect(person.page.locator("#picks h3")).to_have_text(titles)

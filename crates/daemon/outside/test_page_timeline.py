@@ -74,7 +74,7 @@ def test_an_entry_a_phrase_and_a_range_are_erased_as_previewed(person: Person, m
     person.press("Forget what was found")
     person.sees("dialog", "from 2 Feb 2026 up to and including 2 Feb 2026")
     person.press("Forget 1 entry")
-    person.sees("#notice", "Erased 1 entry")
+    person.is_told("Erased 1 entry")
     assert len(memory.texts()) == 56 and not any("Alien" in text for text in memory.texts())
 
 
@@ -95,7 +95,7 @@ def test_the_preview_gives_the_true_count_and_what_ends(person: Person, memory: 
     person.sees("dialog", "The memory changed meanwhile, so nothing was erased")
     assert len(memory.texts()) == 41
     person.press("Forget 41 entries")
-    person.sees("#notice", "Erased 41 entries")
+    person.is_told("Erased 41 entries")
     assert memory.texts() == []
 
 
@@ -108,5 +108,6 @@ def test_everything_can_be_downloaded_and_forgotten(person: Person, memory: Memo
     person.press("Forget everything")
     person.sees("dialog", "Lives in Leeds")
     person.press("Forget 2 entries")
+    person.is_told("Erased 2 entries")
     person.sees("#summary", "0 entries")
     assert "Lives in Leeds" not in person.page.content()
