@@ -20,10 +20,10 @@ TIMEOUT_MS = 120_000
 
 # Runs before the page's own scripts. It times the taps, and notes the last one's place and each passing notice.
 WATCH = """
-window.watched = { time: 0, spot: null, notice: "" };
+window.watched = { time: 0, clicked: null, spot: null, notice: "" };
 addEventListener("click", (tap) => {
     Object.defineProperty(tap, "timeStamp", { value: watched.time });
-    watched.spot = [tap.clientX, tap.clientY];
+    Object.assign(watched, { clicked: watched.time, spot: [tap.clientX, tap.clientY] });
 }, { capture: true });
 new MutationObserver((changes) => {
     const shown = changes.findLast(({ target }) => target.id === "notice" && target.checkVisibility());
@@ -61,7 +61,7 @@ class Person:
             reduced_motion="reduce",
         )
         self.faults: list[str] = []
-        self.is_holding = False
+        self.held: list[Route] | None = None
         self.page.set_default_timeout(TIMEOUT_MS)
         self.page.add_init_script(WATCH)
         own = ("http://127.0.0.1:", "blob:", "data:")
@@ -93,7 +93,7 @@ class Person:
 
     def wait(self) -> None:
         """Waits until the page has done all that was asked of it, unless a reply is being held back."""
-        if not self.is_holding:
+        if self.held is None:
             expect(self.page.locator("body")).not_to_have_attribute("aria-busy", "true")
 
     @contextmanager
@@ -102,20 +102,20 @@ class Person:
         held: list[Route] = []
 
         def hold(route: Route) -> None:
-            if self.is_holding:
+            if self.held is held:
                 held.append(route)
             else:
                 route.continue_()
 
         address = f"**/v1/{operation}?*"
         self.wait()
-        self.is_holding = True
+        self.held = held
         self.page.route(address, hold)
         try:
             with self.page.expect_request(address):
                 yield
         finally:
-            self.is_holding = False
+            self.held = None
             for route in held:
                 route.continue_()
         self.wait()
@@ -146,6 +146,7 @@ class Person:
         else:
             control.evaluate("control => control.scrollIntoView({ block: 'center' })")
             (control.tap if self.way == "phone" else control.click)()
+        self.wait_for_click()
 
     def press_again(self) -> None:
         """Makes the last press a double tap. The second tap falls on whatever the first has put there."""
@@ -155,6 +156,11 @@ class Person:
             self.page.keyboard.press("Enter")
         else:
             (self.page.touchscreen.tap if self.way == "phone" else self.page.mouse.click)(*spot)
+            self.wait_for_click()
+
+    def wait_for_click(self) -> None:
+        """A touch becomes a click some time after the browser has taken it."""
+        self.page.wait_for_function("() => watched.clicked === watched.time")
 
     def unfold(self, words: str) -> None:
         self.press(self.page.locator("summary:visible", has_text=words).first)
