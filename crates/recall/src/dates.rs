@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
-use nearlore_text::{Word, smallest_words};
+use nearlore_text::{Word, among, smallest_words};
 
 use crate::cues::{gap, starts_sentence};
-use crate::english::{among, is_past};
+use crate::english::is_past;
 
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 const MONTHS: &str =

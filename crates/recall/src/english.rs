@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use nearlore_text::{Word, is_stop_word};
+use nearlore_text::{Word, among, is_stop_word};
 
 /// Whether a word is grammar rather than content. A question has more such words than a subject.
 pub fn is_filler(word: &str) -> bool {
@@ -25,11 +25,6 @@ pub fn is_light(stem: &str) -> bool {
         usual need ever remind user last next new give anyon someon stuff day \
         problem issu morn";
     among(stem, LIGHT)
-}
-
-/// Whether a word is in a list separated by spaces.
-pub fn among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 /// Whether a sentence tells of the past, or asks about it.

@@ -1,9 +1,9 @@
 //! Terms that a passage does not spell out, and a question may ask by.
 
-use nearlore_text::{Word, stem};
+use nearlore_text::{Word, among, stem};
 
 use crate::cues::{gap, starts_sentence};
-use crate::english::{among, is_filler};
+use crate::english::is_filler;
 use crate::thesaurus::sense;
 
 /// "age" for "I'm 41", "job" for "Raj is a paramedic", "cost" for "£60", "mg" for "5mg", and for

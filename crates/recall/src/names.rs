@@ -1,9 +1,9 @@
 //! The names of the people and animals in the user's life, so that "my sister" finds "Ola".
 
-use nearlore_text::{Word, stem};
+use nearlore_text::{Word, among, stem};
 
 use crate::bm25::Indexed;
-use crate::english::{among, is_filler};
+use crate::english::is_filler;
 use crate::thesaurus::sense;
 
 /// Each relation and name, as stems, in "my sister Ola", "our dog is called Rex", "Sister: Ola" or

@@ -6,11 +6,11 @@ use foldhash::HashSet;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use nearlore_text::{Kind, Word, dot, is_mostly_latin, smallest_words};
+use nearlore_text::{Kind, Word, among, dot, is_mostly_latin, smallest_words};
 
 use crate::cues::{Cue, Cues, starts_sentence};
 use crate::dates::{Form, Mention, mentions};
-use crate::english::{among, is_filler, is_past};
+use crate::english::{is_filler, is_past};
 use crate::period::day_at;
 use crate::terms::terms;
 use crate::thesaurus::{FOOD, sense};

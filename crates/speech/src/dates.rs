@@ -2,9 +2,7 @@
 
 use jiff::civil::Date;
 use nearlore_recall::days_planned;
-use nearlore_text::words;
-
-use crate::among;
+use nearlore_text::{among, words};
 
 /// What `when` means if it is said `today`: a day such as "2027-01-08", a month such as "2027-06",
 /// or "week of 2027-01-04". `None` if it is unclear, as "3/4" is.

@@ -34,8 +34,3 @@ pub use relation::with_plain_relations;
 pub use reply::{Reply, Verdict, read_reply};
 pub use statement::{Statement, Utterance};
 pub use wording::Wording;
-
-/// Whether a word is in a list separated by spaces.
-fn among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}

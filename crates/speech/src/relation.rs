@@ -1,8 +1,7 @@
 //! Words for other people, and the attributes of which a person has only one.
 
-use nearlore_text::words;
+use nearlore_text::{among, words};
 
-use crate::among;
 use crate::lexicon::{Class, Classes};
 
 /// `text` with each word for a relation as a holder has it, so that "mum" finds "mother".

@@ -34,4 +34,4 @@ pub use secret::{REDACTED, blank_answer, blank_secrets, is_secret, without_secre
 pub use stem::{is_stop_word, singular, stem};
 pub use subject::{different_media, has_keywords, keywords, numerals, same_words};
 pub use vector::{Query, Vector, dot};
-pub use word::{Kind, Word, smallest_words, words};
+pub use word::{Kind, Word, among, smallest_words, words};

@@ -127,3 +127,8 @@ fn joins(before: &str, mark: &str, after: &str) -> bool {
         _ => false,
     }
 }
+
+/// Whether a word is in a list separated by spaces.
+pub fn among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}

@@ -1,10 +1,9 @@
 //! Questions about the user's tastes as a whole.
 
 use nearlore_core::{Belief, BeliefId, Holder};
-use nearlore_text::{dot, words};
+use nearlore_text::{among, dot, words};
 
 use super::{Interpreter, TASTES};
-use crate::among;
 
 const TASTE: &str = "like likes love loves enjoy enjoys prefer prefers preferences taste \
     tastes favourite favourites favorite favorites dislike dislikes hate";

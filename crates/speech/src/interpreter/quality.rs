@@ -1,7 +1,7 @@
 //! Words for a mood or a quality. A title that has one seldom has the quality: "Funny Games" is no
 //! comedy, and "Lightbulb" is not "something lighter".
 
-use crate::among;
+use nearlore_text::among;
 
 /// These have other senses, so neither an item's words nor an embedder can be trusted with them.
 const AMBIGUOUS: &str = "light dark heavy deep hard soft short long fast slow new old fresh warm \

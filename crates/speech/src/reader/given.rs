@@ -4,7 +4,7 @@ use std::fmt;
 
 use nearlore_core::catalog::Catalog;
 use nearlore_core::{Basis, Belief, BeliefId, Claim, Content, Event, InvalidInput, ReadStatus};
-use nearlore_text::{normalize, one_line};
+use nearlore_text::{among, normalize, one_line};
 
 use super::label::{self, Label};
 use super::passage::Passage;
@@ -12,7 +12,7 @@ use super::pieces::Pieces;
 use crate::grammar::own_words::own_words;
 use crate::message::{add, end};
 use crate::statement::lasting_claims;
-use crate::{Interpreter, among, with_plain_relations};
+use crate::{Interpreter, with_plain_relations};
 
 /// Words of an attribute that say nothing, as in "is allergic to" and "has a food intolerance".
 const FILLERS: &str = "a an food has is of severe severely to";

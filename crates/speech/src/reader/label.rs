@@ -4,13 +4,13 @@ use std::fmt;
 
 use nearlore_core::{Basis, Claim, Holder, Subject};
 use nearlore_recall::tells_of_change;
-use nearlore_text::{Word, keywords, stem, words};
+use nearlore_text::{Word, among, keywords, stem, words};
 
 use super::pieces::Pieces;
 use crate::dates::is_time;
 use crate::relation::{relation_key, takes_one_value};
 use crate::statement::{MILD, fact, rule, stated, taste};
-use crate::{Statement, among, with_plain_relations};
+use crate::{Statement, with_plain_relations};
 
 /// A wrong ending or ban takes something away, so it has to be likelier than not.
 pub(super) const THRESHOLD_OF_CHANGES: f32 = 0.5;

@@ -1,9 +1,8 @@
 //! A number with its unit, and the attribute that it measures.
 
 use nearlore_core::catalog::{Catalog, Column};
-use nearlore_text::singular;
+use nearlore_text::{among, singular};
 
-use crate::among;
 use crate::grammar::pattern::Words;
 use crate::grammar::words::Word;
 use crate::numbers::digits;

@@ -2,9 +2,9 @@
 
 use nearlore_core::catalog::Comparison::{Equal, Greater};
 use nearlore_core::catalog::{Catalog, Column, Filter};
+use nearlore_text::among;
 
 use super::target::{Found, Target};
-use crate::among;
 use crate::grammar::pattern::Words;
 use crate::grammar::words::{Word, span};
 use crate::lexicon::Class;
