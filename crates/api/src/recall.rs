@@ -15,8 +15,10 @@ types! {
         tokens: Option<u32> = default,
         /// The user's present time, such as 2026-03-01T20:15:00+01:00. Default: now, in the system's zone.
         at: Option<ZonedTime> = default,
-        /// Also search this project's memory. No other project's is ever searched.
+        /// Also search this project's memory. No other project's is searched.
         project: Option<String> = default,
+        /// Search every project's memory instead.
+        all_projects: bool = default,
     }
 
     /// What was recalled.

@@ -81,7 +81,9 @@ pub fn run(args: Args) -> Result<()> {
             let (project, started) = (project.map(str::to_owned), Instant::now());
             let warnings = match name {
                 "recall" => {
-                    client.call(&api::Recall { question, tokens: None, at, project })?.warnings
+                    client
+                        .call(&api::Recall { question, at, project, ..Default::default() })?
+                        .warnings
                 }
                 _ => {
                     let text = has_text.then_some(question);

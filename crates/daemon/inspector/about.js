@@ -22,7 +22,7 @@ export async function update() {
 /** The answer follows the memory, so that it never quotes what has been forgotten. */
 async function showAnswer() {
   if (!question) return;
-  const { memories } = await callRecall("recall", { question });
+  const { memories } = await callRecall("recall", { question, all_projects: true });
   const answer = memories.length ? quoteRecalled(memories) : quiet("It knows nothing about that.");
   if (!answer.isEqualNode($("answer").firstChild)) fill($("answer"), answer);
 }

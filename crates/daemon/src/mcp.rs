@@ -93,6 +93,7 @@ impl ServerHandler for Tools {
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
         let mut arguments = call.arguments.unwrap_or_default();
         tools::drop_blanks(&mut arguments);
+        arguments.remove(tools::WITHHELD);
         // A failure goes to the model as a result, so that it can read the way out.
         let result = match self.answer(operation, api::to_json(&arguments), context).await {
             Ok(reply) => {

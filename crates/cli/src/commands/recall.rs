@@ -18,13 +18,21 @@ pub struct Recall {
     /// Also search this project's memory
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
+    /// Search every project's memory
+    #[arg(long, conflicts_with = "project")]
+    all_projects: bool,
 }
 
 impl Recall {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { text, tokens, at, project } = self;
-        let recalled =
-            context.call(&api::Recall { question: text, tokens: Some(tokens), at, project })?;
+        let Self { text, tokens, at, project, all_projects } = self;
+        let recalled = context.call(&api::Recall {
+            question: text,
+            tokens: Some(tokens),
+            at,
+            project,
+            all_projects,
+        })?;
         output::warn(&recalled.warnings);
         if recalled.memories.is_empty() {
             output::note("Nothing relevant is remembered.");

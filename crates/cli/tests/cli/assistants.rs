@@ -176,3 +176,27 @@ fn no_call_waits_for_a_download() {
         );
     }
 }
+
+#[test]
+fn the_user_can_recall_from_every_project_and_an_assistant_cannot() {
+    let home = Home::empty();
+    let _daemon = Daemon::start(&home);
+    home.ok(&["tell", "I love tulips", "--project", "garden"]);
+    home.ok(&["tell", "The tulips arrive in boxes", "--project", "shop"]);
+    assert_eq!(home.ok(&["recall", "tulips"]), "");
+    let found = home.ok(&["recall", "tulips", "--all-projects"]);
+    assert!(found.contains("Loves tulips") && found.contains("in boxes"), "{found}");
+    let both = r#"{"question": "tulips", "project": "shop", "all_projects": true}"#;
+    assert!(home.fails(&["call", "recall", both]).contains("not both"));
+
+    let mut host = Running::mcp(&home);
+    let tools = request(&mut host, "tools/list", json!({}));
+    assert!(!tools.to_string().contains("all_projects"));
+    for (tool, arguments) in [
+        ("recall", json!({"question": "tulips", "all_projects": true})),
+        ("beliefs", json!({"all_projects": true})),
+    ] {
+        let result = host.tool(tool, arguments);
+        assert!(result["isError"] == false && !result.to_string().contains("tulips"), "{result}");
+    }
+}

@@ -75,7 +75,8 @@ impl Device {
         if left_out == 0 {
             // Recall cuts a long passage to its tokens, so it must leave room for the other sections.
             let text = shortened(inquiry.text.trim(), MESSAGE_LENGTH);
-            let asked = Inquiry { text: &text, tokens: block.left() / 3 * 2, ..inquiry.clone() };
+            let tokens = block.left() / 3 * 2;
+            let asked = Inquiry { text: &text, tokens, all_projects: false, ..inquiry.clone() };
             let recalled = (!text.is_empty()).then(|| self.recall_with(&asked)).transpose()?;
             let (found, warning) = recalled.map(|it| (it.memories, it.warning)).unwrap_or_default();
             let due = self.due(&asked, DUE_WITHIN)?;

@@ -63,9 +63,8 @@ impl Device {
     /// The same, at another time, in another time zone or within a project.
     pub fn recall_with(&self, inquiry: &Inquiry) -> Result<Recalled> {
         InvalidInput::check_text("a question", inquiry.text, MAX_QUESTION_BYTES)?;
-        let (text, project) =
-            (&*nearlore_text::without_secrets(inquiry.text), inquiry.project.as_ref());
-        let (now, held) = self.read(|state| Ok((state.now(), state.beliefs_in(project)?)))?;
+        let text = &*nearlore_text::without_secrets(inquiry.text);
+        let (now, held) = self.read(|state| Ok((state.now(), inquiry.beliefs(state)?)))?;
         let present = Present::of(inquiry, now);
         let question = Question::new(text).at(present.at.0).zone(present.zone.clone());
         let texts = question.texts_to_embed();
@@ -92,7 +91,7 @@ impl Device {
                 beside(&beliefs, found, &endings)
             } else {
                 if !question.asks_for_former() {
-                    found = endings.current_first(found, |event| event.is_seen_from(project));
+                    found = endings.current_first(found, |event| inquiry.sees(event));
                 }
                 merged(&beliefs, found, &endings)
             };
@@ -110,7 +109,7 @@ impl Device {
         self.read(|state| {
             let present = Present::of(inquiry, state.now());
             let days = present.today..present.today.saturating_add((i32::from(days) + 1).days());
-            let held = state.beliefs_in(inquiry.project.as_ref())?;
+            let held = inquiry.beliefs(state)?;
             let plans = held.iter().filter_map(|belief| Some((days_of(&belief.claim)?, belief)));
             let plans: Vec<_> =
                 plans.filter(|(it, _)| it.start < days.end && days.start < it.end).collect();
@@ -153,8 +152,7 @@ impl Device {
             EventIndex::new(&state.store, &state.catalog, history, embedder)
         })?;
         let event = |position: usize| -> &'a Event { &history.events()[places[position]] };
-        let hits =
-            search(index, &|position| event(position).is_seen_from(inquiry.project.as_ref()));
+        let hits = search(index, &|position| inquiry.sees(event(position)));
         let found = hits.into_iter().enumerate().map(|(rank, hit)| Found {
             event: event(hit.position),
             passages: [hit.passage].into_iter().chain(hit.second.filter(|_| rank == 0)).collect(),

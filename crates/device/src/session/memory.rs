@@ -46,16 +46,10 @@ impl Session {
     /// See [`api::Beliefs`].
     pub fn beliefs(&self, request: api::Beliefs) -> Result<api::BeliefList> {
         let project = request.project.map(parse).transpose()?;
-        let (mut beliefs, past) = match (project.as_ref(), request.all_projects) {
-            (None, true) => self.device.all_beliefs()?,
-            (Some(_), true) => {
-                return Err(
-                    api::Code::InvalidInput.because("give project or all_projects, not both")
-                );
-            }
-            (project, _) => {
-                (self.device.beliefs_in(project)?, self.device.past_beliefs_in(project)?)
-            }
+        super::recall::check_scope(project.is_some(), request.all_projects)?;
+        let (mut beliefs, past) = match project.as_ref() {
+            None if request.all_projects => self.device.all_beliefs()?,
+            project => (self.device.beliefs_in(project)?, self.device.past_beliefs_in(project)?),
         };
         if request.history {
             beliefs.extend(past);

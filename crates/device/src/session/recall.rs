@@ -9,14 +9,24 @@ use crate::{Inquiry, Recollection, Timestamp};
 impl Session {
     /// See [`api::Recall`].
     pub fn recall(&self, request: api::Recall) -> Result<api::Recalled> {
-        let api::Recall { question, tokens, at, project } = request;
-        let recalled = self.device.recall_with(&inquiry(&question, tokens, at, project)?)?;
+        let api::Recall { question, tokens, at, project, all_projects } = request;
+        check_scope(project.is_some(), all_projects)?;
+        let inquiry = inquiry(&question, tokens, at, project)?.all_projects(all_projects);
+        let recalled = self.device.recall_with(&inquiry)?;
         Ok(api::Recalled {
             memories: recalled.memories.into_iter().map(recollection).collect(),
             tokens: count(recalled.tokens),
             warnings: self.with_damage(texts(recalled.warning))?,
         })
     }
+}
+
+/// Refuses a request for both one project and all of them.
+pub(super) fn check_scope(has_project: bool, all_projects: bool) -> Result<()> {
+    if has_project && all_projects {
+        return Err(api::Code::InvalidInput.because("give project or all_projects, not both"));
+    }
+    Ok(())
 }
 
 pub(super) fn inquiry(

@@ -1,6 +1,9 @@
 //! A question, with the circumstances in which it is asked.
 
-use nearlore_core::{Project, Timestamp};
+use nearlore_core::{Belief, Event, Project, Timestamp};
+
+use crate::Result;
+use crate::device::State;
 
 /// What [`Device::recall_with`](crate::Device::recall_with) is asked. Unless told otherwise, it is
 /// asked now, in the system's time zone, and the answer takes up to 500 tokens.
@@ -12,12 +15,13 @@ pub struct Inquiry<'a> {
     pub(crate) at: Option<Timestamp>,
     pub(crate) utc_offset: Option<i32>,
     pub(crate) project: Option<Project>,
+    pub(crate) all_projects: bool,
 }
 
 impl<'a> Inquiry<'a> {
     /// A question, a request or a few words, in any script.
     pub fn new(text: &'a str) -> Self {
-        Self { text, tokens: 500, at: None, utc_offset: None, project: None }
+        Self { text, tokens: 500, at: None, utc_offset: None, project: None, all_projects: false }
     }
 
     /// The most tokens to give.
@@ -38,5 +42,23 @@ impl<'a> Inquiry<'a> {
     /// Also searches this project's memory, if there is one.
     pub fn project(self, project: Option<Project>) -> Self {
         Self { project, ..self }
+    }
+
+    /// Whether to recall from every project's memory, as a screen for the user's own eyes would.
+    /// A context never does.
+    pub fn all_projects(self, all_projects: bool) -> Self {
+        Self { all_projects, ..self }
+    }
+
+    pub(super) fn sees(&self, event: &Event) -> bool {
+        self.all_projects || event.is_seen_from(self.project.as_ref())
+    }
+
+    /// The current beliefs that it sees.
+    pub(super) fn beliefs(&self, state: &State) -> Result<Vec<Belief>> {
+        match self.all_projects {
+            true => Ok(state.heard()?.beliefs.clone()),
+            false => state.beliefs_in(self.project.as_ref()),
+        }
     }
 }
