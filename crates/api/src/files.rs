@@ -13,7 +13,8 @@ types! {
     request Import {
         /// The bytes of the file, or of the ZIP that it came in, up to 256 MiB. In JSON they are in Base64.
         file: Bytes,
-        /// Its name, which alone tells Letterboxd's watched.csv from its watchlist.csv.
+        /// Its name, which alone tells Letterboxd's watched.csv from its watchlist.csv, and
+        /// Netflix's viewing history from any other table of titles and dates.
         name: Option<String> = default,
         /// How to read 03/04/21. Default: the other dates must tell.
         date_order: Option<DateOrder> = default,
@@ -45,8 +46,8 @@ types! {
         already_known: u32,
         /// Of the new events, the user's own messages, which the language model has yet to read.
         unread: u32,
-        /// Earlier events that one of the new ones took the place of, because it adds a date or a
-        /// rating to the same viewing.
+        /// Earlier events that one of the new ones took the place of, because it adds a date, a
+        /// rating or a whole title to the same viewing.
         replaced: u32,
         /// Rows that could not be read.
         skipped: u32,

@@ -93,7 +93,9 @@ export class ImportFile {
     const hasWork = report.events + report.erased > 0 || (report.kind === "nearlore" && report.already_known > 0);
     const start = hasWork && button(report.erased ? "Import…" : "Import", this.file.name, () => this.import(), "primary");
     const revive = report.revivable > 0 && button("Include what I erased", this.file.name, () => this.#answer({ revive: true }));
-    this.#show(hasWork ? "ready" : "stopped", [describeImport(report, true), report.kind === "plain" && this.#options()], start, revive, this.remove("Remove"));
+    const shortens = report.notes.some((note) => note.endsWith("name the title column"));
+    const whole = shortens && button("Keep each title whole", this.file.name, () => this.#answer({ columns: ["title=Title"] }));
+    this.#show(hasWork ? "ready" : "stopped", [describeImport(report, true), report.kind === "plain" && this.#options()], start, revive, whole, this.remove("Remove"));
   }
 
   /** What a table may leave unsaid, and the user can set right. */
@@ -113,7 +115,8 @@ export class ImportFile {
     if (!choices?.length) {
       const isFinal = ["bad_file", "not_a_history", "too_large", "paused", undefined].includes(error.code);
       const again = !isFinal && button("Try again", this.file.name, () => this.preview());
-      return this.#show(error.code === "paused" ? "paused" : "stopped", paragraph(explainError(error), "problem"), again, this.remove("Remove"));
+      const insist = error.code === "not_a_history" && button("It is my own history", this.file.name, () => this.#answer({ action: "finish" }));
+      return this.#show(error.code === "paused" ? "paused" : "stopped", paragraph(explainError(error), "problem"), again, insist, this.remove("Remove"));
     }
     const isColumn = field === "columns";
     const words = (choice) => (isColumn ? choice.replace(/^\w+=/, "") : (ANSWERS[field]?.[choice] ?? choice));

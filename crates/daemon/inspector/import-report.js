@@ -44,7 +44,7 @@ export function describeImport(report, isPreview) {
     actions.length > 0 && `The rows count as: ${actions.join("; ")}.`,
     linked + unlinked > 0 &&
       `${number(linked)} of ${count(linked + unlinked, "row")} ${linked === 1 ? "matches" : "match"} an item in the catalogue.${unlinked ? " Rows that match none are kept too, for you alone." : ""}`,
-    replaced > 0 && `${count(replaced, "earlier entry", "earlier entries")} ${will("replaced", replaced === 1 ? "was replaced" : "were replaced")}, because this file adds a date or a rating.`,
+    replaced > 0 && `${count(replaced, "earlier entry", "earlier entries")} ${will("replaced", replaced === 1 ? "was replaced" : "were replaced")}, because this file adds a date, a rating or a whole title.`,
     skipped > 0 && `${count(skipped, "row")} could not be read.`,
     ...report.left_out.map(({ rows, reason }) => sentence(`Left out, ${count(rows, "row")}: ${reason}`)),
     isPreview && erased === 0 && replaced === 0 && "Nothing would be erased.",

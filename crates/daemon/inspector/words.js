@@ -32,7 +32,7 @@ const ERRORS = {
   not_found: "That is no longer in the memory.",
   no_catalog: "There is nothing to suggest yet. Import a history, and it will have something to choose from.",
   not_a_history:
-    "This is a catalogue: a list of things on offer, and not of what you have done. None of it was added to your history. " +
+    "This looks like a catalogue: a list of things on offer, and not of what you have done. None of it was added to your history. " +
     "To get suggestions from it, run “nearlore catalog import” on it.",
 };
 

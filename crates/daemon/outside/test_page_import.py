@@ -71,6 +71,16 @@ def test_a_history_that_looks_like_a_catalogue_can_still_be_imported(person: Per
     assert sorted(memory.texts()) == ["You finished “Emma”", "You finished “Kim”"]
 
 
+def test_episodes_can_keep_their_titles(person: Person, memory: Memory) -> None:
+    person.open(memory, "Import")
+    person.pick_files(text_file("seen.csv", "title,date\nDark: Season 1: Lies,2026-01-03\n"))
+    person.sees("#files", "What you watched on Netflix")
+    person.press("Keep each title whole")
+    person.press("Import: seen.csv")
+    person.sees("#files", "Added 1 new entry")
+    assert memory.texts() == ["You finished “Dark: Season 1: Lies”"]
+
+
 def test_questions_about_a_file_are_asked_in_words(person: Person, memory: Memory) -> None:
     person.open(memory, "Import")
     person.pick_files(text_file("gesehen.csv", "Was,user_id,date\nAlien,Bo,03/04/2025\nUp,Cy,04/04/2025\n"))

@@ -130,7 +130,8 @@ impl<'a> Batch<'a> {
         let Ok(activity) = row.activity.inspect_err(|reason| self.leave_out(reason, 1)) else {
             return Ok(());
         };
-        let Activity { subject, action, identity, id, action_in_id, mention, former } = activity;
+        let Activity { subject, action, identity, id, action_in_id, mention, former, .. } =
+            activity;
         let item = self.item(subject)?;
         let id = id.unwrap_or_else(|| file.ids.next(time_in_id, rating, action_in_id, &identity));
         if kind.repeats_rows() && file.ids.last_was_a_repeat {
@@ -139,14 +140,22 @@ impl<'a> Batch<'a> {
         }
         let local =
             at.map(|at| Timestamp(if is_day { time::start_of_day(at, self.zone) } else { at }));
-        let event = convert::event(&id, local.unwrap_or(self.now), item, action, rating)
+        let mut event = convert::event(&id, local.unwrap_or(self.now), item, action, rating)
             .map_err(|error| error.to_string())?;
-        let is_new = || !self.stored.contains_key(&*id) && !self.erased.refuses(&event.id);
-        if let Some(former) = former.filter(|_| !self.stored.is_empty() && is_new()) {
-            let (at, rating) = (at.filter(|_| former.is_timed), rating.filter(|_| former.is_rated));
+        if let Some(former) = former.filter(|it| it.time_unit.is_some() || !self.stored.is_empty())
+            && !self.stored.contains_key(&*id)
+            && !self.erased.refuses(&event.id)
+        {
+            let at = at.zip(former.time_unit).map(|(at, unit)| at.div_euclid(unit));
+            let rating = rating.filter(|_| former.is_rated);
             let identity = former.identity.as_deref().unwrap_or(&identity);
             let id = file.former_ids.next(at, rating, former.action, identity);
             self.replaced.extend(self.stored.get(&*id).copied().cloned());
+            // What was erased stays out under either id.
+            let id = EventId::new(&id).map_err(|error| error.to_string())?;
+            if former.time_unit.is_some() && self.erased.refuses(&id) {
+                event.id = id;
+            }
         }
         match mention {
             Some(mention) => file.sightings.push(Sighting { event, mention, order: self.rows }),

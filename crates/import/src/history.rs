@@ -69,12 +69,7 @@ pub(crate) const COLUMNS: [Column; 7] = [
         "account_id",
         "uid",
     ]),
-    Column::required(&[
-        "item_id",
-        "product_id",
-        "movie_id",
-        "film_id",
-        "book_id",
+    crate::catalog::ITEM_ID.or_called(&[
         "sku",
         "item",
         "track_id",

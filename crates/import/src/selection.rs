@@ -107,7 +107,7 @@ fn classify(bundle: &mut Bundle<'_>, hints: &Hints<'_>) -> Result<Vec<(Entry, Fi
 fn fit(entry: &Entry, start: &[u8], hints: &Hints<'_>) -> Result<Fit, Error> {
     let source = kinds::source(start)?;
     let path = entry.name.to_lowercase();
-    Ok(match FileKind::of(&source, hints)? {
+    Ok(match FileKind::of(&source, &Hints { file_name: Some(entry.name.as_ref()), ..*hints })? {
         FileKind::Plain if kinds::plain::has_events(&source, hints)? => Fit::Events,
         // `Title,Date` could be anyone's file.
         FileKind::Netflix

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, bail};
 use nearlore_daemon::Home;
 use nearlore_device::pack::{self, Rebuild};
 use nearlore_device::{Catalog, InvalidInput, Item};
-use nearlore_import::{CatalogFiles, DateOrder, HistoryOptions};
+use nearlore_import::CatalogFiles;
 use serde_json::{Value, json};
 
 use crate::output::{self, count};
@@ -58,12 +58,8 @@ pub enum Command {
     Learn {
         /// A file with the columns user_id and item_id, and perhaps time, rating and action
         log: PathBuf,
-        /// How to read a date such as 03/04/21: day-first or month-first
-        #[arg(long, value_name = "ORDER")]
-        date_order: Option<DateOrder>,
-        /// The best possible rating [default: inferred from the file]
-        #[arg(long, value_name = "BEST")]
-        rating_scale: Option<f32>,
+        #[command(flatten)]
+        conventions: super::log::Conventions,
     },
     /// Describe the catalogue, and list its main groups of similar items
     Show,
@@ -72,11 +68,9 @@ pub enum Command {
 pub fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Import { file, replace, rebuild } => import(&file, replace, rebuild, context),
-        Command::Learn { log, date_order, rating_scale } => {
+        Command::Learn { log, conventions } => {
             context.catalog()?;
-            let mut options = HistoryOptions::default();
-            (options.date_order, options.rating_scale) = (date_order, rating_scale);
-            let log = super::log::read_as(&log, &options).map_err(super::files::with_way_out)?;
+            let log = super::log::read(&log, &conventions)?;
             let (json, lines) = learn(log, context).map_err(Home::pack_error)?;
             context.print(json, lines)
         }
@@ -97,7 +91,7 @@ fn import(file: &std::path::Path, replace: bool, rebuild: bool, context: &Contex
     }
     let items: Vec<Item> = table.rows;
     // It is read first, so that a damaged download changes nothing.
-    let log = has_log.then(|| super::log::read(file)).transpose()?;
+    let log = has_log.then(|| super::log::read(file, &Default::default())).transpose()?;
 
     let (embedder, progress) = (context.embedder()?, progress::for_embedding());
     let mut options = pack::Options::default();

@@ -23,6 +23,8 @@ is the one that shows whether a difference is real. Nothing in the home folder i
 pub struct Evaluate {
     /// A file with the columns user_id and item_id, and perhaps time and rating
     log: PathBuf,
+    #[command(flatten)]
+    conventions: log::Conventions,
     /// The most people to test
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(20..))]
     people: u32,
@@ -36,7 +38,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(self, context: &Context) -> Result<()> {
-        let log = log::read(&self.log)?;
+        let log = log::read(&self.log, &self.conventions)?;
         let catalog = match pack::load(context.home.pack_path())? {
             Some(catalog) => catalog,
             None => {

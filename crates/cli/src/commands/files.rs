@@ -31,7 +31,8 @@ Any other table needs item_id or title. Its fields, with other names that are re
   year, tags, original_title, imdb, tmdb, isbn, event_id
 
 A table that only lists items is taken for a catalogue; add --action finish if it is a history. \
-One with only Title and Date is taken for Netflix's; add --column title=Title if it is not.";
+One with only Title and Date is taken for Netflix's if its name says so or a title names a season; add \
+--column title=Title if it is not.";
 
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
@@ -128,10 +129,7 @@ impl Import {
         let (import, add) =
             if request.dry_run { ("Would import", "Would add") } else { ("Imported", "Added") };
 
-        imported.notes.iter().for_each(|note| output::note(format!("note: {note}")));
-        output::note_some(
-            imported.problems.iter().map(|row| format!("line {}: {}", row.line, row.reason)),
-        );
+        print_notes(&imported.notes, imported.problems.iter().map(|it| (it.line, &*it.reason)));
         let mut lines = vec![format!(
             "{import} {} from this {} file; {} already known, {} skipped.",
             count(imported.events, "event"),
@@ -151,7 +149,9 @@ impl Import {
                 count(imported.replaced, "earlier event"),
                 if dry_run { "would take" } else { "took" },
             );
-            lines.push(format!("Rows that add a date or a rating {verb} the place of {earlier}."));
+            lines.push(format!(
+                "Rows that add a date, a rating or a whole title {verb} the place of {earlier}."
+            ));
         }
         lines.extend(links(&imported, unlinked));
         if imported.items_added > 0 {
@@ -196,6 +196,22 @@ fn contents(mut bundle: Bundle, columns: &[String]) -> Result<(Vec<u8>, Vec<Stri
         Importer::check(&bytes)?;
     }
     Ok((bytes, Vec::new()))
+}
+
+/// Prints what was inferred and which rows were skipped, with the flags that would change that.
+pub fn print_notes<'a>(notes: &[String], skipped: impl ExactSizeIterator<Item = (u64, &'a str)>) {
+    const FLAGS: [(&str, &str); 3] = [
+        ("give the rating scale", "--rating-scale"),
+        ("change the date order", "--date-order"),
+        ("name the title column", "--column title=Title"),
+    ];
+    let with_flag = |text: &str| {
+        let add =
+            |text: String, (advice, flag)| text.replace(advice, &format!("{advice} with {flag}"));
+        FLAGS.into_iter().fold(text.to_owned(), add)
+    };
+    notes.iter().for_each(|note| output::note(format!("note: {}", with_flag(note))));
+    output::note_some(skipped.map(|(line, reason)| format!("line {line}: {}", with_flag(reason))));
 }
 
 /// An error about a file, with the command or flag that leads out of it.

@@ -33,3 +33,16 @@ fn a_log_that_is_too_small_or_of_other_items_is_refused() {
     home.write("loans.csv", clubs(50));
     assert!(home.fails(&["evaluate", "loans.csv"]).contains("only 0 people"));
 }
+
+#[test]
+fn it_can_be_told_how_to_read_dates_and_ratings() {
+    let home = Home::empty();
+    let rows = clubs(40).replace('\n', ",03/04/21,4\n").replacen("03/04/21,4", "date,rating", 1);
+    home.write("loans.csv", rows);
+    assert!(home.fails(&["evaluate", "loans.csv"]).contains("--date-order day-first"));
+    let evaluate = ["evaluate", "loans.csv", "--rounds", "0", "--date-order", "day-first"];
+    assert_eq!(home.json(&evaluate)["people"], 40);
+    // Four out of a hundred is a dislike, so nobody has liked anything.
+    let harsh = [&evaluate[..], &["--rating-scale", "100"]].concat();
+    assert!(home.fails(&harsh).contains("only 0 people"));
+}

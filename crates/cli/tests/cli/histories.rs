@@ -47,3 +47,16 @@ fn an_export_reads_back_as_an_array_or_in_utf_16() {
     assert_eq!(new.json(&["import", "wide.jsonl"])["already_known"], 2);
     assert_eq!(new.ok(&["export"]), lines);
 }
+
+#[test]
+fn a_note_on_a_guess_names_the_flag_that_overrules_it() {
+    let home = Home::empty();
+    home.write("stars.csv", "title,rating\nUp,8\n");
+    home.write("seen.csv", "title,date\nDark: Season 1: Lies,2024-03-09\n");
+    for (file, flag) in [("stars.csv", "--rating-scale"), ("seen.csv", "--column title=Title")] {
+        let said = String::from_utf8(home.command(&["import", file]).output().unwrap().stderr);
+        assert!(said.unwrap().contains(flag), "{file}");
+    }
+    assert_eq!(home.json(&["import", "seen.csv", "--column", "title=Title"])["replaced"], 1);
+    assert!(home.ok(&["events"]).contains("Dark: Season 1: Lies"));
+}

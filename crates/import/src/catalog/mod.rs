@@ -64,17 +64,12 @@ pub fn read_catalog(bytes: &[u8]) -> Result<Table<Item>, Error> {
 pub(crate) const TAGS: Column =
     Column::optional(&["tags", "tag", "genres", "genre", "categories", "category"]);
 
+/// The names that an item's id has in catalogues and histories alike.
+pub(crate) const ITEM_ID: Column =
+    Column::required(&["item_id", "product_id", "movie_id", "film_id", "book_id"]);
+
 pub(crate) const COLUMNS: [Column; 6] = [
-    Column::required(&[
-        "item_id",
-        "product_id",
-        "movie_id",
-        "film_id",
-        "book_id",
-        "id",
-        "sku",
-        "item",
-    ]),
+    ITEM_ID.or_called(&["id", "sku", "item"]),
     Column::required(&["title", "item_title", "item_name", "product_name", "name"]),
     TAGS,
     Column::optional(&["description", "summary", "overview", "synopsis"]),

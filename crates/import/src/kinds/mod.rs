@@ -26,7 +26,7 @@ use crate::{
     viewings::Mention,
 };
 
-/// Where a history file came from. Its columns tell, not its name.
+/// Where a history file came from. Its columns tell, and its name only where they cannot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileKind {
@@ -71,6 +71,8 @@ impl Hints<'_> {
     }
 }
 
+const MINUTE: i64 = 60_000;
+
 /// The tag of a series.
 const SERIES: &str = "series";
 
@@ -84,6 +86,17 @@ pub(crate) fn source(bytes: &[u8]) -> Result<Source<'_>, Error> {
     let source = Source::new(bytes)?;
     let lacks_header = !source.is_json() && lastfm::lacks_header(&source.first_rows());
     Ok(if lacks_header { source.under(lastfm::HEADER) } else { source })
+}
+
+/// Whether a title and a date are all that any kind of file would read in it.
+fn is_titles_and_dates(source: &Source<'_>) -> Result<bool, Error> {
+    const COLUMNS: [Column; 3] = [
+        Column::optional(&["title"]),
+        Column::optional(&["date"]),
+        Column::optional(&["profile_name", "supplemental_video_type"]),
+    ];
+    let present = source.heading(&COLUMNS)?.map(|heading| heading.present);
+    Ok(present == Some([true, true, false]) && plain::columns_known(source)? == 2)
 }
 
 /// What one row says, apart from its time and rating.
@@ -105,6 +118,8 @@ pub(crate) struct Activity {
     /// For a service that tells of one viewing in several files, what this row tells.
     pub mention: Option<Mention>,
     pub former: Option<Former>,
+    /// Whether the file may not be the service's, so that the title must stay as it is.
+    pub may_be_anything: bool,
 }
 
 /// What made the id of this row's event where less of the row was read. A store may still hold that
@@ -113,14 +128,15 @@ pub(crate) struct Former {
     pub action: Action,
     /// If it was not the row's own.
     pub identity: Option<Box<str>>,
-    pub is_timed: bool,
+    /// If the id has the row's time, the unit of that in milliseconds.
+    pub time_unit: Option<i64>,
     pub is_rated: bool,
 }
 
 impl Former {
     /// For a row whose date was not read.
     fn undated(action: Action) -> Self {
-        Self { action, identity: None, is_timed: false, is_rated: true }
+        Self { action, identity: None, time_unit: None, is_rated: true }
     }
 
     /// For a row that was taken for a plain one, of which only the title and year were read.
@@ -158,6 +174,7 @@ impl Row {
             action_in_id: action,
             mention: None,
             former: None,
+            may_be_anything: false,
         };
         Self { person: None, activity: Ok(activity) }
     }
@@ -258,7 +275,7 @@ impl FileKind {
         } else if has("profile_name start_time title")
             || has("supplemental_video_type")
             || (has("title_name") && has_any("thumbs_value star_value utc_title_add_date"))
-            || (has("title date") && plain::columns_known(source)? == 2)
+            || (is_titles_and_dates(source)? && netflix::is_history(source, hints))
         {
             Self::Netflix
         } else {
@@ -320,7 +337,7 @@ impl FileKind {
             Self::Imdb | Self::Plain => row.at,
             _ if row.row.activity.as_ref().is_ok_and(Activity::is_undated) => row.at,
             // Some forms have only minutes, and a spreadsheet drops seconds when it saves.
-            _ => row.at.map(|at| at.div_euclid(60_000)),
+            _ => row.at.map(|at| at.div_euclid(MINUTE)),
         }
     }
 }

@@ -7,12 +7,17 @@
 //! ends as in `(Episode 3)`, or if at least four titles start with the same name and two of them
 //! were seen within a day. A thumb down is 1 out of 5, a thumb up 4, and two thumbs 5. Trailers,
 //! views under two minutes and later sittings within a day are left out.
+//!
+//! Anyone can write a table of titles and dates. Unless the file's name says that it is Netflix's,
+//! only a title that plainly names a season and an episode counts as one, and a file with no such
+//! title is a plain history.
 
 use std::collections::{HashMap, HashSet};
 
 use nearlore_core::Action;
+use nearlore_text::among;
 
-use super::{Activity, Drafts, Hints, Row, SERIES};
+use super::{Activity, Drafts, Former, Hints, MINUTE, Row, SERIES};
 use crate::{
     Error, cell,
     conventions::{Draft, Resolved},
@@ -46,29 +51,58 @@ pub(crate) fn names_profiles(source: &Source<'_>) -> Result<bool, Error> {
     Ok(source.heading(&RATINGS)?.is_some_and(|heading| heading.present[1]))
 }
 
+/// Whether a table of titles and dates is a profile's viewing history.
+pub(super) fn is_history(source: &Source<'_>, hints: &Hints<'_>) -> bool {
+    let episodes = || source.read(&COLUMNS, |_, [title, ..]| Ok(series_of(title, false).map(drop)));
+    is_named_so(hints) || episodes().is_ok_and(|episodes| !episodes.rows.is_empty())
+}
+
+fn is_named_so(hints: &Hints<'_>) -> bool {
+    ["netflix", "viewinghistory"].iter().any(|name| hints.stem().contains(name))
+}
+
+/// For a plain row with this title, in a table that has been read as a viewing history before.
+pub(super) fn former(title: &str, action: Action) -> Option<Former> {
+    let identity = Some(identity(&subject::title(title).ok()?).into());
+    Some(Former { action, identity, time_unit: Some(MINUTE), is_rated: false })
+}
+
+fn identity(title: &str) -> String {
+    format!("netflix:{}", subject::slug(title))
+}
+
 pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
     if source.heading(&RATINGS)?.is_some_and(|heading| heading.present[0]) {
         return read_ratings(source);
     }
-    source.read(&COLUMNS, |line, [title, time, profile, duration, supplement]| {
-        let mut row = if cell::value(supplement).is_some() {
-            Row::left_out("trailers")
-        } else if is_glimpse(duration) {
-            Row::left_out("views under two minutes")
-        } else if title.is_empty() || title.starts_with(':') {
-            Row::left_out(UNNAMED)
-        } else {
-            let title = subject::title(title)?;
-            let subject = subject_of(&title)?;
-            let mention =
-                if subject.item.tags.is_empty() { Mention::Dated } else { Mention::Episode };
-            let identity = format!("netflix:{}", subject::slug(&title));
-            Row::identified(subject, hints.action.unwrap_or(Action::Finish), identity)
-                .mentioning(mention)
-        };
-        row.person = Some(subject::text(profile)).filter(|name| !name.is_empty());
-        Draft::new(line, row, time, "").map(Some)
-    })
+    let is_bare = super::is_titles_and_dates(source)?;
+    let is_certain = !is_bare || is_named_so(hints);
+    let mut drafts =
+        source.read(&COLUMNS, |line, [title, time, profile, duration, supplement]| {
+            let mut row = if cell::value(supplement).is_some() {
+                Row::left_out("trailers")
+            } else if is_glimpse(duration) {
+                Row::left_out("views under two minutes")
+            } else if title.is_empty() || is_certain && title.starts_with(':') {
+                Row::left_out(UNNAMED)
+            } else {
+                let title = subject::title(title)?;
+                let subject = subject_of(&title, is_certain)?;
+                let mention =
+                    if subject.item.tags.is_empty() { Mention::Dated } else { Mention::Episode };
+                Row::identified(subject, hints.action.unwrap_or(Action::Finish), identity(&title))
+                    .mentioning(mention)
+                    .changed(|it| it.may_be_anything = !is_certain)
+            };
+            row.person = Some(subject::text(profile)).filter(|name| !name.is_empty());
+            Draft::new(line, row, time, "").map(Some)
+        })?;
+    drafts.notes.extend(is_bare.then(|| {
+        "it was read as Netflix's viewing history, in which an episode counts towards its series; \
+         to keep each title whole, name the title column"
+            .to_owned()
+    }));
+    Ok(drafts)
 }
 
 /// `Ratings.csv` and `MyList.csv`.
@@ -86,7 +120,7 @@ fn read_ratings(source: &Source<'_>) -> Drafts {
             (_, Ok(Some(stars @ 1..))) => format!("{stars}/5"),
             _ => String::new(),
         };
-        let subject = || subject_of(&subject::title(title)?);
+        let subject = || subject_of(&subject::title(title)?, true);
         let mut row = match (title, &*rating, listed) {
             ("", ..) => Row::left_out(UNNAMED),
             (_, "", "") => Row::left_out("ratings that were taken back"),
@@ -98,9 +132,9 @@ fn read_ratings(source: &Source<'_>) -> Drafts {
     })
 }
 
-fn subject_of(title: &str) -> Result<Subject, String> {
+fn subject_of(title: &str, is_certain: bool) -> Result<Subject, String> {
     let detail = subject::year_of(title).map_or(Detail::None, Detail::Year);
-    series_of(title).map_or_else(|| Subject::named("netflix", title, detail), series)
+    series_of(title, is_certain).map_or_else(|| Subject::named("netflix", title, detail), series)
 }
 
 fn series(name: &str) -> Result<Subject, String> {
@@ -109,7 +143,7 @@ fn series(name: &str) -> Result<Subject, String> {
 
 /// Whether playing stopped before it could show any interest. Much of that is autoplay.
 fn is_glimpse(duration: &str) -> bool {
-    const TWO_MINUTES: i64 = 120_000;
+    const TWO_MINUTES: i64 = 2 * MINUTE;
     duration.contains(':')
         && matches!(Time::parse(&format!("1970-01-01 {duration}")), Ok(Time::Exact(..TWO_MINUTES)))
 }
@@ -126,11 +160,13 @@ fn parts(title: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The `Dark` of `Dark: Season 1: Lies`, in the languages below or any that numbers its seasons.
-fn series_of(title: &str) -> Option<&str> {
+/// Unless it `is_certain` that Netflix wrote the title, what a book's title could say does not count.
+fn series_of(title: &str, is_certain: bool) -> Option<&str> {
     const SEASONS: &str = "season saison temporada staffel stagione seizoen säsong sæson sesong \
-        kausi sezon sezonul série serie series évad сезон κύκλος الموسم עונה ซีซั่น musim mùa \
-        シーズン 시즌 季 part partie parte teil deel del część パート 파트 volume vol volumen ausgabe \
-        book livre libro buch livro collection sammlung colección coleção řada séria sezóna sezona část časť \
+        kausi sezon sezonul évad сезон κύκλος الموسم עונה ซีซั่น musim mùa シーズン 시즌 季 řada \
+        sezóna sezona";
+    const PARTS: &str = "série serie series part partie parte teil deel del część パート 파트 volume vol volumen ausgabe \
+        book livre libro buch livro collection sammlung colección coleção séria část časť \
         kısım kitap svazek cilt";
     const WHOLE: &str = "limited-series miniseries miniserie mini-série minissérie serie-limitada \
         série-limitée リミテッドシリーズ 리미티드-시리즈 迷你剧 迷你影集 minisérie mini-dizi \
@@ -140,8 +176,9 @@ fn series_of(title: &str) -> Option<&str> {
 
     let has_word = |part: &str, words: &str| {
         let mut found = part.split(|c: char| c == '-' || c == '第' || c.is_ascii_digit());
-        found.any(|found| words.split(' ').any(|word| word == found))
+        found.any(|found| among(found, words))
     };
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
     let is_numbered = |part: &str| {
         let part = subject::slug(part);
         let mut words = part.split('-');
@@ -149,9 +186,8 @@ fn series_of(title: &str) -> Option<&str> {
     };
     // The viewing activity ends an episode's title with `(Episode 3)`.
     let (name, remark) = subject::split_title(title);
-    let is_episode = remark.is_some_and(|it| {
-        it.contains(|c: char| c.is_ascii_digit()) && has_word(&subject::slug(it), EPISODES)
-    });
+    let is_episode = remark
+        .is_some_and(|it| is_certain && has_digit(it) && has_word(&subject::slug(it), EPISODES));
     let by_season = parts(title).find_map(|(before, rest)| {
         let next = parts(rest).next();
         let part = subject::slug(next.map_or(rest, |(part, _)| part));
@@ -161,20 +197,20 @@ fn series_of(title: &str) -> Option<&str> {
             Some(_) => {
                 let number =
                     part.strip_prefix(&subject::slug(before)).and_then(|end| end.strip_prefix('-'));
-                (is_short && has_word(&part, SEASONS))
-                    || WHOLE.split(' ').any(|name| name == part)
-                    || number.is_some_and(cell::is_digits)
+                let is_season = is_short && has_word(&part, SEASONS);
+                let is_part = is_short && has_word(&part, PARTS);
+                among(&part, WHOLE)
+                    || is_season && has_digit(&part)
+                    || is_certain && (is_season || is_part || number.is_some_and(cell::is_digits))
             }
-            None => {
-                is_short && has_word(&part, EPISODES) && part.contains(|c: char| c.is_ascii_digit())
-            }
+            None => is_certain && is_short && has_word(&part, EPISODES) && has_digit(&part),
         };
         is_series.then_some(before)
     });
     let by_number =
         || parts(title).find(|(_, rest)| parts(rest).next().is_some_and(|it| is_numbered(it.0)));
     let by_remark = || is_episode.then(|| parts(name).next().map_or(name, |part| part.0));
-    by_season.or_else(|| by_number().map(|part| part.0)).or_else(by_remark)
+    by_season.or_else(|| by_number().filter(|_| is_certain).map(|part| part.0)).or_else(by_remark)
 }
 
 /// Puts the oldest row first, joins the sittings of one viewing, and finds the series whose episodes
@@ -229,7 +265,8 @@ pub(super) fn review(rows: &mut [Resolved<Row>]) {
         rows.iter_mut().filter_map(|row| row.row.activity.as_mut().ok()).filter(|it| is_viewing(it))
     {
         let item = &activity.subject.item;
-        let show = parts(&item.title).find(|part| item.tags.is_empty() && shows.contains(part.0));
+        let is_open = item.tags.is_empty() && !activity.may_be_anything;
+        let show = parts(&item.title).find(|part| is_open && shows.contains(part.0));
         if let Some(Ok(subject)) = show.map(|(name, _)| series(name)) {
             activity.subject = subject;
             activity.mention = activity.mention.map(|_| Mention::Episode);

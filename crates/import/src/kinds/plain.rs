@@ -122,6 +122,7 @@ pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
         [name] => columns[DATE] = columns[DATE].mapped_to(name),
         several => return Err(Error::ChooseDate { names: several.to_vec() }),
     }
+    let is_bare = super::is_titles_and_dates(source)?;
     let mut drafts = source.read(&columns, |line, cells| {
         let [item, title, user, date, clock, rating, action, id, year, maker, rest @ ..] = cells;
         let [tags, imdb, tmdb, isbn, original] = rest;
@@ -137,7 +138,10 @@ pub(super) fn read(source: &Source<'_>, hints: &Hints<'_>) -> Drafts {
         let action = cell::value(action).map(history::action).transpose()?;
         let action = action.or(hints.action).unwrap_or(Action::Finish);
         let (id, time) = (cell::id("event_id", id)?.map(str::to_owned), history::join(date, clock));
-        let former = (!time.is_empty() && id.is_none()).then(|| Former::undated(action));
+        let former = match is_bare {
+            true => super::netflix::former(title, action),
+            false => (!time.is_empty() && id.is_none()).then(|| Former::undated(action)),
+        };
         let mut row = Row::new(subject, action).changed(|it| (it.id, it.former) = (id, former));
         row.person = cell::id("user_id", user)?.map(subject::text);
         Draft::new(line, row, &time, rating).map(Some)

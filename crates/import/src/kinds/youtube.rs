@@ -46,7 +46,8 @@ pub(super) fn read(source: &Source<'_>) -> Drafts {
                     let video = Subject::new(&format!("youtube:{id}"), title, Detail::None)?;
                     let mut video = video.tagged([channel]).with("maker", channel);
                     video.item.repeatable = product == "YouTube Music";
-                    let former = Former { is_timed: true, ..Former::of_plain_title(&said, None) };
+                    let former =
+                        Former { time_unit: Some(1), ..Former::of_plain_title(&said, None) };
                     Row::new(video, Action::Finish).formerly(former)
                 }
                 _ if url.is_empty() => Row::left_out(REMOVED),

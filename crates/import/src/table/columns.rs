@@ -7,6 +7,8 @@ use crate::{Error, cell, error::quoted_list};
 pub(crate) struct Column<'a> {
     /// The usual name, then others from the most to the least telling.
     names: &'static [&'static str],
+    /// Names that are less telling still.
+    others: &'static [&'static str],
     required: bool,
     /// The name that the caller gave, which replaces the others.
     mapped: Option<&'a str>,
@@ -16,11 +18,15 @@ pub(crate) struct Column<'a> {
 
 impl<'a> Column<'a> {
     pub(crate) const fn required(names: &'static [&'static str]) -> Self {
-        Self { names, required: true, mapped: None, pointer: "" }
+        Self { names, others: &[], required: true, mapped: None, pointer: "" }
     }
 
     pub(crate) const fn optional(names: &'static [&'static str]) -> Self {
-        Self { names, required: false, mapped: None, pointer: "" }
+        Self { names, others: &[], required: false, mapped: None, pointer: "" }
+    }
+
+    pub(crate) const fn or_called(self, others: &'static [&'static str]) -> Self {
+        Self { others, ..self }
     }
 
     pub(crate) const fn or_absent(self) -> Self {
@@ -40,7 +46,7 @@ impl<'a> Column<'a> {
     }
 
     pub(crate) fn is_called(&self, wanted_key: &str) -> bool {
-        self.names.iter().any(|name| key(name) == wanted_key)
+        self.names.iter().chain(self.others).any(|name| key(name) == wanted_key)
     }
 
     pub(crate) fn name(&self) -> &'static str {
@@ -72,7 +78,7 @@ impl<const N: usize> Layout<N> {
             let column = &columns[number];
             let position = match column.mapped {
                 Some(_) => mapped[number],
-                None => (column.names.iter())
+                None => (column.names.iter().chain(column.others))
                     .find_map(|name| loosely(name).filter(|&at| !mapped.contains(&Some(at)))),
             };
             // An exact name tells `Rating (mine)` from `Rating (critics)`.

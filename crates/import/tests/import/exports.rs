@@ -3,7 +3,7 @@
 use nearlore_core::{Action, Timestamp};
 use nearlore_import::{DateOrder, Error, FileKind, Imported, Importer};
 
-use crate::{added, events, import, importer, items};
+use crate::{added, events, import, importer, items, netflix};
 
 pub fn file(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/exports/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -158,7 +158,8 @@ fn netflix_history_whose_order_nothing_settles() {
     let file = file("netflix-ambiguous.csv");
     let message = importer().read(&file).unwrap_err().to_string();
     assert!(message.contains("do not settle") && message.contains("comes first"), "{message}");
-    let imported = importer().date_order(DateOrder::DayFirst).read(&file).unwrap();
+    let importer = importer().file_name("NetflixViewingHistory.csv");
+    let imported = importer.date_order(DateOrder::DayFirst).read(&file).unwrap();
     assert_eq!(
         events(&imported),
         ["2021-04-03 finish netflix:okja", "2021-04-03 finish netflix:roma"]
@@ -168,7 +169,7 @@ fn netflix_history_whose_order_nothing_settles() {
 #[test]
 fn netflix_titles() {
     let read =
-        |title| import(format!("Title,Date\n\"{title}\",2020/05/27\n")).items.remove(0).title;
+        |title| netflix(format!("Title,Date\n\"{title}\",2020/05/27\n")).items.remove(0).title;
     for (title, series) in [
         ("Lupin\u{a0}: Saison\u{a0}1\u{a0}: Chapitre\u{a0}2", "Lupin"),
         ("Élite: Temporada 2: Bienvenidos", "Élite"),
@@ -198,8 +199,8 @@ fn netflix_episodes_without_a_season_are_found_by_their_company() {
     let rows = |name: &str, days: [u8; 4]| -> String {
         (1..).zip(days).map(|(n, day)| format!("{name}: No. {n},2020/05/{day}\n")).collect()
     };
-    let one = import("Title,Date\nWednesday: No. 1,2020/05/20\n");
-    let all = import(format!(
+    let one = netflix("Title,Date\nWednesday: No. 1,2020/05/20\n");
+    let all = netflix(format!(
         "Title,Date\n{}{}",
         rows("Wednesday", [20, 20, 21, 22]),
         rows("Bond", [1, 5, 9, 13])

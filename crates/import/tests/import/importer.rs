@@ -92,6 +92,31 @@ fn a_file_that_only_looks_like_netflixs_does_not_lose_a_column_in_silence() {
 }
 
 #[test]
+fn anyones_table_of_titles_and_dates_keeps_its_titles_whole() {
+    let titles = [
+        "War: Book One: The Start",
+        "War: Book Two: The End",
+        "War: Volume 3: After",
+        "War: Series 2: Again",
+        "Saga: Episode 4",
+        "Hunting: Open Season: A Memoir",
+        "Notes: Lecture 2: Sorting",
+        ": A Colon First",
+    ];
+    let file = format!("title,date\n{}", titles.map(|it| format!("{it},2024-03-09\n")).concat());
+    let whole = |imported: &Imported| {
+        titles.iter().all(|title| imported.items.iter().any(|item| item.title == *title))
+    };
+    let books = import(&file);
+    assert!(books.kind == FileKind::Plain && whole(&books), "{:?}", items(&books));
+
+    let mixed = import(file + "Dark: Season 1: Lies,2024-03-09\n");
+    assert!(mixed.kind == FileKind::Netflix && whole(&mixed), "{:?}", items(&mixed));
+    assert!(items(&mixed).contains(&"Dark [series]".to_owned()));
+    assert!(mixed.notes[0].contains("to keep each title whole"), "{:?}", mixed.notes);
+}
+
+#[test]
 fn mapped_columns() {
     let file = "Meine Filme\nitem;Note (Kritik);Note (meine);Gesehen\nUp;1;4;13.03.2021\n";
     let imported = mapped(file, &["title=item", "rating=Note (meine)", "Date = gesehen"]).unwrap();

@@ -50,6 +50,12 @@ fn import(file: impl AsRef<[u8]>) -> Imported {
     imported
 }
 
+/// A profile's viewing history, under the name that Netflix gives it.
+#[track_caller]
+fn netflix(file: impl AsRef<[u8]>) -> Imported {
+    importer().file_name("NetflixViewingHistory.csv").read(file.as_ref()).unwrap()
+}
+
 /// Each event as `2024-03-09 finish alien-1979 90%`, with its time of day if it has one.
 fn events(imported: &Imported) -> Vec<String> {
     imported.events.iter().map(line).collect()

@@ -5,7 +5,7 @@ use nearlore_import::{Error, FileKind};
 use serde_json::json;
 
 use crate::exports::{file, left_out, text};
-use crate::{added, attributes, events, import, importer, items, zip};
+use crate::{added, attributes, events, import, importer, items, netflix, zip};
 
 #[test]
 fn storygraph_keeps_each_books_status_date_and_rating() {
@@ -175,7 +175,7 @@ fn a_series_is_one_item_in_any_language() {
         "Temný: Hooaeg 1: Saladused",
     ] {
         assert_eq!(
-            items(&import(format!("Title,Date\n{title},13. 3. 2021\n"))),
+            items(&netflix(format!("Title,Date\n{title},13. 3. 2021\n"))),
             ["Temný [series]"],
             "{title}"
         );

@@ -212,3 +212,15 @@ fn an_event_from_a_row_that_was_read_in_part_gives_way_to_the_right_one() {
         assert_eq!(store.events, import(&after).events);
     }
 }
+
+#[test]
+fn a_table_that_was_once_taken_for_netflixs_neither_doubles_nor_revives_its_rows() {
+    let file = "Title,Date\nWar: Book 1: Start,2024-03-09\nWar: Book 2: End,2024-03-08\n";
+    let mut store = Store::default();
+    store.import("NetflixViewingHistory.csv", file);
+    store.erase(&store.events[0].id.clone());
+    for _ in 0..2 {
+        store.import("books.csv", file);
+        assert_eq!(store.lines(), ["2024-03-09 finish title:war-book-1-start"]);
+    }
+}
