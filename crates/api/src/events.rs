@@ -111,11 +111,12 @@ types! {
     /// Erases events for good, with everything that was learned from them. Give exactly one choice.
     /// Call it with `dry_run` first, show the user what would go, and then pass back the `token`.
     request Forget {
-        /// Those with these whole words in what was said, or in their item's title or tags.
+        /// Those with these whole words in what was said, in their project's name, or in their item's
+        /// title, tags or attributes, and those whose item has this id.
         matching: Option<String> = default,
         /// Those of this task.
         task: Option<String> = default,
-        /// Those of this project.
+        /// Those of this project. An allergy or an intolerance that they stated stays.
         project: Option<String> = default,
         /// Those that the belief with this id rests on.
         belief: Option<String> = default,
@@ -133,7 +134,7 @@ types! {
         dry_run: bool = default,
         /// The token of a dry run. Nothing is erased unless that preview is still true.
         token: Option<String> = default,
-        /// Only those that hid or disliked the item with this id, so that it can be recommended again.
+        /// Only those that hid, disliked or poorly rated the item with this id.
         unhide: Option<String> = default,
     }
 
@@ -210,8 +211,8 @@ types! {
         Task = "task",
     }
 
-    /// Lists the items that are kept out because the user hid or disliked them. `forget` with
-    /// `unhide` brings one back.
+    /// Lists the items that are kept out because the user hid, disliked or poorly rated them.
+    /// `forget` with `unhide` brings one back.
     request Hidden {
         /// How many. Default: 50.
         count: Option<u32> = default,
@@ -233,7 +234,7 @@ types! {
         item_id: String,
         /// Its title.
         title: String,
-        /// Which of the two they did last.
+        /// Which of the two they did last. A poor rating counts as a dislike.
         action: Action,
         /// When.
         at: Time,

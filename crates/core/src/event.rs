@@ -141,13 +141,6 @@ impl Event {
         }
     }
 
-    /// The item, if the event is the user's hiding or disliking it.
-    pub(crate) fn hidden_item(&self) -> Option<&ItemId> {
-        let hides =
-            matches!(self.content, Content::Action { action: Action::Hide | Action::Dislike, .. });
-        self.item().filter(|_| hides && self.source == Source::User)
-    }
-
     /// Every item that the event names, those shown in a conversation too.
     pub fn items(&self) -> &[ItemId] {
         match &self.content {
@@ -385,6 +378,12 @@ impl Rating {
         (best > 0.0 && (0.0..=1.0).contains(&share))
             .then_some(Self(share))
             .ok_or(InvalidInput::Rating)
+    }
+
+    /// Whether it counts as a dislike. People mostly rate what they chose themselves, so the middle
+    /// of a scale is mild approval.
+    pub(crate) fn is_poor(self) -> bool {
+        self.0 < 0.45
     }
 
     /// The share of the best possible rating.

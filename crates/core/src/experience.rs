@@ -196,8 +196,8 @@ impl Experience {
         })
     }
 
-    /// Of the `events` that it has taken in, the newest to hide or dislike each item that is still
-    /// kept out for that. The newest comes first.
+    /// Of the `events` that it has taken in, the newest to hide, dislike or poorly rate each item
+    /// that is still kept out for that. The newest comes first.
     pub fn hidden<'a>(
         &self,
         catalog: &Catalog,
@@ -205,11 +205,22 @@ impl Experience {
     ) -> impl Iterator<Item = &'a Event> {
         let mut seen = HashSet::default();
         events.iter().rev().filter(move |event| {
-            event.hidden_item().and_then(|id| catalog.position(id)).is_some_and(|item| {
-                let Standing { hidden, verdict, .. } = self.standing(item);
-                (hidden || verdict == Some(Verdict::Disliked)) && seen.insert(item)
-            })
+            self.is_rejected_by(catalog, event)
+                && seen.insert(event.item().and_then(|id| catalog.position(id)))
         })
+    }
+
+    /// Whether the event hid its item, which is still hidden, or disliked or poorly rated one that
+    /// is still disliked.
+    pub(crate) fn is_rejected_by(&self, catalog: &Catalog, event: &Event) -> bool {
+        let Content::Action { item, action, rating } = &event.content else { return false };
+        let dislikes = *action == Action::Dislike || rating.is_some_and(Rating::is_poor);
+        let hides = *action == Action::Hide;
+        event.source == Source::User
+            && (hides || dislikes)
+            && catalog.position(item).map(|item| self.standing(item)).is_some_and(|standing| {
+                hides && standing.hidden || dislikes && standing.is_disliked()
+            })
     }
 
     /// Newest first.
@@ -258,10 +269,7 @@ impl Standing {
     pub fn weight(&self) -> f32 {
         match self.verdict {
             Some(Verdict::Disliked) => -1.0,
-            // People mostly rate what they chose themselves, so the middle of a scale is mild approval.
-            Some(Verdict::Rated(rating)) if rating.get() >= 0.45 => {
-                0.4 + 1.6 * (rating.get() - 0.5)
-            }
+            Some(Verdict::Rated(rating)) if !rating.is_poor() => 0.4 + 1.6 * (rating.get() - 0.5),
             Some(Verdict::Rated(rating)) => (3.3 * (rating.get() - 0.5)).max(-1.0),
             None => self.action.map_or(0.0, implied),
         }
@@ -269,8 +277,11 @@ impl Standing {
 
     /// Whether the item may be recommended.
     pub fn is_open(&self, repeatable: bool) -> bool {
-        let rejected = self.hidden || (self.verdict.is_some() && self.weight() < 0.0);
-        !rejected && (repeatable || self.wished || self.consumed == 0)
+        !self.hidden && !self.is_disliked() && (repeatable || self.wished || self.consumed == 0)
+    }
+
+    fn is_disliked(&self) -> bool {
+        self.verdict.is_some() && self.weight() < 0.0
     }
 
     fn after(mut self, action: Action, rating: Option<Rating>) -> Self {

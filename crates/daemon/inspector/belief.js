@@ -87,7 +87,8 @@ function controls(belief) {
     return sentence(now.ended ? `No longer believed: ${now.statement}` : `Now: ${now.statement}${now.pinned ? " (pinned)" : ""}`);
   };
   const choice = (text, change) => button(text, name, () => correct(change));
-  const forget = button("Forget…", name, () => erase(`Forget “${name}”, and what it rests on?`, { belief: belief.id }), "danger");
+  const reach = belief.ended ? "what it rested on" : "all that it rests on or has replaced";
+  const forget = button("Forget…", name, () => erase(`Forget “${name}”, and ${reach}?`, { belief: belief.id }), "danger");
   if (belief.ended) return row(forget);
 
   const heading = element("h4", {}, "Set it right");

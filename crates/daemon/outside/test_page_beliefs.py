@@ -72,6 +72,17 @@ def test_a_question_reaches_every_project_whose_beliefs_are_listed(person: Perso
     person.sees("#answer", "Loves tulips")
 
 
+def test_forgetting_a_past_belief_leaves_the_current_one(person: Person, memory: Memory) -> None:
+    memory.tell("I live in Leeds", "I live in York")
+    person.open(memory)
+    person.unfold("No longer believed")
+    person.unfold("Lives in Leeds")
+    person.press("Forget…: Lives in Leeds")
+    person.press("Forget 1 entry")
+    person.is_told("Erased 1 entry")
+    assert memory.statements() == ["Lives in York"]
+
+
 def test_a_protection_ends_only_when_the_user_says_so(person: Person, memory: Memory) -> None:
     memory.tell("I'm allergic to peanuts")
     person.open(memory)

@@ -25,7 +25,7 @@ pub struct Forget {
 #[derive(clap::Args)]
 #[group(required = true)]
 struct Choice {
-    /// Erase the events that have these whole words in a message, or in an item's title or tags
+    /// Erase the events that have these whole words in a message, a project's name, or an item's title, tags or attributes, or as their item's id
     #[arg(long, value_name = "TEXT")]
     matching: Option<String>,
     /// Erase the events behind this belief. To end it but keep them, use `correct --strength 0`

@@ -3,7 +3,7 @@
 use nearlore_text::{Phrase, keywords, normalize, same_words};
 
 use super::denial::mentions;
-use super::{Blend, Catalog, Facet, Filter, FilterError, Item, ItemIndex, Query, own_share};
+use super::{Blend, Catalog, Diet, Facet, Filter, FilterError, Item, ItemIndex, Query, own_share};
 use crate::{Claim, Subject};
 
 /// Likeness of meaning starts to count at the first of these cosines, and counts in full at the
@@ -66,10 +66,14 @@ impl FromIterator<u8> for Likeness {
 }
 
 impl Catalog {
-    /// How well each item answers to the subject of `claim`. For a rule, an allergy or an
-    /// intolerance, the items that match in full are those that it keeps out.
+    /// How well each item answers to the subject of `claim`. For a rule, an allergy, an
+    /// intolerance or a diet, the items that match in full are those that it keeps out.
     pub fn likeness(&self, claim: &Claim, meaning: Meaning) -> Likeness {
         let mut likeness = vec![0; self.items.len()];
+        if let Some(diet) = Diet::of(claim) {
+            self.unsuited_to(diet).into_iter().for_each(|item| likeness[item as usize] = u8::MAX);
+            return likeness.into_iter().collect();
+        }
         let subject = self.resolve(&claim.subject);
         // To an embedder, "nut-free" is near to "nuts".
         let denies = |text: &str| mentions(text).iter().any(|word| word.is_denied);

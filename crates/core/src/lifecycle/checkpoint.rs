@@ -13,9 +13,9 @@ use crate::{Experience, History};
 
 /// The last two multiples of each of these counts of events are savepoints.
 const SPACINGS: [usize; 3] = [64, 1024, 16_384];
-/// An even number that changes when actions come to form other beliefs, so that those which older
+/// An even number that changes when events come to form other beliefs, so that those which older
 /// rules formed are formed again.
-const RULES: u64 = 2;
+const RULES: u64 = 4;
 
 /// A position in one history, read with one catalogue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

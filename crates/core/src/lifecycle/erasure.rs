@@ -3,7 +3,8 @@
 //! Erasing a belief takes every message and correction about its subject, earlier values included.
 //! For a taste it also takes the user's actions on the items with that subject, except impressions
 //! and hidden items, if the taste rests on those or they alone would form it again. Other messages
-//! that name the subject stay, but the model does not read them again.
+//! that name the subject stay, but the model does not read them again. Erasing a past belief takes
+//! nothing from after its end, and if another took its place, nothing from before its start.
 //!
 //! A message that ends a belief stores that belief's claim, marked as ended, and not its id. The id
 //! depends on the belief's first event, which an erasure or a new reading can change. An erasure
@@ -16,8 +17,8 @@ use nearlore_protocol::codec;
 use nearlore_text::{Phrase, has_keywords};
 
 use super::Memory;
-use super::hearing::resolved;
-use crate::catalog::{Catalog, Item};
+use super::hearing::{agree, resolved};
+use crate::catalog::{Catalog, Diet, Item, Meaning};
 use crate::{Action, Basis, Belief, Claim, Content, Event, EventId, Experience, ItemId};
 use crate::{Folded, History, Project, ReadStatus, Search, Source, Timestamp};
 
@@ -74,7 +75,7 @@ impl Memory {
 
     /// Takes out what the user said about the subject of `belief`, and `with_actions`, what they did
     /// with the items that have it. A belief cites only its newest evidence, so both go by subject.
-    /// A hard rule on the subject stays, unless `belief` is one.
+    /// A hard rule on the subject stays, unless `belief` is one. So does what came after a past belief.
     pub fn erase_evidence(
         &self,
         catalog: &Catalog,
@@ -83,11 +84,23 @@ impl Memory {
         from: &mut Remainder,
     ) {
         let (key, subject) = (belief.claim.key(), &belief.claim.subject);
-        let held = self.beliefs.iter().map(|held| &held.claim).find(|held| held.key() == key);
-        let rule = held.filter(|held| held.is_rule() && !belief.claim.is_rule());
+        let held = self.beliefs.iter().find(|held| held.claim.key() == key);
+        let rule =
+            held.map(|it| &it.claim).filter(|held| held.is_rule() && !belief.claim.is_rule());
+        let end = belief.ended.map(|(at, _)| at);
+        let is_replaced = end.is_some_and(|end| {
+            let is_later = |it: &Belief| it.id != belief.id && it.since >= end;
+            held.is_some() || self.past.iter().any(|it| is_later(it) && it.claim.key() == key)
+        });
+        // A denied allergy leaves the rule or the dislike that it covered.
+        let is_others = |claim: &Claim| {
+            let is_milder = belief.claim.is_medical() && claim.basis < belief.claim.basis;
+            !claim.ended && claim.strength != 0.0 && (is_milder || !agree(claim, &belief.claim))
+        };
         let is_related = |claim: &Claim| {
             (with_actions || claim.basis != Basis::Observed)
                 && rule.is_none_or(|rule| claim.basis != rule.basis)
+                && !(is_replaced && is_others(claim))
                 && resolved(catalog, claim).key() == key
         };
         let facet = catalog.facet(subject).filter(|_| belief.claim.is_own_and_general());
@@ -95,6 +108,13 @@ impl Memory {
             facet.zip(catalog.position(item)).is_some_and(|(facet, at)| catalog.has(at, facet))
         };
         let cited: HashSet<&EventId> = belief.evidence.iter().collect();
+        let is_of_its_time = |event: &Event| {
+            let Some(end) = end.filter(|_| !cited.contains(&event.id)) else { return true };
+            let is_earlier = is_replaced && event.item().is_none() && event.at < belief.since;
+            let only_supports_held = held.is_some_and(|held| held.evidence.contains(&event.id))
+                && !event.claims().iter().any(|claim| claim.ended && is_related(claim));
+            event.at <= end && !is_earlier && !only_supports_held
+        };
         let is_evidence = |event: &Event| match &event.content {
             Content::Action { action: Action::Impression | Action::Hide, rating: None, .. } => {
                 false
@@ -106,11 +126,13 @@ impl Memory {
             }
             _ => event.claims().iter().any(is_related),
         };
-        self.remove(catalog, &mut from.events, is_evidence, is_related);
+        let is_erased = |event: &Event| is_of_its_time(event) && is_evidence(event);
+        self.remove(catalog, &mut from.events, is_erased, is_related);
         from.erase_finished(catalog, |item| with_actions && has_subject(&item.id));
         // A reader could yet find the belief in other words that name its subject.
         for event in &mut from.events {
-            let is_in_scope = belief.claim.is_medical() || event.project == belief.claim.project;
+            let is_in_scope = (belief.claim.is_medical() || event.project == belief.claim.project)
+                && end.is_none_or(|end| event.at <= end);
             if is_in_scope && event.words().is_some_and(|it| has_keywords(it, subject.name())) {
                 event.status = ReadStatus::Final;
             }
@@ -195,10 +217,14 @@ impl Remainder {
         ids.into_iter().for_each(|id| self.folded.remove_finished(id));
     }
 
-    /// Takes out the events by which the user hid or disliked an item, and no other about it.
-    pub fn unhide(&mut self, catalog: &Catalog, item: &ItemId) {
+    /// Takes out the events by which the user hid, disliked or poorly rated an item, if it is kept
+    /// out for that in their `experience`, and no other about it.
+    pub fn unhide(&mut self, catalog: &Catalog, experience: &Experience, item: &ItemId) {
         let listed = catalog.listed_id(item);
-        self.events.retain(|it| it.hidden_item().is_none_or(|id| catalog.listed_id(id) != listed));
+        self.events.retain(|event| {
+            event.item().is_none_or(|id| catalog.listed_id(id) != listed)
+                || !experience.is_rejected_by(catalog, event)
+        });
     }
 
     /// Takes out the events in `range`. A summary that also stands for events outside the range
@@ -221,20 +247,30 @@ impl Remainder {
     }
 
     /// The items that were kept out by a dislike, a poor rating or being hidden in the experience
-    /// `before`, or as finished in `folded`, and are not in this remainder and its `history`.
+    /// `before`, or as finished in `folded`, and that nothing keeps out in this remainder, with its
+    /// `history` and its `memory`.
     pub fn unblocked(
         &self,
         catalog: &Catalog,
-        history: &History,
+        (history, memory): (&History, &Memory),
         before: &Experience,
         folded: &Folded,
     ) -> Vec<ItemId> {
-        let after = Experience::of(catalog, history.events());
+        let after = Experience::after_folded(catalog, &self.folded, history.events());
         let items = catalog.items().iter().enumerate().filter(|&(at, item)| {
-            !before.standing(at).is_open(true) && after.standing(at).is_open(true)
-                || folded.has_finished(&item.id) && !self.folded.has_finished(&item.id)
+            let was_blocked = !before.standing(at).is_open(true)
+                || folded.has_finished(&item.id) && !self.folded.has_finished(&item.id);
+            was_blocked && !item.withdrawn && after.standing(at).is_open(item.repeatable)
         });
-        items.map(|(_, item)| item.id.clone()).collect()
+        let mut items: Vec<_> = items.collect();
+        for Belief { claim, .. } in &memory.beliefs {
+            let keeps_out = claim.is_rule() || Diet::of(claim).is_some();
+            if keeps_out && claim.is_own_and_general() && !items.is_empty() {
+                let barred = catalog.likeness(claim, Meaning::default());
+                items.retain(|&(at, _)| !barred.matches(at));
+            }
+        }
+        items.into_iter().map(|(_, item)| item.id.clone()).collect()
     }
 
     fn erase_finished(&mut self, catalog: &Catalog, mut is_erased: impl FnMut(&Item) -> bool) {

@@ -64,7 +64,7 @@ impl Memory {
     ) {
         let mut keys = Keys::default();
         for event in events.into_iter().filter(|event| !event.claims().is_empty()) {
-            self.hear(catalog, event, only, &mut keys, &mut Operations::default());
+            self.hear(catalog, history, event, only, &mut keys, &mut Operations::default());
         }
         self.sort();
         self.checkpoint.mark_heard(catalog, history);
@@ -86,10 +86,11 @@ impl Memory {
         });
     }
 
-    /// Takes in what `event` claims, or `only` what it claims about some things.
+    /// Takes in what an `event` of the history claims, or `only` what it claims about some things.
     pub(super) fn hear(
         &mut self,
         catalog: &Catalog,
+        history: &History,
         event: &Event,
         only: Option<&[Key]>,
         keys: &mut Keys,
@@ -122,6 +123,8 @@ impl Memory {
             let overruled: Vec<Change> = overruled
                 .map(|other| Change::Forget { belief: other.id, ending: Ending::Superseded })
                 .collect();
+            let denied =
+                held.filter(|held| claim.denies_condition() && claim.basis == held.claim.basis);
             let mut belief = Belief::new(claim, event.id.clone(), event.at);
             // One message can give two attributes one value: "I'm from Leeds and I live in Leeds".
             while keys.0.get(&belief.id).is_some_and(|other| *other != key) {
@@ -135,7 +138,13 @@ impl Memory {
                 }
                 _ => (Why::Said, said(held, belief)),
             };
-            for change in overruled.into_iter().chain(changes) {
+            let restored = denied.filter(|_| !changes.is_empty()).and_then(|condition| {
+                let earlier = history.about(std::slice::from_ref(&key));
+                let earlier = earlier.map(|at| &history.events()[at]);
+                beneath(catalog, condition, earlier.take_while(|it| it.id != event.id))
+            });
+            let restored = restored.map(Change::Extract);
+            for change in overruled.into_iter().chain(changes).chain(restored) {
                 self.apply(change, why, event, done);
             }
         }
@@ -152,6 +161,28 @@ impl Memory {
             }
         }
     }
+}
+
+/// The dislike, rule or intolerance that these events would have formed without an allergy or an
+/// intolerance. One belief stands for both, so this one holds again when the `condition` is denied.
+pub(super) fn beneath<'a>(
+    catalog: &Catalog,
+    condition: &Belief,
+    events: impl Iterator<Item = &'a Event>,
+) -> Option<Belief> {
+    let is_milder = |claim: &Claim| claim.basis < condition.claim.basis;
+    let events = events.cloned().filter_map(|mut event| {
+        if let Content::Said { claims, .. } = &mut event.content {
+            claims.retain(is_milder);
+        }
+        event.claims().iter().all(is_milder).then_some(event)
+    });
+    let (history, mut memory) = (History::new(events.collect()), Memory::default());
+    memory.hear_all(catalog, &history, history.events(), Some(&[condition.claim.key()]));
+    let is_against = |it: &Belief| it.claim.strength < 0.0 && it.claim.basis != Basis::Observed;
+    // The condition may have begun as this belief, and has kept its id.
+    let id = BeliefId(codec::digest([condition.id.0]));
+    memory.beliefs.pop().filter(is_against).map(|belief| Belief { id, ..belief })
 }
 
 /// The claim, about a tag if its subject is one in other words. Words that set or lift an allergy
@@ -268,7 +299,7 @@ fn revise(held: Option<&Belief>, new: Belief) -> Vec<Change> {
     }
 }
 
-fn agree(a: &Claim, b: &Claim) -> bool {
+pub(super) fn agree(a: &Claim, b: &Claim) -> bool {
     let same_value = match a.subject {
         Subject::Fact { .. } => normalize(a.subject.name()) == normalize(b.subject.name()),
         _ => true,

@@ -125,7 +125,7 @@ impl Memory {
         let (keys, operations, done) =
             (Keys::default(), Operations::default(), self.checkpoint.events);
         events[observed..done].iter().for_each(|it| tallies.observe(catalog, &mut experience, it));
-        let mut intake = Intake { catalog, peers, experience, tallies, keys, operations };
+        let mut intake = Intake { catalog, history, peers, experience, tallies, keys, operations };
 
         let mut keeps_profile = false;
         for batch in events[done..].chunks_exact(size).take_while(|_| keep_going()) {
@@ -157,6 +157,7 @@ impl Memory {
     fn take_in(&mut self, intake: &mut Intake, event: &Event, plan: Plan) {
         let Intake {
             catalog,
+            history,
             peers,
             ref mut experience,
             ref mut tallies,
@@ -165,7 +166,7 @@ impl Memory {
         } = *intake;
         self.checkpoint.events += 1;
         if !event.claims().is_empty() {
-            self.hear(catalog, event, None, keys, operations);
+            self.hear(catalog, history, event, None, keys, operations);
             self.sort();
         }
         let Some(signal) = experience.signal(catalog, event) else {
@@ -205,6 +206,7 @@ impl Memory {
 #[derive(Clone)]
 struct Intake<'a> {
     catalog: &'a Catalog,
+    history: &'a History,
     peers: Option<&'a PeerModel>,
     experience: Experience,
     tallies: Tallies,

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use nearlore_protocol::codec;
 
 use super::Memory;
+use super::hearing::beneath;
 use crate::catalog::Catalog;
 use crate::{Basis, Belief, Content, Event, EventId, Folded, History, Timestamp};
 
@@ -72,9 +73,19 @@ impl Memory {
             let cited = belief.evidence.iter().filter_map(|id| old_ids.get(id).copied());
             let newest = cited.chain(kept.iter().rfind(moves)).max_by_key(|event| event.position());
             let end = newest.filter(|_| belief.claim.basis != Basis::Observed).unwrap_or(last);
-            let summary = Event { order: end.order, ..belief.summary(&name.id, end.at) };
+            let (order, at) = (end.order, end.at);
+            let summary = Event { order, ..belief.summary(&name.id, at) };
             summaries.insert(belief.claim.key(), summary.id.clone());
             kept.push(summary);
+            // What an allergy covers must outlive its events too.
+            let mut upper = belief;
+            while upper.claim.is_medical() {
+                let key = [upper.claim.key()];
+                let about = history.about(&key).filter_map(|at| old.get(at));
+                let Some(lower) = beneath(catalog, &upper, about) else { break };
+                kept.push(Event { order, ..lower.summary(&name.id, at) });
+                upper = lower;
+            }
         }
         kept.extend_from_slice(newer);
         let history = History::new(kept);

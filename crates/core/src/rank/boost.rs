@@ -67,6 +67,12 @@ impl Boost {
         Self::barring(titled, Bars::Unrepeatable, cause)
     }
 
+    /// Keeps out what does not suit the diet that a belief states.
+    pub fn diet(belief: &Belief, unsuited: Arc<Likeness>) -> Self {
+        let text = format!("it does not suit the diet “{}”", belief.claim.subject.name());
+        Self::barring(unsuited, Bars::All, Cause::new(CauseKind::Rule, 0.0, text).believing(belief))
+    }
+
     /// For one term of an instruction. What matches an unwanted one is kept out.
     pub fn asked(term: &str, wanted: bool, likeness: Arc<Likeness>) -> Self {
         let (why, weight, bars) = match wanted {

@@ -11,8 +11,8 @@ impl Device {
         self.read(|state| Ok(look(state.history()?.events(), &state.catalog)))
     }
 
-    /// For each item that is kept out because the user hid or disliked it, the newest such event.
-    /// The newest comes first.
+    /// For each item that is kept out because the user hid, disliked or poorly rated it, the newest
+    /// such event. The newest comes first.
     pub fn hidden(&self) -> Result<Vec<Event>> {
         self.read(|state| {
             let hidden = state.experience()?.hidden(&state.catalog, state.history()?.events());

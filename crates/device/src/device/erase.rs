@@ -44,19 +44,19 @@ pub enum Erasure {
     Event(EventId),
     /// Those about this item, also if a history names it by an id of its own.
     Item(ItemId),
-    /// Only those by which the user hid or disliked this item.
+    /// Only those by which the user hid, disliked or poorly rated this item.
     Hiding(ItemId),
     /// Those of this task.
     Task(TaskId),
     /// Those of this project. An allergy or an intolerance that they stated stays.
     Project(Project),
-    /// Those with these whole words, in any case, accent or number, in what was said or in their
-    /// item's title or tags, and those whose item has this id. "Ann" does not match "planning".
-    /// What a message stated about something else stays.
+    /// Those with these whole words, in any case, accent or number, in what was said, in their
+    /// project's name or in their item's title, tags or attributes, and those whose item has this
+    /// id. "Ann" does not match "planning". What a message stated about something else stays.
     Matching(String),
     /// What the user said about this belief's subject and, if the belief rests on actions or they
     /// would form it again, the actions on items with that subject. What a message stated about
-    /// something else stays. To keep the events and only disown the belief,
+    /// something else stays, and so does what came after a past belief. To keep the events and only disown the belief,
     /// [correct](Device::correct) it.
     Belief(BeliefId),
     /// Those from the start of this range up to, but not at, its end.
@@ -169,7 +169,7 @@ impl State {
             Erasure::Everything => left = Remainder::default(),
             Erasure::Event(id) => left.events.retain(|event| event.id != *id),
             Erasure::Item(id) => left.erase_item(catalog, id),
-            Erasure::Hiding(id) => left.unhide(catalog, id),
+            Erasure::Hiding(id) => left.unhide(catalog, self.experience()?, id),
             Erasure::Task(id) => {
                 left.events.retain(|event| event.task().is_none_or(|(task, _)| task != id))
             }
@@ -190,7 +190,8 @@ impl State {
                     let mut left = left.clone();
                     memory.erase_evidence(catalog, belief, false, &mut left);
                     let plan = self.plan_keeping(&memory, left, Vec::new(), local.clone())?;
-                    if claim.is_rule() || !plan.memory.agrees_with(claim) {
+                    let holds_again = belief.ended.is_some() && memory.agrees_with(claim);
+                    if claim.is_rule() || holds_again || !plan.memory.agrees_with(claim) {
                         return Ok(plan);
                     }
                 }
@@ -248,6 +249,11 @@ impl State {
         let memory = Memory::of(&personal.catalog, &history, peers.as_deref());
         let vectors = self.vectors_to_keep(&personal.catalog, &history)?;
 
+        let (after, experience) = ((&history, &memory), self.experience()?);
+        let mut unblocked = remainder.unblocked(&self.catalog, after, experience, self.folded()?);
+        // The user's own items go with their last event.
+        unblocked.retain(|item| personal.catalog.item(item).is_some());
+
         let shown = erased.len().min(SAMPLES);
         let places = (0..shown).map(|at| at * (erased.len() - 1) / (shown - 1).max(1));
         let report = ErasureReport {
@@ -255,12 +261,7 @@ impl State {
             samples: places.map(|place| erased[place].clone()).collect(),
             changes: if erased.is_empty() { Vec::new() } else { before.changes_in(&memory) },
             kept,
-            unblocked: remainder.unblocked(
-                &self.catalog,
-                &history,
-                self.experience()?,
-                self.folded()?,
-            ),
+            unblocked,
             token: String::new(),
         };
         Ok(Plan { report: report.sealed(), remainder, personal, memory, vectors })

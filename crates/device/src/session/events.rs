@@ -68,7 +68,14 @@ impl Session {
             true => self.device.preview_forget(&erasure)?,
             false => self.device.erase(&erasure, token.as_deref())?,
         };
-        self.conclude_erasure(report, dry_run)
+        let stays_out = matches!(erasure, Erasure::Hiding(_))
+            && !report.events.is_empty()
+            && report.unblocked.is_empty();
+        let mut forgotten = self.conclude_erasure(report, dry_run)?;
+        forgotten.warnings.extend(texts(stays_out.then_some(
+            "the item is still not recommended, because it was finished, is not on offer or is ruled out",
+        )));
+        Ok(forgotten)
     }
 
     /// Words the report of an erasure.

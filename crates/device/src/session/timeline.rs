@@ -3,9 +3,9 @@
 use nearlore_api::{self as api, Result, Time};
 use nearlore_core::Search;
 
-use super::replies::{self, count, variant};
+use super::replies::{self, count};
 use super::{Session, cursor, parse};
-use crate::{Content, Error, Event, InvalidInput, Project, Source};
+use crate::{Action, Content, Error, Event, InvalidInput, Project, Source};
 
 impl Session {
     /// See [`api::Events`].
@@ -46,7 +46,11 @@ impl Session {
             Some(api::HiddenItem {
                 item_id: item.id.to_string(),
                 title: item.label().to_owned(),
-                action: variant(action.name()),
+                action: if *action == Action::Hide {
+                    api::Action::Hide
+                } else {
+                    api::Action::Dislike
+                },
                 at: Time(event.at.0),
             })
         });

@@ -184,3 +184,87 @@ fn denying_an_allergy_ends_that_allergy() {
         assert_eq!(statements(&device), [""; 0]);
     }
 }
+
+#[test]
+fn denying_an_allergy_leaves_what_it_covered() {
+    const NEVER: &str = "I never eat pork";
+    const ALLERGIC: &str = "I'm allergic to pork";
+    const INTOLERANT: &str = "I'm intolerant to pork";
+    const NOT_ALLERGIC: &str = "I'm not allergic to pork";
+    const NOT_INTOLERANT: &str = "I'm not intolerant to pork";
+    let cases: [(&[&str], Option<Basis>); 8] = [
+        (&[NEVER, ALLERGIC, NOT_ALLERGIC], Some(Basis::Rule)),
+        (&[ALLERGIC, NEVER, NOT_ALLERGIC], Some(Basis::Rule)),
+        (&["I hate pork", ALLERGIC, NOT_ALLERGIC], Some(Basis::Stated)),
+        (&[NEVER, INTOLERANT, ALLERGIC, NOT_ALLERGIC], Some(Basis::Intolerance)),
+        (&[NEVER, INTOLERANT, ALLERGIC, NOT_ALLERGIC, NOT_INTOLERANT], Some(Basis::Rule)),
+        (&[NEVER, ALLERGIC, NOT_ALLERGIC, ALLERGIC, NOT_ALLERGIC], Some(Basis::Rule)),
+        (&[NEVER, ALLERGIC, "I can eat pork again"], None),
+        (&[NEVER, "I can eat pork again", ALLERGIC, NOT_ALLERGIC], None),
+    ];
+    for (said, left) in cases {
+        for retention in [Retention::Forever, Retention::Newest(0)] {
+            let device = builder().retention(retention).open_in_memory().unwrap();
+            let bases =
+                || Vec::from_iter(device.beliefs().unwrap().iter().map(|it| it.claim.basis));
+            let (last, earlier) = said.split_last().unwrap();
+            tell(&device, earlier);
+            (0..40).for_each(|_| drop(act(&device, Action::Impression, "comedy-0")));
+            let folded = device.maintain(AMPLE).unwrap().folded;
+            assert_eq!(folded > 0, retention != Retention::Forever);
+            device.tell(last).unwrap();
+            assert_eq!(bases(), Vec::from_iter(left), "{said:?}, {retention:?}");
+            force_rebuild(&device);
+            device.maintain(AMPLE).unwrap();
+            assert_eq!(bases(), Vec::from_iter(left), "{said:?}, {retention:?}");
+        }
+    }
+}
+
+#[test]
+fn a_rule_that_holds_again_is_not_recalled_as_outdated() {
+    let device = device();
+    tell(&device, &["I never eat pork", "I'm allergic to pork", "I'm not allergic to pork"]);
+    let found = device.recall("pork", 500).unwrap().memories;
+    let has_ended =
+        |words| found.iter().find(|it| it.text.ends_with(words)).unwrap().text.contains("outdated");
+    assert!(has_ended("I'm allergic to pork") && !has_ended("I never eat pork"), "{found:?}");
+}
+
+#[test]
+fn a_diet_keeps_out_the_food_that_does_not_suit_it() {
+    let meat = ["Beef stew", "House special | meat", "Tikka | non-vegetarian"];
+    let (fish, dairy) =
+        (["Prawn toast", "Grilled salmon"], ["Omelette", "Honey cake", "Sponge | vegetarian"]);
+    let plants = ["Lentil soup", "Chicken-style bites | vegan", "Vegan fish and chips", "Kettle"];
+    assert_keeps_out("I'm vegan", &[&meat[..], &fish, &dairy].concat(), &plants);
+    let (flesh, meatless) = ([&meat[..], &fish].concat(), [&dairy[..], &plants].concat());
+    assert_keeps_out("I'm a vegetarian", &flesh, &meatless);
+    assert_keeps_out("I'm pescatarian", &meat[..2], &[&fish[..], &meatless].concat());
+    assert_keeps_out("I'm not vegan anymore", &[], &[flesh, meatless].concat());
+}
+
+#[test]
+fn a_diet_leaves_alone_what_is_not_food() {
+    let offered = |more: Vec<Item>| {
+        let names = Vec::from_iter(more.iter().map(|item| item.id.to_string()));
+        let device = device_over(films(8).into_iter().chain(more).collect());
+        device.tell("I'm vegan").unwrap();
+        Vec::from_iter(names.into_iter().filter(|name| score(&device, name).is_some()))
+    };
+    let films = ["Chicken Run | comedy", "Big Fish", "Midnight Express | turkey"];
+    assert_eq!(offered(films.map(item).to_vec()), films);
+    let mut shop = ["Fish tank", "Tofu | vegan", "Mince | beef", "Brie | dairy"].map(item).to_vec();
+    shop.push(item("Belt").with_attribute("vegan", false));
+    assert_eq!(offered(shop), ["Fish tank", "Tofu | vegan"]);
+}
+
+#[test]
+fn someone_elses_diet_counts_when_a_request_is_for_them() {
+    let device = device_over(["Beef stew", "Crab salad", "Pea soup"].map(item).to_vec());
+    device.tell("My sister is vegetarian").unwrap();
+    assert_eq!(top(&device, 3).len(), 3);
+    let asked = Request::top(3).instructed("for my sister").unwrap();
+    let served = device.recommend(&asked).unwrap();
+    assert_eq!(Vec::from_iter(served.into_iter().map(|it| it.item)), [id("Pea soup")]);
+}

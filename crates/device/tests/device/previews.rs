@@ -119,3 +119,32 @@ fn a_preview_lists_the_folded_items_that_would_no_longer_count_as_finished() {
         assert!(score(&device, "westerns-0").is_some());
     }
 }
+
+#[test]
+fn forgetting_a_past_belief_leaves_those_before_and_after_it() {
+    let homes = ["I live in Hull", "I live in Leeds", "I live in York", "I live in Leeds"];
+    let tastes = ["I love jazz", "I hate jazz", "I love jazz"];
+    let pork = ["I never eat pork", "I'm allergic to pork", "I'm not allergic to pork"];
+    let cases: [(&[&str], &str, &[usize]); 6] = [
+        (&homes[..3], "Lives in Leeds", &[1]),
+        (&homes, "Lives in Hull", &[0]),
+        (&homes, "Lives in Leeds", &[1]),
+        (&tastes[..2], "Loves jazz", &[0]),
+        (&tastes, "Loves jazz", &[0]),
+        (&pork, "Is allergic to pork", &[1, 2]),
+    ];
+    for (said, past, erased) in cases {
+        let device = device();
+        let say = |(at, text): (i64, &&str)| {
+            device.record(Draft::said(*text).at(Timestamp(at))).unwrap().id
+        };
+        let ids = Vec::from_iter((1..).zip(said).map(say));
+        let held = statements(&device);
+        let past = device.past_beliefs().unwrap().into_iter().find(|it| it.statement() == past);
+        let erasure = Erasure::Belief(past.unwrap().id);
+        let preview = device.preview_forget(&erasure).unwrap();
+        assert_eq!(preview.events, Vec::from_iter(erased.iter().map(|&at| ids[at].clone())));
+        device.forget(&erasure).unwrap();
+        assert_eq!(statements(&device), held, "{said:?}");
+    }
+}

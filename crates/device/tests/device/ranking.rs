@@ -133,3 +133,13 @@ fn the_causes_add_up_to_the_score_and_the_reason_is_the_largest() {
         }
     }
 }
+
+#[test]
+fn an_item_is_no_poor_match_for_having_been_shown() {
+    let device = device();
+    act(&device, Action::Impression, "comedy-0");
+    let shown = device.recommend(&Request::top(1).among([id("comedy-0")])).unwrap().remove(0);
+    let sinks = |cause: &Cause| cause.kind == CauseKind::Shown && cause.contribution < 0.0;
+    assert!(shown.causes.iter().any(sinks) && shown.score < 0.0, "{shown:?}");
+    assert!(!shown.reason.contains("poor match"), "{shown:?}");
+}

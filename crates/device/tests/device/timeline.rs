@@ -101,12 +101,51 @@ fn a_hidden_item_is_listed_and_comes_back_with_its_other_events_kept() {
     };
     assert_eq!(hidden(), ["comedy-0", "horror-0"]);
     assert_eq!(score(device, "comedy-0"), None);
-    let unhide = api::Forget { unhide: Some("comedy-0".into()), ..Default::default() };
-    let done = session.forget(unhide).unwrap();
+    let done = unhide(&session, "comedy-0");
     assert_eq!((done.erased, done.unblocked), (2, vec!["comedy-0".to_owned()]));
     assert_eq!(hidden(), ["horror-0"]);
     assert!(score(device, "comedy-0").is_some());
     assert_eq!(device.events().unwrap()[0].id, opened);
+}
+
+#[test]
+fn a_poorly_rated_item_is_listed_and_comes_back() {
+    let session = Session::new(device(), "ann");
+    let device = session.device();
+    for (item, stars) in
+        [("comedy-0", 1.0), ("comedy-1", 2.5), ("comedy-2", 2.0), ("comedy-2", 5.0)]
+    {
+        let record =
+            api::Record { item_id: item.into(), rating: Some(stars), ..Default::default() };
+        session.record(record).unwrap();
+    }
+    let [listed] = &session.hidden(api::Hidden::default()).unwrap().items[..] else { panic!() };
+    assert_eq!((&*listed.item_id, listed.action), ("comedy-0", api::Action::Dislike));
+    let done = unhide(&session, "comedy-0");
+    assert_eq!((done.erased, done.unblocked, done.warnings.len()), (1, vec!["comedy-0".into()], 0));
+    assert!(score(device, "comedy-0").is_some());
+
+    // Its poor rating no longer counts, so that viewing is not erased.
+    act(device, Action::Hide, "comedy-2");
+    assert_eq!(unhide(&session, "comedy-2").erased, 1);
+}
+
+#[test]
+fn unhiding_does_not_promise_an_item_that_is_still_kept_out() {
+    let session = Session::new(device(), "ann");
+    let device = session.device();
+    act(device, Action::Finish, "comedy-0");
+    device.tell("Never show me horror").unwrap();
+    for item in ["comedy-0", "horror-0"] {
+        act(device, Action::Hide, item);
+        let done = unhide(&session, item);
+        assert_eq!((done.erased, done.unblocked.len(), score(device, item)), (1, 0, None));
+        assert!(done.warnings[0].contains("still not recommended"));
+    }
+}
+
+fn unhide(session: &Session, item: &str) -> api::Forgotten {
+    session.forget(api::Forget { unhide: Some(item.into()), ..Default::default() }).unwrap()
 }
 
 #[test]

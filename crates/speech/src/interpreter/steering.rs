@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nearlore_core::catalog::{Catalog, Filter, Likeness, Meaning};
+use nearlore_core::catalog::{Catalog, Diet, Filter, Likeness, Meaning};
 use nearlore_core::rank::Boost;
 use nearlore_core::{Basis, Belief, Claim, Holder, Subject, Timestamp};
 use nearlore_model::Error;
@@ -23,7 +23,7 @@ const TERMS: usize = 16;
 impl Interpreter {
     /// How what the user has said, and asks for now, steers a ranking, and how the instruction was
     /// taken. If it names someone else, their tastes take the place of the user's; the user's hard
-    /// rules always hold.
+    /// rules and diet always hold.
     pub fn steer(
         &self,
         catalog: &Catalog,
@@ -44,6 +44,11 @@ impl Interpreter {
         let mut boosts: Vec<Boost> = beliefs
             .map(|belief| Boost::of(belief, self.likeness(catalog, &belief.claim)))
             .collect();
+        for belief in told.iter().filter(|belief| Diet::of(&belief.claim).is_some()) {
+            if belief.claim.holder == Holder::User || guests.contains(&belief.claim.holder) {
+                boosts.push(Boost::diet(belief, self.likeness(catalog, &belief.claim)));
+            }
+        }
         let is_seen = |belief: &&Belief| {
             let Claim { holder, subject, .. } = &belief.claim;
             let counts =

@@ -64,6 +64,10 @@ impl<'a> Endings<'a> {
 
     pub fn of(&self, event: &Event) -> Option<Outdated<'a>> {
         let outdated = *self.by_event.get(&event.id).filter(|_| event.item().is_none())?;
+        // The rule that a denied allergy covered holds again.
+        if outdated.is_partial && outdated.belief.claim.is_medical() {
+            event.claims().iter().find(|claim| claim.is_medical())?;
+        }
         let is_long = event.words().is_some_and(|words| words.len() > ONE_STATEMENT);
         Some(Outdated { is_partial: outdated.is_partial || is_long, ..outdated })
     }
