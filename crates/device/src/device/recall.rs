@@ -64,7 +64,7 @@ impl Device {
     pub fn recall_with(&self, inquiry: &Inquiry) -> Result<Recalled> {
         InvalidInput::check_text("a question", inquiry.text, MAX_QUESTION_BYTES)?;
         let text = &*nearlore_text::without_secrets(inquiry.text);
-        let (now, held) = self.read(|state| Ok((state.now(), inquiry.beliefs(state)?)))?;
+        let (now, held) = self.read(|state| Ok((state.now(), beliefs_seen(state, inquiry)?)))?;
         let present = Present::of(inquiry, now);
         let question = Question::new(text).at(present.at.0).zone(present.zone.clone());
         let texts = question.texts_to_embed();
@@ -109,7 +109,7 @@ impl Device {
         self.read(|state| {
             let present = Present::of(inquiry, state.now());
             let days = present.today..present.today.saturating_add((i32::from(days) + 1).days());
-            let held = inquiry.beliefs(state)?;
+            let held = beliefs_seen(state, inquiry)?;
             let plans = held.iter().filter_map(|belief| Some((days_of(&belief.claim)?, belief)));
             let plans: Vec<_> =
                 plans.filter(|(it, _)| it.start < days.end && days.start < it.end).collect();
@@ -159,6 +159,14 @@ impl Device {
             revised: hit.revised_by.map(|later| event(later).at),
         });
         Ok(found.collect())
+    }
+}
+
+/// The current beliefs that an inquiry sees.
+fn beliefs_seen(state: &State, inquiry: &Inquiry) -> Result<Vec<Belief>> {
+    match inquiry.all_projects {
+        true => Ok(state.heard()?.beliefs.clone()),
+        false => state.beliefs_in(inquiry.project.as_ref()),
     }
 }
 

@@ -1,9 +1,6 @@
 //! A question, with the circumstances in which it is asked.
 
-use nearlore_core::{Belief, Event, Project, Timestamp};
-
-use crate::Result;
-use crate::device::State;
+use nearlore_core::{Event, Project, Timestamp};
 
 /// What [`Device::recall_with`](crate::Device::recall_with) is asked. Unless told otherwise, it is
 /// asked now, in the system's time zone, and the answer takes up to 500 tokens.
@@ -52,13 +49,5 @@ impl<'a> Inquiry<'a> {
 
     pub(super) fn sees(&self, event: &Event) -> bool {
         self.all_projects || event.is_seen_from(self.project.as_ref())
-    }
-
-    /// The current beliefs that it sees.
-    pub(super) fn beliefs(&self, state: &State) -> Result<Vec<Belief>> {
-        match self.all_projects {
-            true => Ok(state.heard()?.beliefs.clone()),
-            false => state.beliefs_in(self.project.as_ref()),
-        }
     }
 }
