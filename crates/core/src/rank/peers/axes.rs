@@ -15,6 +15,8 @@ use crate::rank::taste::add;
 
 /// A vector much shorter than this is too slight to point anywhere.
 const SLIGHT: f32 = 0.3;
+/// An axis that foretells choices perfectly counts as if they scattered this much.
+const LEAST_SCATTER: f32 = 0.2;
 /// Even axes that the words foretell keep this share of their worth, since they also say which
 /// words go together.
 const LEAST_NEWS: f32 = 0.35;
@@ -89,6 +91,8 @@ impl Axes {
         let mean =
             |(at, &trust): (&Vector, &f32)| at.map(|at| if trust > 0.0 { at / trust } else { 0.0 });
         let means = Vec::from_iter(self.vectors.iter().zip(trust).map(mean));
+        // An axis is measured in units of how widely one person's choices scatter along it.
+        let scatters = tastes.strengths.map(|it| (1.0 - it * it).sqrt().max(LEAST_SCATTER));
         // A weak axis may yet grow while the axes settle. After that it would only waste uploads.
         let is_settled = tastes.generation >= Tastes::SETTLING;
         let emphasis = tastes.strengths.map(|it| if is_settled { (it + 0.05).sqrt() } else { 1.0 });
@@ -97,7 +101,8 @@ impl Axes {
             foreseen +=
                 trust[item] * dot(vector, &likely) / (length(vector) * length(&likely) + 1e-6);
             add(vector, &likely, 1.0 - trust[item]);
-            let direction = vector.map(|part| part / (length(vector) + SLIGHT));
+            let scaled: Vector = std::array::from_fn(|axis| vector[axis] / scatters[axis]);
+            let direction = scaled.map(|part| part / (length(&scaled) + SLIGHT));
             self.profiles.push(Profile {
                 direction,
                 is_firm: trust[item] > 0.8,
