@@ -154,7 +154,10 @@ impl Claim {
     pub fn key(&self) -> Key {
         let (kind, name) = match &self.subject {
             Subject::Concept { vocabulary, id, .. } => ("concept", format!("{vocabulary} {id}")),
-            Subject::Fact { attribute, .. } => ("fact", normalize(attribute)),
+            Subject::Fact { attribute, value } => match combinable_diet(attribute, value) {
+                Some(diet) => ("diet", diet.to_owned()),
+                None => ("fact", normalize(attribute)),
+            },
             Subject::Detail { attribute, value } => {
                 ("detail", format!("{}: {}", normalize(attribute), keywords(value).join(" ")))
             }
@@ -258,4 +261,13 @@ impl Subject {
     pub fn can_be_liked(&self) -> bool {
         matches!(self, Self::Tag(_) | Self::Phrase(_) | Self::Concept { .. } | Self::Topic(_))
     }
+}
+
+/// The name of a diet that goes with any other, as in "vegan and gluten-free", if this fact says that
+/// someone keeps it or does not.
+fn combinable_diet(attribute: &str, value: &str) -> Option<&'static str> {
+    const DIETS: [&str; 8] =
+        ["dairy free", "gluten free", "halal", "kosher", "teetotal", "keto", "paleo", "low carb"];
+    let value = (attribute == "diet").then(|| normalize(value).replace('-', " "))?;
+    DIETS.into_iter().find(|&diet| diet == value.strip_prefix("not ").unwrap_or(&value))
 }

@@ -245,6 +245,23 @@ fn a_diet_keeps_out_the_food_that_does_not_suit_it() {
 }
 
 #[test]
+fn diets_that_go_together_do_not_replace_each_other() {
+    let dishes = ["Beef stew", "Wheat bread", "Cheese omelette", "Pea soup"];
+    let device = device_over(dishes.map(item).to_vec());
+    for (said, offered) in [
+        ("I'm vegan", &["Wheat bread", "Pea soup"][..]),
+        ("I'm gluten-free", &["Pea soup"]),
+        ("I'm keto", &["Pea soup"]),
+        ("I'm vegetarian", &["Cheese omelette", "Pea soup"]),
+        ("I'm not gluten-free anymore", &dishes[1..]),
+    ] {
+        device.tell(said).unwrap();
+        let open = dishes.into_iter().filter(|dish| score(&device, dish).is_some());
+        assert_eq!(Vec::from_iter(open), offered, "{said}");
+    }
+}
+
+#[test]
 fn a_diet_leaves_alone_what_is_not_food() {
     let offered = |more: Vec<Item>| {
         let names = Vec::from_iter(more.iter().map(|item| item.id.to_string()));
