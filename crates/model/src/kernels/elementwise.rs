@@ -141,12 +141,13 @@ fn quantize<S: Simd>(s: S, values: &[f32; BLOCK], out: &mut Quantized) {
     // The floor keeps the scale, and its product with a weight's, clear of the subnormal range.
     let top = f32::from_bits(s.magnitude(values).max(1e-20_f32.to_bits()));
     let (values, [front, back]) = s.round(values, 127.0 / top);
-    let (sum, front_sum) = ((front + back) as f32, front as f32);
+    let (sum, front_sum, scale) = ((front + back) as f32, front as f32, top / 127.0);
     *out = Quantized {
         values,
-        scale: top / 127.0,
+        scale,
         sum,
         front_sum,
+        offset_of_8: -8.0 * sum * scale,
         #[cfg(target_arch = "x86_64")]
         unsigned: super::matmul::madd::Unsigned::of(&values),
     };

@@ -71,12 +71,14 @@ impl Format {
         let bits = |at: usize, first: usize, count: u32| chunk[at] >> first & ((1 << count) - 1);
         let nibble = |at: usize, i: usize| bits(at + i % 16, i / 16 * 4, 4);
         let plain = |scale, values| Decoded { values, scales: Scales::One(scale) };
+        let raised =
+            |zero, values| Decoded { values, scales: Scales::Raised { scale: half(0), zero } };
         match self {
             Self::Q8 | Self::Q7 => plain(half(0), from_fn(|i| chunk[2 + i] as i8)),
-            Self::Q4 => plain(half(0), from_fn(|i| nibble(2, i) as i8 - 8)),
+            Self::Q4 => raised(8, from_fn(|i| nibble(2, i) as i8)),
             Self::Q5 => {
                 let value = |i| nibble(6, i) | bits(2 + i / 8, i % 8, 1) << 4;
-                plain(half(0), from_fn(|i| value(i) as i8 - 16))
+                raised(16, from_fn(|i| value(i) as i8))
             }
             Self::Q4K | Self::Q5K => {
                 // The scale's six bits for `side` 0, and the minimum's for 1.
@@ -120,6 +122,8 @@ enum Scales {
     One(f32),
     /// The same, with a scale for each 16 weights.
     Halves([f32; 2]),
+    /// A weight is `(value − zero) × scale`.
+    Raised { scale: f32, zero: u8 },
     /// A weight is `value × scale + min`.
     WithMin { scale: f32, min: f32 },
 }
@@ -146,6 +150,7 @@ impl<'a> Weights<'a> {
         self.decode(row).map(|Decoded { values, scales }| {
             Block(from_fn(|i| match scales {
                 Scales::One(scale) => f32::from(values[i]) * scale,
+                Scales::Raised { scale, zero } => (f32::from(values[i]) - f32::from(zero)) * scale,
                 Scales::Halves(scales) => f32::from(values[i]) * scales[i / 16],
                 Scales::WithMin { scale, min } => f32::from(values[i]) * scale + min,
             }))
@@ -160,6 +165,8 @@ impl<'a> Weights<'a> {
             let [front, back] = [0..16, 16..32].map(|half| half.map(product).sum::<i32>() as f32);
             match scales {
                 Scales::One(scale) => (front + back).mul_add(scale * input.scale, total),
+                Scales::Raised { scale, zero } => (front + back)
+                    .mul_add(scale * input.scale, input.offset(zero).mul_add(scale, total)),
                 Scales::Halves([first, second]) => {
                     back.mul_add(second * input.scale, front.mul_add(first * input.scale, total))
                 }

@@ -93,11 +93,19 @@ pub(crate) struct Quantized {
     /// not count from zero.
     sum: f32,
     front_sum: f32,
+    /// See [`Self::offset`]. Q4_0 then needs no further multiplication.
+    offset_of_8: f32,
     #[cfg(target_arch = "x86_64")]
     unsigned: matmul::madd::Unsigned,
 }
 
 impl Quantized {
+    /// What a product must add, before the weights' scale, if their bytes count from `zero`.
+    #[inline(always)]
+    fn offset(&self, zero: u8) -> f32 {
+        self.offset_of_8 * (f32::from(zero) / 8.0)
+    }
+
     /// The same block in [`Format::Q8`].
     pub fn to_weights(self) -> impl Iterator<Item = u8> {
         let scale = half::f16::from_f32(self.scale).to_le_bytes();

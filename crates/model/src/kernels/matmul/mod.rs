@@ -396,6 +396,11 @@ fn add<D: Dot, K: Kind, const STEPS: usize>(
             let mins = l.times(weights.extra, l.float(input.sum));
             return l.times_plus(l.times_plus(sum, weights.scale, mins), input_scale, total);
         }
+        (Extra::Nothing, _) if K::ZERO > 0 => {
+            // This correction need not wait for the sum, which the processor gets last.
+            let total = l.times_plus(l.float(input.offset(K::ZERO)), weights.scale, total);
+            return l.times_plus(sum, l.times(weights.scale, input_scale), total);
+        }
         (Extra::Nothing, _) => (weights.scale, input.sum),
         (Extra::SecondScale, 0) => (weights.scale, input.front_sum),
         (Extra::SecondScale, _) => (weights.extra, input.sum - input.front_sum),
