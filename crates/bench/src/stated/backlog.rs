@@ -3,16 +3,14 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use nearlore_device::{Archive, Device, Draft, Event, Source, Timestamp};
-use nearlore_model::{
-    self as model, Adapter, Control, LanguageModel, Models, Prompt, Reply, Request, Scope, Score,
-};
-use parking_lot::Mutex;
+use nearlore_model::{Control, LanguageModel, Models, Reply, Request};
 
+use super::intercepted::Intercepted;
 use super::laps;
 use super::server::Server;
 
@@ -80,14 +78,19 @@ pub fn run(args: Args) -> Result<()> {
         if !is_ours_done {
             // The models are loaded in each turn, as the baseline's are.
             let (start, model) = (Instant::now(), models.language_model(&args.model)?);
-            let model = Arc::new(Recorder { model, answered: Mutex::default() });
-            let builder = Device::builder().model(model.clone());
+            let (sender, answered) = mpsc::channel();
+            let answer = move |model: &dyn LanguageModel, asked: &[Request], control: &Control| {
+                let replies = model.generate_batch(asked, control)?;
+                asked.iter().cloned().zip(replies.clone()).for_each(|pair| _ = sender.send(pair));
+                Ok(replies)
+            };
+            let builder = Device::builder().model(Arc::new(Intercepted { model, answer }));
             let builder = builder.embedder(models.embedder(Models::DEFAULT_EMBEDDER)?);
             let done = builder.open(folder.path(), USER)?.maintain(TURN)?;
             ensure!(done.warnings.is_empty(), "{:?}", done.warnings);
             (ours, is_ours_done) = (ours + start.elapsed(), done.unread == 0);
 
-            let (asked, replies): (Vec<_>, Vec<_>) = model.answered.lock().drain(..).unzip();
+            let (asked, replies): (Vec<_>, Vec<_>) = answered.try_iter().unzip();
             requests += asked.len();
             for rival in &mut rivals {
                 let (start, answers) = (Instant::now(), (rival.answer)(&asked)?);
@@ -178,47 +181,4 @@ fn rivals(args: &Args, models: &Models) -> Result<Vec<Rival>> {
         }
     }
     Ok(rivals)
-}
-
-/// The engine, noting each of the reader's requests and its reply.
-struct Recorder {
-    model: Arc<dyn LanguageModel>,
-    answered: Mutex<Vec<(Request, Reply)>>,
-}
-
-impl LanguageModel for Recorder {
-    fn name(&self) -> &str {
-        self.model.name()
-    }
-
-    fn generate(&self, request: &Request, control: &Control) -> model::Result<Reply> {
-        self.model.generate(request, control)
-    }
-
-    fn generate_batch(&self, requests: &[Request], control: &Control) -> model::Result<Vec<Reply>> {
-        let replies = self.model.generate_batch(requests, control)?;
-        self.answered.lock().extend(requests.iter().cloned().zip(replies.iter().cloned()));
-        Ok(replies)
-    }
-
-    fn score(
-        &self,
-        prompt: &Prompt,
-        texts: &[&str],
-        control: &Control,
-    ) -> model::Result<Vec<Score>> {
-        self.model.score(prompt, texts, control)
-    }
-
-    fn reader_adapter(&self) -> Option<Adapter> {
-        self.model.reader_adapter()
-    }
-
-    fn forget(&self, scope: &Scope) {
-        self.model.forget(scope);
-    }
-
-    fn unload(&self) {
-        self.model.unload();
-    }
 }

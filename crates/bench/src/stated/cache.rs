@@ -7,14 +7,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use nearlore_model::{
-    Adapter, Control, Error, LanguageModel, Prompt, Reply, Request, Result, Scope, Score, Stop,
+    Adapter, Control, Error, LanguageModel, Prompt, Reply, Request, Result, Stop,
 };
 use nearlore_protocol::codec;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-pub struct Cached {
-    model: Arc<dyn LanguageModel>,
+use super::intercepted::Intercepted;
+
+struct Cache {
     answers: Mutex<HashMap<String, Answer>>,
     file: Option<File>,
 }
@@ -28,31 +29,36 @@ struct Answer {
     confidence: Vec<(usize, f32)>,
 }
 
-impl Cached {
-    pub fn open(model: Arc<dyn LanguageModel>, path: Option<&Path>) -> anyhow::Result<Self> {
-        let file =
-            path.map(|path| File::options().create(true).append(true).open(path)).transpose()?;
-        let answers: Vec<Answer> =
-            path.map(crate::data::json_lines).transpose()?.unwrap_or_default();
-        let answers = answers.into_iter().map(|answer| (answer.key.clone(), answer));
-        Ok(Self { model, answers: Mutex::new(answers.collect()), file })
-    }
+/// The model, with its answers kept in memory and in the file at `path`, if there is one.
+pub fn cached(
+    model: Arc<dyn LanguageModel>,
+    path: Option<&Path>,
+) -> anyhow::Result<impl LanguageModel + use<>> {
+    let file = path.map(|path| File::options().create(true).append(true).open(path)).transpose()?;
+    let answers: Vec<Answer> = path.map(crate::data::json_lines).transpose()?.unwrap_or_default();
+    let answers = answers.into_iter().map(|answer| (answer.key.clone(), answer));
+    let cache = Cache { answers: Mutex::new(answers.collect()), file };
+    let answer = move |model: &dyn LanguageModel, requests: &[Request], control: &Control| {
+        requests.iter().map(|request| cache.reply(model, request, control)).collect()
+    };
+    Ok(Intercepted { model, answer })
 }
 
-impl LanguageModel for Cached {
-    fn name(&self) -> &str {
-        self.model.name()
-    }
-
-    fn generate(&self, request: &Request, control: &Control) -> Result<Reply> {
+impl Cache {
+    fn reply(
+        &self,
+        model: &dyn LanguageModel,
+        request: &Request,
+        control: &Control,
+    ) -> Result<Reply> {
         let Prompt { messages, answer_start, adapter, .. } = &request.prompt;
         let (name, adapter, grammar) =
-            (self.name(), adapter.as_ref().map(Adapter::id), &request.grammar);
+            (model.name(), adapter.as_ref().map(Adapter::id), &request.grammar);
         let parts = format!("{name} {adapter:?} {messages:?} {answer_start} {grammar:?}");
         let key = hex::encode(codec::digest::<16>([parts]));
         let mut answers = self.answers.lock();
         if !answers.contains_key(&key) {
-            let Reply { text, stop, confidence, .. } = self.model.generate(request, control)?;
+            let Reply { text, stop, confidence, .. } = model.generate(request, control)?;
             let (prompt, is_cut_off) = (answer_start.clone(), stop == Stop::MaxTokens);
             let answer = Answer { key: key.clone(), prompt, text, is_cut_off, confidence };
             if let Some(mut file) = self.file.as_ref() {
@@ -69,21 +75,5 @@ impl LanguageModel for Cached {
         );
         reply.confidence = answer.confidence.clone();
         Ok(reply)
-    }
-
-    fn score(&self, prompt: &Prompt, answers: &[&str], control: &Control) -> Result<Vec<Score>> {
-        self.model.score(prompt, answers, control)
-    }
-
-    fn reader_adapter(&self) -> Option<Adapter> {
-        self.model.reader_adapter()
-    }
-
-    fn forget(&self, scope: &Scope) {
-        self.model.forget(scope);
-    }
-
-    fn unload(&self) {
-        self.model.unload();
     }
 }

@@ -10,6 +10,7 @@ mod agreement;
 pub mod backlog;
 mod cache;
 mod cases;
+mod intercepted;
 mod laps;
 mod server;
 mod speed;
@@ -23,7 +24,7 @@ use anyhow::Result;
 use nearlore_device::{Device, Reader};
 use nearlore_model::{Adapter, Embedder, LanguageModel, Models};
 
-use self::cache::Cached;
+use self::cache::cached;
 use self::cases::Case;
 use crate::stats::Estimate;
 
@@ -89,7 +90,7 @@ struct Bench {
 
 pub fn run(args: Args) -> Result<()> {
     let models = Models::new(Models::default_folder()).threads(args.threads);
-    let model = Cached::open(models.language_model(&args.model)?, args.cache.as_deref())?;
+    let model = cached(models.language_model(&args.model)?, args.cache.as_deref())?;
     let adapter = args.adapter.as_ref().map(Adapter::open).transpose()?;
     let bench = Bench {
         model: Arc::new(model),
