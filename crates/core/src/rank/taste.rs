@@ -31,6 +31,8 @@ pub(super) struct Taste<'a> {
     catalog: &'a Catalog,
     /// Newest first, each with its weight in each horizon.
     pub recent: Vec<(&'a Encounter, [f32; HORIZONS])>,
+    /// How many of them share the newest one's moment, as a basket's do.
+    pub together: usize,
     words: TermSums<{ HORIZONS + TWINS }>,
     tags: TermSums<HORIZONS>,
     meaning: [Query; HORIZONS],
@@ -88,7 +90,15 @@ impl<'a> Taste<'a> {
                 catalog.vectors.add_to(sum, met.item, weight);
             }
         }
-        Self { catalog, recent, words, tags, eras, meaning: meaning.map(|sum| Query::new(&sum)) }
+        Self {
+            catalog,
+            recent,
+            together,
+            words,
+            tags,
+            eras,
+            meaning: meaning.map(|sum| Query::new(&sum)),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -6,6 +6,7 @@ use nearlore_protocol::{AXES, Detail, Row, Target, Tastes};
 use nearlore_text::dot;
 
 use super::Vector;
+use super::density::{self, Spot};
 use super::likeness::predict;
 use super::names::names;
 use super::places::Places;
@@ -44,7 +45,8 @@ pub(crate) struct Axes {
 pub(super) struct Profile {
     /// Of at most unit length.
     pub direction: Vector,
-    /// Whether that stands well clear of the noise.
+    pub spot: Spot,
+    /// Whether its vector stands well clear of the noise.
     pub is_firm: bool,
     pub popularity: Popularity,
 }
@@ -62,18 +64,19 @@ impl Axes {
         let vectors = Vec::from_iter(items.clone().map(position));
         let people =
             Vec::from_iter(items.clone().map(|item| Some(own(item)?.people as f32 / 10.0)));
-        let weights = Vec::from_iter(people.iter().map(|people| people.unwrap_or(0.0) + 1.0));
+        let counts = Vec::from_iter(people.iter().map(|people| people.unwrap_or(0.0)));
+        let weights = Vec::from_iter(counts.iter().map(|count| count + 1.0));
         let (rows, names) = (tastes.rows.clone(), names(catalog, &vectors, &weights));
         let mut axes =
             Self { rows, listed, vectors, profiles: Vec::new(), share: 1.0, worth: 0.0, names };
 
-        let reported: f32 = people.iter().flatten().sum();
+        let reported: f32 = counts.iter().sum();
         if reported > 0.0 {
             let logged: f32 = catalog.tastes.receptions.iter().map(|it| it.people as f32).sum();
             axes.share = reported / (reported + logged);
             let popularity = popularity::of(catalog, &people, tastes.noise);
             let trust = items.map(|item| own(item).map_or(0.0, |row| f32::from(row.trust) / 255.0));
-            axes.learn(catalog, tastes, &Vec::from_iter(trust), &popularity);
+            axes.learn(catalog, tastes, &Vec::from_iter(trust), &counts, &popularity);
             axes.profile_concepts(catalog, places);
         }
         axes
@@ -85,6 +88,7 @@ impl Axes {
         catalog: &Catalog,
         tastes: &Tastes,
         trust: &[f32],
+        people: &[f32],
         popularity: &[Popularity],
     ) {
         // A published vector has been drawn toward zero by its trust.
@@ -96,6 +100,7 @@ impl Axes {
         // A weak axis may yet grow while the axes settle. After that it would only waste uploads.
         let is_settled = tastes.generation >= Tastes::SETTLING;
         let emphasis = tastes.strengths.map(|it| if is_settled { (it + 0.05).sqrt() } else { 1.0 });
+        let mut all_scaled = Vec::new();
         let (mut foreseen, likely) = (0.0, predict(catalog, &means, trust));
         for (item, (vector, likely)) in self.vectors.iter_mut().zip(likely).enumerate() {
             foreseen +=
@@ -105,12 +110,16 @@ impl Axes {
             let direction = scaled.map(|part| part / (length(&scaled) + SLIGHT));
             self.profiles.push(Profile {
                 direction,
+                spot: Spot::default(),
                 is_firm: trust[item] > 0.8,
                 popularity: popularity[item],
             });
+            all_scaled.push(scaled);
             let cut = (length(vector) / LONGEST).max(1.0);
             *vector = std::array::from_fn(|axis| vector[axis] * emphasis[axis] / cut);
         }
+        let spots = density::spots(&all_scaled, people);
+        self.profiles.iter_mut().zip(spots).for_each(|(profile, spot)| profile.spot = spot);
         let strength = tastes.strengths.iter().sum::<f32>() / AXES as f32;
         self.worth =
             strength * (1.0 - foreseen / (trust.iter().sum::<f32>() + 1e-6)).clamp(LEAST_NEWS, 1.0);
@@ -124,6 +133,8 @@ impl Axes {
             let (concept, share) =
                 (&mut self.profiles[items + within], 1.0 / places.sizes[within] as f32);
             add(&mut concept.direction, &own.direction, share);
+            add(&mut concept.spot.place, &own.spot.place, share);
+            concept.spot.rarity += share * own.spot.rarity;
             concept.popularity.believed = 1.0;
             concept.popularity.log += share * own.popularity.log;
         }

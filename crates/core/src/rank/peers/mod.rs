@@ -3,6 +3,7 @@
 mod axes;
 mod branches;
 mod concepts;
+mod density;
 mod likeness;
 mod names;
 mod places;

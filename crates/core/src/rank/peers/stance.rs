@@ -1,22 +1,29 @@
 //! Where one user stands on the taste axes, and how an item suits them there.
+//!
+//! A lasting taste is a direction. The last few choices are better taken as places, near which the
+//! next is likely to lie.
 
 use nearlore_protocol::AXES;
+use nearlore_text::dot;
 
 use super::axes::{Axes, Profile};
+use super::density::Spots;
 use super::places::Places;
 use super::{BOUND, Vector, how_often};
 use crate::catalog::{Catalog, ItemIndex};
 use crate::rank::taste::{Taste, add};
 use crate::rank::{Feature, Features};
 
-/// The features that a match gives, and what brings it to the scale of a learned pack's.
+/// The features that a match gives, and what brings each to the scale of a learned pack's.
 const HORIZONS: [(Feature, f32); 3] =
-    [(Feature::TasteLasting, 7.0), (Feature::TasteSitting, 3.5), (Feature::TasteLatest, 6.7)];
+    [(Feature::TasteLasting, 5.5), (Feature::TasteSitting, 0.33), (Feature::TasteLatest, 1.33)];
+/// A choice may have nothing to do with the last few. This is added to how near an item is to them.
+const ELSEWHERE: f32 = 0.3;
 /// The same for popularity, whose range the noise has narrowed.
 const POPULARITY: f32 = 1.45;
 /// The axes say some of what these features do, which then keep this share of their weight.
 const OVERLAPS: [(Feature, f32); 5] = [
-    (Feature::Era, 0.55),
+    (Feature::Era, 0.3),
     (Feature::TagBelief, 0.5),
     (Feature::Closest, 0.75),
     (Feature::WordsSitting, 0.4),
@@ -36,11 +43,12 @@ pub(in crate::rank) struct Stance<'a> {
     axes: &'a Axes,
     catalog: &'a Catalog,
     places: &'a Places,
-    /// The newest items' directions, by axis, and their weights in each horizon.
+    /// The newest liked items' directions, by axis, their spots, and their weights in each horizon.
     newest: [[f32; NEWEST]; AXES],
+    spots: Spots<NEWEST>,
     weights: [[f32; NEWEST]; 3],
-    /// The directions of the other recent items, summed over each horizon.
-    others: [Vector; 3],
+    /// The directions of the other recent items, summed over the lasting horizon.
+    others: Vector,
     /// The sum of them all.
     overall: Vector,
 }
@@ -54,27 +62,29 @@ impl<'a> Stance<'a> {
         taste: &Taste,
     ) -> Option<Self> {
         axes.is_informed().then_some(())?;
-        let (newest, weights, others, overall) = Default::default();
-        let (mut stance, mut lanes) =
-            (Self { axes, catalog, places, newest, weights, others, overall }, 0..NEWEST);
         let share = if catalog.is_learned() { BESIDE_A_LOG * axes.share } else { 1.0 };
-        let worth = share * axes.worth.min(MOST_WORTH);
-        for (met, weights) in &taste.recent {
-            let direction = stance.profile(met.item).direction;
-            let lane = (met.standing.weight() > 0.0).then(|| lanes.next()).flatten();
-            for (horizon, (_, scale)) in HORIZONS.into_iter().enumerate() {
-                let weight = worth * scale * weights[horizon];
-                add(&mut stance.overall, &direction, weight);
-                match lane {
-                    Some(lane) => stance.weights[horizon][lane] = weight,
-                    None => add(&mut stance.others[horizon], &direction, weight),
-                }
-            }
-            if let Some(lane) = lane {
-                (0..AXES).for_each(|axis| stance.newest[axis][lane] = direction[axis]);
+        // Within a basket no item is later than another, so the lasting horizon takes over.
+        let (worth, order) =
+            (axes.worth.min(MOST_WORTH), (taste.together.max(1) as f32).sqrt().recip());
+        let worths = [worth * (2.0 - order), worth.sqrt() * order, worth.sqrt() * order];
+        let (mut newest, mut weights) = ([[0.0; NEWEST]; AXES], [[0.0; NEWEST]; 3]);
+        let (mut spots, mut others, mut overall) = (Vec::new(), [0.0; AXES], [0.0; AXES]);
+        for (met, shares) in &taste.recent {
+            let &Profile { direction, spot, .. } = axes.profile(catalog, places, met.item);
+            let own: [f32; 3] =
+                std::array::from_fn(|at| share * worths[at] * HORIZONS[at].1 * shares[at]);
+            add(&mut overall, &direction, own.iter().sum());
+            let lane = spots.len();
+            if met.standing.weight() > 0.0 && lane < NEWEST {
+                (0..AXES).for_each(|axis| newest[axis][lane] = direction[axis]);
+                weights.iter_mut().zip(own).for_each(|(lanes, own)| lanes[lane] = own);
+                spots.push(spot);
+            } else {
+                add(&mut others, &direction, own[0]);
             }
         }
-        Some(stance)
+        let spots = Spots::new(spots);
+        Some(Self { axes, catalog, places, newest, spots, weights, others, overall })
     }
 
     /// The weights of the prior that change beside the axes. A pack that has learned a log has
@@ -101,22 +111,28 @@ impl<'a> Stance<'a> {
             * self.axes.share
             * correction.clamp(-POPULARITY * BOUND, POPULARITY * BOUND);
 
-        // The mean of the fourth powers of one more than each cosine, which favours the nearest.
-        let mut nearness = [1.0; NEWEST];
-        self.newest
-            .iter()
-            .zip(profile.direction)
-            .for_each(|(lanes, at)| add(&mut nearness, lanes, at));
-        let powers = nearness.map(|near| near * near * near * near);
-        for (((feature, _), weights), others) in
-            HORIZONS.iter().zip(&self.weights).zip(&self.others)
-        {
-            let total = weights.iter().sum::<f32>();
-            let mean = nearlore_text::dot(weights, &powers) / total.max(1e-20);
-            let rest: f32 = others.iter().zip(profile.direction).map(|(a, b)| a * b).sum();
-            features[*feature as usize] =
-                profile.popularity.believed * (total * (mean.sqrt().sqrt() - 1.0) + rest);
+        let [lasting, sitting, latest] = &self.weights;
+        let nearness = self.spots.nearness(&profile.spot);
+        let near = |weights| {
+            let (total, mean) = mean(weights, &nearness);
+            if total > 0.0 {
+                total * libm::logf((ELSEWHERE + mean) / (ELSEWHERE + 1.0))
+            } else {
+                0.0
+            }
+        };
+        let matches = [self.agreement(lasting, profile.direction), near(sitting), near(latest)];
+        for ((feature, _), value) in HORIZONS.into_iter().zip(matches) {
+            features[feature as usize] = profile.popularity.believed * value;
         }
+    }
+
+    /// The mean of the fourth powers of one more than each cosine, which favours the nearest.
+    fn agreement(&self, weights: &[f32; NEWEST], direction: Vector) -> f32 {
+        let mut cosines = [1.0; NEWEST];
+        self.newest.iter().zip(direction).for_each(|(lanes, at)| add(&mut cosines, lanes, at));
+        let (total, mean) = mean(weights, &cosines.map(|it| (it * it) * (it * it)));
+        total * (mean.sqrt().sqrt() - 1.0) + dot(&self.others, &direction)
     }
 
     pub fn causes(&self, item: ItemIndex, part: impl Fn(Feature) -> f32) -> [(f32, String); 2] {
@@ -132,4 +148,10 @@ impl<'a> Stance<'a> {
             (suits, format!("people who lean {side}, as you do, {often} choose it")),
         ]
     }
+}
+
+/// The total of `weights`, and the mean of `values` under them.
+fn mean(weights: &[f32; NEWEST], values: &[f32; NEWEST]) -> (f32, f32) {
+    let total = weights.iter().sum::<f32>();
+    (total, dot(weights, values) / total.max(1e-20))
 }
