@@ -147,8 +147,8 @@ impl Outline {
         }
     }
 
-    /// Subjects, or anything else, as "a, b and c".
-    pub fn list(subjects: &[impl ToString]) -> String {
+    /// Subjects as "a, b and c".
+    pub fn list(subjects: &[Subject]) -> String {
         let names: Vec<String> = subjects.iter().map(ToString::to_string).collect();
         match names.split_last() {
             Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),

@@ -6,13 +6,12 @@ mod layout;
 mod seeds;
 
 use nearlore_protocol::{
-    Cells, Destination, Entry, ItemKey, Share, Snapshot, Target, Unit, Vocabulary,
+    AXES, Cells, Destination, Entry, ItemKey, Share, Snapshot, Target, Unit, Vocabulary,
 };
 use nearlore_text::{normalize, one_line};
 
 pub use self::budget::{Budget, SkipReason, Spending};
 use crate::catalog::{Catalog, Item, Tree};
-use crate::profile::Outline;
 use crate::rank::PeerModel;
 use crate::unit::{self, Steps};
 use crate::{Event, Experience};
@@ -175,7 +174,8 @@ impl Disclosure {
     }
 }
 
-/// A share in words, saying all that it holds and no more. `None` if it is of another federation.
+/// A share in words, saying all that it holds but for the sizes of its numbers, and naming only its
+/// strongest leaning. `None` if it is of another federation.
 pub fn describe(catalog: &Catalog, peers: &PeerModel, share: &Share) -> Option<String> {
     let Share::Choice { target, leaning, .. } = *share else {
         return describe_part(&peers.places.vocabulary, share);
@@ -187,10 +187,13 @@ pub fn describe(catalog: &Catalog, peers: &PeerModel, share: &Share) -> Option<S
             format!("something from the “{group}” group")
         }
     };
-    Some(match &peers.axes.as_ref()?.ends(leaning)[..] {
-        [] => format!("Someone chose {chosen}."),
-        ends => format!("Someone who leans toward {} chose {chosen}.", Outline::list(ends)),
-    })
+    let axes = (0..AXES).filter(|&axis| leaning[axis] != 0);
+    let Some(axis) = axes.clone().max_by_key(|&axis| leaning[axis].unsigned_abs()) else {
+        return Some(format!("Someone chose {chosen}."));
+    };
+    let toward = peers.axes.as_ref()?.leaning(axis, leaning[axis] > 0);
+    let others = if axes.count() > 1 { ", among other tastes," } else { "" };
+    Some(format!("Someone who leans {toward}{others} chose {chosen}."))
 }
 
 /// The same for a share that names no item, as those of a task do not.

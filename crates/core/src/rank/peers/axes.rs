@@ -1,7 +1,5 @@
 //! The taste vectors and the popularity that a federation has learned.
 
-use std::cmp::Reverse;
-
 use nearlore_protocol::{AXES, Detail, Row, Target, Tastes};
 use nearlore_text::dot;
 
@@ -167,21 +165,10 @@ impl Axes {
     }
 
     /// One end of an axis, as in "leans toward …".
-    pub(super) fn leaning(&self, axis: usize, is_positive: bool) -> String {
+    pub fn leaning(&self, axis: usize, is_positive: bool) -> String {
         let [own, other] =
             [is_positive, !is_positive].map(|end| &self.names[axis][usize::from(end)]);
         format!("toward {own} rather than {other}")
-    }
-
-    /// The ends that a share leans toward, the strongest first.
-    pub fn ends(&self, leaning: [i8; AXES]) -> Vec<&str> {
-        let mut axes = Vec::from_iter((0..AXES).filter(|&axis| leaning[axis] != 0));
-        axes.sort_by_key(|&axis| Reverse(leaning[axis].unsigned_abs()));
-        let mut ends = Vec::new();
-        for end in axes.into_iter().map(|axis| &*self.names[axis][usize::from(leaning[axis] > 0)]) {
-            ends.extend(Some(end).filter(|end| !ends.contains(end)));
-        }
-        ends
     }
 
     /// Each axis as a sentence, once the axes have been learned.

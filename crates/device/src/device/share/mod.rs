@@ -97,7 +97,7 @@ impl Device {
         })
     }
 
-    /// Each share of the latest preview or sync as a sentence that says all that it holds.
+    /// Each share of the latest preview or sync as a sentence.
     pub fn describe(&self, shares: &[Share]) -> Result<Vec<String>> {
         self.read(|state| {
             let (consent, catalog) = (self.consent(), &state.shipped);
