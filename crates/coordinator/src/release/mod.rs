@@ -78,12 +78,13 @@ impl Evidence {
     pub fn add(&mut self, settings: &Settings, cells: &Cells, sums: &[Sum]) {
         for (evidence, table) in self.tables.iter_mut().zip(Table::ALL) {
             let (range, first) = cells.of_table(table);
-            if let Some(part) = Part::of(sums, range.clone(), range.len()) {
+            if let Some(part) = Pooled::of(sums, range.clone(), range.len()) {
                 evidence.add(settings.consolidate, first, &part);
             }
         }
         if let Some(tastes) = &mut self.tastes
-            && let Some(part) = Part::of(sums, cells.local_len()..cells.len(), cells.counts().len())
+            && let Some(part) =
+                Pooled::of(sums, cells.local_len()..cells.len(), cells.counts().len())
         {
             tastes.add(settings, cells, &part);
         }
@@ -101,8 +102,8 @@ impl Evidence {
     }
 }
 
-/// Some cells of an epoch's sums.
-struct Part {
+/// Some cells of an epoch's sums, added together.
+struct Pooled {
     values: Vec<f32>,
     /// That of the noise in each.
     variance: f32,
@@ -110,7 +111,7 @@ struct Part {
     volume: f32,
 }
 
-impl Part {
+impl Pooled {
     /// Adds up `cells` of the sums that have them, and whose first `counts` of them hold more than
     /// noise. Each sum is weighted by how far it stands above its noise.
     fn of(sums: &[Sum], cells: Range<usize>, counts: usize) -> Option<Self> {

@@ -3,7 +3,7 @@
 use nearlore_protocol::Counts;
 use serde::{Deserialize, Serialize};
 
-use super::{MIN_DEVICES, Part};
+use super::{MIN_DEVICES, Pooled};
 
 /// The least share of the earlier counts that outlasts an epoch.
 const FADE: f32 = 0.75;
@@ -22,7 +22,7 @@ impl TableEvidence {
 
     /// Adds a sum of the cells from `first`. Old counts fade only as far as new ones replace them,
     /// so that a quiet month forgets nothing.
-    pub fn add(&mut self, consolidate: bool, first: usize, sum: &Part) {
+    pub fn add(&mut self, consolidate: bool, first: usize, sum: &Pooled) {
         let counts = &mut self.counts[first..][..sum.values.len()];
         let held = counts.iter().sum::<f32>().max(1.0);
         let fade = if consolidate { (1.0 - sum.volume / held).max(FADE) } else { 0.0 };

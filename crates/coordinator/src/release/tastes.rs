@@ -8,7 +8,7 @@ use nearlore_protocol::{AXES, Cells, Detail, Entry, Layout, Row, Tastes};
 use serde::{Deserialize, Serialize};
 
 use super::estimate::Estimate;
-use super::{MIN_DEVICES, Part, allotment};
+use super::{MIN_DEVICES, Pooled, allotment};
 use crate::Settings;
 
 type Vector = [f32; AXES];
@@ -81,7 +81,7 @@ impl TasteEvidence {
     }
 
     /// Takes in the sum of the rows' cells.
-    pub fn add(&mut self, settings: &Settings, cells: &Cells, sum: &Part) {
+    pub fn add(&mut self, settings: &Settings, cells: &Cells, sum: &Pooled) {
         let volume = sum.volume;
         (self.volume, self.noise) = (volume.max(RECEDE * self.volume), sum.variance.sqrt());
         if volume > GROWTH * self.settled_for {
