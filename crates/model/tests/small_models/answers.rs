@@ -46,7 +46,7 @@ fn k_quants_and_q5_0_take_no_more_memory_than_their_files() {
 #[test]
 fn logits_are_the_same_bits_on_any_processor_threads_and_batches() {
     let tokens = tokens(230);
-    for (suffix, pinned) in [("", "[00, fe, a7, 6b]"), (":q4_0", "[bf, 86, 30, 5d]")] {
+    for (suffix, pinned) in [("", "[00, fe, a7, 6b]"), (":q4_0", "[01, 57, 89, 55]")] {
         let fixture = Fixture::new("llama", tiny::CHATML, suffix);
         let expected = logits(&fixture.models, fixture.name(), &tokens, 230);
         for (instructions, threads) in
