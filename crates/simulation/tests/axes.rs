@@ -56,7 +56,7 @@ fn federate(pushed: Option<[i8; AXES]>) -> Snapshot {
         for (device, at) in devices.iter().zip(0u128..) {
             let entries = match pushed.filter(|_| at % 20 == 0) {
                 Some(leaning) => cells.entries(&Share::Choice { target, count, leaning }),
-                None => device.entries(&CATALOG, &peers, Form::Items),
+                None => device.entries(&CATALOG, &peers, Form::Items { weighted: true }),
             };
             relay.add(TokenId(at.to_le_bytes()), entries).unwrap();
         }

@@ -29,11 +29,16 @@ pub struct Setting {
 
 impl Setting {
     /// A total epsilon of 8.8.
-    pub const ITEMS: Self =
-        Self { form: Form::Items, epsilon: Some(Epsilon::DEFAULT), rounds: 4, consolidate: true };
+    pub const ITEMS: Self = Self {
+        form: Form::Items { weighted: true },
+        epsilon: Some(Epsilon::DEFAULT),
+        rounds: 4,
+        consolidate: true,
+    };
     pub const CONCEPTS: Self = Self { form: Form::Concepts, rounds: 1, ..Self::ITEMS };
     pub const NO_RELAY: Self = Self { form: Form::Local(0), ..Self::CONCEPTS };
-    pub const NO_NOISE: Self = Self { epsilon: None, ..Self::ITEMS };
+    pub const NO_NOISE: Self =
+        Self { form: Form::Items { weighted: false }, epsilon: None, ..Self::ITEMS };
 
     /// The same, with `total` spread over its rounds.
     pub fn totalling(self, total: f64) -> Self {
@@ -59,7 +64,7 @@ impl Run {
     pub fn start(catalog: &Arc<Catalog>, setting: Setting) -> Result<Self> {
         let settings = Settings::new(catalog.vocabulary().clone(), catalog.layout())
             .epsilon(setting.epsilon)
-            .items(setting.form == Form::Items)
+            .items(matches!(setting.form, Form::Items { .. }))
             .consolidate(setting.consolidate);
         let (keys, issuer) = SecretKeys::generate();
         let coordinator = Arc::new(Coordinator::in_memory(settings, keys)?);

@@ -4,7 +4,7 @@
 //! vector is the mean of those leanings, drawn toward zero as far as it may be noise, and the axes are
 //! then made uncorrelated. Items that the same people choose come to lie together.
 
-use nearlore_protocol::{AXES, Cells, Detail, Entry, Layout, Row, Tastes};
+use nearlore_protocol::{AXES, Cells, Detail, Layout, Row, Tastes};
 use serde::{Deserialize, Serialize};
 
 use super::estimate::Estimate;
@@ -29,8 +29,6 @@ const SPREAD: f32 = 0.25;
 const FURTHEST: f32 = 3.5;
 /// How far a device typically leans on one axis, for each 1 of its count.
 const LEANING: f32 = 0.5;
-/// Any count above this comes from enough devices to be published with no noise.
-const TOO_FEW: f32 = (MIN_DEVICES - 1.0) * Entry::LARGEST as f32 / Entry::ONE as f32;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct TasteEvidence {
@@ -97,7 +95,7 @@ impl TasteEvidence {
         for (at, row) in self.rows.iter_mut().enumerate() {
             let Some((count, leaning)) = cells.of_row(at) else { continue };
             let value = |cell: usize| sum.values[cell - cells.local_len()];
-            let is_withheld = sum.variance == 0.0 && value(count) <= TOO_FEW;
+            let is_withheld = sum.variance == 0.0 && value(count) < MIN_DEVICES;
             let value = |cell| if is_withheld { 0.0 } else { value(cell) };
             row.counted = row.counted.plus(fade(PEOPLE_FADE), [value(count)], sum.variance, volume);
             leanings

@@ -35,10 +35,10 @@ fn tag(topic: u32) -> Vec<Share> {
     reason(Direction::Continue, ReasonKind::SharedTag, Some(topic))
 }
 
-/// A choice, with the largest count, that leans one way on every axis.
+/// A choice that leans one way on every axis.
 fn choice(target: Target, positive: bool) -> Vec<Share> {
-    let leaning = [if positive { 3 } else { -3 }; AXES];
-    vec![Share::Choice { target, count: Entry::LARGEST, leaning }]
+    let leaning = [if positive { 2 } else { -2 }; AXES];
+    vec![Share::Choice { target, count: Entry::ONE, leaning }]
 }
 
 fn item(item: u32) -> Vec<Share> {

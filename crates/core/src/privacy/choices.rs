@@ -25,17 +25,20 @@ struct Choice {
 
 /// The shares of `choices`, which are newest first, as large as their squares fit in `room`.
 ///
-/// The noise is the same however little a device says, so a short history speaks up.
+/// The noise is the same however little a device says, so a short history is given more weight
+/// if it may be `weighted`.
 pub(super) fn shares(
     catalog: &Catalog,
     peers: &PeerModel,
     choices: &[ItemIndex],
     room: u32,
+    weighted: bool,
 ) -> Vec<Share> {
     let choices = unscaled(catalog, peers, choices);
     let scaled = |scale: f32| choices.iter().map(move |choice| choice.share(scale));
     let fits = |scale| Entry::squares(scaled(scale).flat_map(|share| share.values())) <= room;
-    let (mut scale, mut step) = (0.0, f32::from(Entry::LARGEST) / COUNT);
+    let largest_count = if weighted { Entry::LARGEST } else { Entry::ONE };
+    let (mut scale, mut step) = (0.0, f32::from(largest_count) / COUNT);
     for _ in 0..12 {
         step /= 2.0;
         scale += if fits(scale + step) { step } else { 0.0 };

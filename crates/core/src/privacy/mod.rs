@@ -36,7 +36,11 @@ pub enum Form {
     /// The parts of units between concepts.
     Concepts,
     /// Items with their leanings, and a few reasons.
-    Items,
+    Items {
+        /// Whether a choice may count as more than one device. With no noise it must not, since
+        /// the coordinator then withholds an item by its count alone.
+        weighted: bool,
+    },
 }
 
 /// The part of a history that sharing may draw on.
@@ -104,11 +108,11 @@ impl Shareable {
                 one_of(&units, table, seed, &peers.cells)
             }
             Form::Concepts => parts(&units, FOR_CONCEPTS, &peers.cells),
-            Form::Items => {
+            Form::Items { weighted } => {
                 let reasons = parts(&units, FOR_ITEMS, &peers.cells);
                 let room = Entry::BOUND - Entry::squares(reasons.iter().flat_map(Share::values));
                 let choices = &self.steps.liked[..self.keys.len()];
-                [reasons, choices::shares(catalog, peers, choices, room)].concat()
+                [reasons, choices::shares(catalog, peers, choices, room, weighted)].concat()
             }
         }
     }
@@ -140,7 +144,7 @@ impl Disclosure {
         let cells = snapshot.cells();
         let shares = match form {
             Form::Local(seed) => one_of(units, 1, seed, &cells),
-            Form::Concepts | Form::Items => parts(units, FOR_TASKS, &cells),
+            Form::Concepts | Form::Items { .. } => parts(units, FOR_TASKS, &cells),
         };
         Self::of(shares, &cells, |share| describe_part(&snapshot.vocabulary, share))
     }

@@ -236,7 +236,7 @@ fn sharing_draws_on_linked_rows_unless_either_description_is_sensitive() {
         let (own, events) = (device.catalog().unwrap(), device.events().unwrap());
         let peers = PeerModel::new(&app, &app.blank_snapshot()).unwrap();
         let shareable = Shareable::of(&app, &own, &events, &["health".into()]);
-        shareable.disclose(&app, &peers, Form::Items).shares().to_vec()
+        shareable.disclose(&app, &peers, Form::Items { weighted: true }).shares().to_vec()
     };
     let direct = shares(&["matrix; Matrix", "fargo; Fargo"]);
     assert!(!direct.is_empty());

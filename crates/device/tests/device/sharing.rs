@@ -367,6 +367,18 @@ fn a_relay_sees_the_same_of_every_device_and_the_sum_holds_exactly_the_previews(
 }
 
 #[test]
+fn a_lone_choice_counts_for_more_only_where_there_is_noise() {
+    for (epsilon, expected) in [(Some(Epsilon::DEFAULT), Entry::LARGEST), (None, Entry::ONE)] {
+        let sent = Servers::of(coordinator(epsilon)).sync(&watcher(items(), &["horror-0"])).sent;
+        let count = |share: &Share| match *share {
+            Share::Choice { count, .. } => Some(count),
+            _ => None,
+        };
+        assert_eq!(Vec::from_iter(sent.iter().filter_map(count)), [expected]);
+    }
+}
+
+#[test]
 fn sensitive_items_shape_nothing_not_even_as_context() {
     let films = ["comedy-1", "horror-1", "horror-2", "westerns-1", "horror-3"];
     for consent in [concepts(), items()] {

@@ -185,14 +185,17 @@ impl State {
                 &consent.token().map(|id| id.0).unwrap_or_default()[..],
                 &ledger.entries.len().to_le_bytes(),
             ]))),
-            _ if consent.sharing == Sharing::Items && takes_items => Form::Items,
+            _ if consent.sharing == Sharing::Items && takes_items => {
+                Form::Items { weighted: loss != Loss::Unbounded }
+            }
             _ => Form::Concepts,
         };
         let (disclosure, mut choices) = self.disclose(consent, &published, form)?;
         let coordinator = open.map(|open| open.coordinator).unwrap_or_default();
         let Reported(reported) = self.store.get_or_default()?;
         choices.retain(|&choice| !reported.contains(&(coordinator, choice)));
-        let generation = (form == Form::Items).then(|| published.snapshot.generation());
+        let generation =
+            matches!(form, Form::Items { .. }).then(|| published.snapshot.generation());
         let is_news = !disclosure.shares().is_empty()
             && (!choices.is_empty() || ledger.allows_repeat(coordinator, generation));
 
