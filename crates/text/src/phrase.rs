@@ -42,7 +42,7 @@ impl Phrase {
         if text.is_ascii() && !text.to_ascii_lowercase().contains(start) {
             return false;
         }
-        let mut pieces = text.split(' ');
+        let mut pieces = from_space_to_space(text);
         while let Some(piece) = pieces.next() {
             let words = if holds(piece, start) { with_singulars(piece) } else { continue };
             let goes_on = |at: usize| {
@@ -79,6 +79,17 @@ impl Phrase {
             || is_in_compound(one_wanted, one) || is_in_compound(&wanted.text, &word.text);
         one == one_wanted || self.in_compounds && is_part()
     }
+}
+
+/// Each stretch starts with its space, to which a combining mark that follows it belongs.
+fn from_space_to_space(mut text: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::from_fn(move || {
+        let end =
+            text.bytes().skip(1).position(|byte| byte == b' ').map_or(text.len(), |at| at + 1);
+        let piece;
+        (piece, text) = text.split_at(end);
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
 }
 
 /// Whether the normal form of `text` has `part`.

@@ -104,6 +104,13 @@ proptest! {
 }
 
 #[test]
+fn a_vowel_sign_after_a_space_does_not_part_a_phrase() {
+    for text in ["tea \u{d4a}0", "tea \u{93e} time", "one  \u{bbe} two"] {
+        assert!(Phrase::new(text).is_in(text), "{text}");
+    }
+}
+
+#[test]
 fn a_phrase_is_in_a_text_exactly_where_it_is_found() {
     let texts = [
         "Two MOVIES, and a movie's end",
