@@ -17,10 +17,10 @@ use crate::rank::{Feature, Features};
 /// The features that a match gives, and what brings each to the scale of a learned pack's.
 const HORIZONS: [(Feature, f32); 3] =
     [(Feature::TasteLasting, 5.5), (Feature::TasteSitting, 0.33), (Feature::TasteLatest, 1.33)];
-/// A choice may have nothing to do with the last few. This is added to how near an item is to them.
-const ELSEWHERE: f32 = 0.3;
 /// The same for popularity, whose range the noise has narrowed.
 const POPULARITY: f32 = 1.45;
+/// A choice may have nothing to do with the last few. This is added to how near an item is to them.
+const ELSEWHERE: f32 = 0.3;
 /// The axes say some of what these features do, which then keep this share of their weight.
 const OVERLAPS: [(Feature, f32); 5] = [
     (Feature::Era, 0.3),
